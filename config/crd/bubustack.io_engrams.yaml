@@ -1,0 +1,80 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: engrams.bubustack.io
+spec:
+  group: bubustack.io
+  names:
+    kind: Engram
+    listKind: EngramList
+    plural: engrams
+    singular: engram
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              executionPolicy:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              mode:
+                enum:
+                - job
+                - deployment
+                - statefulset
+                type: string
+              overrides:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              secrets:
+                additionalProperties:
+                  type: string
+                type: object
+              templateRef:
+                properties:
+                  name:
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  uid:
+                    type: string
+                  version:
+                    maxLength: 64
+                    type: string
+                required:
+                - name
+                type: object
+              transport:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              version:
+                maxLength: 64
+                type: string
+              with:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            required:
+            - templateRef
+            type: object
+          status:
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,95 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: impulses.bubustack.io
+spec:
+  group: bubustack.io
+  names:
+    kind: Impulse
+    listKind: ImpulseList
+    plural: impulses
+    singular: impulse
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              deliveryPolicy:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              execution:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              mapping:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              secrets:
+                additionalProperties:
+                  type: string
+                type: object
+              service:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              storyRef:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              templateRef:
+                properties:
+                  name:
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  uid:
+                    type: string
+                  version:
+                    maxLength: 64
+                    type: string
+                required:
+                - name
+                type: object
+              throttle:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              version:
+                maxLength: 64
+                type: string
+              with:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              workload:
+                properties:
+                  mode:
+                    default: job
+                    enum:
+                    - job
+                    - deployment
+                    - statefulset
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            required:
+            - storyRef
+            - templateRef
+            type: object
+          status:
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

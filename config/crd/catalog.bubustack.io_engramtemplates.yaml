@@ -1,0 +1,166 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: engramtemplates.catalog.bubustack.io
+spec:
+  group: catalog.bubustack.io
+  names:
+    kind: EngramTemplate
+    listKind: EngramTemplateList
+    plural: engramtemplates
+    shortNames:
+    - etpl
+    singular: engramtemplate
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.version
+      name: Version
+      type: string
+    - jsonPath: .status.validationStatus
+      name: Status
+      type: string
+    - jsonPath: .status.usageCount
+      name: Used
+      type: integer
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              configSchema:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              declaredOutputKeys:
+                items:
+                  type: string
+                type: array
+              description:
+                type: string
+              execution:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              image:
+                maxLength: 512
+                type: string
+              inputSchema:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              outputSchema:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              secretSchema:
+                additionalProperties:
+                  properties:
+                    description:
+                      type: string
+                    envPrefix:
+                      type: string
+                    expectedKeys:
+                      items:
+                        type: string
+                      type: array
+                    mountPath:
+                      type: string
+                    mountType:
+                      enum:
+                      - env
+                      - file
+                      - both
+                      type: string
+                    required:
+                      type: boolean
+                  type: object
+                type: object
+              supportedModes:
+                items:
+                  enum:
+                  - job
+                  - deployment
+                  - statefulset
+                  type: string
+                maxItems: 3
+                minItems: 1
+                type: array
+              version:
+                type: string
+            required:
+            - supportedModes
+            - version
+            type: object
+          status:
+            properties:
+              conditions:
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                format: int64
+                type: integer
+              usageCount:
+                format: int32
+                type: integer
+              validationErrors:
+                items:
+                  type: string
+                type: array
+              validationStatus:
+                enum:
+                - valid
+                - invalid
+                - unknown
+                - pending
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,2486 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: jobs.nvcre.nvidia.com
+spec:
+  group: nvcre.nvidia.com
+  names:
+    kind: Job
+    listKind: JobList
+    plural: jobs
+    singular: job
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              bandwidthMeasurement:
+                properties:
+                  logProfileRef:
+                    type: string
+                  sampleInterval:
+                    type: string
+                  testType:
+                    type: string
+                required:
+                - logProfileRef
+                type: object
+                x-kubernetes-validations:
+                - message: bandwidthMeasurement is immutable
+                  rule: self == oldSelf
+              checkpoint:
+                properties:
+                  maxRestarts:
+                    format: int32
+                    type: integer
+                  pvcName:
+                    type: string
+                required:
+                - pvcName
+                type: object
+              componentResults:
+                properties:
+                  containerName:
+                    maxLength: 63
+                    type: string
+                  producer:
+                    maxLength: 63
+                    type: string
+                  replicatedJobName:
+                    maxLength: 63
+                    type: string
+                required:
+                - producer
+                type: object
+              goodputMeasurement:
+                properties:
+                  logProfileRef:
+                    type: string
+                  sampleInterval:
+                    type: string
+                required:
+                - logProfileRef
+                type: object
+                x-kubernetes-validations:
+                - message: goodputMeasurement is immutable
+                  rule: self == oldSelf
+              measurementTimeout:
+                type: string
+              nodeHealthMonitor:
+                properties:
+                  cel:
+                    properties:
+                      expression:
+                        maxLength: 2048
+                        minLength: 1
+                        type: string
+                    required:
+                    - expression
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: nodeHealthMonitor is immutable
+                  rule: self == oldSelf
+              schedulingStallGraceSeconds:
+                format: int32
+                minimum: 1
+                type: integer
+              stallMultiplier:
+                format: int32
+                minimum: 1
+                type: integer
+              startupStallTimeoutSeconds:
+                format: int32
+                minimum: 1
+                type: integer
+              thresholds:
+                additionalProperties:
+                  type: string
+                type: object
+              workload:
+                maxProperties: 1
+                minProperties: 1
+                properties:
+                  trainJob:
+                    properties:
+                      activeDeadlineSeconds:
+                        format: int64
+                        minimum: 1
+                        type: integer
+                      initializer:
+                        properties:
+                          dataset:
+                            properties:
+                              env:
+                                items:
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                                    valueFrom:
+                                      properties:
+                                        configMapKeyRef:
+                                          properties:
+                                            key:
+                                              type: string
+                                            name:
+                                              default: ""
+                                              type: string
+                                            optional:
+                                              type: boolean
+                                          required:
+                                          - key
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                        fieldRef:
+                                          properties:
+                                            apiVersion:
+                                              type: string
+                                            fieldPath:
+                                              type: string
+                                          required:
+                                          - fieldPath
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                        fileKeyRef:
+                                          properties:
+                                            key:
+                                              type: string
+                                            optional:
+                                              default: false
+                                              type: boolean
+                                            path:
+                                              type: string
+                                            volumeName:
+                                              type: string
+                                          required:
+                                          - key
+                                          - path
+                                          - volumeName
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                        resourceFieldRef:
+                                          properties:
+                                            containerName:
+                                              type: string
+                                            divisor:
+                                              anyOf:
+                                              - type: integer
+                                              - type: string
+                                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                              x-kubernetes-int-or-string: true
+                                            resource:
+                                              type: string
+                                          required:
+                                          - resource
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                        secretKeyRef:
+                                          properties:
+                                            key:
+                                              type: string
+                                            name:
+                                              default: ""
+                                              type: string
+                                            optional:
+                                              type: boolean
+                                          required:
+                                          - key
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                      type: object
+                                  required:
+                                  - name
+                                  type: object
+                                maxItems: 128
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - name
+                                x-kubernetes-list-type: map
+                              secretRef:
+                                properties:
+                                  name:
+                                    default: ""
+                                    type: string
+                                type: object
+                                x-kubernetes-map-type: atomic
+                              storageUri:
+                                maxLength: 2048
+                                type: string
+                            type: object
+                          model:
+                            properties:
+                              env:
+                                items:
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                                    valueFrom:
+                                      properties:
+                                        configMapKeyRef:
+                                          properties:
+                                            key:
+                                              type: string
+                                            name:
+                                              default: ""
+                                              type: string
+                                            optional:
+                                              type: boolean
+                                          required:
+                                          - key
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                        fieldRef:
+                                          properties:
+                                            apiVersion:
+                                              type: string
+                                            fieldPath:
+                                              type: string
+                                          required:
+                                          - fieldPath
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                        fileKeyRef:
+                                          properties:
+                                            key:
+                                              type: string
+                                            optional:
+                                              default: false
+                                              type: boolean
+                                            path:
+                                              type: string
+                                            volumeName:
+                                              type: string
+                                          required:
+                                          - key
+                                          - path
+                                          - volumeName
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                        resourceFieldRef:
+                                          properties:
+                                            containerName:
+                                              type: string
+                                            divisor:
+                                              anyOf:
+                                              - type: integer
+                                              - type: string
+                                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                              x-kubernetes-int-or-string: true
+                                            resource:
+                                              type: string
+                                          required:
+                                          - resource
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                        secretKeyRef:
+                                          properties:
+                                            key:
+                                              type: string
+                                            name:
+                                              default: ""
+                                              type: string
+                                            optional:
+                                              type: boolean
+                                          required:
+                                          - key
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                      type: object
+                                  required:
+                                  - name
+                                  type: object
+                                maxItems: 128
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - name
+                                x-kubernetes-list-type: map
+                              secretRef:
+                                properties:
+                                  name:
+                                    default: ""
+                                    type: string
+                                type: object
+                                x-kubernetes-map-type: atomic
+                              storageUri:
+                                maxLength: 2048
+                                type: string
+                            type: object
+                        type: object
+                      managedBy:
+                        default: trainer.kubeflow.org/trainjob-controller
+                        enum:
+                        - trainer.kubeflow.org/trainjob-controller
+                        - kueue.x-k8s.io/multikueue
+                        type: string
+                      runtimePatches:
+                        items:
+                          properties:
+                            manager:
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            time:
+                              format: date-time
+                              type: string
+                            trainingRuntimeSpec:
+                              properties:
+                                template:
+                                  properties:
+                                    metadata:
+                                      properties:
+                                        annotations:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                        finalizers:
+                                          items:
+                                            type: string
+                                          type: array
+                                        labels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                        name:
+                                          type: string
+                                        namespace:
+                                          type: string
+                                      type: object
+                                    spec:
+                                      properties:
+                                        replicatedJobs:
+                                          items:
+                                            properties:
+                                              name:
+                                                maxLength: 253
+                                                minLength: 1
+                                                type: string
+                                              template:
+                                                properties:
+                                                  metadata:
+                                                    properties:
+                                                      annotations:
+                                                        additionalProperties:
+                                                          type: string
+                                                        type: object
+                                                      finalizers:
+                                                        items:
+                                                          type: string
+                                                        type: array
+                                                      labels:
+                                                        additionalProperties:
+                                                          type: string
+                                                        type: object
+                                                      name:
+                                                        type: string
+                                                      namespace:
+                                                        type: string
+                                                    type: object
+                                                  spec:
+                                                    properties:
+                                                      template:
+                                                        properties:
+                                                          metadata:
+                                                            properties:
+                                                              annotations:
+                                                                additionalProperties:
+                                                                  type: string
+                                                                type: object
+                                                              finalizers:
+                                                                items:
+                                                                  type: string
+                                                                type: array
+                                                              labels:
+                                                                additionalProperties:
+                                                                  type: string
+                                                                type: object
+                                                              name:
+                                                                type: string
+                                                              namespace:
+                                                                type: string
+                                                            type: object
+                                                          spec:
+                                                            properties:
+                                                              affinity:
+                                                                properties:
+                                                                  nodeAffinity:
+                                                                    properties:
+                                                                      preferredDuringSchedulingIgnoredDuringExecution:
+                                                                        items:
+                                                                          properties:
+                                                                            preference:
+                                                                              properties:
+                                                                                matchExpressions:
+                                                                                  items:
+                                                                                    properties:
+                                                                                      key:
+                                                                                        type: string
+                                                                                      operator:
+                                                                                        type: string
+                                                                                      values:
+                                                                                        items:
+                                                                                          type: string
+                                                                                        type: array
+                                                                                        x-kubernetes-list-type: atomic
+                                                                                    required:
+                                                                                    - key
+                                                                                    - operator
+                                                                                    type: object
+                                                                                  type: array
+                                                                                  x-kubernetes-list-type: atomic
+                                                                                matchFields:
+                                                                                  items:
+                                                                                    properties:
+                                                                                      key:
+                                                                                        type: string
+                                                                                      operator:
+                                                                                        type: string
+                                                                                      values:
+                                                                                        items:
+                                                                                          type: string
+                                                                                        type: array
+                                                                                        x-kubernetes-list-type: atomic
+                                                                                    required:
+                                                                                    - key
+                                                                                    - operator
+                                                                                    type: object
+                                                                                  type: array
+                                                                                  x-kubernetes-list-type: atomic
+                                                                              type: object
+                                                                              x-kubernetes-map-type: atomic
+                                                                            weight:
+                                                                              format: int32
+                                                                              type: integer
+                                                                          required:
+                                                                          - preference
+                                                                          - weight
+                                                                          type: object
+                                                                        type: array
+                                                                        x-kubernetes-list-type: atomic
+                                                                      requiredDuringSchedulingIgnoredDuringExecution:
+                                                                        properties:
+                                                                          nodeSelectorTerms:
+                                                                            items:
+                                                                              properties:
+                                                                                matchExpressions:
+                                                                                  items:
+                                                                                    properties:
+                                                                                      key:
+                                                                                        type: string
+                                                                                      operator:
+                                                                                        type: string
+                                                                                      values:
+                                                                                        items:
+                                                                                          type: string
+                                                                                        type: array
+                                                                                        x-kubernetes-list-type: atomic
+                                                                                    required:
+                                                                                    - key
+                                                                                    - operator
+                                                                                    type: object
+                                                                                  type: array
+                                                                                  x-kubernetes-list-type: atomic
+                                                                                matchFields:
+                                                                                  items:
+                                                                                    properties:
+                                                                                      key:
+                                                                                        type: string
+                                                                                      operator:
+                                                                                        type: string
+                                                                                      values:
+                                                                                        items:
+                                                                                          type: string
+                                                                                        type: array
+                                                                                        x-kubernetes-list-type: atomic
+                                                                                    required:
+                                                                                    - key
+                                                                                    - operator
+                                                                                    type: object
+                                                                                  type: array
+                                                                                  x-kubernetes-list-type: atomic
+                                                                              type: object
+                                                                              x-kubernetes-map-type: atomic
+                                                                            type: array
+                                                                            x-kubernetes-list-type: atomic
+                                                                        required:
+                                                                        - nodeSelectorTerms
+                                                                        type: object
+                                                                        x-kubernetes-map-type: atomic
+                                                                    type: object
+                                                                  podAffinity:
+                                                                    properties:
+                                                                      preferredDuringSchedulingIgnoredDuringExecution:
+                                                                        items:
+                                                                          properties:
+                                                                            podAffinityTerm:
+                                                                              properties:
+                                                                                labelSelector:
+                                                                                  properties:
+                                                                                    matchExpressions:
+                                                                                      items:
+                                                                                        properties:
+                                                                                          key:
+                                                                                            type: string
+                                                                                          operator:
+                                                                                            type: string
+                                                                                          values:
+                                                                                            items:
+                                                                                              type: string
+                                                                                            type: array
+                                                                                            x-kubernetes-list-type: atomic
+                                                                                        required:
+                                                                                        - key
+                                                                                        - operator
+                                                                                        type: object
+                                                                                      type: array
+                                                                                      x-kubernetes-list-type: atomic
+                                                                                    matchLabels:
+                                                                                      additionalProperties:
+                                                                                        type: string
+                                                                                      type: object
+                                                                                  type: object
+                                                                                  x-kubernetes-map-type: atomic
+                                                                                matchLabelKeys:
+                                                                                  items:
+                                                                                    type: string
+                                                                                  type: array
+                                                                                  x-kubernetes-list-type: atomic
+                                                                                mismatchLabelKeys:
+                                                                                  items:
+                                                                                    type: string
+                                                                                  type: array
+                                                                                  x-kubernetes-list-type: atomic
+                                                                                namespaceSelector:
+                                                                                  properties:
+                                                                                    matchExpressions:
+                                                                                      items:
+                                                                                        properties:
+                                                                                          key:
+                                                                                            type: string
+                                                                                          operator:
+                                                                                            type: string
+                                                                                          values:
+                                                                                            items:
+                                                                                              type: string
+                                                                                            type: array
+                                                                                            x-kubernetes-list-type: atomic
+                                                                                        required:
+                                                                                        - key
+                                                                                        - operator
+                                                                                        type: object
+                                                                                      type: array
+                                                                                      x-kubernetes-list-type: atomic
+                                                                                    matchLabels:
+                                                                                      additionalProperties:
+                                                                                        type: string
+                                                                                      type: object
+                                                                                  type: object
+                                                                                  x-kubernetes-map-type: atomic
+                                                                                namespaces:
+                                                                                  items:
+                                                                                    type: string
+                                                                                  type: array
+                                                                                  x-kubernetes-list-type: atomic
+                                                                                topologyKey:
+                                                                                  type: string
+                                                                              required:
+                                                                              - topologyKey
+                                                                              type: object
+                                                                            weight:
+                                                                              format: int32
+                                                                              type: integer
+                                                                          required:
+                                                                          - podAffinityTerm
+                                                                          - weight
+                                                                          type: object
+                                                                        type: array
+                                                                        x-kubernetes-list-type: atomic
+                                                                      requiredDuringSchedulingIgnoredDuringExecution:
+                                                                        items:
+                                                                          properties:
+                                                                            labelSelector:
+                                                                              properties:
+                                                                                matchExpressions:
+                                                                                  items:
+                                                                                    properties:
+                                                                                      key:
+                                                                                        type: string
+                                                                                      operator:
+                                                                                        type: string
+                                                                                      values:
+                                                                                        items:
+                                                                                          type: string
+                                                                                        type: array
+                                                                                        x-kubernetes-list-type: atomic
+                                                                                    required:
+                                                                                    - key
+                                                                                    - operator
+                                                                                    type: object
+                                                                                  type: array
+                                                                                  x-kubernetes-list-type: atomic
+                                                                                matchLabels:
+                                                                                  additionalProperties:
+                                                                                    type: string
+                                                                                  type: object
+                                                                              type: object
+                                                                              x-kubernetes-map-type: atomic
+                                                                            matchLabelKeys:
+                                                                              items:
+                                                                                type: string
+                                                                              type: array
+                                                                              x-kubernetes-list-type: atomic
+                                                                            mismatchLabelKeys:
+                                                                              items:
+                                                                                type: string
+                                                                              type: array
+                                                                              x-kubernetes-list-type: atomic
+                                                                            namespaceSelector:
+                                                                              properties:
+                                                                                matchExpressions:
+                                                                                  items:
+                                                                                    properties:
+                                                                                      key:
+                                                                                        type: string
+                                                                                      operator:
+                                                                                        type: string
+                                                                                      values:
+                                                                                        items:
+                                                                                          type: string
+                                                                                        type: array
+                                                                                        x-kubernetes-list-type: atomic
+                                                                                    required:
+                                                                                    - key
+                                                                                    - operator
+                                                                                    type: object
+                                                                                  type: array
+                                                                                  x-kubernetes-list-type: atomic
+                                                                                matchLabels:
+                                                                                  additionalProperties:
+                                                                                    type: string
+                                                                                  type: object
+                                                                              type: object
+                                                                              x-kubernetes-map-type: atomic
+                                                                            namespaces:
+                                                                              items:
+                                                                                type: string
+                                                                              type: array
+                                                                              x-kubernetes-list-type: atomic
+                                                                            topologyKey:
+                                                                              type: string
+                                                                          required:
+                                                                          - topologyKey
+                                                                          type: object
+                                                                        type: array
+                                                                        x-kubernetes-list-type: atomic
+                                                                    type: object
+                                                                  podAntiAffinity:
+                                                                    properties:
+                                                                      preferredDuringSchedulingIgnoredDuringExecution:
+                                                                        items:
+                                                                          properties:
+                                                                            podAffinityTerm:
+                                                                              properties:
+                                                                                labelSelector:
+                                                                                  properties:
+                                                                                    matchExpressions:
+                                                                                      items:
+                                                                                        properties:
+                                                                                          key:
+                                                                                            type: string
+                                                                                          operator:
+                                                                                            type: string
+                                                                                          values:
+                                                                                            items:
+                                                                                              type: string
+                                                                                            type: array
+                                                                                            x-kubernetes-list-type: atomic
+                                                                                        required:
+                                                                                        - key
+                                                                                        - operator
+                                                                                        type: object
+                                                                                      type: array
+                                                                                      x-kubernetes-list-type: atomic
+                                                                                    matchLabels:
+                                                                                      additionalProperties:
+                                                                                        type: string
+                                                                                      type: object
+                                                                                  type: object
+                                                                                  x-kubernetes-map-type: atomic
+                                                                                matchLabelKeys:
+                                                                                  items:
+                                                                                    type: string
+                                                                                  type: array
+                                                                                  x-kubernetes-list-type: atomic
+                                                                                mismatchLabelKeys:
+                                                                                  items:
+                                                                                    type: string
+                                                                                  type: array
+                                                                                  x-kubernetes-list-type: atomic
+                                                                                namespaceSelector:
+                                                                                  properties:
+                                                                                    matchExpressions:
+                                                                                      items:
+                                                                                        properties:
+                                                                                          key:
+                                                                                            type: string
+                                                                                          operator:
+                                                                                            type: string
+                                                                                          values:
+                                                                                            items:
+                                                                                              type: string
+                                                                                            type: array
+                                                                                            x-kubernetes-list-type: atomic
+                                                                                        required:
+                                                                                        - key
+                                                                                        - operator
+                                                                                        type: object
+                                                                                      type: array
+                                                                                      x-kubernetes-list-type: atomic
+                                                                                    matchLabels:
+                                                                                      additionalProperties:
+                                                                                        type: string
+                                                                                      type: object
+                                                                                  type: object
+                                                                                  x-kubernetes-map-type: atomic
+                                                                                namespaces:
+                                                                                  items:
+                                                                                    type: string
+                                                                                  type: array
+                                                                                  x-kubernetes-list-type: atomic
+                                                                                topologyKey:
+                                                                                  type: string
+                                                                              required:
+                                                                              - topologyKey
+                                                                              type: object
+                                                                            weight:
+                                                                              format: int32
+                                                                              type: integer
+                                                                          required:
+                                                                          - podAffinityTerm
+                                                                          - weight
+                                                                          type: object
+                                                                        type: array
+                                                                        x-kubernetes-list-type: atomic
+                                                                      requiredDuringSchedulingIgnoredDuringExecution:
+                                                                        items:
+                                                                          properties:
+                                                                            labelSelector:
+                                                                              properties:
+                                                                                matchExpressions:
+                                                                                  items:
+                                                                                    properties:
+                                                                                      key:
+                                                                                        type: string
+                                                                                      operator:
+                                                                                        type: string
+                                                                                      values:
+                                                                                        items:
+                                                                                          type: string
+                                                                                        type: array
+                                                                                        x-kubernetes-list-type: atomic
+                                                                                    required:
+                                                                                    - key
+                                                                                    - operator
+                                                                                    type: object
+                                                                                  type: array
+                                                                                  x-kubernetes-list-type: atomic
+                                                                                matchLabels:
+                                                                                  additionalProperties:
+                                                                                    type: string
+                                                                                  type: object
+                                                                              type: object
+                                                                              x-kubernetes-map-type: atomic
+                                                                            matchLabelKeys:
+                                                                              items:
+                                                                                type: string
+                                                                              type: array
+                                                                              x-kubernetes-list-type: atomic
+                                                                            mismatchLabelKeys:
+                                                                              items:
+                                                                                type: string
+                                                                              type: array
+                                                                              x-kubernetes-list-type: atomic
+                                                                            namespaceSelector:
+                                                                              properties:
+                                                                                matchExpressions:
+                                                                                  items:
+                                                                                    properties:
+                                                                                      key:
+                                                                                        type: string
+                                                                                      operator:
+                                                                                        type: string
+                                                                                      values:
+                                                                                        items:
+                                                                                          type: string
+                                                                                        type: array
+                                                                                        x-kubernetes-list-type: atomic
+                                                                                    required:
+                                                                                    - key
+                                                                                    - operator
+                                                                                    type: object
+                                                                                  type: array
+                                                                                  x-kubernetes-list-type: atomic
+                                                                                matchLabels:
+                                                                                  additionalProperties:
+                                                                                    type: string
+                                                                                  type: object
+                                                                              type: object
+                                                                              x-kubernetes-map-type: atomic
+                                                                            namespaces:
+                                                                              items:
+                                                                                type: string
+                                                                              type: array
+                                                                              x-kubernetes-list-type: atomic
+                                                                            topologyKey:
+                                                                              type: string
+                                                                          required:
+                                                                          - topologyKey
+                                                                          type: object
+                                                                        type: array
+                                                                        x-kubernetes-list-type: atomic
+                                                                    type: object
+                                                                type: object
+                                                              containers:
+                                                                items:
+                                                                  properties:
+                                                                    env:
+                                                                      items:
+                                                                        properties:
+                                                                          name:
+                                                                            type: string
+                                                                          value:
+                                                                            type: string
+                                                                          valueFrom:
+                                                                            properties:
+                                                                              configMapKeyRef:
+                                                                                properties:
+                                                                                  key:
+                                                                                    type: string
+                                                                                  name:
+                                                                                    default: ""
+                                                                                    type: string
+                                                                                  optional:
+                                                                                    type: boolean
+                                                                                required:
+                                                                                - key
+                                                                                type: object
+                                                                                x-kubernetes-map-type: atomic
+                                                                              fieldRef:
+                                                                                properties:
+                                                                                  apiVersion:
+                                                                                    type: string
+                                                                                  fieldPath:
+                                                                                    type: string
+                                                                                required:
+                                                                                - fieldPath
+                                                                                type: object
+                                                                                x-kubernetes-map-type: atomic
+                                                                              fileKeyRef:
+                                                                                properties:
+                                                                                  key:
+                                                                                    type: string
+                                                                                  optional:
+                                                                                    default: false
+                                                                                    type: boolean
+                                                                                  path:
+                                                                                    type: string
+                                                                                  volumeName:
+                                                                                    type: string
+                                                                                required:
+                                                                                - key
+                                                                                - path
+                                                                                - volumeName
+                                                                                type: object
+                                                                                x-kubernetes-map-type: atomic
+                                                                              resourceFieldRef:
+                                                                                properties:
+                                                                                  containerName:
+                                                                                    type: string
+                                                                                  divisor:
+                                                                                    anyOf:
+                                                                                    - type: integer
+                                                                                    - type: string
+                                                                                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                                    x-kubernetes-int-or-string: true
+                                                                                  resource:
+                                                                                    type: string
+                                                                                required:
+                                                                                - resource
+                                                                                type: object
+                                                                                x-kubernetes-map-type: atomic
+                                                                              secretKeyRef:
+                                                                                properties:
+                                                                                  key:
+                                                                                    type: string
+                                                                                  name:
+                                                                                    default: ""
+                                                                                    type: string
+                                                                                  optional:
+                                                                                    type: boolean
+                                                                                required:
+                                                                                - key
+                                                                                type: object
+                                                                                x-kubernetes-map-type: atomic
+                                                                            type: object
+                                                                        required:
+                                                                        - name
+                                                                        type: object
+                                                                      maxItems: 128
+                                                                      type: array
+                                                                      x-kubernetes-list-map-keys:
+                                                                      - name
+                                                                      x-kubernetes-list-type: map
+                                                                    name:
+                                                                      minLength: 1
+                                                                      type: string
+                                                                    securityContext:
+                                                                      properties:
+                                                                        allowPrivilegeEscalation:
+                                                                          type: boolean
+                                                                        appArmorProfile:
+                                                                          properties:
+                                                                            localhostProfile:
+                                                                              type: string
+                                                                            type:
+                                                                              type: string
+                                                                          required:
+                                                                          - type
+                                                                          type: object
+                                                                        capabilities:
+                                                                          properties:
+                                                                            add:
+                                                                              items:
+                                                                                type: string
+                                                                              type: array
+                                                                              x-kubernetes-list-type: atomic
+                                                                            drop:
+                                                                              items:
+                                                                                type: string
+                                                                              type: array
+                                                                              x-kubernetes-list-type: atomic
+                                                                          type: object
+                                                                        privileged:
+                                                                          type: boolean
+                                                                        procMount:
+                                                                          type: string
+                                                                        readOnlyRootFilesystem:
+                                                                          type: boolean
+                                                                        runAsGroup:
+                                                                          format: int64
+                                                                          type: integer
+                                                                        runAsNonRoot:
+                                                                          type: boolean
+                                                                        runAsUser:
+                                                                          format: int64
+                                                                          type: integer
+                                                                        seLinuxOptions:
+                                                                          properties:
+                                                                            level:
+                                                                              type: string
+                                                                            role:
+                                                                              type: string
+                                                                            type:
+                                                                              type: string
+                                                                            user:
+                                                                              type: string
+                                                                          type: object
+                                                                        seccompProfile:
+                                                                          properties:
+                                                                            localhostProfile:
+                                                                              type: string
+                                                                            type:
+                                                                              type: string
+                                                                          required:
+                                                                          - type
+                                                                          type: object
+                                                                        windowsOptions:
+                                                                          properties:
+                                                                            gmsaCredentialSpec:
+                                                                              type: string
+                                                                            gmsaCredentialSpecName:
+                                                                              type: string
+                                                                            hostProcess:
+                                                                              type: boolean
+                                                                            runAsUserName:
+                                                                              type: string
+                                                                          type: object
+                                                                      type: object
+                                                                    volumeMounts:
+                                                                      items:
+                                                                        properties:
+                                                                          bindMountOptions:
+                                                                            items:
+                                                                              type: string
+                                                                            type: array
+                                                                            x-kubernetes-list-type: set
+                                                                          mountPath:
+                                                                            type: string
+                                                                          mountPropagation:
+                                                                            type: string
+                                                                          name:
+                                                                            type: string
+                                                                          readOnly:
+                                                                            type: boolean
+                                                                          recursiveReadOnly:
+                                                                            type: string
+                                                                          subPath:
+                                                                            type: string
+                                                                          subPathExpr:
+                                                                            type: string
+                                                                        required:
+                                                                        - mountPath
+                                                                        - name
+                                                                        type: object
+                                                                      maxItems: 128
+                                                                      type: array
+                                                                      x-kubernetes-list-map-keys:
+                                                                      - name
+                                                                      x-kubernetes-list-type: map
+                                                                  required:
+                                                                  - name
+                                                                  type: object
+                                                                maxItems: 64
+                                                                type: array
+                                                                x-kubernetes-list-map-keys:
+                                                                - name
+                                                                x-kubernetes-list-type: map
+                                                              imagePullSecrets:
+                                                                items:
+                                                                  properties:
+                                                                    name:
+                                                                      default: ""
+                                                                      type: string
+                                                                  type: object
+                                                                  x-kubernetes-map-type: atomic
+                                                                type: array
+                                                                x-kubernetes-list-map-keys:
+                                                                - name
+                                                                x-kubernetes-list-type: map
+                                                              initContainers:
+                                                                items:
+                                                                  properties:
+                                                                    env:
+                                                                      items:
+                                                                        properties:
+                                                                          name:
+                                                                            type: string
+                                                                          value:
+                                                                            type: string
+                                                                          valueFrom:
+                                                                            properties:
+                                                                              configMapKeyRef:
+                                                                                properties:
+                                                                                  key:
+                                                                                    type: string
+                                                                                  name:
+                                                                                    default: ""
+                                                                                    type: string
+                                                                                  optional:
+                                                                                    type: boolean
+                                                                                required:
+                                                                                - key
+                                                                                type: object
+                                                                                x-kubernetes-map-type: atomic
+                                                                              fieldRef:
+                                                                                properties:
+                                                                                  apiVersion:
+                                                                                    type: string
+                                                                                  fieldPath:
+                                                                                    type: string
+                                                                                required:
+                                                                                - fieldPath
+                                                                                type: object
+                                                                                x-kubernetes-map-type: atomic
+                                                                              fileKeyRef:
+                                                                                properties:
+                                                                                  key:
+                                                                                    type: string
+                                                                                  optional:
+                                                                                    default: false
+                                                                                    type: boolean
+                                                                                  path:
+                                                                                    type: string
+                                                                                  volumeName:
+                                                                                    type: string
+                                                                                required:
+                                                                                - key
+                                                                                - path
+                                                                                - volumeName
+                                                                                type: object
+                                                                                x-kubernetes-map-type: atomic
+                                                                              resourceFieldRef:
+                                                                                properties:
+                                                                                  containerName:
+                                                                                    type: string
+                                                                                  divisor:
+                                                                                    anyOf:
+                                                                                    - type: integer
+                                                                                    - type: string
+                                                                                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                                    x-kubernetes-int-or-string: true
+                                                                                  resource:
+                                                                                    type: string
+                                                                                required:
+                                                                                - resource
+                                                                                type: object
+                                                                                x-kubernetes-map-type: atomic
+                                                                              secretKeyRef:
+                                                                                properties:
+                                                                                  key:
+                                                                                    type: string
+                                                                                  name:
+                                                                                    default: ""
+                                                                                    type: string
+                                                                                  optional:
+                                                                                    type: boolean
+                                                                                required:
+                                                                                - key
+                                                                                type: object
+                                                                                x-kubernetes-map-type: atomic
+                                                                            type: object
+                                                                        required:
+                                                                        - name
+                                                                        type: object
+                                                                      maxItems: 128
+                                                                      type: array
+                                                                      x-kubernetes-list-map-keys:
+                                                                      - name
+                                                                      x-kubernetes-list-type: map
+                                                                    name:
+                                                                      minLength: 1
+                                                                      type: string
+                                                                    securityContext:
+                                                                      properties:
+                                                                        allowPrivilegeEscalation:
+                                                                          type: boolean
+                                                                        appArmorProfile:
+                                                                          properties:
+                                                                            localhostProfile:
+                                                                              type: string
+                                                                            type:
+                                                                              type: string
+                                                                          required:
+                                                                          - type
+                                                                          type: object
+                                                                        capabilities:
+                                                                          properties:
+                                                                            add:
+                                                                              items:
+                                                                                type: string
+                                                                              type: array
+                                                                              x-kubernetes-list-type: atomic
+                                                                            drop:
+                                                                              items:
+                                                                                type: string
+                                                                              type: array
+                                                                              x-kubernetes-list-type: atomic
+                                                                          type: object
+                                                                        privileged:
+                                                                          type: boolean
+                                                                        procMount:
+                                                                          type: string
+                                                                        readOnlyRootFilesystem:
+                                                                          type: boolean
+                                                                        runAsGroup:
+                                                                          format: int64
+                                                                          type: integer
+                                                                        runAsNonRoot:
+                                                                          type: boolean
+                                                                        runAsUser:
+                                                                          format: int64
+                                                                          type: integer
+                                                                        seLinuxOptions:
+                                                                          properties:
+                                                                            level:
+                                                                              type: string
+                                                                            role:
+                                                                              type: string
+                                                                            type:
+                                                                              type: string
+                                                                            user:
+                                                                              type: string
+                                                                          type: object
+                                                                        seccompProfile:
+                                                                          properties:
+                                                                            localhostProfile:
+                                                                              type: string
+                                                                            type:
+                                                                              type: string
+                                                                          required:
+                                                                          - type
+                                                                          type: object
+                                                                        windowsOptions:
+                                                                          properties:
+                                                                            gmsaCredentialSpec:
+                                                                              type: string
+                                                                            gmsaCredentialSpecName:
+                                                                              type: string
+                                                                            hostProcess:
+                                                                              type: boolean
+                                                                            runAsUserName:
+                                                                              type: string
+                                                                          type: object
+                                                                      type: object
+                                                                    volumeMounts:
+                                                                      items:
+                                                                        properties:
+                                                                          bindMountOptions:
+                                                                            items:
+                                                                              type: string
+                                                                            type: array
+                                                                            x-kubernetes-list-type: set
+                                                                          mountPath:
+                                                                            type: string
+                                                                          mountPropagation:
+                                                                            type: string
+                                                                          name:
+                                                                            type: string
+                                                                          readOnly:
+                                                                            type: boolean
+                                                                          recursiveReadOnly:
+                                                                            type: string
+                                                                          subPath:
+                                                                            type: string
+                                                                          subPathExpr:
+                                                                            type: string
+                                                                        required:
+                                                                        - mountPath
+                                                                        - name
+                                                                        type: object
+                                                                      maxItems: 128
+                                                                      type: array
+                                                                      x-kubernetes-list-map-keys:
+                                                                      - name
+                                                                      x-kubernetes-list-type: map
+                                                                  required:
+                                                                  - name
+                                                                  type: object
+                                                                maxItems: 64
+                                                                type: array
+                                                                x-kubernetes-list-map-keys:
+                                                                - name
+                                                                x-kubernetes-list-type: map
+                                                              nodeSelector:
+                                                                additionalProperties:
+                                                                  type: string
+                                                                type: object
+                                                              schedulingGates:
+                                                                items:
+                                                                  properties:
+                                                                    name:
+                                                                      type: string
+                                                                  required:
+                                                                  - name
+                                                                  type: object
+                                                                maxItems: 16
+                                                                type: array
+                                                                x-kubernetes-list-map-keys:
+                                                                - name
+                                                                x-kubernetes-list-type: map
+                                                              securityContext:
+                                                                properties:
+                                                                  appArmorProfile:
+                                                                    properties:
+                                                                      localhostProfile:
+                                                                        type: string
+                                                                      type:
+                                                                        type: string
+                                                                    required:
+                                                                    - type
+                                                                    type: object
+                                                                  fsGroup:
+                                                                    format: int64
+                                                                    type: integer
+                                                                  fsGroupChangePolicy:
+                                                                    type: string
+                                                                  runAsGroup:
+                                                                    format: int64
+                                                                    type: integer
+                                                                  runAsNonRoot:
+                                                                    type: boolean
+                                                                  runAsUser:
+                                                                    format: int64
+                                                                    type: integer
+                                                                  seLinuxChangePolicy:
+                                                                    type: string
+                                                                  seLinuxOptions:
+                                                                    properties:
+                                                                      level:
+                                                                        type: string
+                                                                      role:
+                                                                        type: string
+                                                                      type:
+                                                                        type: string
+                                                                      user:
+                                                                        type: string
+                                                                    type: object
+                                                                  seccompProfile:
+                                                                    properties:
+                                                                      localhostProfile:
+                                                                        type: string
+                                                                      type:
+                                                                        type: string
+                                                                    required:
+                                                                    - type
+                                                                    type: object
+                                                                  supplementalGroups:
+                                                                    items:
+                                                                      format: int64
+                                                                      type: integer
+                                                                    type: array
+                                                                    x-kubernetes-list-type: atomic
+                                                                  supplementalGroupsPolicy:
+                                                                    type: string
+                                                                  sysctls:
+                                                                    items:
+                                                                      properties:
+                                                                        name:
+                                                                          type: string
+                                                                        value:
+                                                                          type: string
+                                                                      required:
+                                                                      - name
+                                                                      - value
+                                                                      type: object
+                                                                    type: array
+                                                                    x-kubernetes-list-type: atomic
+                                                                  windowsOptions:
+                                                                    properties:
+                                                                      gmsaCredentialSpec:
+                                                                        type: string
+                                                                      gmsaCredentialSpecName:
+                                                                        type: string
+                                                                      hostProcess:
+                                                                        type: boolean
+                                                                      runAsUserName:
+                                                                        type: string
+                                                                    type: object
+                                                                type: object
+                                                              serviceAccountName:
+                                                                type: string
+                                                              terminationGracePeriodSeconds:
+                                                                format: int64
+                                                                minimum: 0
+                                                                type: integer
+                                                              tolerations:
+                                                                items:
+                                                                  properties:
+                                                                    effect:
+                                                                      type: string
+                                                                    key:
+                                                                      type: string
+                                                                    operator:
+                                                                      type: string
+                                                                    tolerationSeconds:
+                                                                      format: int64
+                                                                      type: integer
+                                                                    value:
+                                                                      type: string
+                                                                  type: object
+                                                                maxItems: 128
+                                                                type: array
+                                                                x-kubernetes-list-type: atomic
+                                                              volumes:
+                                                                items:
+                                                                  properties:
+                                                                    awsElasticBlockStore:
+                                                                      properties:
+                                                                        fsType:
+                                                                          type: string
+                                                                        partition:
+                                                                          format: int32
+                                                                          type: integer
+                                                                        readOnly:
+                                                                          type: boolean
+                                                                        volumeID:
+                                                                          type: string
+                                                                      required:
+                                                                      - volumeID
+                                                                      type: object
+                                                                    azureDisk:
+                                                                      properties:
+                                                                        cachingMode:
+                                                                          type: string
+                                                                        diskName:
+                                                                          type: string
+                                                                        diskURI:
+                                                                          type: string
+                                                                        fsType:
+                                                                          default: ext4
+                                                                          type: string
+                                                                        kind:
+                                                                          type: string
+                                                                        readOnly:
+                                                                          default: false
+                                                                          type: boolean
+                                                                      required:
+                                                                      - diskName
+                                                                      - diskURI
+                                                                      type: object
+                                                                    azureFile:
+                                                                      properties:
+                                                                        readOnly:
+                                                                          type: boolean
+                                                                        secretName:
+                                                                          type: string
+                                                                        shareName:
+                                                                          type: string
+                                                                      required:
+                                                                      - secretName
+                                                                      - shareName
+                                                                      type: object
+                                                                    cephfs:
+                                                                      properties:
+                                                                        monitors:
+                                                                          items:
+                                                                            type: string
+                                                                          type: array
+                                                                          x-kubernetes-list-type: atomic
+                                                                        path:
+                                                                          type: string
+                                                                        readOnly:
+                                                                          type: boolean
+                                                                        secretFile:
+                                                                          type: string
+                                                                        secretRef:
+                                                                          properties:
+                                                                            name:
+                                                                              default: ""
+                                                                              type: string
+                                                                          type: object
+                                                                          x-kubernetes-map-type: atomic
+                                                                        user:
+                                                                          type: string
+                                                                      required:
+                                                                      - monitors
+                                                                      type: object
+                                                                    cinder:
+                                                                      properties:
+                                                                        fsType:
+                                                                          type: string
+                                                                        readOnly:
+                                                                          type: boolean
+                                                                        secretRef:
+                                                                          properties:
+                                                                            name:
+                                                                              default: ""
+                                                                              type: string
+                                                                          type: object
+                                                                          x-kubernetes-map-type: atomic
+                                                                        volumeID:
+                                                                          type: string
+                                                                      required:
+                                                                      - volumeID
+                                                                      type: object
+                                                                    configMap:
+                                                                      properties:
+                                                                        defaultMode:
+                                                                          format: int32
+                                                                          type: integer
+                                                                        defaultUser:
+                                                                          format: int64
+                                                                          type: integer
+                                                                        items:
+                                                                          items:
+                                                                            properties:
+                                                                              key:
+                                                                                type: string
+                                                                              mode:
+                                                                                format: int32
+                                                                                type: integer
+                                                                              path:
+                                                                                type: string
+                                                                              user:
+                                                                                format: int64
+                                                                                type: integer
+                                                                            required:
+                                                                            - key
+                                                                            - path
+                                                                            type: object
+                                                                          type: array
+                                                                          x-kubernetes-list-type: atomic
+                                                                        name:
+                                                                          default: ""
+                                                                          type: string
+                                                                        optional:
+                                                                          type: boolean
+                                                                      type: object
+                                                                      x-kubernetes-map-type: atomic
+                                                                    csi:
+                                                                      properties:
+                                                                        driver:
+                                                                          type: string
+                                                                        fsType:
+                                                                          type: string
+                                                                        nodePublishSecretRef:
+                                                                          properties:
+                                                                            name:
+                                                                              default: ""
+                                                                              type: string
+                                                                          type: object
+                                                                          x-kubernetes-map-type: atomic
+                                                                        readOnly:
+                                                                          type: boolean
+                                                                        volumeAttributes:
+                                                                          additionalProperties:
+                                                                            type: string
+                                                                          type: object
+                                                                      required:
+                                                                      - driver
+                                                                      type: object
+                                                                    downwardAPI:
+                                                                      properties:
+                                                                        defaultMode:
+                                                                          format: int32
+                                                                          type: integer
+                                                                        defaultUser:
+                                                                          format: int64
+                                                                          type: integer
+                                                                        items:
+                                                                          items:
+                                                                            properties:
+                                                                              fieldRef:
+                                                                                properties:
+                                                                                  apiVersion:
+                                                                                    type: string
+                                                                                  fieldPath:
+                                                                                    type: string
+                                                                                required:
+                                                                                - fieldPath
+                                                                                type: object
+                                                                                x-kubernetes-map-type: atomic
+                                                                              mode:
+                                                                                format: int32
+                                                                                type: integer
+                                                                              path:
+                                                                                type: string
+                                                                              resourceFieldRef:
+                                                                                properties:
+                                                                                  containerName:
+                                                                                    type: string
+                                                                                  divisor:
+                                                                                    anyOf:
+                                                                                    - type: integer
+                                                                                    - type: string
+                                                                                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                                    x-kubernetes-int-or-string: true
+                                                                                  resource:
+                                                                                    type: string
+                                                                                required:
+                                                                                - resource
+                                                                                type: object
+                                                                                x-kubernetes-map-type: atomic
+                                                                              user:
+                                                                                format: int64
+                                                                                type: integer
+                                                                            required:
+                                                                            - path
+                                                                            type: object
+                                                                          type: array
+                                                                          x-kubernetes-list-type: atomic
+                                                                      type: object
+                                                                    emptyDir:
+                                                                      properties:
+                                                                        medium:
+                                                                          type: string
+                                                                        mode:
+                                                                          format: int32
+                                                                          type: integer
+                                                                        sizeLimit:
+                                                                          anyOf:
+                                                                          - type: integer
+                                                                          - type: string
+                                                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                          x-kubernetes-int-or-string: true
+                                                                      type: object
+                                                                    ephemeral:
+                                                                      properties:
+                                                                        volumeClaimTemplate:
+                                                                          properties:
+                                                                            metadata:
+                                                                              properties:
+                                                                                annotations:
+                                                                                  additionalProperties:
+                                                                                    type: string
+                                                                                  type: object
+                                                                                finalizers:
+                                                                                  items:
+                                                                                    type: string
+                                                                                  type: array
+                                                                                labels:
+                                                                                  additionalProperties:
+                                                                                    type: string
+                                                                                  type: object
+                                                                                name:
+                                                                                  type: string
+                                                                                namespace:
+                                                                                  type: string
+                                                                              type: object
+                                                                            spec:
+                                                                              properties:
+                                                                                accessModes:
+                                                                                  items:
+                                                                                    type: string
+                                                                                  type: array
+                                                                                  x-kubernetes-list-type: atomic
+                                                                                dataSource:
+                                                                                  properties:
+                                                                                    apiGroup:
+                                                                                      type: string
+                                                                                    kind:
+                                                                                      type: string
+                                                                                    name:
+                                                                                      type: string
+                                                                                  required:
+                                                                                  - kind
+                                                                                  - name
+                                                                                  type: object
+                                                                                  x-kubernetes-map-type: atomic
+                                                                                dataSourceRef:
+                                                                                  properties:
+                                                                                    apiGroup:
+                                                                                      type: string
+                                                                                    kind:
+                                                                                      type: string
+                                                                                    name:
+                                                                                      type: string
+                                                                                    namespace:
+                                                                                      type: string
+                                                                                  required:
+                                                                                  - kind
+                                                                                  - name
+                                                                                  type: object
+                                                                                resources:
+                                                                                  properties:
+                                                                                    limits:
+                                                                                      additionalProperties:
+                                                                                        anyOf:
+                                                                                        - type: integer
+                                                                                        - type: string
+                                                                                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                                        x-kubernetes-int-or-string: true
+                                                                                      type: object
+                                                                                    requests:
+                                                                                      additionalProperties:
+                                                                                        anyOf:
+                                                                                        - type: integer
+                                                                                        - type: string
+                                                                                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                                        x-kubernetes-int-or-string: true
+                                                                                      type: object
+                                                                                  type: object
+                                                                                selector:
+                                                                                  properties:
+                                                                                    matchExpressions:
+                                                                                      items:
+                                                                                        properties:
+                                                                                          key:
+                                                                                            type: string
+                                                                                          operator:
+                                                                                            type: string
+                                                                                          values:
+                                                                                            items:
+                                                                                              type: string
+                                                                                            type: array
+                                                                                            x-kubernetes-list-type: atomic
+                                                                                        required:
+                                                                                        - key
+                                                                                        - operator
+                                                                                        type: object
+                                                                                      type: array
+                                                                                      x-kubernetes-list-type: atomic
+                                                                                    matchLabels:
+                                                                                      additionalProperties:
+                                                                                        type: string
+                                                                                      type: object
+                                                                                  type: object
+                                                                                  x-kubernetes-map-type: atomic
+                                                                                storageClassName:
+                                                                                  type: string
+                                                                                volumeAttributesClassName:
+                                                                                  type: string
+                                                                                volumeMode:
+                                                                                  type: string
+                                                                                volumeName:
+                                                                                  type: string
+                                                                              type: object
+                                                                          required:
+                                                                          - spec
+                                                                          type: object
+                                                                      type: object
+                                                                    fc:
+                                                                      properties:
+                                                                        fsType:
+                                                                          type: string
+                                                                        lun:
+                                                                          format: int32
+                                                                          type: integer
+                                                                        readOnly:
+                                                                          type: boolean
+                                                                        targetWWNs:
+                                                                          items:
+                                                                            type: string
+                                                                          type: array
+                                                                          x-kubernetes-list-type: atomic
+                                                                        wwids:
+                                                                          items:
+                                                                            type: string
+                                                                          type: array
+                                                                          x-kubernetes-list-type: atomic
+                                                                      type: object
+                                                                    flexVolume:
+                                                                      properties:
+                                                                        driver:
+                                                                          type: string
+                                                                        fsType:
+                                                                          type: string
+                                                                        options:
+                                                                          additionalProperties:
+                                                                            type: string
+                                                                          type: object
+                                                                        readOnly:
+                                                                          type: boolean
+                                                                        secretRef:
+                                                                          properties:
+                                                                            name:
+                                                                              default: ""
+                                                                              type: string
+                                                                          type: object
+                                                                          x-kubernetes-map-type: atomic
+                                                                      required:
+                                                                      - driver
+                                                                      type: object
+                                                                    flocker:
+                                                                      properties:
+                                                                        datasetName:
+                                                                          type: string
+                                                                        datasetUUID:
+                                                                          type: string
+                                                                      type: object
+                                                                    gcePersistentDisk:
+                                                                      properties:
+                                                                        fsType:
+                                                                          type: string
+                                                                        partition:
+                                                                          format: int32
+                                                                          type: integer
+                                                                        pdName:
+                                                                          type: string
+                                                                        readOnly:
+                                                                          type: boolean
+                                                                      required:
+                                                                      - pdName
+                                                                      type: object
+                                                                    gitRepo:
+                                                                      properties:
+                                                                        directory:
+                                                                          type: string
+                                                                        repository:
+                                                                          type: string
+                                                                        revision:
+                                                                          type: string
+                                                                      required:
+                                                                      - repository
+                                                                      type: object
+                                                                    glusterfs:
+                                                                      properties:
+                                                                        endpoints:
+                                                                          type: string
+                                                                        path:
+                                                                          type: string
+                                                                        readOnly:
+                                                                          type: boolean
+                                                                      required:
+                                                                      - endpoints
+                                                                      - path
+                                                                      type: object
+                                                                    hostPath:
+                                                                      properties:
+                                                                        path:
+                                                                          type: string
+                                                                        type:
+                                                                          type: string
+                                                                      required:
+                                                                      - path
+                                                                      type: object
+                                                                    image:
+                                                                      properties:
+                                                                        pullPolicy:
+                                                                          type: string
+                                                                        reference:
+                                                                          type: string
+                                                                      type: object
+                                                                    iscsi:
+                                                                      properties:
+                                                                        chapAuthDiscovery:
+                                                                          type: boolean
+                                                                        chapAuthSession:
+                                                                          type: boolean
+                                                                        fsType:
+                                                                          type: string
+                                                                        initiatorName:
+                                                                          type: string
+                                                                        iqn:
+                                                                          type: string
+                                                                        iscsiInterface:
+                                                                          default: default
+                                                                          type: string
+                                                                        lun:
+                                                                          format: int32
+                                                                          type: integer
+                                                                        portals:
+                                                                          items:
+                                                                            type: string
+                                                                          type: array
+                                                                          x-kubernetes-list-type: atomic
+                                                                        readOnly:
+                                                                          type: boolean
+                                                                        secretRef:
+                                                                          properties:
+                                                                            name:
+                                                                              default: ""
+                                                                              type: string
+                                                                          type: object
+                                                                          x-kubernetes-map-type: atomic
+                                                                        targetPortal:
+                                                                          type: string
+                                                                      required:
+                                                                      - iqn
+                                                                      - lun
+                                                                      - targetPortal
+                                                                      type: object
+                                                                    name:
+                                                                      type: string
+                                                                    nfs:
+                                                                      properties:
+                                                                        path:
+                                                                          type: string
+                                                                        readOnly:
+                                                                          type: boolean
+                                                                        server:
+                                                                          type: string
+                                                                      required:
+                                                                      - path
+                                                                      - server
+                                                                      type: object
+                                                                    persistentVolumeClaim:
+                                                                      properties:
+                                                                        claimName:
+                                                                          type: string
+                                                                        readOnly:
+                                                                          type: boolean
+                                                                      required:
+                                                                      - claimName
+                                                                      type: object
+                                                                    photonPersistentDisk:
+                                                                      properties:
+                                                                        fsType:
+                                                                          type: string
+                                                                        pdID:
+                                                                          type: string
+                                                                      required:
+                                                                      - pdID
+                                                                      type: object
+                                                                    portworxVolume:
+                                                                      properties:
+                                                                        fsType:
+                                                                          type: string
+                                                                        readOnly:
+                                                                          type: boolean
+                                                                        volumeID:
+                                                                          type: string
+                                                                      required:
+                                                                      - volumeID
+                                                                      type: object
+                                                                    projected:
+                                                                      properties:
+                                                                        defaultMode:
+                                                                          format: int32
+                                                                          type: integer
+                                                                        defaultUser:
+                                                                          format: int64
+                                                                          type: integer
+                                                                        sources:
+                                                                          items:
+                                                                            properties:
+                                                                              clusterTrustBundle:
+                                                                                properties:
+                                                                                  labelSelector:
+                                                                                    properties:
+                                                                                      matchExpressions:
+                                                                                        items:
+                                                                                          properties:
+                                                                                            key:
+                                                                                              type: string
+                                                                                            operator:
+                                                                                              type: string
+                                                                                            values:
+                                                                                              items:
+                                                                                                type: string
+                                                                                              type: array
+                                                                                              x-kubernetes-list-type: atomic
+                                                                                          required:
+                                                                                          - key
+                                                                                          - operator
+                                                                                          type: object
+                                                                                        type: array
+                                                                                        x-kubernetes-list-type: atomic
+                                                                                      matchLabels:
+                                                                                        additionalProperties:
+                                                                                          type: string
+                                                                                        type: object
+                                                                                    type: object
+                                                                                    x-kubernetes-map-type: atomic
+                                                                                  name:
+                                                                                    type: string
+                                                                                  optional:
+                                                                                    type: boolean
+                                                                                  path:
+                                                                                    type: string
+                                                                                  signerName:
+                                                                                    type: string
+                                                                                  user:
+                                                                                    format: int64
+                                                                                    type: integer
+                                                                                required:
+                                                                                - path
+                                                                                type: object
+                                                                              configMap:
+                                                                                properties:
+                                                                                  items:
+                                                                                    items:
+                                                                                      properties:
+                                                                                        key:
+                                                                                          type: string
+                                                                                        mode:
+                                                                                          format: int32
+                                                                                          type: integer
+                                                                                        path:
+                                                                                          type: string
+                                                                                        user:
+                                                                                          format: int64
+                                                                                          type: integer
+                                                                                      required:
+                                                                                      - key
+                                                                                      - path
+                                                                                      type: object
+                                                                                    type: array
+                                                                                    x-kubernetes-list-type: atomic
+                                                                                  name:
+                                                                                    default: ""
+                                                                                    type: string
+                                                                                  optional:
+                                                                                    type: boolean
+                                                                                type: object
+                                                                                x-kubernetes-map-type: atomic
+                                                                              downwardAPI:
+                                                                                properties:
+                                                                                  items:
+                                                                                    items:
+                                                                                      properties:
+                                                                                        fieldRef:
+                                                                                          properties:
+                                                                                            apiVersion:
+                                                                                              type: string
+                                                                                            fieldPath:
+                                                                                              type: string
+                                                                                          required:
+                                                                                          - fieldPath
+                                                                                          type: object
+                                                                                          x-kubernetes-map-type: atomic
+                                                                                        mode:
+                                                                                          format: int32
+                                                                                          type: integer
+                                                                                        path:
+                                                                                          type: string
+                                                                                        resourceFieldRef:
+                                                                                          properties:
+                                                                                            containerName:
+                                                                                              type: string
+                                                                                            divisor:
+                                                                                              anyOf:
+                                                                                              - type: integer
+                                                                                              - type: string
+                                                                                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                                              x-kubernetes-int-or-string: true
+                                                                                            resource:
+                                                                                              type: string
+                                                                                          required:
+                                                                                          - resource
+                                                                                          type: object
+                                                                                          x-kubernetes-map-type: atomic
+                                                                                        user:
+                                                                                          format: int64
+                                                                                          type: integer
+                                                                                      required:
+                                                                                      - path
+                                                                                      type: object
+                                                                                    type: array
+                                                                                    x-kubernetes-list-type: atomic
+                                                                                type: object
+                                                                              podCertificate:
+                                                                                properties:
+                                                                                  certificateChainPath:
+                                                                                    type: string
+                                                                                  credentialBundlePath:
+                                                                                    type: string
+                                                                                  keyPath:
+                                                                                    type: string
+                                                                                  keyType:
+                                                                                    type: string
+                                                                                  maxExpirationSeconds:
+                                                                                    format: int32
+                                                                                    type: integer
+                                                                                  signerName:
+                                                                                    type: string
+                                                                                  user:
+                                                                                    format: int64
+                                                                                    type: integer
+                                                                                  userAnnotations:
+                                                                                    additionalProperties:
+                                                                                      type: string
+                                                                                    type: object
+                                                                                required:
+                                                                                - keyType
+                                                                                - signerName
+                                                                                type: object
+                                                                              secret:
+                                                                                properties:
+                                                                                  items:
+                                                                                    items:
+                                                                                      properties:
+                                                                                        key:
+                                                                                          type: string
+                                                                                        mode:
+                                                                                          format: int32
+                                                                                          type: integer
+                                                                                        path:
+                                                                                          type: string
+                                                                                        user:
+                                                                                          format: int64
+                                                                                          type: integer
+                                                                                      required:
+                                                                                      - key
+                                                                                      - path
+                                                                                      type: object
+                                                                                    type: array
+                                                                                    x-kubernetes-list-type: atomic
+                                                                                  name:
+                                                                                    default: ""
+                                                                                    type: string
+                                                                                  optional:
+                                                                                    type: boolean
+                                                                                type: object
+                                                                                x-kubernetes-map-type: atomic
+                                                                              serviceAccountToken:
+                                                                                properties:
+                                                                                  audience:
+                                                                                    type: string
+                                                                                  expirationSeconds:
+                                                                                    format: int64
+                                                                                    type: integer
+                                                                                  path:
+                                                                                    type: string
+                                                                                  user:
+                                                                                    format: int64
+                                                                                    type: integer
+                                                                                required:
+                                                                                - path
+                                                                                type: object
+                                                                            type: object
+                                                                          type: array
+                                                                          x-kubernetes-list-type: atomic
+                                                                      type: object
+                                                                    quobyte:
+                                                                      properties:
+                                                                        group:
+                                                                          type: string
+                                                                        readOnly:
+                                                                          type: boolean
+                                                                        registry:
+                                                                          type: string
+                                                                        tenant:
+                                                                          type: string
+                                                                        user:
+                                                                          type: string
+                                                                        volume:
+                                                                          type: string
+                                                                      required:
+                                                                      - registry
+                                                                      - volume
+                                                                      type: object
+                                                                    rbd:
+                                                                      properties:
+                                                                        fsType:
+                                                                          type: string
+                                                                        image:
+                                                                          type: string
+                                                                        keyring:
+                                                                          default: /etc/ceph/keyring
+                                                                          type: string
+                                                                        monitors:
+                                                                          items:
+                                                                            type: string
+                                                                          type: array
+                                                                          x-kubernetes-list-type: atomic
+                                                                        pool:
+                                                                          default: rbd
+                                                                          type: string
+                                                                        readOnly:
+                                                                          type: boolean
+                                                                        secretRef:
+                                                                          properties:
+                                                                            name:
+                                                                              default: ""
+                                                                              type: string
+                                                                          type: object
+                                                                          x-kubernetes-map-type: atomic
+                                                                        user:
+                                                                          default: admin
+                                                                          type: string
+                                                                      required:
+                                                                      - image
+                                                                      - monitors
+                                                                      type: object
+                                                                    scaleIO:
+                                                                      properties:
+                                                                        fsType:
+                                                                          default: xfs
+                                                                          type: string
+                                                                        gateway:
+                                                                          type: string
+                                                                        protectionDomain:
+                                                                          type: string
+                                                                        readOnly:
+                                                                          type: boolean
+                                                                        secretRef:
+                                                                          properties:
+                                                                            name:
+                                                                              default: ""
+                                                                              type: string
+                                                                          type: object
+                                                                          x-kubernetes-map-type: atomic
+                                                                        sslEnabled:
+                                                                          type: boolean
+                                                                        storageMode:
+                                                                          default: ThinProvisioned
+                                                                          type: string
+                                                                        storagePool:
+                                                                          type: string
+                                                                        system:
+                                                                          type: string
+                                                                        volumeName:
+                                                                          type: string
+                                                                      required:
+                                                                      - gateway
+                                                                      - secretRef
+                                                                      - system
+                                                                      type: object
+                                                                    secret:
+                                                                      properties:
+                                                                        defaultMode:
+                                                                          format: int32
+                                                                          type: integer
+                                                                        defaultUser:
+                                                                          format: int64
+                                                                          type: integer
+                                                                        items:
+                                                                          items:
+                                                                            properties:
+                                                                              key:
+                                                                                type: string
+                                                                              mode:
+                                                                                format: int32
+                                                                                type: integer
+                                                                              path:
+                                                                                type: string
+                                                                              user:
+                                                                                format: int64
+                                                                                type: integer
+                                                                            required:
+                                                                            - key
+                                                                            - path
+                                                                            type: object
+                                                                          type: array
+                                                                          x-kubernetes-list-type: atomic
+                                                                        optional:
+                                                                          type: boolean
+                                                                        secretName:
+                                                                          type: string
+                                                                      type: object
+                                                                    storageos:
+                                                                      properties:
+                                                                        fsType:
+                                                                          type: string
+                                                                        readOnly:
+                                                                          type: boolean
+                                                                        secretRef:
+                                                                          properties:
+                                                                            name:
+                                                                              default: ""
+                                                                              type: string
+                                                                          type: object
+                                                                          x-kubernetes-map-type: atomic
+                                                                        volumeName:
+                                                                          type: string
+                                                                        volumeNamespace:
+                                                                          type: string
+                                                                      type: object
+                                                                    vsphereVolume:
+                                                                      properties:
+                                                                        fsType:
+                                                                          type: string
+                                                                        storagePolicyID:
+                                                                          type: string
+                                                                        storagePolicyName:
+                                                                          type: string
+                                                                        volumePath:
+                                                                          type: string
+                                                                      required:
+                                                                      - volumePath
+                                                                      type: object
+                                                                  required:
+                                                                  - name
+                                                                  type: object
+                                                                maxItems: 128
+                                                                type: array
+                                                                x-kubernetes-list-map-keys:
+                                                                - name
+                                                                x-kubernetes-list-type: map
+                                                            type: object
+                                                        type: object
+                                                    type: object
+                                                type: object
+                                            required:
+                                            - name
+                                            type: object
+                                          maxItems: 100
+                                          type: array
+                                          x-kubernetes-list-map-keys:
+                                          - name
+                                          x-kubernetes-list-type: map
+                                      type: object
+                                  type: object
+                              type: object
+                          required:
+                          - manager
+                          type: object
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - manager
+                        x-kubernetes-list-type: map
+                      runtimeRef:
+                        properties:
+                          apiGroup:
+                            default: trainer.kubeflow.org
+                            type: string
+                          kind:
+                            default: ClusterTrainingRuntime
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      suspend:
+                        default: false
+                        type: boolean
+                      trainer:
+                        properties:
+                          args:
+                            items:
+                              type: string
+                            maxItems: 128
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          command:
+                            items:
+                              type: string
+                            maxItems: 128
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          env:
+                            items:
+                              properties:
+                                name:
+                                  type: string
+                                value:
+                                  type: string
+                                valueFrom:
+                                  properties:
+                                    configMapKeyRef:
+                                      properties:
+                                        key:
+                                          type: string
+                                        name:
+                                          default: ""
+                                          type: string
+                                        optional:
+                                          type: boolean
+                                      required:
+                                      - key
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                    fieldRef:
+                                      properties:
+                                        apiVersion:
+                                          type: string
+                                        fieldPath:
+                                          type: string
+                                      required:
+                                      - fieldPath
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                    fileKeyRef:
+                                      properties:
+                                        key:
+                                          type: string
+                                        optional:
+                                          default: false
+                                          type: boolean
+                                        path:
+                                          type: string
+                                        volumeName:
+                                          type: string
+                                      required:
+                                      - key
+                                      - path
+                                      - volumeName
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                    resourceFieldRef:
+                                      properties:
+                                        containerName:
+                                          type: string
+                                        divisor:
+                                          anyOf:
+                                          - type: integer
+                                          - type: string
+                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                          x-kubernetes-int-or-string: true
+                                        resource:
+                                          type: string
+                                      required:
+                                      - resource
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                    secretKeyRef:
+                                      properties:
+                                        key:
+                                          type: string
+                                        name:
+                                          default: ""
+                                          type: string
+                                        optional:
+                                          type: boolean
+                                      required:
+                                      - key
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                  type: object
+                              required:
+                              - name
+                              type: object
+                            maxItems: 128
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                          image:
+                            maxLength: 500
+                            type: string
+                          numNodes:
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          numProcPerNode:
+                            format: int32
+                            minimum: 1
+                            type: integer
+                          resourcesPerNode:
+                            properties:
+                              claims:
+                                items:
+                                  properties:
+                                    name:
+                                      type: string
+                                    request:
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - name
+                                x-kubernetes-list-type: map
+                              limits:
+                                additionalProperties:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  x-kubernetes-int-or-string: true
+                                type: object
+                              requests:
+                                additionalProperties:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  x-kubernetes-int-or-string: true
+                                type: object
+                            type: object
+                        type: object
+                    required:
+                    - runtimeRef
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: workload is immutable
+                  rule: self == oldSelf
+              workloadMetadata:
+                properties:
+                  labels:
+                    additionalProperties:
+                      type: string
+                    maxProperties: 32
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: workloadMetadata is immutable
+                  rule: self == oldSelf
+            required:
+            - workload
+            type: object
+            x-kubernetes-validations:
+            - message: workloadMetadata cannot be added or removed after creation
+              rule: has(self.workloadMetadata) == has(oldSelf.workloadMetadata)
+            - message: nodeHealthMonitor cannot be added or removed after creation
+              rule: has(self.nodeHealthMonitor) == has(oldSelf.nodeHealthMonitor)
+            - message: goodputMeasurement cannot be added or removed after creation
+              rule: has(self.goodputMeasurement) == has(oldSelf.goodputMeasurement)
+            - message: bandwidthMeasurement cannot be added or removed after creation
+              rule: has(self.bandwidthMeasurement) == has(oldSelf.bandwidthMeasurement)
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true

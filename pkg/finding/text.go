@@ -1,0 +1,91 @@
+package finding
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+)
+
+const (
+	maxTextBytes  = 1024
+	maxQuoteBytes = 120
+	maxListed     = 5
+)
+
+// Flux reads these phrases as "this object must be recreated" and, with force
+// on, deletes the live object.
+var (
+	isImmutable    = regexp.MustCompile(`(?i)is\simmutable`)
+	immutableField = regexp.MustCompile(`(?i)immutable\sfield`)
+)
+
+// Printable makes text safe for a denial, a warning header, a log or a
+// terminal: one line of bounded length, with control characters escaped and
+// without the phrases that make Flux delete an object.
+func Printable(text string) string {
+	var b strings.Builder
+	for _, r := range clip(text, maxTextBytes) {
+		if strconv.IsPrint(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	text = isImmutable.ReplaceAllLiteralString(b.String(), "cannot change")
+	return immutableField.ReplaceAllLiteralString(text, "fixed field")
+}
+
+// Quote returns a user's text in double quotes, escaped and cut to a length
+// that leaves room for the rest of a message.
+func Quote(text string) string {
+	return strconv.Quote(clip(text, maxQuoteBytes))
+}
+
+// List quotes the first few names and counts the rest.
+func List(names []string) string {
+	quoted := make([]string, min(len(names), maxListed))
+	for i := range quoted {
+		quoted[i] = Quote(names[i])
+	}
+	if rest := len(names) - len(quoted); rest > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), rest)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// Hint returns `did you mean "x"?` where word looks like a misspelling of one
+// of the candidates, and otherwise the given advice.
+func Hint(word string, candidates []string, otherwise string) string {
+	if len(word) > maxQuoteBytes {
+		return otherwise
+	}
+	// One slip is allowed for every three letters, and a swap counts as two.
+	best, bestDistance := "", min(3, (len(word)+2)/3)+1
+	for _, candidate := range slices.Sorted(slices.Values(candidates)) {
+		if candidate == word || max(len(candidate)-len(word), len(word)-len(candidate)) >= bestDistance {
+			continue
+		}
+		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); d < bestDistance {
+			best, bestDistance = candidate, d
+		}
+	}
+	if best == "" {
+		return otherwise
+	}
+	return "did you mean " + Quote(best) + "?"
+}
+
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit] + "..."
+}

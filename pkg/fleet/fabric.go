@@ -1,0 +1,78 @@
+package fleet
+
+import (
+	"fmt"
+	"slices"
+
+	resourcev1 "k8s.io/api/resource/v1"
+)
+
+const (
+	resourceEFA = "vpc.amazonaws.com/efa"
+	roceDriver  = "dra.networking.k8s.aws"
+)
+
+// Fabrics returns every name that Facts.Fabric can have, sorted.
+func Fabrics() []string {
+	return []string{"efa", "ib", "roce", "tcpxo"}
+}
+
+// FabricVaries reports whether nodes of this platform and architecture come
+// with more than one fabric, so that it has to be read from the nodes.
+func (f Facts) FabricVaries() bool {
+	return f.Platform == "aws" && f.Architecture == "gb300"
+}
+
+func defaultFabric(platform, arch string) string {
+	switch platform {
+	case "aws":
+		if arch == "gb300" {
+			return "roce"
+		}
+		return "efa"
+	case "azure", "forge", "togetherai", "mistral", "nscale":
+		return "ib"
+	case "oci":
+		return "roce"
+	case "gcp":
+		switch arch {
+		case "h100":
+			return "tcpxo"
+		case "gb200", "gb300":
+			return "roce"
+		}
+	}
+	return ""
+}
+
+// fabric departs from the default only where every node agrees.
+func (s *Selection) fabric(platform string) (fabric, doubt string) {
+	fallback := defaultFabric(platform, s.Facts.Architecture)
+	if !(Facts{Platform: platform, Architecture: s.Facts.Architecture}).FabricVaries() {
+		return fallback, ""
+	}
+	var efa, roce int
+	devices := currentDevices(s.inventory.Slices, roceDriver)
+	for _, node := range s.Majority {
+		if count := node.Status.Allocatable[resourceEFA]; count.CmpInt64(1) >= 0 {
+			efa++
+		}
+		if slices.ContainsFunc(devices[node.Name], isRoCE) {
+			roce++
+		}
+	}
+	switch all := len(s.Majority); {
+	case efa == 0 && (roce == 0 || roce == all):
+		return fallback, ""
+	case s.inventory.SlicesUnknown:
+		return fallback, fmt.Sprintf("%d of %d nodes have EFA devices, and their ResourceSlices are not known", efa, all)
+	case efa == all && roce == 0:
+		return "efa", ""
+	default:
+		return fallback, fmt.Sprintf("of %d nodes, %d have EFA devices and %d have RoCE devices", all, efa, roce)
+	}
+}
+
+func isRoCE(device resourcev1.Device) bool {
+	return attribute(device, "dra.vpc.amazonaws.com/deviceType") == "roce"
+}

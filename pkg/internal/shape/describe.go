@@ -1,0 +1,50 @@
+// Package shape names the types of JSON values for messages, without showing the values.
+package shape
+
+// Of returns a value's type with its article, such as "a list".
+func Of(value any) string {
+	switch value.(type) {
+	case nil:
+		return "null"
+	case map[string]any:
+		return "an object"
+	case []any:
+		return "a list"
+	case string:
+		return "a string"
+	case bool:
+		return "a boolean"
+	default:
+		return "a number"
+	}
+}
+
+// Named returns a JSON Schema type with its article.
+func Named(schemaType string) string {
+	switch schemaType {
+	case "array":
+		return "a list"
+	case "object", "integer":
+		return "an " + schemaType
+	case "null":
+		return schemaType
+	default:
+		return "a " + schemaType
+	}
+}
+
+// Mismatch says that a value has the wrong type, with the fix where YAML's
+// quoting is the likely cause. want comes from [Named].
+func Mismatch(want string, value any) string {
+	got := Of(value)
+	text := "must be " + want + ", not " + got
+	switch {
+	case want == "a string" && (got == "a number" || got == "a boolean"):
+		return text + "; put it in quotes"
+	case got == "a string" && (want == "an integer" || want == "a number" || want == "a boolean"):
+		return text + "; write it without quotes"
+	case want == "an integer" && got == "a number":
+		return "must be a whole number"
+	}
+	return text
+}

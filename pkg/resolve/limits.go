@@ -1,0 +1,142 @@
+package resolve
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/pkg/internal/quantity"
+)
+
+// The limits bound the time and memory that one Workflow can take. They are
+// listed in docs/workflows.md.
+const (
+	maxOverrides       = 512
+	maxDependencies    = 128
+	maxPatchOperations = 2048
+	maxDepth           = 64
+	maxSpecBytes       = 1 << 20
+	maxCopyBytes       = 256 << 10
+	maxWorkBytes       = 16 << 20
+	maxExpressionBytes = 4 << 10
+	maxCELBytes        = 64 << 10
+	maxCELCost         = 100_000
+	maxCELFanOut       = 256
+)
+
+// limitError is an error whose finding belongs to request.limit.
+type limitError string
+
+func (e limitError) Error() string { return string(e) }
+
+// failed reports an error under the rule, unless it is a limit that was passed.
+func failed(rule finding.Rule, path *field.Path, err error) []finding.Finding {
+	if errors.As(err, new(limitError)) {
+		rule = finding.RequestLimit
+	}
+	return []finding.Finding{finding.New(rule, path, "%v", err)}
+}
+
+func pastLimit(path *field.Path, what string, count, limit int, fix string) []finding.Finding {
+	if count <= limit {
+		return nil
+	}
+	return []finding.Finding{finding.New(finding.RequestLimit, path, "has %d %s, and the limit is %d; %s", count, what, limit, fix)}
+}
+
+// checkLimits judges a spec as it was written, before its types are known.
+func checkLimits(spec object) []finding.Finding {
+	overrides := at[[]any](spec, "overrides")
+	var operations, celBytes int
+	for _, item := range overrides {
+		o, _ := item.(object)
+		operations += len(at[[]any](o, "jobTemplatePatch"))
+		celBytes += len(at[string](o, "when", "expression"))
+	}
+	_, depth := measure(spec)
+	return slices.Concat(
+		pastLimit(overridesPath, "overrides", len(overrides), maxOverrides, "combine them, or split the Workflow"),
+		pastLimit(overridesPath, "patch operations", operations, maxPatchOperations, "use jobTemplate for large changes"),
+		pastLimit(overridesPath, "bytes of CEL", celBytes, maxCELBytes, "use the plain matchers where they do"),
+		pastLimit(specPath, "levels of nesting", depth, maxDepth, "flatten it"),
+		checkDependencyCount(at[[]any](spec, "dependencies"), dependenciesPath),
+	)
+}
+
+func checkDependencyCount(dependencies []any, path *field.Path) []finding.Finding {
+	return pastLimit(path, "dependencies", len(dependencies), maxDependencies, "create the shared ones outside the Workflow")
+}
+
+func checkResolvedLimits(spec object) []finding.Finding {
+	size, _ := measure(spec)
+	if found := pastLimit(specPath, "bytes when resolved", size, maxSpecBytes, "move large data into an image or a volume"); found != nil {
+		return found
+	}
+	var celBytes int
+	for _, expression := range expressions(spec) {
+		celBytes += len(expression)
+	}
+	if found := pastLimit(specPath, "bytes of threshold CEL", celBytes, maxCELBytes, "use fewer thresholds"); found != nil {
+		return found
+	}
+	return checkQuantities(spec["dependencies"], dependenciesPath, false)
+}
+
+// charge counts the size of what an override is about to go through, so that
+// many small overrides cannot multiply the work of one large object.
+func (r *resolution) charge(target object, override *field.Path) []finding.Finding {
+	size, _ := measure(target)
+	r.work += size
+	return pastLimit(override, "bytes merged and patched so far", r.work, maxWorkBytes, "combine overrides, or make what they change smaller")
+}
+
+// measure returns about the size of a value as JSON, and its depth.
+func measure(value any) (size, depth int) {
+	add := func(overhead int, child any) {
+		s, d := measure(child)
+		size, depth = size+overhead+s, max(depth, d+1)
+	}
+	switch v := value.(type) {
+	case object:
+		for key, child := range v {
+			add(len(key)+len(`"":,`), child)
+		}
+	case []any:
+		for _, child := range v {
+			add(len(`,`), child)
+		}
+	case string:
+		size = len(v)
+	}
+	return size + 2, depth
+}
+
+var holdsQuantities = sets.New("limits", "requests", "overhead", "sizeLimit", "divisor")
+
+// checkQuantities keeps a number that would stall a parser away from every
+// reader of a dependency, the API server included.
+func checkQuantities(value any, path *field.Path, inQuantity bool) []finding.Finding {
+	switch v := value.(type) {
+	case object:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if found := checkQuantities(v[key], path.Child(key), inQuantity || holdsQuantities.Has(key)); found != nil {
+				return found
+			}
+		}
+	case []any:
+		for i, item := range v {
+			if found := checkQuantities(item, path.Index(i), false); found != nil {
+				return found
+			}
+		}
+	case string:
+		if inQuantity && quantity.Huge(v) {
+			return failed(finding.RequestLimit, path, errors.New(`has too many digits or too large an exponent; write a quantity such as "16Gi"`))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+package resolve
+
+import (
+	"reflect"
+
+	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/pkg/fleet"
+)
+
+// Result is a resolved Workflow. Its maps share parts with each other and with
+// the parsed object, so copy one before changing it.
+type Result struct {
+	// Spec is the spec with the matching overrides applied and none left.
+	// Quantities and durations have their canonical spelling.
+	Spec map[string]any
+	// Base is the spec before any override, spelled the same way.
+	Base map[string]any
+	// Applied has one entry for each override that matched.
+	Applied []Applied
+	// Annotations are the render annotations.
+	Annotations map[string]string
+	// Origins says which override set which field.
+	Origins Origins
+}
+
+// Applied is an entry of the applied-overrides annotation.
+type Applied struct {
+	Index   int    `json:"index"`
+	When    string `json:"when"`
+	Patches string `json:"patches"`
+	NoOp    bool   `json:"noOp,omitempty"`
+}
+
+// Resolve applies, in order, every override that matches the facts. The result
+// is nil if a condition or a patch fails. The findings say why, and point out
+// overrides that do not do what they seem to. [Result.Check] judges the result.
+func (w *Workflow) Resolve(facts fleet.Facts) (*Result, []finding.Finding) {
+	r := resolution{schema: w.schema, spec: w.base}
+	m := w.matcher(facts)
+	var applied []Applied
+	for _, o := range w.overrides {
+		matches, failure := m.matches(o)
+		if failure != nil {
+			return nil, failure
+		}
+		if !matches {
+			continue
+		}
+		before, warnings := r.spec, len(r.warnings)
+		if failure := r.apply(o); failure != nil {
+			return nil, failure
+		}
+		noOp := reflect.DeepEqual(before, r.spec)
+		if noOp && len(r.warnings) == warnings {
+			r.warn(finding.New(finding.WorkflowNoEffect, o.path(), "matches but changes nothing; remove it, or check its fields"))
+		}
+		applied = append(applied, Applied{Index: o.index, When: o.when.String(), Patches: o.patches(), NoOp: noOp})
+	}
+	spec := withQueueLabel(r.spec)
+	if found := checkResolvedLimits(spec); found != nil {
+		return nil, found
+	}
+	return &Result{
+		Spec:        spec,
+		Base:        w.base,
+		Applied:     applied,
+		Annotations: annotations(facts, applied, w.UsesFabric()),
+		Origins:     r.origins,
+	}, append(r.warnings, w.deadConditions()...)
+}
+
+// resolution is a spec on its way through the overrides. Each step replaces
+// spec and leaves the earlier one whole.
+type resolution struct {
+	schema   *schema
+	spec     object
+	origins  Origins
+	warnings []finding.Finding
+	work     int // bytes merged and patched
+}
+
+func (r *resolution) apply(o override) (failure []finding.Finding) {
+	for _, step := range []func(override) []finding.Finding{r.mergeTemplate, r.patchTemplate, r.mergeDependencies, r.replaceOrchestration} {
+		if failure := step(o); failure != nil {
+			return failure
+		}
+	}
+	return nil
+}
+
+func (r *resolution) warn(found ...finding.Finding) {
+	r.warnings = append(r.warnings, found...)
+}
