@@ -61,23 +61,38 @@ func List(names []string) string {
 // Hint returns `did you mean "x"?` where word looks like a misspelling of one
 // of the candidates, and otherwise the given advice.
 func Hint(word string, candidates []string, otherwise string) string {
-	if len(word) > maxQuoteBytes {
-		return otherwise
+	if meant := Nearest(word, candidates); meant != "" {
+		return "did you mean " + Quote(meant) + "?"
 	}
-	// One slip is allowed for every three letters, and a swap counts as two.
-	best, bestDistance := "", min(3, (len(word)+2)/3)+1
-	for _, candidate := range slices.Sorted(slices.Values(candidates)) {
-		if candidate == word || max(len(candidate)-len(word), len(word)-len(candidate)) >= bestDistance {
+	return otherwise
+}
+
+// Nearest returns the candidate that word looks like a misspelling of, or "".
+func Nearest(word string, candidates []string) string {
+	if len(word) > maxQuoteBytes {
+		return ""
+	}
+	// Letter case is free, and one slip is allowed for about every four letters.
+	best, least := "", min(3, (len(word)+1)/4)
+	for _, candidate := range candidates {
+		if candidate == word || max(len(candidate)-len(word), len(word)-len(candidate)) > least {
 			continue
 		}
-		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); d < bestDistance {
-			best, bestDistance = candidate, d
+		d := slips(strings.ToLower(word), strings.ToLower(candidate))
+		if d < least || d == least && (best == "" || candidate < best) {
+			best, least = candidate, d
 		}
 	}
-	if best == "" {
-		return otherwise
+	return best
+}
+
+// slips is the edit distance, with two swapped letters counted as one.
+func slips(a, b string) int {
+	d := levenshtein.ComputeDistance(a, b)
+	if d == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b)))) {
+		return 1
 	}
-	return "did you mean " + Quote(best) + "?"
+	return d
 }
 
 func clip(text string, limit int) string {

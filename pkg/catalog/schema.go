@@ -1,0 +1,36 @@
+package catalog
+
+// bobrapet only checks that a template's schemas are JSON. One that does not
+// compile first shows when an instance, a Story or a run is refused.
+
+import (
+	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/pkg/internal/schema"
+)
+
+func (t *Template) checkSchemas() []finding.Finding {
+	var found []finding.Finding
+	for _, name := range []string{"inputSchema", "outputSchema", "contextSchema", "configSchema"} {
+		if document := t.spec[name]; document != nil {
+			_, faults := schema.Compile(document, specPath.Child(name))
+			found = append(found, faults...)
+		}
+	}
+	return found
+}
+
+func (i *Instance) checkConfig(t *Template) []finding.Finding {
+	path := specPath.Child("with")
+	switch {
+	case t.spec["configSchema"] == nil:
+		return nil
+	case t.config() == nil:
+		unchecked := finding.New(finding.InstanceConfig, path,
+			"cannot be checked, because the configSchema of template %s does not compile; fix the template first", finding.Quote(t.name))
+		unchecked.Advisory = i.with == nil // bobrapet then never compiles it
+		return []finding.Finding{unchecked}
+	case i.with == nil:
+		return t.config().Check(map[string]any{}, path, finding.InstanceConfig)
+	}
+	return t.config().Check(i.with, path, finding.InstanceConfig)
+}

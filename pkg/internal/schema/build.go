@@ -1,0 +1,122 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/mail"
+	"slices"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// documentURL is absolute, so that no reference resolves against the working directory.
+const documentURL = "gantry://template/schema"
+
+// assertedFormats are those that bobrapet asserts. "duration" is not one: the
+// library would take it for ISO 8601 and refuse "30s".
+var assertedFormats = sets.New("date", "time", "date-time", "hostname", "email", "idn-email", "ipv4", "ipv6", "uri", "uri-reference",
+	"iri", "iri-reference", "uri-template", "uuid", "regex", "json-pointer", "relative-json-pointer")
+
+var (
+	errOutside = errors.New("refers to a schema outside the document, and nothing is loaded from there; write it in place")
+	errLoop    = errors.New("has a $ref that leads back to itself without passing through a property or an item; break the loop")
+)
+
+// entry is a node that was compiled in its own right.
+type entry struct {
+	node
+	schema *jsonschema.Schema
+}
+
+// build compiles the root, each default's node and each definition. The
+// library alone would skip definitions that nothing refers to.
+func build(nodes []node) (entries []entry, found []finding.Finding) {
+	root := nodes[0]
+	defer func() {
+		if recover() != nil { // it trusts what its metaschemas do not cover
+			entries, found = nil, broken(root.path, "does not compile; check the types of its keywords")
+		}
+	}()
+	encoded, _ := json.Marshal(root.fields) // it has been encoded once already
+	compiler := newCompiler()
+	if err := compiler.AddResource(documentURL, bytes.NewReader(encoded)); err != nil {
+		return nil, explainCompileError(err, root)
+	}
+	for _, n := range nodes {
+		if _, hasDefault := n.fields["default"]; !hasDefault && !slices.Contains([]string{"", "definitions", "$defs"}, n.keyword) {
+			continue
+		}
+		schema, err := compiler.Compile(documentURL + "#" + n.pointer)
+		if err != nil {
+			return nil, explainCompileError(err, root)
+		}
+		entries = append(entries, entry{n, schema})
+	}
+	return entries, nil
+}
+
+func newCompiler() *jsonschema.Compiler {
+	c := jsonschema.NewCompiler()
+	c.Draft = jsonschema.Draft7
+	c.LoadURL = func(string) (io.ReadCloser, error) { return nil, errOutside }
+	c.AssertFormat = true
+	for name := range jsonschema.Formats {
+		if !assertedFormats.Has(name) {
+			c.Formats[name] = func(any) bool { return true }
+		}
+	}
+	c.Formats["idn-email"] = func(value any) bool {
+		address, isString := value.(string)
+		_, err := mail.ParseAddress(address)
+		return !isString || err == nil
+	}
+	// bobrapet does not look inside encoded content.
+	c.Decoders["base64"] = func(text string) ([]byte, error) { return []byte(text), nil }
+	c.MediaTypes["application/json"] = func([]byte) error { return nil }
+	return c
+}
+
+func explainCompileError(err error, root node) []finding.Finding {
+	var invalid *jsonschema.ValidationError
+	switch {
+	case errors.As(err, &invalid):
+		var found []finding.Finding
+		for _, leaf := range deepest(invalid) {
+			_, path, _ := follow(root.fields, root.path, leaf.InstanceLocation)
+			found = append(found, broken(path, "is not valid JSON Schema: %s", leaf.Message)...)
+		}
+		return found
+	case errors.Is(err, errOutside):
+		return broken(root.path, "%v", errOutside)
+	case errors.As(err, new(jsonschema.InfiniteLoopError)):
+		return broken(root.path, "%v", errLoop)
+	}
+	if cause := errors.Unwrap(err); cause != nil {
+		err = cause
+	}
+	return broken(root.path, "does not compile: %s", strings.NewReplacer(documentURL, "", "jsonschema: ", "").Replace(err.Error()))
+}
+
+// deepest returns the leaves of an error. Of the branches of an anyOf it takes
+// the one that got furthest into the value, which is the one that was meant.
+func deepest(err *jsonschema.ValidationError) []*jsonschema.ValidationError {
+	if len(err.Causes) == 0 {
+		return []*jsonschema.ValidationError{err}
+	}
+	var leaves []*jsonschema.ValidationError
+	for _, cause := range err.Causes {
+		switch branch := deepest(cause); {
+		case err.Message != "anyOf failed":
+			leaves = append(leaves, branch...)
+		case leaves == nil || len(branch[0].InstanceLocation) > len(leaves[0].InstanceLocation):
+			leaves = branch
+		}
+	}
+	return leaves
+}

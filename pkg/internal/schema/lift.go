@@ -1,0 +1,55 @@
+package schema
+
+// Published templates mark a property with `required: true`, which no draft
+// since 3 allows. bobrapet moves the mark into the parent's list, and so do we.
+
+import (
+	"maps"
+	"slices"
+)
+
+// liftRequired returns a copy of a schema with inline `required` lifted.
+func liftRequired(value any) any {
+	switch value := value.(type) {
+	case []any:
+		lifted := make([]any, len(value))
+		for i, item := range value {
+			lifted[i] = liftRequired(item)
+		}
+		return lifted
+	case object:
+		lifted := maps.Clone(value)
+		for keyword, held := range value {
+			if named, ok := held.(object); ok && holdsNamed.Has(keyword) {
+				members := make(object, len(named))
+				for name, member := range named {
+					members[name] = liftRequired(member)
+				}
+				lifted[keyword] = members
+			} else if holdsSchemas.Has(keyword) {
+				lifted[keyword] = liftRequired(held)
+			}
+		}
+		liftFromProperties(value, lifted)
+		return lifted
+	}
+	return value
+}
+
+func liftFromProperties(original, lifted object) {
+	properties, _ := original["properties"].(object)
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
+		property, _ := properties[name].(object)
+		required, inline := property["required"].(bool)
+		if !inline {
+			continue
+		}
+		// The property may by now have a list of its own in place of the mark.
+		if copied := lifted["properties"].(object)[name].(object); copied["required"] == required {
+			delete(copied, "required")
+		}
+		if names, _ := lifted["required"].([]any); required && !slices.Contains(names, any(name)) {
+			lifted["required"] = append(slices.Clip(names), name)
+		}
+	}
+}
