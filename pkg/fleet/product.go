@@ -10,8 +10,8 @@ import (
 	resourcev1 "k8s.io/api/resource/v1"
 )
 
-// GPUDriver is the DRA driver that publishes NVIDIA GPUs.
-const GPUDriver = "gpu.nvidia.com"
+// gpuDriver is the DRA driver that publishes NVIDIA GPUs.
+const gpuDriver = "gpu.nvidia.com"
 
 var notInProduct = regexp.MustCompile(`[^A-Za-z0-9\-_. ]`)
 
@@ -40,7 +40,7 @@ func withProducts(nodes []*corev1.Node, all []*resourcev1.ResourceSlice) (_ []*c
 }
 
 func productOf(slice *resourcev1.ResourceSlice) string {
-	if slice.Spec.Driver != GPUDriver || slice.Spec.NodeName == nil {
+	if slice.Spec.Driver != gpuDriver || slice.Spec.NodeName == nil {
 		return ""
 	}
 	for _, device := range slice.Spec.Devices {
@@ -74,4 +74,18 @@ func currentDevices(all []*resourcev1.ResourceSlice, driver string) map[string][
 		}
 	}
 	return devices
+}
+
+// DRAGPUs returns, by node, how many whole GPUs the ResourceSlices publish.
+func (inv Inventory) DRAGPUs() map[string]int {
+	counts := map[string]int{}
+	for node, devices := range currentDevices(inv.Slices, gpuDriver) {
+		for _, device := range devices {
+			// MIG and vfio devices are other views of a GPU that is listed already.
+			if kind := attribute(device, "type"); kind == "" || kind == "gpu" {
+				counts[node]++
+			}
+		}
+	}
+	return counts
 }

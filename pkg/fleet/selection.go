@@ -36,6 +36,8 @@ type Selection struct {
 	Nodes []*corev1.Node
 	// Majority is the Nodes of the winning architecture. The run uses only these.
 	Majority []*corev1.Node
+	// Products are the distinct product labels of Majority, sorted.
+	Products []string
 	// Synthesized names the nodes whose product came from a ResourceSlice.
 	Synthesized []string
 	// Dropped names the nodes that each filter left out.
@@ -94,6 +96,12 @@ func (s *Selection) detect(topologyKey string) {
 	}
 	s.Facts.Architecture, s.Majority = vote(s.Nodes)
 	s.Facts.Fabric, s.FabricDoubt = s.fabric(s.Facts.Platform)
+
+	products := sets.New[string]()
+	for _, node := range s.Majority {
+		products.Insert(node.Labels[LabelGPUProduct])
+	}
+	s.Products = sets.List(products.Delete(""))
 
 	s.platforms = map[string][]string{}
 	inMajority := sets.New(s.Majority...)

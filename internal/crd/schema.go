@@ -1,0 +1,154 @@
+// Package crd prunes, defaults and validates an object by its CRD's schema,
+// with the API server's own code.
+package crd
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+
+	"github.com/gantry-admission/gantry/config"
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
+)
+
+// Schema is one version of a CRD. It is safe for concurrent use.
+type Schema struct {
+	Props      *apiextensionsv1.JSONSchemaProps
+	Structural *structuralschema.Structural
+
+	openAPI func() (validation.SchemaValidator, error)
+	rules   func() *cel.Validator
+}
+
+// New returns the schema of a version of a CRD.
+func New(crd *apiextensionsv1.CustomResourceDefinition, version string) (*Schema, error) {
+	i := slices.IndexFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == version })
+	if i < 0 || crd.Spec.Versions[i].Schema == nil || crd.Spec.Versions[i].Schema.OpenAPIV3Schema == nil {
+		return nil, fmt.Errorf("the CRD %s has no schema for version %s", crd.Name, version)
+	}
+	props := crd.Spec.Versions[i].Schema.OpenAPIV3Schema
+	var internal apiextensions.JSONSchemaProps
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(props, &internal, nil); err != nil {
+		return nil, fmt.Errorf("reading the schema of %s: %w", crd.Name, err)
+	}
+	structural, err := structuralschema.NewStructural(&internal)
+	if err != nil {
+		return nil, fmt.Errorf("reading the schema of %s: %w", crd.Name, err)
+	}
+	return &Schema{
+		Props:      props,
+		Structural: structural,
+		openAPI: sync.OnceValues(func() (validation.SchemaValidator, error) {
+			validator, _, err := validation.NewSchemaValidator(&internal)
+			return validator, err
+		}),
+		rules: sync.OnceValue(func() *cel.Validator { return cel.NewValidator(structural, true, celconfig.PerCallLimit) }),
+	}, nil
+}
+
+// Workflow returns the schema of the stand-in Workflow CRD.
+var Workflow = sync.OnceValue(func() *Schema {
+	definition, err := config.CRD(nvcre.Group, "workflows")
+	if err != nil {
+		panic(err) // the file is embedded
+	}
+	schema, err := New(definition, "v1alpha1")
+	if err != nil {
+		panic(err)
+	}
+	return schema
+})
+
+// Default fills in the schema's defaults.
+func (s *Schema) Default(object map[string]any) {
+	defaulting.Default(object, s.Structural)
+}
+
+// Decode does to an object what the API server does before admission: it drops
+// unknown fields and nulls, and fills in defaults. It returns the paths of the
+// unknown fields.
+func (s *Schema) Decode(object map[string]any) (unknown []string) {
+	unknown = pruning.PruneWithOptions(object, s.Structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+	defaulting.PruneNonNullableNullsWithoutDefaults(object, s.Structural)
+	// Malformed metadata is left as it is, for Validate to report.
+	_, inMetadata := objectmeta.CoerceWithOptions(nil, object, s.Structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
+	s.Default(object)
+	return append(unknown, inMetadata...)
+}
+
+// Validate returns what the API server would refuse in a create of the object.
+func (s *Schema) Validate(object map[string]any) field.ErrorList {
+	validator, err := s.openAPI()
+	if err != nil {
+		return field.ErrorList{field.InternalError(nil, err)}
+	}
+	errs := slices.Concat(
+		validation.ValidateCustomResource(nil, object, validator),
+		objectmeta.Validate(context.Background(), nil, object, s.Structural, false),
+		listtype.ValidateListSetsAndMaps(nil, s.Structural, object),
+	)
+	if len(errs) > 0 {
+		return errs // the rules assume the types
+	}
+	return s.checkRules(object, nil)
+}
+
+// Frozen returns the errors that an object gets only as an update of old.
+func (s *Schema) Frozen(object, old map[string]any) field.ErrorList {
+	errs := s.checkRules(object, old)
+	if len(errs) == 0 {
+		return nil
+	}
+	return Except(errs, s.checkRules(object, nil))
+}
+
+// checkRules is bounded by the API server's cost budget. It takes no context,
+// since a requester's deadline must not cut a check short.
+func (s *Schema) checkRules(object map[string]any, old any) field.ErrorList {
+	errs, _ := s.rules().Validate(context.Background(), nil, s.Structural, object, old, celconfig.RuntimeCELCostBudget)
+	return errs
+}
+
+// Except returns the errors that are not among the known ones.
+func Except(errs, known field.ErrorList) field.ErrorList {
+	seen := map[string]bool{}
+	for _, err := range known {
+		seen[err.Error()] = true
+	}
+	return slices.DeleteFunc(errs, func(err *field.Error) bool { return seen[err.Error()] })
+}
+
+// Explain returns the text of an error without the value, which may be a credential.
+func Explain(err *field.Error) string {
+	switch {
+	case err.Type == field.ErrorTypeRequired:
+		return "is required; add it"
+	case err.Type == field.ErrorTypeDuplicate:
+		return "repeats an earlier item of the list; remove or rename one"
+	case err.Detail == "":
+		return "is refused by the CRD: " + err.Type.String()
+	}
+	return "is refused by the CRD: " + trimSubject(err.Detail)
+}
+
+// trimSubject drops the path that OpenAPI errors repeat, and the value that a format error ends with.
+func trimSubject(detail string) string {
+	if _, rest, ok := strings.Cut(detail, " in body "); ok {
+		detail, _, _ = strings.Cut(rest, `: "`)
+	}
+	return detail
+}

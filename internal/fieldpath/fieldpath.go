@@ -1,0 +1,63 @@
+// Package fieldpath follows the paths of findings, such as
+// spec.dependencies[0].metadata.labels[app.kubernetes.io/name], into objects.
+package fieldpath
+
+import (
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// At returns the value under the keys if it is a T, and otherwise the zero T.
+func At[T any](object map[string]any, keys ...string) T {
+	value, _, _ := unstructured.NestedFieldNoCopy(object, keys...)
+	typed, _ := value.(T)
+	return typed
+}
+
+// Follow goes as far along a path as the object does. It returns the keys and
+// indexes that it took, and the value if it got to the end.
+func Follow(object any, path string) (steps []string, value any) {
+	for rest := "." + path; rest != ""; {
+		var step string
+		var ok bool
+		if step, object, rest, ok = next(object, rest); !ok {
+			return steps, nil
+		}
+		steps = append(steps, step)
+	}
+	return steps, object
+}
+
+// next takes one step. A key may hold dots and brackets, so the object decides
+// where it ends: the longest key that fits wins.
+func next(parent any, path string) (step string, child any, rest string, ok bool) {
+	for end := len(path); end > 0; end-- {
+		if end < len(path) && path[end] != '.' && path[end] != '[' {
+			continue
+		}
+		step = path[1:end]
+		if path[0] == '[' {
+			step = strings.TrimSuffix(step, "]")
+		}
+		switch parent := parent.(type) {
+		case map[string]any:
+			child, ok = parent[step]
+		case []any:
+			if i, err := strconv.Atoi(step); err == nil && 0 <= i && i < len(parent) {
+				child, ok = parent[i], true
+			}
+		}
+		if ok {
+			return step, child, path[end:], true
+		}
+	}
+	return "", nil, "", false
+}
+
+// Within reports whether path is parent or lies below it.
+func Within(path, parent string) bool {
+	rest, ok := strings.CutPrefix(path, parent)
+	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}

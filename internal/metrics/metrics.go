@@ -1,0 +1,40 @@
+// Package metrics declares what the server reports to Prometheus. Every label
+// takes its values from a fixed set, never from a request.
+package metrics
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+)
+
+var register = promauto.With(ctrlmetrics.Registry)
+
+// The metrics. Their names are part of the public interface.
+var (
+	Decisions = register.NewCounterVec(prometheus.CounterOpts{
+		Name: "gantry_decisions_total",
+		Help: "Admission reviews by webhook, kind and decision: allowed, denied or error.",
+	}, []string{"webhook", "kind", "decision"})
+
+	Findings = register.NewCounterVec(prometheus.CounterOpts{
+		Name: "gantry_findings_total",
+		Help: "Findings at admission by rule and action.",
+	}, []string{"rule", "action"})
+
+	ReviewSeconds = register.NewHistogramVec(prometheus.HistogramOpts{
+		Name:    "gantry_review_duration_seconds",
+		Help:    "Time taken to answer an admission review, by webhook.",
+		Buckets: []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10},
+	}, []string{"webhook"})
+
+	DryRuns = register.NewCounterVec(prometheus.CounterOpts{
+		Name: "gantry_dry_runs_total",
+		Help: "Pre-flight dry-runs by source: called on the API server, or shared from an identical one.",
+	}, []string{"source"})
+
+	PolicyValid = register.NewGauge(prometheus.GaugeOpts{
+		Name: "gantry_policy_valid",
+		Help: "1 if the policy file was last read without error, 0 if an older policy is in force.",
+	})
+)

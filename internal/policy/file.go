@@ -1,0 +1,74 @@
+package policy
+
+import (
+	"context"
+	"reflect"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+
+	"github.com/gantry-admission/gantry/internal/metrics"
+)
+
+// reloadInterval is a poll and not a watch, which also follows the symlink
+// swap by which the kubelet updates a mounted ConfigMap.
+const reloadInterval = time.Second
+
+// File is a policy file that reloads. A broken edit keeps the last good policy.
+type File struct {
+	name    string
+	log     logr.Logger
+	current atomic.Pointer[Policy]
+	lastErr string
+}
+
+// Open reads the file for the first time. The empty name gives the default policy.
+func Open(name string, log logr.Logger) (*File, error) {
+	p, err := Load(name)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{name: name, log: log}
+	f.current.Store(p)
+	metrics.PolicyValid.Set(1)
+	return f, nil
+}
+
+// Current returns the policy in force. The pointer changes only when the policy does.
+func (f *File) Current() *Policy { return f.current.Load() }
+
+// Start reloads the file until the context ends.
+func (f *File) Start(ctx context.Context) error {
+	ticker := time.NewTicker(reloadInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+			f.reload()
+		}
+	}
+}
+
+// NeedLeaderElection is false, since every replica enforces the policy.
+func (*File) NeedLeaderElection() bool { return false }
+
+func (f *File) reload() {
+	p, err := Load(f.name)
+	if err != nil {
+		metrics.PolicyValid.Set(0)
+		if err.Error() != f.lastErr {
+			f.log.Error(err, "The policy file is broken; the last good policy stays in force")
+		}
+		f.lastErr = err.Error()
+		return
+	}
+	metrics.PolicyValid.Set(1)
+	if f.lastErr != "" || !reflect.DeepEqual(p, f.Current()) {
+		f.current.Store(p)
+		f.log.Info("Reloaded the policy")
+	}
+	f.lastErr = ""
+}

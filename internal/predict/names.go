@@ -1,0 +1,56 @@
+package predict
+
+import (
+	"fmt"
+	"hash/fnv"
+	"strings"
+
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
+)
+
+// The lengths to which the controller cuts names.
+const (
+	maxName         = 63
+	maxJobName      = 35
+	maxTrainJobName = 44
+)
+
+// names gives the names of the first job's objects.
+type names struct {
+	workflow string
+	run      string // "job" where there is only one
+}
+
+func newNames(workflow string, orchestration nvcre.Orchestration, size, nodes int) names {
+	oneGroup := orchestration.Placement == nvcre.Unpinned || size < 1 || nodes <= size
+	if oneGroup && orchestration.Iterations <= 1 {
+		return names{workflow, "job"}
+	}
+	return names{workflow, "group-0-iter-1"}
+}
+
+func (n names) job() string { return shorten(n.workflow+"-"+n.run, maxJobName) }
+
+func (n names) trainJob() string { return shorten(n.job()+"-workload", maxTrainJobName) }
+
+// dependency returns the name of a job's own copy of a dependency.
+func (n names) dependency(name string) string {
+	tag := n.workflow[strings.LastIndex(n.workflow, "-")+1:]
+	if len(tag) != 5 {
+		tag = hash(n.workflow)
+	}
+	return shorten(name+"-"+tag+"-"+n.run, maxName)
+}
+
+func shorten(name string, limit int) string {
+	if len(name) <= limit {
+		return name
+	}
+	return strings.TrimRight(name[:limit-6], "-") + "-" + hash(name)
+}
+
+func hash(name string) string {
+	h := fnv.New32a()
+	_, _ = h.Write([]byte(name))
+	return fmt.Sprintf("%05x", h.Sum32())[:5]
+}

@@ -1,0 +1,125 @@
+package preflight
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"regexp"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// outcome is what an answer says about the object.
+type outcome int
+
+const (
+	accepted outcome = iota
+	// nameTaken is only reported after validation and admission have passed.
+	nameTaken
+	refused
+	noKind
+	unverified
+	notChecked
+)
+
+// notAuthorized is anchored, so that text which a webhook echoes cannot pose as it.
+var notAuthorized = regexp.MustCompile(`^[-a-z0-9.]+ (?:"[^"]*" )?is forbidden: User "[^"]*" cannot `)
+
+func classify(err error) outcome {
+	var refusal apierrors.APIStatus
+	switch {
+	case err == nil:
+		return accepted
+	case errors.Is(err, ErrNotChecked):
+		return notChecked
+	case errors.Is(err, ErrNoKind):
+		return noKind
+	case !errors.As(err, &refusal):
+		return unverified
+	}
+	switch status := refusal.Status(); {
+	case strings.HasPrefix(status.Message, "admission webhook ") && status.Code < http.StatusInternalServerError && status.Code != http.StatusTooManyRequests:
+		return refused
+	case apierrors.IsAlreadyExists(err):
+		return nameTaken
+	case notAuthorized.MatchString(status.Message):
+		return unverified
+	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), apierrors.IsForbidden(err), apierrors.IsNotFound(err), apierrors.IsRequestEntityTooLargeError(err):
+		return refused
+	}
+	return unverified
+}
+
+// trouble says why a call gave no answer.
+func trouble(err error) string {
+	switch {
+	case errors.Is(err, context.DeadlineExceeded) || apierrors.IsTimeout(err):
+		return "the API server did not answer in time"
+	case notAuthorized.MatchString(err.Error()):
+		return "no permission: " + err.Error()
+	}
+	return withoutValues(err.Error())
+}
+
+// causes returns the reasons for a refusal, each with its field where the API server names one.
+func causes(err error) []metav1.StatusCause {
+	var found []metav1.StatusCause
+	var refusal apierrors.APIStatus
+	if errors.As(err, &refusal) && apierrors.IsInvalid(err) && refusal.Status().Details != nil {
+		for _, cause := range refusal.Status().Details.Causes {
+			if !strings.Contains(cause.Message, "some validation rules were not checked") {
+				found = append(found, cause)
+			}
+		}
+	}
+	if found == nil {
+		found = []metav1.StatusCause{{Message: err.Error()}}
+	}
+	for i := range found {
+		found[i].Message = withoutValues(found[i].Message)
+	}
+	return found
+}
+
+var echoedValue = regexp.MustCompile(`(?:Invalid|Unsupported|Duplicate) value: [^\s"{\[]*[{\[]`)
+
+// withoutValues cuts the lists and objects that an error echoes. Trainer prints
+// the whole env, tokens included, when one name in it is reserved.
+func withoutValues(message string) string {
+	var b strings.Builder
+	for {
+		at := echoedValue.FindStringIndex(message)
+		if at == nil {
+			return b.String() + message
+		}
+		label, _, _ := strings.Cut(message[at[0]:], ":")
+		b.WriteString(message[:at[0]] + label)
+		message = message[at[0]+len(label)+len(": "):]
+		message = message[endOfValue(message):]
+	}
+}
+
+// endOfValue finds the colon that follows a value in JSON or in Go syntax.
+func endOfValue(text string) int {
+	depth, quoted := 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case quoted && c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{' || c == '[' || c == '(':
+			depth++
+		case c == '}' || c == ']' || c == ')':
+			if depth--; depth < 0 {
+				return i
+			}
+		case depth == 0 && (c == ':' || c == ','):
+			return i
+		}
+	}
+	return len(text)
+}
