@@ -23,6 +23,21 @@ func (d Document) Kind() string { return fieldpath.At[string](d.Object(), "kind"
 // APIVersion returns the document's apiVersion, or "".
 func (d Document) APIVersion() string { return fieldpath.At[string](d.Object(), "apiVersion") }
 
+// Group returns the group of the document's apiVersion.
+func (d Document) Group() string {
+	group, _, _ := strings.Cut(d.APIVersion(), "/")
+	return group
+}
+
+// CheckGroup refuses a Workflow of the API's first group, which would otherwise
+// pass for another project's kind.
+func (d Document) CheckGroup() error {
+	if d.Group() == "cre.nvidia.com" && d.Kind() == "Workflow" {
+		return d.Errorf("apiVersion", "the group cre.nvidia.com was renamed; write apiVersion: nvcre.nvidia.com/v1alpha1")
+	}
+	return nil
+}
+
 // Flatten replaces each List, such as kubectl prints, and each bare list by its items.
 func Flatten(documents []Document) []Document {
 	var flat []Document

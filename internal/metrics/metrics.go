@@ -33,6 +33,11 @@ var (
 		Help: "Pre-flight dry-runs by source: called on the API server, or shared from an identical one.",
 	}, []string{"source"})
 
+	CertificateExpiry = register.NewGauge(prometheus.GaugeOpts{
+		Name: "gantry_certificate_expiry_timestamp_seconds",
+		Help: "When the certificate that is being served expires, in seconds since 1970.",
+	})
+
 	PolicyValid = register.NewGauge(prometheus.GaugeOpts{
 		Name: "gantry_policy_valid",
 		Help: "1 if the policy file was last read without error, 0 if an older policy is in force.",

@@ -18,18 +18,20 @@ const reloadInterval = time.Second
 // File is a policy file that reloads. A broken edit keeps the last good policy.
 type File struct {
 	name    string
+	observe bool
 	log     logr.Logger
 	current atomic.Pointer[Policy]
 	lastErr string
 }
 
 // Open reads the file for the first time. The empty name gives the default policy.
-func Open(name string, log logr.Logger) (*File, error) {
+func Open(name string, observe bool, log logr.Logger) (*File, error) {
 	p, err := Load(name)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{name: name, log: log}
+	p.Observe = observe
+	f := &File{name: name, observe: observe, log: log}
 	f.current.Store(p)
 	metrics.PolicyValid.Set(1)
 	return f, nil
@@ -66,6 +68,7 @@ func (f *File) reload() {
 		return
 	}
 	metrics.PolicyValid.Set(1)
+	p.Observe = f.observe
 	if f.lastErr != "" || !reflect.DeepEqual(p, f.Current()) {
 		f.current.Store(p)
 		f.log.Info("Reloaded the policy")

@@ -21,6 +21,9 @@ type Policy struct {
 	Registries []string
 	// ExtraKinds are dependency kinds beyond those that the controller ships with.
 	ExtraKinds []schema.GroupKind
+	// Observe denies nothing, and resolves no new Workflow in place. It comes
+	// from the server's flag, since it goes further than a file may.
+	Observe bool
 
 	rules                     actions
 	scopes                    []scope
@@ -97,7 +100,7 @@ func (p *Policy) Action(f finding.Finding, namespace labels.Set, user authentica
 	switch {
 	case action != finding.Deny && action != finding.DenyOrdered:
 		return action
-	case f.Advisory,
+	case f.Advisory, p.Observe,
 		f.Rule != finding.RequestLimit && p.isExempt(user),
 		action == finding.DenyOrdered && (p.isGitOps(user) || user.Username == nvcre.ControllerUser):
 		return finding.Warn

@@ -12,6 +12,8 @@ import (
 type Manifest struct {
 	// Whole says that the request is the manifest, with nothing of the old object in it.
 	Whole bool
+	// Edit says that no applier sent it.
+	Edit bool
 	// Overrides are the manifest's own, or nil. The request may hold someone else's.
 	Overrides any
 	// LostNulls says that kubectl stripped nulls from the request's overrides, which Overrides has.
@@ -70,3 +72,8 @@ func replaced(workflow, old object) bool {
 }
 
 func overridesOf(workflow object) any { return fieldpath.At[any](workflow, "spec", "overrides") }
+
+// Edited returns an edited object as its own manifest, for one that is stored as written.
+func Edited(workflow map[string]any) *Manifest {
+	return &Manifest{Whole: true, Edit: true, Overrides: overridesOf(workflow)}
+}

@@ -1,0 +1,10 @@
+# The name has no hash suffix, because Gantry reloads the file without a restart.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: gantry-policy
+  namespace: gantry-system
+data:
+  policy.yaml: |
+    apiVersion: gantry.admission/v1alpha1
+    kind: Policy

@@ -1,0 +1,88 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gantry
+rules:
+# Facts about nodes, and the labels that a policy's scopes select by.
+- apiGroups: [""]
+  resources: [nodes, namespaces]
+  verbs: [get, list, watch]
+- apiGroups: [resource.k8s.io]
+  resources: [resourceslices]
+  verbs: [list, watch]
+- apiGroups: [topology.node.k8s.io]
+  resources: [noderesourcetopologies]
+  verbs: [list, watch]
+- apiGroups: [nodetopology.openshift.io]
+  resources: [numaresourcesschedulers]
+  verbs: [get, list, watch]
+
+# The schema that says which fields exist and which are fixed.
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  resourceNames: [workflows.nvcre.nvidia.com]
+  verbs: [get, list, watch]
+
+# Whether what a run refers to exists.
+- apiGroups: [trainer.kubeflow.org]
+  resources: [trainingruntimes, clustertrainingruntimes]
+  verbs: [get]
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses]
+  verbs: [get]
+- apiGroups: [resource.k8s.io]
+  resources: [deviceclasses]
+  verbs: [get]
+- apiGroups: [scheduling.k8s.io]
+  resources: [priorityclasses]
+  verbs: [get]
+- apiGroups: [node.k8s.io]
+  resources: [runtimeclasses]
+  verbs: [get]
+- apiGroups: [nvcre.nvidia.com]
+  resources: [logprofiles]
+  verbs: [get]
+
+# A dry-run needs the right to create. The policy gantry-dry-run-only refuses the real thing.
+- apiGroups: [""]
+  resources: [configmaps, persistentvolumeclaims, podtemplates]
+  verbs: [create]
+- apiGroups: [trainer.kubeflow.org]
+  resources: [trainingruntimes, trainjobs]
+  verbs: [create]
+- apiGroups: [resource.k8s.io]
+  resources: [resourceclaimtemplates]
+  verbs: [create]
+- apiGroups: [resource.nvidia.com]
+  resources: [computedomains]
+  verbs: [create]
+- apiGroups: [nvcre.nvidia.com]
+  resources: [jobs]
+  verbs: [create]
+
+# The catalog, and its status for --catalog-status.
+- apiGroups: [catalog.bubustack.io]
+  resources: [engramtemplates, impulsetemplates]
+  verbs: [get, list, watch]
+- apiGroups: [bubustack.io]
+  resources: [engrams, impulses]
+  verbs: [list, watch]
+- apiGroups: [catalog.bubustack.io]
+  resources: [engramtemplates/status, impulsetemplates/status]
+  verbs: [update]
+
+# Readiness compares the served certificate with the live CA bundles.
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+  resourceNames: [gantry]
+  verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: gantry
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gantry}
+subjects:
+- kind: ServiceAccount
+  name: gantry
+  namespace: gantry-system

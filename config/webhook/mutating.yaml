@@ -1,0 +1,64 @@
+# The mutator fails closed: were it skipped on a re-apply, the CRD would refuse
+# the unresolved workload as a change. The match conditions keep from it what
+# must work in an outage, such as finalizers and labels. A server-side apply can
+# drop an override and change nothing but its claims, so those count as a change.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: gantry
+webhooks:
+- name: workflows.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Fail
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: gantry-system
+      path: /mutate-workflow
+  rules:
+  - apiGroups: [nvcre.nvidia.com]
+    apiVersions: [v1alpha1]
+    operations: [CREATE, UPDATE]
+    resources: [workflows]
+  matchConditions:
+  - name: not-a-create-by-the-controller
+    expression: >-
+      !(request.operation == 'CREATE' && has(request.userInfo.username) &&
+      request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager')
+  - name: not-being-deleted
+    expression: >-
+      request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
+  - name: could-carry-a-manifest
+    expression: >-
+      request.operation != 'UPDATE' ||
+      object.?spec != oldObject.?spec ||
+      object.metadata.?annotations.orValue({}) != oldObject.metadata.?annotations.orValue({}) ||
+      [[object, oldObject], [oldObject, object]].exists(pair,
+        pair[0].metadata.?managedFields.orValue([]).exists(a,
+          a.operation == 'Apply' && has(a.fieldsV1) && 'f:spec' in a.fieldsV1 &&
+          !pair[1].metadata.?managedFields.orValue([]).exists(b,
+            b.operation == 'Apply' && b.?manager == a.?manager &&
+            has(b.fieldsV1) && b.fieldsV1[?'f:spec'] == a.fieldsV1[?'f:spec'])))
+# The Workflow controller does not retry, and one failed create ends a whole Certification.
+- name: controller-workflows.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: gantry-system
+      path: /mutate-workflow
+  rules:
+  - apiGroups: [nvcre.nvidia.com]
+    apiVersions: [v1alpha1]
+    operations: [CREATE]
+    resources: [workflows]
+  matchConditions:
+  - name: a-create-by-the-controller
+    expression: >-
+      request.operation == 'CREATE' && has(request.userInfo.username) &&
+      request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager'

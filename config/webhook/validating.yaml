@@ -1,0 +1,94 @@
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: gantry
+webhooks:
+- name: workflows.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Fail
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: gantry-system
+      path: /validate-workflow
+  rules:
+  - apiGroups: [nvcre.nvidia.com]
+    apiVersions: [v1alpha1]
+    operations: [CREATE, UPDATE]
+    resources: [workflows]
+  matchConditions:
+  - name: not-a-create-by-the-controller
+    expression: >-
+      !(request.operation == 'CREATE' && has(request.userInfo.username) &&
+      request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager')
+  - name: not-being-deleted
+    expression: >-
+      request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
+  - name: spec-changes
+    expression: >-
+      request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+# The Workflow controller does not retry, and one failed create ends a whole Certification.
+- name: controller-workflows.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: gantry-system
+      path: /validate-workflow
+  rules:
+  - apiGroups: [nvcre.nvidia.com]
+    apiVersions: [v1alpha1]
+    operations: [CREATE]
+    resources: [workflows]
+  matchConditions:
+  - name: a-create-by-the-controller
+    expression: >-
+      request.operation == 'CREATE' && has(request.userInfo.username) &&
+      request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager'
+- name: catalog.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Fail
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: gantry-system
+      path: /validate-catalog
+  rules:
+  - apiGroups: [catalog.bubustack.io]
+    apiVersions: [v1alpha1]
+    operations: [CREATE, UPDATE]
+    resources: [engramtemplates, impulsetemplates]
+  - apiGroups: [bubustack.io]
+    apiVersions: [v1alpha1]
+    operations: [CREATE, UPDATE]
+    resources: [engrams, impulses]
+  matchConditions:
+  - name: not-being-deleted
+    expression: >-
+      request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
+  - name: spec-changes
+    expression: >-
+      request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+# A delete must work while Gantry is down.
+- name: template-deletes.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: gantry-system
+      path: /validate-catalog
+  rules:
+  - apiGroups: [catalog.bubustack.io]
+    apiVersions: [v1alpha1]
+    operations: [DELETE]
+    resources: [engramtemplates, impulsetemplates]

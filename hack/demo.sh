@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# The demo. Run it as `gantry sandbox -- hack/demo.sh`; it fails if an outcome differs.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+step() { printf '\n== %s\n' "$*"; }
+
+# expect admitted|refused TEXT COMMAND...: run the command, show what it said, and look for the text.
+expect() {
+  local want=$1 text=$2 got=admitted output
+  shift 2
+  printf '$ %s\n' "$*"
+  output=$("$@" 2>&1) || got=refused
+  printf '%s\n' "$output"
+  if [[ $got != "$want" || $output != *"$text"* ]]; then
+    printf 'demo: expected it to be %s, with "%s"\n' "$want" "$text" >&2
+    exit 1
+  fi
+}
+
+step "The cluster has GPU nodes of two platforms"
+kubectl get nodes -o custom-columns='NAME:.metadata.name,PROVIDER:.spec.providerID,GPU:.metadata.labels.nvidia\.com/gpu\.product'
+
+step "One Workflow, applied to each pool"
+expect admitted created kubectl apply -f examples/workflow.yaml
+apply_to_gcp() { sed -e 's/pool: aws/pool: gcp/' -e 's/name: burn-in/name: burn-in-gcp/' examples/workflow.yaml | kubectl apply -f -; }
+expect admitted created apply_to_gcp
+
+step "Each was resolved for its nodes"
+trainer=.spec.jobTemplate.spec.workload.trainJob.trainer
+stamp='.metadata.annotations.nvcrectl\.nvidia\.com/detected'
+stored=$(kubectl get workflows -o custom-columns="NAME:.metadata.name,PLATFORM:$stamp-platform,GPU:$stamp-gpu-architecture,PROCESSES:$trainer.numProcPerNode,ENV:$trainer.env[*].name")
+printf '%s\n' "$stored"
+diff <(tr -s ' ' <<<"$stored" | tail -n +2) - <<'END'
+burn-in aws h100 8 NCCL_DEBUG,FI_PROVIDER
+burn-in-gcp gcp gb200 4 NCCL_DEBUG,NCCL_NET
+END
+
+step "Applying it again changes nothing"
+kubectl diff -f examples/workflow.yaml
+echo "kubectl diff is empty"
+
+step "A broken TrainingRuntime is refused"
+expect refused '[preflight.dry-run]' kubectl apply -f examples/refused/broken-runtime.yaml
+
+step "A bad template is refused"
+expect refused '[catalog.schema]' kubectl apply -f examples/refused/bad-template.yaml
+
+step "A good template and its instance are admitted"
+expect admitted created kubectl apply -f examples/template.yaml
+expect admitted created kubectl apply -f examples/use-template.yaml
+
+step "Pre-flight stored nothing"
+expect admitted 'No resources found' kubectl get trainingruntimes,trainjobs,jobs.nvcre.nvidia.com,podtemplates --all-namespaces
+
+printf '\nEvery outcome was as expected.\n'

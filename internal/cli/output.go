@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"encoding/json"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// encode writes a value as YAML or as indented JSON.
+func encode(w io.Writer, format string, value any) error {
+	if format == "json" {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(value)
+	}
+	data, err := yaml.Marshal(value)
+	if err == nil {
+		_, err = w.Write(data)
+	}
+	return err
+}
+
+// printTable aligns rows, and keeps the text in them from steering the terminal.
+func printTable(w io.Writer, rows [][]string) {
+	table := tabwriter.NewWriter(w, 0, 4, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = finding.Printable(cell)
+		}
+		printf(table, "%s\n", strings.Join(cells, "\t"))
+	}
+	_ = table.Flush() // as printf
+}

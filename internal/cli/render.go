@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"maps"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/fieldpath"
+	"github.com/gantry-admission/gantry/internal/manifest"
+	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/internal/preflight"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+type render struct {
+	nodes      nodeFlags
+	connection connection
+	output     *choice
+	policyFile string
+}
+
+func renderCommand() *cobra.Command {
+	var r render
+	cmd := &cobra.Command{
+		Use:   "render [flags] FILE|-",
+		Short: "Print a Workflow with its overrides resolved",
+		Long: `Print a Workflow with its overrides resolved, as nvcrectl workflow render does.
+The manifest goes to stdout, and findings to stderr. Other kinds in the file pass through.`,
+		Example: `  gantry render --platform aws --gpu-arch h100 workflow.yaml
+  kubectl get nodes -o yaml > nodes.yaml && gantry render --nodes-file nodes.yaml workflow.yaml
+  kustomize build overlays/eks | gantry render --dry-run -`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd, args[0]) },
+	}
+	r.nodes.add(cmd)
+	r.output = addOutput(cmd, "yaml", "json")
+	cmd.Flags().StringVar(&r.policyFile, "policy", "", "policy file, in place of the default actions")
+	r.connection = addConnection(cmd)
+	return cmd
+}
+
+func (r *render) run(cmd *cobra.Command, file string) error {
+	e, err := r.engine(cmd.InOrStdin(), file)
+	if err != nil {
+		return err
+	}
+	documents, err := manifest.ReadFile(file, cmd.InOrStdin())
+	if err != nil {
+		return err
+	}
+	var objects []any
+	var renderings []engine.Rendering
+	for _, d := range manifest.Flatten(documents) {
+		workflow, err := asWorkflow(d)
+		if err != nil {
+			return err
+		}
+		if workflow == nil {
+			objects = append(objects, d.Value)
+			continue
+		}
+		namespace, err := r.connection.namespace(fieldpath.At[string](workflow, "metadata", "namespace"), r.nodes.dryRun)
+		if err != nil {
+			return err
+		}
+		rendering, err := e.Render(cmd.Context(), engine.Request{Object: workflow, Namespace: namespace}, engine.RenderOptions{Platform: r.nodes.forced(), DryRun: r.nodes.dryRun})
+		if err != nil {
+			return err
+		}
+		rendering.Name = fieldpath.At[string](workflow, "metadata", "name")
+		objects, renderings = append(objects, rendering.Object), append(renderings, rendering)
+	}
+	if len(renderings) == 0 {
+		return &manifest.Error{File: file, Message: "has no Workflow of " + nvcre.APIVersion}
+	}
+	return r.print(cmd, objects, renderings)
+}
+
+func (r *render) engine(stdin io.Reader, file string) (*engine.Engine, error) {
+	if err := r.nodes.check(); err != nil {
+		return nil, err
+	}
+	if file == "-" && r.nodes.file == "-" {
+		return nil, errors.New("stdin cannot be both the Workflow and the nodes")
+	}
+	p, err := policy.Load(r.policyFile)
+	if err != nil {
+		return nil, err
+	}
+	e := &engine.Engine{Policy: func() *policy.Policy { return p }}
+	if r.nodes.dryRun {
+		e.Cluster, err = r.connection.live()
+		return e, err
+	}
+	nodes, err := r.nodes.offline(stdin)
+	e.Cluster = &cluster.Offline{Nodes: nodes}
+	return e, err
+}
+
+// print writes no manifest at all if one Workflow has none, so that a pipe never applies half.
+func (r *render) print(cmd *cobra.Command, objects []any, renderings []engine.Rendering) error {
+	whole, denied := true, false
+	for _, rendering := range renderings {
+		whole, denied = whole && rendering.Object != nil, denied || rendering.Denied()
+	}
+	for i := 0; whole && i < len(objects); i++ {
+		if i > 0 && r.output.value == "yaml" {
+			printf(cmd.OutOrStdout(), "---\n")
+		}
+		if err := encode(cmd.OutOrStdout(), r.output.value, objects[i]); err != nil {
+			return err
+		}
+	}
+	for _, rendering := range renderings {
+		prefix := ""
+		if len(renderings) > 1 {
+			prefix = "Workflow/" + finding.Printable(rendering.Name) + ": "
+		}
+		for _, ruling := range rendering.Rulings {
+			printf(cmd.ErrOrStderr(), "%s: %s%s\n", severity[ruling.Action], prefix, ruling.Finding)
+		}
+		printDryRuns(cmd.ErrOrStderr(), rendering.Name, rendering.DryRuns)
+		for _, row := range rendering.DryRuns {
+			denied = denied || !row.Valid
+		}
+	}
+	return deniedIf(denied)
+}
+
+var severity = map[finding.Action]string{finding.Deny: "Error", finding.Warn: "Warning", finding.Audit: "Note"}
+
+func printDryRuns(w io.Writer, workflow string, dryRuns []preflight.Row) {
+	if len(dryRuns) == 0 {
+		return
+	}
+	printf(w, "\nDry-run validation: %s\n", finding.Printable(workflow))
+	rows := [][]string{{"RESOURCE", "STATUS", "MESSAGE"}}
+	for _, row := range dryRuns {
+		switch {
+		case !row.Valid:
+			rows = append(rows, []string{row.Resource, "INVALID", row.Error})
+		case row.Warning != "":
+			rows = append(rows, []string{row.Resource, "WARN", row.Warning})
+		default:
+			rows = append(rows, []string{row.Resource, "OK", ""})
+		}
+	}
+	printTable(w, rows)
+}
+
+// asWorkflow returns nil for another kind. Like nvcrectl, it takes a document
+// with a job template for a Workflow even without its apiVersion and kind.
+func asWorkflow(d manifest.Document) (map[string]any, error) {
+	if err := d.CheckGroup(); err != nil {
+		return nil, err
+	}
+	hasTemplate := fieldpath.At[any](d.Object(), "spec", "jobTemplate") != nil
+	named := d.Kind() == engine.KindWorkflow && d.Group() == nvcre.Group
+	if !named && !(hasTemplate && (d.Kind() == "" || d.Kind() == engine.KindWorkflow) && (d.APIVersion() == "" || d.Group() == nvcre.Group)) {
+		return nil, nil
+	}
+	workflow := maps.Clone(d.Object())
+	workflow["apiVersion"], workflow["kind"] = nvcre.APIVersion, engine.KindWorkflow
+	return workflow, nil
+}

@@ -1,0 +1,70 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/gantry-admission/gantry/internal/metrics"
+	"github.com/gantry-admission/gantry/internal/preflight"
+	"github.com/gantry-admission/gantry/internal/reapply"
+)
+
+// sharedFor is how long an accepted object is taken to be accepted again. A
+// GitOps tool sends each object twice, and a burst of Workflows repeats its pods.
+// Refusals are never shared, so a fix takes effect at once.
+const sharedFor = 3 * time.Second
+
+var errClusterScoped = errors.New("its kind is not namespaced, and Gantry asks only within the Workflow's namespace")
+
+// DryRun sends a create that stores nothing.
+func (l *Live) DryRun(ctx context.Context, object *unstructured.Unstructured) (warnings []string, err error) {
+	key := reapply.Digest(object.Object) // the namespace is part of it
+	if kept, ok := l.shared.Get(key); ok {
+		metrics.DryRuns.WithLabelValues("shared").Inc()
+		return kept.([]string), nil
+	}
+	mapping, err := l.mapping(ctx, object.GroupVersionKind())
+	if err != nil {
+		return nil, err
+	}
+	if mapping.Scope.Name() != meta.RESTScopeNameNamespace {
+		return nil, errClusterScoped
+	}
+	select {
+	case l.slots <- struct{}{}:
+		defer func() { <-l.slots }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+
+	metrics.DryRuns.WithLabelValues("called").Inc()
+	// The client decodes the answer into the object that it is given.
+	sent := &unstructured.Unstructured{Object: object.Object}
+	err = l.client.Create(context.WithValue(ctx, warningsKey{}, &warnings), sent, client.DryRunAll, client.FieldValidation(metav1.FieldValidationWarn))
+	switch {
+	case err == nil:
+		l.shared.Add(key, slices.Clip(warnings), sharedFor)
+	case apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err):
+		return nil, preflight.ErrNoKind // its CRD was deleted since discovery
+	}
+	return warnings, err
+}
+
+type warningsKey struct{}
+
+// warningCollector hands a call's warnings to its caller, and drops those that nobody asked for.
+type warningCollector struct{}
+
+func (warningCollector) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
+	if warnings, ok := ctx.Value(warningsKey{}).(*[]string); ok && text != "" {
+		*warnings = append(*warnings, text)
+	}
+}

@@ -1,0 +1,128 @@
+// Package cluster gives the engine its view of a cluster, twice: Live asks an
+// API server, and Offline answers from files.
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	expiring "k8s.io/apimachinery/pkg/util/cache"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/lru"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/gantry-admission/gantry/internal/preflight"
+)
+
+// maxDryRuns bounds the dry-runs in flight, over all requests.
+const maxDryRuns = 64
+
+// Live reads through informers where they are in sync, and from the API server
+// where they are not. It works with any of the CRDs missing, and notices their arrival.
+type Live struct {
+	client client.Client
+	cache  cache.Cache // nil for a command, which asks each thing once
+
+	mappings sync.Map // of schema.GroupVersionKind to *meta.RESTMapping
+	watches  sync.Map // of schema.GroupVersionKind to *watch
+	absent   *expiring.LRUExpireCache
+	shared   *expiring.LRUExpireCache
+	slots    chan struct{}
+	derived  *lru.Cache
+}
+
+// NewLive connects to a cluster. informers may be nil.
+func NewLive(config *rest.Config, informers cache.Cache) (*Live, error) {
+	config = rest.CopyConfig(config)
+	config.QPS = -1 // the API server's own fairness decides, not a limiter that requests queue in
+	config.WarningHandler, config.WarningHandlerWithContext = nil, warningCollector{}
+	if config.Timeout == 0 {
+		config.Timeout = time.Minute // for discovery, which takes no context
+	}
+	c, err := client.New(config, client.Options{Scheme: Scheme()})
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the cluster: %w", err)
+	}
+	return &Live{
+		client:  c,
+		cache:   informers,
+		absent:  expiring.NewLRUExpireCache(64),
+		shared:  expiring.NewLRUExpireCache(4096),
+		slots:   make(chan struct{}, maxDryRuns),
+		derived: lru.New(128),
+	}, nil
+}
+
+// Scheme returns the built-in kinds.
+func Scheme() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	utilruntime.Must(clientgoscheme.AddToScheme(scheme))
+	return scheme
+}
+
+// mapping finds a kind's resource, in its preferred version if none is given.
+// Discovery takes no context, so a caller that is out of time leaves it behind.
+func (l *Live) mapping(ctx context.Context, gvk schema.GroupVersionKind) (*meta.RESTMapping, error) {
+	if known, ok := l.mappings.Load(gvk); ok {
+		return known.(*meta.RESTMapping), nil
+	}
+	var found *meta.RESTMapping
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		if found, err = l.client.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version); err == nil {
+			l.mappings.Store(gvk, found)
+		}
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case err := <-done:
+		if meta.IsNoMatchError(err) {
+			return nil, preflight.ErrNoKind
+		}
+		return found, err
+	}
+}
+
+// absentFor is how long a kind that is only consulted is believed to stay
+// unserved, which saves every request a round of discovery.
+const absentFor = 2 * time.Second
+
+// optionalMapping is mapping for kinds whose absence only means "unknown".
+func (l *Live) optionalMapping(ctx context.Context, gvk schema.GroupVersionKind) (*meta.RESTMapping, error) {
+	if _, absent := l.absent.Get(gvk); absent {
+		return nil, preflight.ErrNoKind
+	}
+	mapping, err := l.mapping(ctx, gvk)
+	if isAbsent(err) {
+		l.absent.Add(gvk, true, absentFor)
+	}
+	return mapping, err
+}
+
+// derive keeps what was computed from the cluster for as long as its version is
+// the same. The empty version, of data that was read directly, is never kept.
+func derive[T any](l *Live, key, version string, compute func() (T, error)) (T, error) {
+	type entry struct {
+		version string
+		value   T
+	}
+	if kept, ok := l.derived.Get(key); ok && version != "" && kept.(entry).version == version {
+		return kept.(entry).value, nil
+	}
+	value, err := compute()
+	if err == nil && version != "" {
+		l.derived.Add(key, entry{version, value})
+	}
+	return value, err
+}

@@ -1,0 +1,236 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/gantry-admission/gantry/internal/crd"
+	"github.com/gantry-admission/gantry/internal/fieldpath"
+	"github.com/gantry-admission/gantry/internal/reapply"
+	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/pkg/resolve"
+)
+
+// Mutate resolves a Workflow, and returns the object to store. It reports only
+// what Validate will not be able to see. An error means that it could not decide.
+func (e *Engine) Mutate(ctx context.Context, req Request) (map[string]any, Verdict, error) {
+	if req.kind() != KindWorkflow || req.Object == nil || req.terminating() || req.untouched() {
+		return req.Object, Verdict{}, nil
+	}
+	r, err := e.begin(ctx, req)
+	if err != nil {
+		return nil, Verdict{}, err
+	}
+	schema, err := e.Cluster.WorkflowSchema(ctx)
+	if err != nil {
+		return nil, Verdict{}, err
+	}
+	m := newMutation(r, schema)
+
+	switch manifest := m.findManifest(); {
+	case m.settled():
+	case manifest == nil:
+		m.keepEdit()
+	default:
+		if err := m.resolve(ctx, manifest); err != nil {
+			return nil, Verdict{}, err
+		}
+		if !manifest.Edit {
+			m.checkFrozen()
+		}
+	}
+	return m.out, r.rule(m.judgement), nil
+}
+
+// untouched is the webhook's match condition, for a configuration without it.
+func (req Request) untouched() bool {
+	return req.Old != nil && req.sameSpec() && maps.Equal(annotationsOf(req.Object), annotationsOf(req.Old)) &&
+		reflect.DeepEqual(reapply.AppliedSpecs(req.Object), reapply.AppliedSpecs(req.Old))
+}
+
+// mutation is a Workflow on its way to being stored.
+type mutation struct {
+	*review
+	judgement
+	schema *crd.Schema
+	out    object
+
+	settings, oldSettings settings
+	// record is the stored object's, and recordErr says why that cannot be read.
+	record    *reapply.Record
+	recordErr error
+}
+
+func newMutation(r *review, schema *crd.Schema) *mutation {
+	m := &mutation{review: r, schema: schema, out: runtime.DeepCopyJSON(r.Object)}
+	m.settings, m.findings = readSettings(annotationsOf(r.Object), annotationsOf(r.Old))
+	m.oldSettings, _ = readSettings(annotationsOf(r.Old), nil)
+	m.record, m.recordErr = reapply.Read(r.Old)
+	return m
+}
+
+func (m *mutation) findManifest() *reapply.Manifest {
+	if m.Old == nil {
+		return reapply.Created(m.Object, m.schema)
+	}
+	if manifest := reapply.Updated(m.Object, m.Old, m.FieldManager, m.schema); manifest != nil {
+		return manifest
+	}
+	// Where the spec is stored as written, an edit of its overrides calls for new stamps too.
+	if m.storedMode() == reapply.Annotate && !m.sameSpec() && (hasOverrides(m.Object) || hasOverrides(m.Old)) {
+		return reapply.Edited(m.Object)
+	}
+	return nil
+}
+
+// settled reports an object that brings its own resolution: Gantry's output on
+// a second pass, or a restored backup. Validate judges it all the same.
+func (m *mutation) settled() bool {
+	record, _ := reapply.Read(m.Object)
+	switch {
+	case record == nil:
+		return false
+	case m.Old == nil:
+		return !hasOverrides(m.Object)
+	}
+	isNew := annotationsOf(m.Object)[reapply.AnnotationRecord] != annotationsOf(m.Old)[reapply.AnnotationRecord]
+	return isNew && record.Describes(m.Object) && (record.Mode == reapply.Annotate || !hasOverrides(m.Object))
+}
+
+// resolve does for a manifest what a create of it would do, given the stored mode and facts.
+func (m *mutation) resolve(ctx context.Context, manifest *reapply.Manifest) error {
+	mode, ok := m.chooseMode(manifest)
+	if !ok {
+		return nil
+	}
+	if m.Old != nil && m.record == nil && m.recordErr == nil && m.sameSpec() {
+		m.restoreRecord() // an object from before Gantry stays as it is until its spec changes
+		return nil
+	}
+	if m.record != nil && !manifest.Whole {
+		reapply.Undo(m.out, m.record, manifest, m.schema)
+	}
+	foreign := m.takeOverrides(manifest, mode)
+	defer m.giveBack(foreign)
+
+	w, found := resolve.Parse(m.out, m.schema.Props)
+	if w == nil {
+		m.unresolvable(mode, found)
+		return nil
+	}
+	d, err := m.detect(ctx, w, m.forced(mode), m.record)
+	if err != nil {
+		return err
+	}
+	if d.missing != "" {
+		m.withoutFacts(mode, manifest, w, d)
+		return nil
+	}
+	result, lint := w.Resolve(d.facts)
+	if result == nil {
+		m.unresolvable(mode, lint)
+		return nil
+	}
+
+	record := &reapply.Record{Version: reapply.Version, Mode: mode, Facts: &d.facts, Inputs: d.inputs}
+	stamps := result.Annotations
+	if manifest.Rendered() {
+		stamps = stampsOf(manifest.Annotations)
+	}
+	if mode == reapply.Inline {
+		obstacle := m.inline(result, record, stamps)
+		if obstacle == "" {
+			m.add(append(lint, d.findings...)...)
+			return nil
+		}
+		m.fallBack(obstacle)
+	}
+	m.annotate(manifest, record, stamps)
+	return nil
+}
+
+// storedMode is annotate for an object from before Gantry.
+func (m *mutation) storedMode() reapply.Mode {
+	switch {
+	case m.record != nil:
+		return m.record.Mode
+	case m.recordErr != nil && !hasOverrides(m.Old):
+		return reapply.Inline
+	}
+	return reapply.Annotate
+}
+
+// chooseMode is false where the update cannot be resolved at all.
+func (m *mutation) chooseMode(manifest *reapply.Manifest) (_ reapply.Mode, ok bool) {
+	if m.Old == nil && m.policy.Observe {
+		return reapply.Annotate, true
+	}
+	if m.Old == nil {
+		var restored reapply.Mode
+		if record, _ := reapply.Read(m.Object); record != nil && record.Mode == reapply.Annotate && record.Describes(m.Object) {
+			restored = reapply.Annotate
+		}
+		return cmp.Or(m.settings.asks(), restored, m.policy.Mode(m.User, m.settings.tracked)), true
+	}
+	mode := m.storedMode()
+	if key := m.modeChange(); key != "" {
+		m.frozen(annotationsPath.Key(key), "needs the mode %s, and this Workflow was created in mode %s", m.settings.asks(), mode)
+	}
+	if m.recordErr != nil && mode == reapply.Inline && !manifest.Whole {
+		m.add(finding.New(finding.WorkflowFrozen, annotationsPath.Key(reapply.AnnotationRecord),
+			"%v, so the last resolution cannot be undone; use kubectl replace, or delete the Workflow and create it anew", m.recordErr))
+		return mode, false
+	}
+	return mode, true
+}
+
+// modeChange returns the annotation that newly asks for another mode than the stored one.
+func (m *mutation) modeChange() string {
+	switch asked := m.settings.asks(); {
+	case asked == "" || asked == m.storedMode():
+	case m.settings.forced != m.oldSettings.forced && m.settings.forced != "":
+		return AnnotationPlatform
+	case m.settings.mode != m.oldSettings.mode:
+		return AnnotationResolve
+	}
+	return ""
+}
+
+// forced is "" where the controller resolves, since it detects the platform itself.
+func (m *mutation) forced(mode reapply.Mode) string {
+	if mode == reapply.Annotate {
+		return ""
+	}
+	return m.settings.forced
+}
+
+// takeOverrides puts the manifest's own overrides in the spec, and returns any that someone else has patched in.
+func (m *mutation) takeOverrides(manifest *reapply.Manifest, mode reapply.Mode) (foreign any) {
+	spec := fieldpath.At[object](m.out, "spec")
+	switch {
+	case mode == reapply.Annotate || spec == nil:
+	case manifest.Overrides != nil:
+		spec["overrides"] = manifest.Overrides
+	default:
+		foreign = spec["overrides"]
+		delete(spec, "overrides")
+	}
+	return foreign
+}
+
+func (m *mutation) giveBack(foreign any) {
+	if foreign != nil {
+		fieldpath.At[object](m.out, "spec")["overrides"] = foreign
+		m.leftUnresolved(overridesPath, "came from an edit and not from this manifest, and are left to the controller; move them into the manifest")
+	}
+}
+
+func hasOverrides(workflow object) bool {
+	overrides := fieldpath.At[any](workflow, "spec", "overrides")
+	list, isList := overrides.([]any)
+	return overrides != nil && (!isList || len(list) > 0)
+}

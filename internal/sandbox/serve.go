@@ -1,0 +1,128 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/gantry-admission/gantry/certs"
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/server"
+)
+
+const startTimeout = time.Minute
+
+// FreePort returns a loopback port that was free a moment ago.
+func FreePort() (int, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return 0, err
+	}
+	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
+}
+
+// Gantry is what a server needs to stand in for an install's Deployment.
+type Gantry struct {
+	Config  *rest.Config
+	Options server.Options
+}
+
+// InstallGantry installs an overlay for a server on a free port.
+func (c *Cluster) InstallGantry(ctx context.Context, overlay string) (Gantry, error) {
+	port, err := FreePort()
+	if err == nil {
+		err = c.Install(ctx, overlay, port)
+	}
+	if err != nil {
+		return Gantry{}, err
+	}
+	config, err := c.GantryConfig(ctx)
+	health, portErr := FreePort()
+	return Gantry{Config: config, Options: server.Options{
+		Certs:          certs.Options{Source: certs.SelfSigned, Namespace: Namespace},
+		WebhookAddress: fmt.Sprintf("127.0.0.1:%d", port),
+		HealthAddress:  fmt.Sprintf("127.0.0.1:%d", health),
+		MetricsAddress: "0",
+	}}, errors.Join(err, portErr)
+}
+
+// Serve runs Gantry in this process, and returns when it is ready.
+func Serve(ctx context.Context, config *rest.Config, opts server.Options, log logr.Logger) (stop func() error, err error) {
+	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	ended, end := context.WithCancel(ctx)
+	result := make(chan error, 1)
+	go func() {
+		result <- server.Run(running, config, opts, log)
+		end()
+	}()
+	stop = func() error {
+		cancel()
+		return <-result
+	}
+	if err := WaitReady(ended, opts.HealthAddress); err != nil {
+		return nil, errors.Join(stop(), err)
+	}
+	return stop, nil
+}
+
+// WaitReady polls a server's /readyz.
+func WaitReady(ctx context.Context, address string) error {
+	last := "no answer"
+	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, startTimeout, true, func(ctx context.Context) (bool, error) {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+"/readyz", nil)
+		if err != nil {
+			return false, err
+		}
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			return false, nil //nolint:nilerr // it is not listening yet
+		}
+		defer func() { _ = response.Body.Close() }()
+		body, _ := io.ReadAll(response.Body)
+		last = string(body)
+		return response.StatusCode == http.StatusOK, nil
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for Gantry to be ready: %w: %s", err, last)
+	}
+	return nil
+}
+
+// WaitEnforcing waits until the API server calls Gantry and trusts it. A probe
+// that is past a limit shows that, since no policy can change its answer.
+func (c *Cluster) WaitEnforcing(ctx context.Context) error {
+	var last error
+	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, startTimeout, true, func(ctx context.Context) (bool, error) {
+		overrides := slices.Repeat([]any{map[string]any{"when": map[string]any{}}}, 1000)
+		probe := &unstructured.Unstructured{Object: map[string]any{
+			"apiVersion": nvcre.APIVersion, "kind": "Workflow", "spec": map[string]any{"overrides": overrides},
+			"metadata": map[string]any{"namespace": Namespace, "name": "probe"},
+		}}
+		// That probe ends at the mutator, and this template reaches the validator.
+		template := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"version": "1.0.0", "supportedModes": []any{"job"}}}}
+		template.SetGroupVersionKind(cluster.TemplateKinds[0])
+		template.SetName("probe")
+		if last = c.Client.Create(ctx, probe, client.DryRunAll); !apierrors.IsForbidden(last) {
+			return false, nil
+		}
+		last = c.Client.Create(ctx, template, client.DryRunAll)
+		return !apierrors.IsInternalError(last), nil
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for the API server to call Gantry: %w", errors.Join(err, last))
+	}
+	return nil
+}

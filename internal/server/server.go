@@ -1,0 +1,110 @@
+// Package server puts the webhook server together. The webhook command, the
+// sandbox and the tests all run this one.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"github.com/gantry-admission/gantry/certs"
+	"github.com/gantry-admission/gantry/internal/catalogstatus"
+	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/webhooks"
+)
+
+// Options are the flags of the webhook command.
+type Options struct {
+	Webhooks webhooks.Options
+	Certs    certs.Options
+
+	WebhookAddress, HealthAddress, MetricsAddress string
+	// ShutdownDelay is how long to go on serving after the context ends.
+	ShutdownDelay time.Duration
+
+	CatalogStatus, LeaderElect bool
+}
+
+// Run serves until the context ends, and then for the shutdown delay.
+func Run(ctx context.Context, restConfig *rest.Config, opts Options, log logr.Logger) error {
+	host, port, err := splitAddress(opts.WebhookAddress)
+	if err != nil {
+		return err
+	}
+	var serveCertificate func(*tls.Config)
+	server := &drainingServer{Server: webhook.NewServer(webhook.Options{
+		Host: host, Port: port, TLSOpts: []func(*tls.Config){func(c *tls.Config) { serveCertificate(c) }},
+	})}
+	mgr, err := manager.New(restConfig, manager.Options{
+		Logger:                        log,
+		Scheme:                        cluster.Scheme(),
+		Cache:                         cluster.CacheOptions(),
+		WebhookServer:                 server,
+		HealthProbeBindAddress:        opts.HealthAddress,
+		Metrics:                       metricsserver.Options{BindAddress: opts.MetricsAddress},
+		LeaderElection:                opts.LeaderElect,
+		LeaderElectionID:              "gantry",
+		LeaderElectionNamespace:       opts.Certs.Namespace,
+		LeaderElectionReleaseOnCancel: true,
+		Controller:                    config.Controller{SkipNameValidation: ptr.To(true)},
+	})
+	if err != nil {
+		return fmt.Errorf("connecting to the cluster: %w", err)
+	}
+	if serveCertificate, err = certs.Setup(mgr, opts.Certs); err != nil {
+		return err
+	}
+	err = errors.Join(
+		webhooks.Setup(mgr, opts.Webhooks),
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("webhook", server.ready(serveCertificate)),
+	)
+	if err == nil {
+		err = setupControllers(mgr, opts)
+	}
+	if err != nil {
+		return err
+	}
+	return mgr.Start(server.outlive(ctx, opts.ShutdownDelay, log))
+}
+
+func setupControllers(mgr manager.Manager, opts Options) error {
+	if !opts.CatalogStatus {
+		return nil
+	}
+	policyFile, err := policy.Open(opts.Webhooks.PolicyFile, false, logr.Discard()) // the webhooks log its reloads
+	if err != nil {
+		return err
+	}
+	live, err := cluster.NewLive(mgr.GetConfig(), mgr.GetCache())
+	if err != nil {
+		return err
+	}
+	return errors.Join(mgr.Add(policyFile), catalogstatus.Setup(mgr, &engine.Engine{Cluster: live, Policy: policyFile.Current}))
+}
+
+func splitAddress(address string) (host string, port int, _ error) {
+	host, digits, err := net.SplitHostPort(address)
+	if err == nil {
+		port, err = strconv.Atoi(digits)
+	}
+	if err != nil || port < 1 || port > 65535 {
+		return "", 0, fmt.Errorf("the webhook address %q must be [HOST]:PORT, such as :9443", address)
+	}
+	return host, port, nil
+}
