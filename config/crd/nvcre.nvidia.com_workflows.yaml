@@ -92,6 +92,7 @@ spec:
                           type: string
                       type: object
                   type: object
+                  x-kubernetes-embedded-resource: true
                   x-kubernetes-preserve-unknown-fields: true
                 type: array
               gangScheduler:
@@ -2733,6 +2734,7 @@ spec:
                                 type: string
                             type: object
                         type: object
+                        x-kubernetes-embedded-resource: true
                         x-kubernetes-preserve-unknown-fields: true
                       type: array
                     jobTemplate:

@@ -114,7 +114,7 @@ type Execution struct {
 
 // Dependency is any object that the controller creates before the job.
 //
-// +kubebuilder:validation:EmbeddedResource
+// +kubebuilder:validation:XEmbeddedResource
 // +kubebuilder:pruning:PreserveUnknownFields
 type Dependency struct {
 	When *When `json:"when,omitempty"`

@@ -1,0 +1,107 @@
+package resolve_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/gantry-admission/gantry/internal/testkit"
+)
+
+func TestChecksAfterResolution(t *testing.T) {
+	const queue = "[kai.scheduler/queue]"
+	gang := func(edits ...string) []string {
+		return append([]string{
+			"spec.gangScheduler: {schedulerName: kai, queue: q}", "$pod.schedulerName: kai",
+			"$jobs[0].template.metadata.labels" + queue + ": q", "$jobs[0].template.spec.template.metadata.labels" + queue + ": q",
+		}, edits...)
+	}
+	var labels []string
+	for i := range 32 {
+		labels = append(labels, fmt.Sprintf("$job.workloadMetadata.labels.l%d: v", i))
+	}
+	patchQueue := func(value string) string {
+		return "$trainJob.runtimePatches: [{manager: a.b/c, trainingRuntimeSpec: {template: {spec: {replicatedJobs: [{name: node, template: {metadata: {labels: {kai.scheduler/queue: " + value + "}}}}]}}}}]"
+	}
+	for name, c := range map[string]struct {
+		edits []string
+		want  string // the path of the one finding
+	}{
+		"a sound Workflow":              {},
+		"Unpinned with diagnose":        {[]string{"spec.orchestration: {placement: Unpinned, diagnose: {}}"}, "spec.orchestration.diagnose"},
+		"Unpinned with strictDomain":    {[]string{"spec.orchestration: {placement: Unpinned, topology: {topologyKey: k, strictDomain: true}}"}, "spec.orchestration.topology.strictDomain"},
+		"Unpinned with only a key":      {[]string{"spec.orchestration: {placement: Unpinned, topology: {topologyKey: k}}"}, ""},
+		"no numNodes":                   {[]string{"$trainer.numNodes: ~"}, "$trainer.numNodes"},
+		"zero nodes, pinned":            {[]string{"$trainer.numNodes: 0"}, ""},
+		"zero nodes, unpinned":          {[]string{"$trainer.numNodes: 0", "spec.orchestration.placement: Unpinned"}, "$trainer.numNodes"},
+		"no TrainJob":                   {[]string{"$job.workload: {}"}, "$trainJob"},
+		"a reserved label":              {[]string{"$job.workloadMetadata.labels[nvcre.nvidia.com/job]: a"}, "$job.workloadMetadata.labels[nvcre.nvidia.com/job]"},
+		"managed-by":                    {[]string{"$job.workloadMetadata.labels[app.kubernetes.io/managed-by]: a"}, "$job.workloadMetadata.labels[app.kubernetes.io/managed-by]"},
+		"a bad label key":               {[]string{"$job.workloadMetadata.labels[a b]: a"}, "$job.workloadMetadata.labels[a b]"},
+		"a bad label value":             {[]string{"$job.workloadMetadata.labels.a: b c"}, "$job.workloadMetadata.labels[a]"},
+		"32 labels":                     {labels, ""},
+		"32 labels and a queue":         {gang(labels...), "$job.workloadMetadata.labels"},
+		"an undeclared checkpoint":      {[]string{"$job.checkpoint.pvcName: data"}, "$job.checkpoint.pvcName"},
+		"a declared checkpoint":         {[]string{"$job.checkpoint.pvcName: data", "spec.dependencies[1]: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}}"}, ""},
+		"health CEL":                    {[]string{"$job.nodeHealthMonitor.cel.expression: node.spec =="}, "$job.nodeHealthMonitor.cel.expression"},
+		"threshold CEL":                 {[]string{`$job.thresholds: {a: "value >= 1", b: ">= 1"}`}, "$job.thresholds[b]"},
+		"validation CEL":                {[]string{`spec.validation.performance.thresholds.thresholds.a: "("`}, "spec.validation.performance.thresholds.thresholds[a]"},
+		"a sound gang":                  {gang(), ""},
+		"another queue on the workload": {gang("$job.workloadMetadata.labels" + queue + ": other"), "$job.workloadMetadata.labels" + queue},
+		"a reserved queue label":        {gang("spec.gangScheduler.queueLabelKey: nvcre.nvidia.com/q"), "spec.gangScheduler.queueLabelKey"},
+		"a gang with no runtime kind":   {gang("$trainJob.runtimeRef.kind: ~"), "$trainJob.runtimeRef"},
+		"a gang with another group":     {gang(`$trainJob.runtimeRef.apiGroup: ""`), "$trainJob.runtimeRef"},
+		"a gang without its runtime":    {gang("$trainJob.runtimeRef.name: other"), "$trainJob.runtimeRef.name"},
+		"a gang without jobs":           {gang("$jobs: ~"), "$jobs"},
+		"a gang without a pod":          {gang("$jobs[0].template.spec: {}"), "$jobs[0].template.spec.template"},
+		"a pod without the queue":       {gang("$jobs[0].template.spec.template.metadata: {}"), "$jobs[0].template.spec.template.metadata.labels" + queue},
+		"another scheduler":             {gang("$pod.schedulerName: ~"), "$pod.schedulerName"},
+		"a patch mends the queue":       {gang("$jobs[0].template.metadata.labels"+queue+": other", patchQueue("q")), ""},
+		"a patch breaks the queue":      {gang(patchQueue("other")), "$trainJob.runtimePatches[0].trainingRuntimeSpec.template.spec.replicatedJobs[0].template.metadata.labels" + queue},
+	} {
+		result, _ := run(t, Workflow(t, c.edits...))
+		var want []string
+		if c.want != "" {
+			want = []string{"workflow.resolved " + c.want}
+		}
+		Equal(t, name, want, Places(result.Check()))
+	}
+}
+
+func TestTheQueueLabelIsInsertedAndDefaultsAreNot(t *testing.T) {
+	result, _ := run(t, Workflow(t, "spec.gangScheduler.schedulerName: kai"))
+	Equal(t, "labels", Value(t, "{kai.scheduler/queue: default-queue}"), Get(result.Spec, "jobTemplate.spec.workloadMetadata.labels"))
+	Equal(t, "gangScheduler", Value(t, "{schedulerName: kai}"), result.Spec["gangScheduler"])
+}
+
+func TestLimits(t *testing.T) {
+	times := func(n int, item string) []any { return slices.Repeat([]any{Value(t, item)}, n) }
+	var distinct []any
+	for i := range 128 {
+		distinct = append(distinct, Value(t, fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: c%d}}", i)))
+	}
+	override := func(field string, value any) []any {
+		return []any{map[string]any{"when": map[string]any{}, field: value}}
+	}
+	large := strings.Repeat("x", 600<<10)
+	for want, edits := range map[string]map[string]any{
+		"513 overrides":         {"spec.overrides": times(513, "{when: {}}")},
+		"129 dependencies":      {"spec.overrides": override("dependencies", distinct)},
+		"2049 patch operations": {"spec.overrides": override("jobTemplatePatch", times(2049, "{op: test, path: /a, value: null}"))},
+		"copied bytes":          {"spec.overrides": override("jobTemplatePatch", times(60, "{op: copy, from: /spec, path: /spec/workload/trainJob/trainer/args/-}")), "$trainer.args": []any{"a"}},
+		"bytes when resolved":   {"$trainer.args": []any{large, large}},
+		"merged and patched":    {"$trainer.args": []any{large}, "spec.overrides": times(40, "{when: {}, jobTemplate: {}}")},
+		"levels of nesting":     {"spec.dependencies[0].x": Value(t, strings.Repeat("[", 70)+strings.Repeat("]", 70))},
+		"bytes of CEL":          {"spec.overrides": times(20, "{when: {expression: "+strings.Repeat("a", 4000)+"}}")},
+		"too large an exponent": {"$pod.containers[0].resources.limits.cpu": "1e-99999999"},
+	} {
+		workflow := Workflow(t)
+		for path, value := range edits {
+			Set(workflow, path, value)
+		}
+		result, found := run(t, workflow)
+		Equal(t, want+" fails", true, result == nil)
+		Contains(t, fmt.Sprint(found), want, "[request.limit]")
+	}
+}

@@ -1,0 +1,216 @@
+// Package harness gives a test package one real control plane with Gantry on
+// it, installed from config/ and running under its own account.
+package harness
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gantry-admission/gantry/internal/sandbox"
+	"github.com/gantry-admission/gantry/internal/testkit"
+)
+
+// Env is a control plane and the Gantry that serves it.
+type Env struct {
+	*sandbox.Cluster
+	Gantry sandbox.Gantry
+	Log    Buffer
+
+	stop func() error
+}
+
+// Main runs a package's tests with *env set up. prepare runs before Gantry starts, and may be nil.
+func Main(m *testing.M, env **Env, crds []*apiextensionsv1.CustomResourceDefinition, prepare func(*Env) error) int {
+	e, err := Start(crds, "default")
+	if err == nil && prepare != nil {
+		err = prepare(e)
+	}
+	if err == nil {
+		err = e.StartGantry()
+	}
+	code := 1
+	if *env = e; err == nil {
+		code = m.Run()
+	}
+	if err = errors.Join(err, e.Close()); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return code
+}
+
+// Start starts a control plane with the sandbox's nodes and an overlay installed.
+func Start(crds []*apiextensionsv1.CustomResourceDefinition, overlay string) (*Env, error) {
+	log.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard())
+	ctx := context.Background()
+	e := &Env{}
+	var err error
+	if e.Cluster, err = sandbox.Start(ctx, crds, os.Stderr); err != nil {
+		return e, err
+	}
+	for _, pool := range sandbox.Pools {
+		err = errors.Join(err, e.AddPool(ctx, pool))
+	}
+	if err != nil {
+		return e, err
+	}
+	if e.Gantry, err = e.InstallGantry(ctx, overlay); err != nil {
+		return e, err
+	}
+	e.Gantry.Options.Webhooks.PolicyFile = filepath.Join(e.Dir, "policy.yaml")
+	return e, e.writePolicy("")
+}
+
+// Close stops Gantry and the control plane.
+func (e *Env) Close() error {
+	if e.Cluster == nil {
+		return nil
+	}
+	return errors.Join(e.StopGantry(), e.Stop())
+}
+
+// Logger writes to e.Log.
+func (e *Env) Logger() logr.Logger {
+	return funcr.New(func(prefix, args string) { _, _ = fmt.Fprintln(&e.Log, prefix, args) }, funcr.Options{})
+}
+
+// StartGantry returns when the API server is calling it.
+func (e *Env) StartGantry() (err error) {
+	if e.stop, err = sandbox.Serve(context.Background(), e.Gantry.Config, e.Gantry.Options, e.Logger()); err != nil {
+		return fmt.Errorf("%w\n%s", err, e.Log.String())
+	}
+	return e.WaitEnforcing(context.Background())
+}
+
+// StopGantry does nothing if it is not running.
+func (e *Env) StopGantry() error {
+	stop := e.stop
+	if e.stop = nil; stop == nil {
+		return nil
+	}
+	return stop()
+}
+
+// Outage stops Gantry until the test ends.
+func (e *Env) Outage(t *testing.T) {
+	testkit.NoError(t, e.StopGantry())
+	t.Cleanup(func() { testkit.NoError(t, e.StartGantry()) })
+}
+
+// SetPolicy puts a policy in force until the test ends. The text follows apiVersion and kind.
+func (e *Env) SetPolicy(t *testing.T, text string) {
+	set := func(text string) {
+		const reloaded = "Reloaded the policy"
+		before := strings.Count(e.Log.String(), reloaded)
+		testkit.NoError(t, e.writePolicy(text))
+		Eventually(t, "the policy reloads", func() bool { return strings.Count(e.Log.String(), reloaded) > before })
+	}
+	set(text)
+	t.Cleanup(func() { set("") })
+}
+
+func (e *Env) writePolicy(text string) error {
+	name := e.Gantry.Options.Webhooks.PolicyFile
+	if err := os.WriteFile(name+".new", []byte("apiVersion: gantry.admission/v1alpha1\nkind: Policy\n"+text), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(name+".new", name)
+}
+
+// StandIns returns the stand-in CRDs.
+func StandIns() []*apiextensionsv1.CustomResourceDefinition {
+	crds, err := sandbox.StandInCRDs()
+	if err != nil {
+		panic(err)
+	}
+	return crds
+}
+
+// WithCRDs adds the CRDs of the files that match a pattern, in place of any of the same name.
+func WithCRDs(crds []*apiextensionsv1.CustomResourceDefinition, pattern string) []*apiextensionsv1.CustomResourceDefinition {
+	files, _ := filepath.Glob(pattern)
+	byName := map[string]int{}
+	for i, crd := range crds {
+		byName[crd.Name] = i
+	}
+	for _, file := range files {
+		crd := &apiextensionsv1.CustomResourceDefinition{}
+		data, err := os.ReadFile(file)
+		if err = errors.Join(err, yaml.Unmarshal(data, crd)); err != nil {
+			panic(err)
+		}
+		if i, ok := byName[crd.Name]; ok {
+			crds[i] = crd
+		} else {
+			crds = append(crds, crd)
+		}
+	}
+	return crds
+}
+
+// Eventually waits for a condition, with a bound that only a hang reaches.
+func Eventually(t testkit.T, what string, condition func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !condition(); time.Sleep(25 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// Metric sums the series of a counter or a gauge whose labels have all the given values.
+func Metric(t testkit.T, name string, labelValues ...string) (sum float64) {
+	families, err := metrics.Registry.Gather()
+	testkit.NoError(t, err)
+	for _, family := range families {
+		for _, series := range family.GetMetric() {
+			matches := family.GetName() == name
+			for _, value := range labelValues {
+				has := false
+				for _, label := range series.GetLabel() {
+					has = has || label.GetValue() == value
+				}
+				matches = matches && has
+			}
+			if matches {
+				sum += series.GetCounter().GetValue() + series.GetGauge().GetValue()
+			}
+		}
+	}
+	return sum
+}
+
+// Buffer is a bytes.Buffer for several goroutines.
+type Buffer struct {
+	mu     sync.Mutex
+	buffer bytes.Buffer
+}
+
+func (b *Buffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.Write(p)
+}
+
+func (b *Buffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.String()
+}

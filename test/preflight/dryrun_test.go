@@ -1,0 +1,131 @@
+package preflight
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/test/internal/harness"
+)
+
+func TestDependencies(t *testing.T) {
+	u := user(t)
+	const second = "spec.dependencies[1]"
+	claim := func(spec string) string {
+		return "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, " + spec + "}}"
+	}
+	for dependency, want := range map[string]string{
+		claim("volumeMode: Sideways"):   "preflight.dry-run " + second + ".spec.volumeMode",
+		claim("storageClassName: gone"): "preflight.reference " + second + ".spec.storageClassName (advisory)",
+		claim("acessModes: []"):         "preflight.unknown-field " + second + ".spec.acessModes (advisory)",
+		"{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {a: 1}}":                                                                                                   "preflight.dry-run " + second,
+		"{apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: kube-system}}":                                                                                         "preflight.scope " + second + ".metadata.namespace",
+		"{apiVersion: v1, kind: Secret, metadata: {name: s}}":                                                                                                                    "preflight.scope " + second + ".kind",
+		"{apiVersion: resource.nvidia.com/v9, kind: ComputeDomain, metadata: {name: d}}":                                                                                         "preflight.kind-missing " + second,
+		"{apiVersion: resource.k8s.io/v1, kind: ResourceClaimTemplate, metadata: {name: r}, spec: {spec: {devices: {requests: [{name: a, exactly: {deviceClassName: gone}}]}}}}": "preflight.reference " + second + ".spec.spec.devices.requests[0].exactly.deviceClassName (advisory)",
+	} {
+		u.Tries(workflow(t, second+": "+dependency)).Has(pending, want)
+	}
+}
+
+func TestAFindingNamesTheOverrideThatBroughtItIn(t *testing.T) {
+	for _, mode := range []string{"inline", "annotate"} {
+		w := workflow(t, "metadata.annotations[gantry.admission/resolve]: "+mode, `spec.overrides: [
+  {when: {platform: {equals: aws}}, dependencies: [{apiVersion: v1, kind: ConfigMap, metadata: {name: Bad}}], `+Trainer("{resourcesPerNode: {limits: {nvidia.com/gpu: 16}}}")+`}]`)
+		user(t).Tries(w).Has(pending, "preflight.dry-run spec.overrides[0].dependencies[0].metadata.name",
+			"fit.gpus spec.overrides[0].jobTemplate.spec.workload.trainJob.trainer.resourcesPerNode.limits.nvidia.com/gpu").Says("asks for 16 GPUs", "8 on 4 nodes")
+	}
+}
+
+func TestAlreadyExistsMeansWhatItWillMean(t *testing.T) {
+	u := user(t)
+	shared := "{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}}"
+	u.Creates(Object(t, shared)).OK()
+	u.Creates(Get(workflow(t), "spec.dependencies[0]").(map[string]any)).OK()
+
+	// The runtime is job-scoped and gets a suffix. So does a ConfigMap that it mounts.
+	u.Tries(workflow(t, "spec.dependencies[1]: "+shared, "$pod.volumes: [{name: v, configMap: {name: shared}}]")).Has(pending)
+	w := workflow(t, "spec.dependencies[1]: "+shared)
+	u.Applies(w).Has(pending, "preflight.collision spec.dependencies[1].metadata.name (advisory)")
+	u.Applies(Edit(t, w, "spec.orchestration.iterations: 2")).Has(pending)
+}
+
+func TestAMissingRuntimeIsReportedOnce(t *testing.T) {
+	u := user(t)
+	const missing = "preflight.runtime-missing $trainJob.runtimeRef.name"
+	u.Tries(workflow(t, "spec.dependencies: ~")).Has(missing)
+	u.Tries(workflow(t, "$trainJob.runtimeRef.kind: ~")).Has(missing).Says("set runtimeRef.kind to TrainingRuntime")
+	u.As(harness.Flux).Tries(workflow(t, "spec.dependencies: ~")).Has(missing + " (advisory)")
+	u.Tries(workflow(t, "$trainJob.runtimeRef.kind: Other")).Has("preflight.trainjob $trainJob.runtimeRef")
+	// A dependency whose name is in the error excuses nothing.
+	u.Tries(workflow(t, "$trainJob.runtimeRef.name: node-runtime", "spec.dependencies[0]: {apiVersion: v1, kind: ConfigMap, metadata: {name: node}}")).Has(missing)
+	// A broken runtime is the fault, and not the TrainJob that cannot find it.
+	u.Tries(workflow(t, "$jobs[0].replicas: 2")).Has("preflight.dry-run spec.dependencies[0]").Says("always must be 1")
+}
+
+func TestPods(t *testing.T) {
+	u := user(t)
+	patch := func(pod string) string {
+		return "$trainJob.runtimePatches: [{manager: example.com/m, trainingRuntimeSpec: {template: {spec: {replicatedJobs: [{name: node, template: {spec: {template: {spec: " + pod + "}}}}]}}}}]"
+	}
+	const inPatch = "$trainJob.runtimePatches[0].trainingRuntimeSpec.template.spec.replicatedJobs[0].template.spec.template.spec"
+	for want, edits := range map[string][]string{
+		"preflight.pod $pod.containers[0].image":                                                     {"$trainer.image: ~"},
+		"preflight.pod $pod.containers[0].volumeMounts[0].name":                                      {"$pod.containers[0].volumeMounts: [{name: gone, mountPath: /a}]"},
+		"preflight.pod $pod.restartPolicy":                                                           {"$pod.restartPolicy: Always"},
+		"preflight.pod $trainer.resourcesPerNode.requests":                                           {"$trainer.resourcesPerNode: {requests: {cpu: 4}, limits: {cpu: 2}}"},
+		"preflight.pod $trainer.env[0].name":                                                         {"$pod.containers[0].env: [{name: A}]", "$trainer.env: [{name: B=}]"},
+		"preflight.pod " + inPatch + ".tolerations[0].operator":                                      {patch("{tolerations: [{key: a, operator: Near}]}")},
+		"preflight.reference $pod.priorityClassName (advisory)":                                      {"$pod.priorityClassName: gone"},
+		"preflight.reference $pod.runtimeClassName (advisory)":                                       {"$pod.runtimeClassName: gone"},
+		"preflight.reference $job.goodputMeasurement.logProfileRef (advisory)":                       {"$job.goodputMeasurement.logProfileRef: gone"},
+		"preflight.reference spec.orchestration.topology.topologyKey (advisory)":                     {"spec.orchestration.topology.topologyKey: rack"},
+		"preflight.unknown-field spec.dependencies[0].spec.mlPolicy.torch.numProcPerNode (advisory)": {"spec.dependencies[0].spec.mlPolicy.torch.numProcPerNode: 4"},
+	} {
+		u.Tries(workflow(t, edits...)).Has(pending, want)
+	}
+	u.Tries(workflow(t, "$pod.containers[0].volumeMounts: [{name: late, mountPath: /a}]", patch("{volumes: [{name: late, emptyDir: {}}]}"))).Has(pending)
+
+	restricted := user(t, "pod-security.kubernetes.io/enforce", "restricted")
+	restricted.Tries(workflow(t)).Has(pending, "preflight.pod $pod (advisory)").Says("would violate PodSecurity")
+}
+
+func TestARuntimeInTheCluster(t *testing.T) {
+	u := user(t)
+	runtime := Get(workflow(t, "$pod.containers[0].resources.limits[nvidia.com/gpu]: 8"), "spec.dependencies[0]").(map[string]any)
+	u.Creates(Edit(t, runtime, "kind: ClusterTrainingRuntime", "metadata.name: shared")).OK()
+	w := func(edits ...string) map[string]any {
+		return workflow(t, append(edits, "spec.dependencies: ~", "$trainJob.runtimeRef: {name: shared}")...)
+	}
+	harness.Eventually(t, "Trainer has seen it", func() bool { return len(u.Tries(w()).OK().Warnings) == 0 })
+	u.Tries(w(harness.On("gcp"))).Has("fit.gpus $trainJob.runtimeRef")
+
+	// Trainer's refusal prints the whole env.
+	answer := u.Tries(w("$trainer.env: [{name: PET_NNODES}, {name: TOKEN, value: hunter2}]")).Has("preflight.dry-run $trainJob").Says("reserved envs")
+	Equal(t, "the token shows", false, strings.Contains(answer.String(), "hunter2"))
+}
+
+func TestOtherPoliciesJudgeWhatTheControllerWouldCreate(t *testing.T) {
+	u := user(t)
+	u.MustKubectl(fmt.Sprintf(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: echo}
+spec:
+  matchConstraints:
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}}
+    resourceRules: [{apiGroups: [nvcre.nvidia.com], apiVersions: ["*"], operations: [CREATE], resources: [jobs]}]
+  validations:
+  - expression: "false"
+    messageExpression: >-
+      object.metadata.name + ' of ' + object.metadata.labels['nvcre.nvidia.com/workflow'] + ' on ' + object.spec.workload.trainJob.runtimeRef.name
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: echo}
+spec: {policyName: echo, validationActions: [Deny]}
+`, u.Namespace), "apply", "-f", "-")
+	harness.Eventually(t, "the policy denies", func() bool { return u.Tries(workflow(t)).Err != nil })
+	u.Tries(workflow(t, "metadata.name: run-abcde", "$trainer.numNodes: 4")).Says("run-abcde-job of run-abcde on rt-abcde-job", "[preflight.dry-run]")
+}

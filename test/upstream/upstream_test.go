@@ -1,0 +1,76 @@
+// Package upstream tests Gantry on other projects' own CRDs, samples and
+// templates, where those lie beside the checkout.
+package upstream
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/gantry-admission/gantry/internal/sandbox"
+	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/test/internal/harness"
+)
+
+var env *harness.Env
+
+func TestMain(m *testing.M) {
+	if !HasUpstream() {
+		os.Exit(m.Run()) // each test says that it is skipped
+	}
+	os.Exit(harness.Main(m, &env, harness.WithCRDs(nil, Root("..", "shared", "upstream", "crds", "*.yaml")), nil))
+}
+
+func TestThePublishedCatalog(t *testing.T) {
+	templates := Upstream(t, "catalog/templates/*.yaml")
+	u := env.User(t)
+	for _, file := range templates {
+		u.Creates(Object(t, File(t, file))).Has()
+	}
+	for _, file := range Upstream(t, "catalog/instances/*.yaml") {
+		switch answer := u.Tries(Object(t, File(t, file))); strings.TrimSuffix(filepath.Base(file), ".yaml") {
+		case "github-webhook-impulse-1":
+			Equal(t, "the CRD refuses it", true, apierrors.IsInvalid(answer.Err))
+		case "website-3":
+			answer.Has("instance.secrets spec.secrets.openai")
+		case "website-4":
+			answer.Has("instance.secrets spec.secrets.livekitWebhook")
+		default:
+			answer.Has()
+		}
+	}
+}
+
+func TestTheSamples(t *testing.T) {
+	samples := Upstream(t, "workflow/samples/*.yaml")
+	u := env.User(t)
+	u.MustKubectl(nil, "delete", "nodes", "--all")
+	nodes, err := sandbox.Pool{Name: "gb300", Platform: "aws", Architecture: "gb300", Nodes: 8, GPUs: 4}.Build()
+	NoError(t, err)
+	for _, node := range nodes {
+		node.Labels["nodeGroup"], node.Labels["nvidia.com/gpu.clique"] = "customer-gpu", "a"
+		NoError(t, u.Create(context.Background(), node))
+	}
+	runtime := Get(Workflow(t), "spec.dependencies[0]").(map[string]any)
+	u.Creates(Edit(t, runtime, "kind: ClusterTrainingRuntime", "metadata.name: nccl-test-runtime")).OK()
+	harness.Eventually(t, "the new nodes are seen", func() bool {
+		return u.Tries(Workflow(t, "$trainer.numNodes: 8")).String() == "error: <nil>\nwarnings: "
+	})
+
+	for _, file := range samples {
+		u.MustKubectl(nil, "apply", "-f", file)
+		Equal(t, "diff", "", u.MustKubectl(nil, "diff", "-f", file))
+	}
+	nemotron := Object(t, File(t, Upstream(t, "workflow/samples/workflow-nemotron-6-aws.yaml")[0]))
+	stored := u.Reads(nemotron).Is("$trainer.numNodes", "8").Object
+	Equal(t, "dependencies", 4, len(Get(stored, "spec.dependencies").([]any)))
+	env.User(t).Tries(nemotron).Has(
+		"preflight.reference spec.dependencies[0].spec.storageClassName (advisory)",
+		"preflight.reference spec.overrides[0].dependencies[0].spec.spec.devices.requests[0].exactly.deviceClassName (advisory)",
+		"preflight.unknown-field spec.dependencies[2].spec.mlPolicy.torch.numProcPerNode (advisory)",
+	)
+}
