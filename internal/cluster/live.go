@@ -61,6 +61,9 @@ func NewLive(config *rest.Config, informers cache.Cache) (*Live, error) {
 	}, nil
 }
 
+// Client talks to the API server directly.
+func (l *Live) Client() client.Client { return l.client }
+
 // Scheme returns the built-in kinds.
 func Scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()

@@ -134,16 +134,24 @@ func (l *Live) NUMA(ctx context.Context) fit.NUMA {
 			return topologies, err
 		})
 	}
-	if _, err := l.optionalMapping(ctx, schedulerKind); err == nil {
-		object := newObject(schedulerKind)
-		reader, _ := l.reader(ctx, schedulerKind, object)
-		if err := reader.Get(ctx, client.ObjectKey{Name: fit.SchedulerObject}, object); err == nil {
-			numa.Scheduler = fit.ReadScheduler(object.Object)
-		} else if apierrors.IsNotFound(err) {
-			numa.Scheduler = fit.NoScheduler()
-		}
-	}
+	numa.Scheduler = l.Scheduler(ctx)
 	return numa
+}
+
+// Scheduler returns the state of the NUMA scheduler, or nil where that is not known.
+func (l *Live) Scheduler(ctx context.Context) *fit.Scheduler {
+	if _, err := l.optionalMapping(ctx, schedulerKind); err != nil {
+		return nil
+	}
+	object := newObject(schedulerKind)
+	reader, _ := l.reader(ctx, schedulerKind, object)
+	switch err := reader.Get(ctx, client.ObjectKey{Name: fit.SchedulerObject}, object); {
+	case err == nil:
+		return fit.ReadScheduler(object.Object)
+	case apierrors.IsNotFound(err):
+		return fit.NoScheduler()
+	}
+	return nil
 }
 
 // Warm starts every informer whose kind is served, so that no request waits for

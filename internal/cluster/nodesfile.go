@@ -34,7 +34,7 @@ func ReadNodes(name string, stdin io.Reader) (Nodes, error) {
 	if len(nodes.Nodes) == 0 {
 		return Nodes{}, &manifest.Error{File: name, Message: "has no Node; make one with `kubectl get nodes -o yaml`"}
 	}
-	nodes.SlicesUnknown = nodes.Slices == nil
+	nodes.SlicesUnknown = nodes.Slices == nil && documents[0].Kind() != SnapshotKind
 	return nodes, nil
 }
 

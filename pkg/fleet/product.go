@@ -17,16 +17,11 @@ var notInProduct = regexp.MustCompile(`[^A-Za-z0-9\-_. ]`)
 
 // withProducts fills in the product label from ResourceSlices, for clusters
 // that publish their GPUs only through DRA. It returns the names it filled in.
-func withProducts(nodes []*corev1.Node, all []*resourcev1.ResourceSlice) (_ []*corev1.Node, synthesized []string) {
+func (inv Inventory) withProducts(nodes []*corev1.Node) (_ []*corev1.Node, synthesized []string) {
 	if !slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return n.Labels[LabelGPUProduct] == "" }) {
 		return nodes, nil
 	}
-	products := map[string]string{}
-	for _, slice := range sortedByName(all) {
-		if product := productOf(slice); product != "" {
-			products[*slice.Spec.NodeName] = product
-		}
-	}
+	products := inv.DRAProducts()
 	for i, node := range nodes {
 		if product := products[node.Name]; product != "" && node.Labels[LabelGPUProduct] == "" {
 			labelled := *node
@@ -37,6 +32,17 @@ func withProducts(nodes []*corev1.Node, all []*resourcev1.ResourceSlice) (_ []*c
 		}
 	}
 	return nodes, synthesized
+}
+
+// DRAProducts returns, by node, the GPU product that the ResourceSlices name, spelled as a label.
+func (inv Inventory) DRAProducts() map[string]string {
+	products := map[string]string{}
+	for _, slice := range sortedByName(inv.Slices) {
+		if product := productOf(slice); product != "" {
+			products[*slice.Spec.NodeName] = product
+		}
+	}
+	return products
 }
 
 func productOf(slice *resourcev1.ResourceSlice) string {

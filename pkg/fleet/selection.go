@@ -66,7 +66,7 @@ func (inv Inventory) Select(target Target, topologyKey string) *Selection {
 		}
 	}
 	s := &Selection{Dropped: dropped, target: target, inventory: inv}
-	s.Nodes, s.Synthesized = withProducts(nodes, inv.Slices)
+	s.Nodes, s.Synthesized = inv.withProducts(nodes)
 	s.detect(topologyKey)
 	return s
 }

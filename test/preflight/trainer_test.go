@@ -67,7 +67,7 @@ func TestOurChecksAgreeWithTrainer(t *testing.T) {
 		"QLoRA of qwen":                  {denied, tune("qwen2.5-1.5b", qlora)},
 		"QLoRA on many devices":          {denied, tune("llama3.2-1b", qlora)},
 		"QLoRA on one GPU":               {admitted, tune("llama3.2-1b", qlora, "$pod.containers[0].resources.limits[nvidia.com/gpu]: 1")},
-		"QLoRA of qwen on one process":   {admitted, tune("qwen2.5-1.5b", qlora, "$trainer.numProcPerNode: 1")},
+		"QLoRA of qwen on one process":   {denied, tune("qwen2.5-1.5b", qlora, "$trainer.numProcPerNode: 1")},
 		"a managed argument":             {denied, tune("llama3.2-1b", "$trainer.args: [output_dir=/a]")},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,0 +1,92 @@
+package cli_test
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/gantry-admission/gantry/internal/cli"
+	. "github.com/gantry-admission/gantry/internal/testkit"
+)
+
+func TestMain(m *testing.M) {
+	run := func() { os.Exit(cli.Main(context.Background(), os.Args, os.Stdin, os.Stdout, os.Stderr)) }
+	testscript.Main(m, map[string]func(){"gantry": run, "kubectl-gantry": run})
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/script",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("EXAMPLES", Root("examples"))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// exits CODE ARGS... runs gantry and checks its exit code.
+			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
+				got := "0"
+				if err := ts.Exec("gantry", args[1:]...); err != nil {
+					got = strings.TrimPrefix(err.Error(), "exit status ")
+				}
+				if got != args[0] {
+					ts.Fatalf("the exit code is %s, not %s", got, args[0])
+				}
+			},
+		},
+	})
+}
+
+// withoutEmpty drops empty maps, empty lists and nulls, as upstream's cases are compared.
+func withoutEmpty(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, child := range value {
+			if value[key] = withoutEmpty(child); value[key] == nil {
+				delete(value, key)
+			}
+		}
+		if len(value) == 0 {
+			return nil
+		}
+	case []any:
+		for i := range value {
+			value[i] = withoutEmpty(value[i])
+		}
+		if len(value) == 0 {
+			return nil
+		}
+	}
+	return value
+}
+
+func TestUpstreamsCases(t *testing.T) {
+	for _, dir := range Upstream(t, "workflow/cases/*") {
+		t.Run(filepath.Base(dir), func(t *testing.T) {
+			var stdout, stderr strings.Builder
+			code := cli.Main(context.Background(), []string{"gantry", "render", "--nodes-file", dir + "/nodes.yaml", dir + "/workflow.yaml"}, nil, &stdout, &stderr)
+			expected := Object(t, File(t, dir+"/expected.json"))
+			if expected["error"] == true {
+				Equal(t, "exit code and output", "1", strconv.Itoa(code)+stdout.String())
+				return
+			}
+			Equal(t, "exit code: "+stderr.String(), 0, code)
+			rendered := Object(t, stdout.String())
+			annotation := func(name string) any { return Get(rendered, "metadata.annotations[nvcrectl.nvidia.com/"+name+"]") }
+			applied, _ := annotation("applied-overrides").(string)
+			Equal(t, "the annotation is JSON", true, applied == "" || json.Valid([]byte(applied)))
+			got := map[string]any{
+				"platform": annotation("detected-platform"), "gpuArchitecture": annotation("detected-gpu-architecture"),
+				"appliedOverrides": Value(t, applied), "spec": rendered["spec"],
+			}
+			for key, want := range expected {
+				Equal(t, key, YAML(t, []any{withoutEmpty(want)}), YAML(t, []any{withoutEmpty(got[key])}))
+			}
+		})
+	}
+}

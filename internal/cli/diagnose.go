@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/gantry-admission/gantry/internal/devices"
+	"github.com/gantry-admission/gantry/internal/diagnose"
+	"github.com/gantry-admission/gantry/internal/metapatch"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+func diagnoseCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "diagnose", Short: "Explain why a pod did not start", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	pod := newDiagnosis(&cobra.Command{
+		Use: "pod NAME", Short: "Explain one pod, from its events and its status",
+		Example: "  gantry diagnose pod burn-in-node-0-0 --wait 1m",
+	})
+	var release bool
+	pod.cmd.Flags().BoolVar(&release, "release-devices", false, "invalidate the stored device allocation of a pod that is not bound")
+	pod.cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if release {
+			return pod.releaseDevices(args[0])
+		}
+		return pod.run(args[0], (*diagnose.Doctor).Pod, func(all []diagnose.Diagnosis) any { return all[0] }, printPod)
+	}
+	workflow := newDiagnosis(&cobra.Command{
+		Use: "workflow NAME", Short: "Explain all pods of a Workflow, grouped by cause",
+		Example: "  gantry diagnose workflow burn-in",
+	})
+	workflow.cmd.RunE = func(_ *cobra.Command, args []string) error {
+		return workflow.run(args[0], (*diagnose.Doctor).Workflow, func(all []diagnose.Diagnosis) any { return byCause(all) }, printCauses)
+	}
+	cmd.AddCommand(pod.cmd, workflow.cmd)
+	return cmd
+}
+
+// diagnosis is what the two subcommands share.
+type diagnosis struct {
+	cmd        *cobra.Command
+	scheduler  string
+	wait       time.Duration
+	output     *choice
+	connection connection
+}
+
+func newDiagnosis(cmd *cobra.Command) *diagnosis {
+	d := &diagnosis{cmd: cmd, output: addOutput(cmd, "table", "json", "yaml"), connection: addConnection(cmd)}
+	cmd.Flags().StringVar(&d.scheduler, "scheduler", "", "the scheduler that was meant to place the pods")
+	cmd.Flags().DurationVar(&d.wait, "wait", 0, "how long to wait for a scheduler's answer")
+	cmd.Args = cobra.ExactArgs(1)
+	return d
+}
+
+func (d *diagnosis) doctor() (*diagnose.Doctor, error) {
+	live, err := d.connection.live()
+	if err != nil {
+		return nil, err
+	}
+	namespace, err := d.connection.namespace("", true)
+	return &diagnose.Doctor{Cluster: live, Namespace: namespace, Scheduler: d.scheduler}, err
+}
+
+func (d *diagnosis) run(name string, ask func(*diagnose.Doctor, context.Context, string) ([]diagnose.Diagnosis, error),
+	structured func([]diagnose.Diagnosis) any, table func(io.Writer, []diagnose.Diagnosis),
+) error {
+	doctor, err := d.doctor()
+	if err != nil {
+		return err
+	}
+	ctx, deadline := d.cmd.Context(), time.Now().Add(d.wait)
+	all, err := ask(doctor, ctx, name)
+	for err == nil && time.Now().Before(deadline) && (len(all) == 0 || slices.ContainsFunc(all, func(d diagnose.Diagnosis) bool { return d.Cause.Waiting() })) {
+		time.Sleep(min(500*time.Millisecond, time.Until(deadline)))
+		all, err = ask(doctor, ctx, name)
+	}
+	if err != nil {
+		return err
+	}
+	if d.output.value == "table" {
+		table(d.cmd.OutOrStdout(), all)
+	} else if err := encode(d.cmd.OutOrStdout(), d.output.value, structured(all)); err != nil {
+		return err
+	}
+	return deniedIf(slices.ContainsFunc(all, func(d diagnose.Diagnosis) bool { return d.Cause.Wrong() }))
+}
+
+func (d *diagnosis) releaseDevices(name string) error {
+	doctor, err := d.doctor()
+	if err != nil {
+		return err
+	}
+	var boundTo string
+	change, err := metapatch.Apply(d.cmd.Context(), doctor.Cluster.Client(), client.ObjectKey{Namespace: doctor.Namespace, Name: name}, func(pod *corev1.Pod) error {
+		if boundTo = pod.Spec.NodeName; boundTo != "" {
+			return nil
+		}
+		return devices.Release(pod)
+	})
+	switch {
+	case err != nil:
+		return err
+	case boundTo != "":
+		printf(d.cmd.ErrOrStderr(), "pod/%s is bound to %s and may be using its devices, so nothing was changed; delete the pod to free them\n", name, boundTo)
+		return exitError(exitDenied)
+	case change.Changed():
+		printf(d.cmd.OutOrStdout(), "pod/%s devices released\n", name)
+	default:
+		printf(d.cmd.OutOrStdout(), "pod/%s has no allocation to release\n", name)
+	}
+	return nil
+}
+
+func printPod(w io.Writer, all []diagnose.Diagnosis) {
+	d := all[0]
+	if d.Cause == diagnose.NoEventsYet {
+		d.Message = "no events yet"
+	}
+	rows := [][]string{
+		{"Pod:", d.Pod}, {"Cause:", string(d.Cause)}, {"Message:", d.Message}, {"Rule:", string(d.Rule)}, {"Node:", d.Node},
+		{"Scheduler:", d.Scheduler}, {"NUMA scheduler:", d.NUMAScheduler}, {"Workflow:", d.Workflow}, {"Devices:", d.DevicesError},
+	}
+	if d.GPUs > 0 {
+		rows = append(rows, []string{"GPUs:", fmt.Sprint(d.GPUs)})
+	}
+	for _, container := range slices.Sorted(maps.Keys(d.Devices)) {
+		rows = append(rows, []string{"Devices of " + container + ":", strings.Join(d.Devices[container], ", ")})
+	}
+	printTable(w, slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" }))
+}
+
+func byCause(all []diagnose.Diagnosis) map[diagnose.Cause][]diagnose.Diagnosis {
+	groups := map[diagnose.Cause][]diagnose.Diagnosis{}
+	for _, d := range all {
+		groups[d.Cause] = append(groups[d.Cause], d)
+	}
+	return groups
+}
+
+func printCauses(w io.Writer, all []diagnose.Diagnosis) {
+	if len(all) == 0 {
+		printf(w, "The Workflow has no pods yet.\n")
+		return
+	}
+	rows := [][]string{{"CAUSE", "COUNT", "RULE", "PODS", "MESSAGE"}}
+	groups := byCause(all)
+	for _, cause := range slices.Sorted(maps.Keys(groups)) {
+		var names []string
+		for _, d := range groups[cause] {
+			names = append(names, d.Pod)
+		}
+		first := groups[cause][0]
+		rows = append(rows, []string{string(cause), fmt.Sprint(len(names)), cmp.Or(string(first.Rule), "-"), finding.List(names), first.Message})
+	}
+	printTable(w, rows)
+	if numa := all[0].NUMAScheduler; numa != "" {
+		printf(w, "NUMA scheduler %s\n", finding.Printable(numa))
+	}
+}

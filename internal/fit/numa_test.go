@@ -1,0 +1,103 @@
+package fit
+
+import (
+	"fmt"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	. "github.com/gantry-admission/gantry/internal/testkit"
+)
+
+// twoZones has 16 CPUs, 64Gi and 4 GPUs in each zone, of which the given CPUs and GPUs are free.
+func twoZones(t *testing.T, scope string, cpus, gpus [2]int) *Topology {
+	zone := func(i int) string {
+		return fmt.Sprintf(`{name: node-%d, type: Node, resources: [{name: cpu, capacity: 16, allocatable: 16, available: %d},
+  {name: memory, capacity: 64Gi, allocatable: 64Gi, available: 64Gi}, {name: nvidia.com/gpu, capacity: 4, allocatable: "4", available: %d}]}`, i, cpus[i], gpus[i])
+	}
+	return ReadTopology(Object(t, fmt.Sprintf(`{attributes: [{name: topologyManagerPolicy, value: single-numa-node}, {name: topologyManagerScope, value: %s}], zones: [%s, %s]}`, scope, zone(1), zone(0))))
+}
+
+func podOf(t *testing.T, spec string) *corev1.Pod {
+	var parsed corev1.PodSpec
+	NoError(t, yaml.UnmarshalStrict([]byte(spec), &parsed))
+	return withRequests(parsed)
+}
+
+func limits(amounts string) string { return "{resources: {limits: {" + amounts + "}}}" }
+func gpu(n int) string             { return limits(fmt.Sprint("nvidia.com/gpu: ", n)) }
+
+func TestAlignment(t *testing.T) {
+	const fits = ""
+	idleCPUs, idleGPUs := [2]int{16, 16}, [2]int{4, 4}
+	for name, c := range map[string]struct {
+		pod        string
+		cpus, gpus [2]int
+		// What cannot be aligned: by the scheduler in container and pod scope, then by the kubelet.
+		want [4]string
+	}{
+		"a Guaranteed pod that fills a zone": {"containers: [" + limits("cpu: 8, memory: 32Gi, nvidia.com/gpu: 4") + "]", idleCPUs, idleGPUs, [4]string{}},
+		"five GPUs":                          {"containers: [" + gpu(5) + "]", idleCPUs, idleGPUs, [4]string{"container", "pod", "container", "pod"}},
+		"two containers of three GPUs":       {"containers: [" + gpu(3) + ", " + gpu(3) + "]", idleCPUs, idleGPUs, [4]string{fits, "pod", fits, "pod"}},
+		"24 Burstable CPUs":                  {"containers: [" + limits("cpu: 24, nvidia.com/gpu: 1") + "]", idleCPUs, idleGPUs, [4]string{}},
+		"24 Guaranteed CPUs":                 {"containers: [" + limits("cpu: 24, memory: 1Gi") + "]", idleCPUs, idleGPUs, [4]string{"container", "pod", "container", "pod"}},
+		"fractional CPUs":                    {"containers: [" + limits("cpu: 16500m, memory: 1Gi") + "]", idleCPUs, idleGPUs, [4]string{"container", "pod", fits, fits}},
+		"a large init container":             {"{initContainers: [" + gpu(5) + "], containers: [" + gpu(1) + "]}", idleCPUs, idleGPUs, [4]string{"init container", "pod", "init container", "pod"}},
+		"a sidecar": {"{initContainers: [{restartPolicy: Always, resources: {limits: {nvidia.com/gpu: 2}}}], containers: [" + gpu(3) + "]}",
+			idleCPUs, idleGPUs, [4]string{fits, fits, fits, "pod"}},
+		"the small container first":        {"containers: [" + gpu(2) + ", " + gpu(4) + "]", idleCPUs, [2]int{4, 2}, [4]string{"container", "pod", "container", "pod"}},
+		"an init container binds its zone": {"{initContainers: [" + gpu(1) + "], containers: [" + gpu(2) + "]}", idleCPUs, [2]int{1, 4}, [4]string{fits, fits, "container", fits}},
+		"CPUs in one zone, GPUs in the other": {"containers: [" + limits("cpu: 4, memory: 1Gi, nvidia.com/gpu: 1") + "]",
+			[2]int{16, 2}, [2]int{0, 4}, [4]string{"container", "pod", "container", "pod"}},
+		"a resource that no zone lists": {"containers: [" + limits("example.com/nic: 9") + "]", idleCPUs, idleGPUs, [4]string{}},
+	} {
+		var got [4]string
+		for i, demands := range []func(*corev1.Pod, *Topology) []demand{schedulerDemands, kubeletDemands} {
+			for j, scope := range []string{scopeContainer, scopePod} {
+				topology := twoZones(t, scope, c.cpus, c.gpus)
+				if failed := placeInOrder(demands(podOf(t, c.pod), topology), topology.available); failed != nil {
+					got[2*i+j] = failed.what
+				}
+			}
+		}
+		Equal(t, name, c.want, got)
+	}
+}
+
+func TestNeverMeansThatNoAssignmentExists(t *testing.T) {
+	topology := twoZones(t, scopeContainer, [2]int{16, 16}, [2]int{4, 4})
+	for containers, never := range map[string]bool{
+		gpu(1) + "," + gpu(1) + "," + gpu(3) + "," + gpu(3): false, // in order it fails
+		gpu(3) + "," + gpu(3) + "," + gpu(2):                true,
+	} {
+		v := judge(podOf(t, "containers: ["+containers+"]"), "n", topology, true)
+		Equal(t, containers, [2]bool{never, true}, [2]bool{v.never != nil, v.now != nil})
+	}
+}
+
+func TestReadTopology(t *testing.T) {
+	for text, want := range map[string]string{
+		`{}`: "none container 0",
+		`{topologyPolicies: [SingleNUMANodePodLevel, RestrictedContainerLevel]}`:                                                                                 "single-numa-node pod 0",
+		`{topologyPolicies: [SingleNUMANodePodLevel], attributes: [{name: topologyManagerPolicy, value: restricted}, {name: topologyManagerScope, value: odd}]}`: "restricted pod 0",
+		`{zones: [{name: node-0, type: Node}, {name: node-64, type: Node}, {name: socket-0, type: Node}, {name: node-1, type: Socket}]}`:                         "none container 1",
+	} {
+		topology := ReadTopology(Object(t, text))
+		Equal(t, text, want, fmt.Sprint(topology.Policy, " ", topology.Scope, " ", len(topology.allocatable)))
+	}
+	Equal(t, "an unreadable object aligns", false, ReadTopology(Object(t, "zones: 7")).aligns())
+}
+
+func TestReadScheduler(t *testing.T) {
+	const available = `{type: Available, status: "True", observedGeneration: 1}`
+	for text, want := range map[string]Scheduler{
+		`status: {schedulerName: numa, conditions: [` + available + `]}`:                              {Name: "numa"},
+		`{metadata: {generation: 2}, status: {schedulerName: numa, conditions: [` + available + `]}}`: {"numa", "its status is older than its spec"},
+		`status: {conditions: [` + available + `]}`:                                                   {defaultSchedulerName, "its status has no schedulerName yet"},
+		`status: {conditions: [{type: Degraded, status: "True", reason: InvalidSchedulerImage}]}`:     {defaultSchedulerName, `it is Degraded: "InvalidSchedulerImage"`},
+		`spec: {schedulerName: numa}`:                                                                 {"numa", "it does not report Available"},
+	} {
+		Equal(t, text, want, *ReadScheduler(Object(t, text)))
+	}
+}

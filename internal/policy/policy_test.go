@@ -1,0 +1,103 @@
+package policy
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/go-logr/logr/funcr"
+	"github.com/prometheus/client_golang/prometheus/testutil"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/metrics"
+	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+const header = "apiVersion: gantry.admission/v1alpha1\nkind: Policy\n"
+
+// testdata/v1alpha1.yaml is a stored file of the first format. It must never change.
+func TestActions(t *testing.T) {
+	p, err := Load("testdata/v1alpha1.yaml")
+	NoError(t, err)
+	const flux = "system:serviceaccount:flux-system:kustomize-controller"
+	for _, c := range []struct {
+		rule             finding.Rule
+		env, user, group string
+		want             finding.Action
+	}{
+		{rule: finding.CatalogModes, want: finding.Deny},
+		{rule: finding.ImageMutableTag, want: finding.Deny},
+		{rule: finding.ImageRegistry, want: finding.Deny},
+		{rule: finding.WorkflowNoEffect, want: finding.Off},
+		{rule: finding.FitNUMA, want: finding.Audit},
+		{rule: finding.FitGPUs, user: flux, want: finding.Deny},
+		{rule: finding.CatalogInUse, want: finding.Deny},
+		{rule: finding.CatalogInUse, user: flux, want: finding.Warn},
+		{rule: finding.CatalogInUse, user: nvcre.ControllerUser, want: finding.Warn},
+		{rule: finding.CatalogModes, env: "dev", want: finding.Warn},
+		{rule: finding.ImageDigest, env: "dev", want: finding.Off},
+		{rule: finding.RequestLimit, env: "dev", want: finding.Deny},
+		{rule: finding.CatalogRBAC, env: "dev", want: finding.Deny},
+		{rule: finding.CatalogModes, user: "break-glass", want: finding.Warn},
+		{rule: finding.CatalogModes, group: "platform-admins", want: finding.Warn},
+		{rule: finding.RequestLimit, user: "break-glass", want: finding.Deny},
+	} {
+		user := authenticationv1.UserInfo{Username: c.user, Groups: []string{c.group}}
+		Equal(t, fmt.Sprint(c), c.want, p.Action(finding.Finding{Rule: c.rule}, labels.Set{"env": c.env}, user))
+	}
+	Equal(t, "registries", []string{"nvcr.io/nvidia", "docker.io/library", "localhost:5000"}, p.Registries)
+	Equal(t, "the rest", "[Secret JobSet.jobset.x-k8s.io] annotate inline", fmt.Sprint(p.ExtraKinds, " ", p.Mode(authenticationv1.UserInfo{}, false), " ", p.Mode(authenticationv1.UserInfo{}, true)))
+}
+
+func TestFaultsHaveTheirLineAndTheFix(t *testing.T) {
+	for text, want := range map[string]string{
+		"rule: {}": `:3: rule: is not a known key; did you mean "rules"?`,
+		"rules:\n  fit.gpus: warn\n  fit.gpu: deny":                                     `:5: rules.fit.gpu: is not a rule; did you mean "fit.gpus"?`,
+		"rules: {fit.gpus: block}":                                                      "use deny, warn, audit, off",
+		"rules: {request.limit: warn}":                                                  "cannot be changed by a policy",
+		"rules: {fit.gpus: warn, fit.gpus: deny}":                                       "duplicate key",
+		"images: {registries: ['https://a.io']}":                                        "with no scheme",
+		"images: {registries: a.io}":                                                    "must be a list",
+		"resolve: {default: Inline}":                                                    `did you mean "inline"?`,
+		"preflight: {kinds: [secrets]}":                                                 "must be Kind or Kind.group",
+		"preflight: {kinds: [Workflow.nvcre.nvidia.com]}":                               "would call Gantry again",
+		"scopes: [{rules: {}}]":                                                         "scopes[0].namespaceSelector: is required",
+		"scopes: [{namespaceSelector: {matchExpressions: [{key: a, operator: Near}]}}]": "not a valid label selector operator",
+		"exempt: {users: ['a*b']}":                                                      "only at its end",
+		"---\na: b":                                                                     "has 2 documents",
+	} {
+		_, err := Load(Write(t, header+text))
+		Contains(t, fmt.Sprint(err), want)
+	}
+}
+
+func TestReloadFollowsASymlinkSwapAndKeepsTheLastGoodPolicy(t *testing.T) {
+	dir := t.TempDir()
+	swap := func(text string) {
+		NoError(t, os.Symlink(Write(t, header+text), filepath.Join(dir, "next")))
+		NoError(t, os.Rename(filepath.Join(dir, "next"), filepath.Join(dir, "policy.yaml")))
+	}
+	swap("")
+	var logged string
+	f, err := Open(filepath.Join(dir, "policy.yaml"), false, funcr.New(func(_, args string) { logged += args }, funcr.Options{}))
+	NoError(t, err)
+	for _, step := range []struct{ text, want string }{{"rules: {fit.busy: deny}", "deny 1"}, {"rules: {fit.bsy: off}", "deny 0"}, {"", "warn 1"}} {
+		swap(step.text)
+		f.reload()
+		Equal(t, step.text, step.want, fmt.Sprint(f.Current().Configured(finding.FitBusy, nil), " ", testutil.ToFloat64(metrics.PolicyValid)))
+	}
+	Contains(t, logged, "the last good policy stays", "fit.bsy")
+}
+
+func FuzzLoad(f *testing.F) {
+	f.Add(File(f, "testdata/v1alpha1.yaml"))
+	f.Fuzz(func(t *testing.T, text string) {
+		if p, err := Load(Write(t, text)); err == nil {
+			Equal(t, "request.limit", finding.Deny, p.Configured(finding.RequestLimit, labels.Set{}))
+		}
+	})
+}
