@@ -6,3 +6,4 @@ cd "$(dirname "$0")/.."
 
 rm -f "$out"/config/crd/*_*.yaml
 bin/controller-gen crd:maxDescLen=0,generateEmbeddedObjectMeta=true paths=./internal/api/... output:dir="$out/config/crd"
+go run ./hack/gendocs "$out/docs"

@@ -33,7 +33,7 @@ func serve(t T, platform string) map[string]http.Handler {
 	log.SetLogger(logr.Discard())
 	nodes, err := cluster.Profile(platform, "h100")
 	NoError(t, err)
-	return handlers(&engine.Engine{Cluster: &cluster.Offline{Nodes: nodes}, Policy: policy.Default}, logr.Discard())
+	return handlers(&engine.Engine{Cluster: &cluster.Offline{Nodes: nodes, Files: &cluster.Files{}}, Policy: policy.Default}, logr.Discard())
 }
 
 func post(handler http.Handler, body []byte) (*httptest.ResponseRecorder, *admissionv1.AdmissionResponse) {
@@ -125,7 +125,7 @@ func TestMalformedReviews(t *testing.T) {
 	const start = `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview"`
 	request := func(rest string) string { return start + `,"request":{"kind":{"kind":"Workflow"},` + rest + "}}" }
 	for body, want := range map[string]string{
-		"":                              "empty",
+		"": "malformed",
 		"{":                             "json",
 		start + "}":                     "request.kind.kind",
 		request(`"operation":"CREATE"`): "request.object is not a JSON object",

@@ -42,6 +42,8 @@ func run() error {
 	flag.StringVar(&opts.HealthAddress, "health-probe-bind-address", ":8081", "`address` of /healthz and /readyz")
 	flag.StringVar(&opts.MetricsAddress, "metrics-bind-address", ":8080", "`address` of /metrics, or 0 for none")
 	flag.DurationVar(&opts.ShutdownDelay, "shutdown-delay", 5*time.Second, "how long to go on serving after SIGTERM")
+	flag.BoolVar(&opts.Audit, "audit", false, "judge stored objects in the background, once the openreports.io CRDs exist")
+	flag.DurationVar(&opts.AuditInterval, "audit-interval", 30*time.Minute, "how often the audit looks again at what has not changed")
 	flag.BoolVar(&opts.CatalogStatus, "catalog-status", false, "keep the status of catalog templates; leave it off where bobrapet's controller runs")
 	flag.BoolVar(&opts.LeaderElect, "leader-elect", false, "run the background controllers on one replica at a time")
 	level := zap.LevelFlag("log-level", zap.InfoLevel, "debug, info, warn or error")

@@ -40,6 +40,7 @@ spec:
         command: [/webhook]
         args:
         - --policy=/etc/gantry/policy.yaml
+        - --audit
         - --leader-elect
         env:
         - name: POD_NAMESPACE

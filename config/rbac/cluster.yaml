@@ -71,6 +71,14 @@ rules:
   resources: [engramtemplates/status, impulsetemplates/status]
   verbs: [update]
 
+# The audit, and its reports.
+- apiGroups: [nvcre.nvidia.com]
+  resources: [workflows]
+  verbs: [list, watch]
+- apiGroups: [openreports.io]
+  resources: [reports, clusterreports]
+  verbs: [get, create, update, delete]
+
 # Readiness compares the served certificate with the live CA bundles.
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]

@@ -130,3 +130,7 @@ func (c *choice) Set(value string) error {
 func complete(cmd *cobra.Command, flag string, values ...string) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 }
+
+func addPolicy(cmd *cobra.Command) (file *string) {
+	return cmd.Flags().String("policy", "", "policy file, in place of the default actions")
+}

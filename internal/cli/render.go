@@ -21,7 +21,8 @@ type render struct {
 	nodes      nodeFlags
 	connection connection
 	output     *choice
-	policyFile string
+	policyFile *string
+	explain    bool
 }
 
 func renderCommand() *cobra.Command {
@@ -39,7 +40,8 @@ The manifest goes to stdout, and findings to stderr. Other kinds in the file pas
 	}
 	r.nodes.add(cmd)
 	r.output = addOutput(cmd, "yaml", "json")
-	cmd.Flags().StringVar(&r.policyFile, "policy", "", "policy file, in place of the default actions")
+	r.policyFile = addPolicy(cmd)
+	cmd.Flags().BoolVar(&r.explain, "explain", false, "show on stderr why each override matched or missed, and what it changed")
 	r.connection = addConnection(cmd)
 	return cmd
 }
@@ -88,7 +90,7 @@ func (r *render) engine(stdin io.Reader, file string) (*engine.Engine, error) {
 	if file == "-" && r.nodes.file == "-" {
 		return nil, errors.New("stdin cannot be both the Workflow and the nodes")
 	}
-	p, err := policy.Load(r.policyFile)
+	p, err := policy.Load(*r.policyFile)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +100,7 @@ func (r *render) engine(stdin io.Reader, file string) (*engine.Engine, error) {
 		return e, err
 	}
 	nodes, err := r.nodes.offline(stdin)
-	e.Cluster = &cluster.Offline{Nodes: nodes}
+	e.Cluster = &cluster.Offline{Nodes: nodes, Lenient: true, Files: &cluster.Files{}}
 	return e, err
 }
 
@@ -117,6 +119,9 @@ func (r *render) print(cmd *cobra.Command, objects []any, renderings []engine.Re
 		}
 	}
 	for _, rendering := range renderings {
+		if r.explain && rendering.Source != nil {
+			printExplanation(cmd.ErrOrStderr(), rendering)
+		}
 		prefix := ""
 		if len(renderings) > 1 {
 			prefix = "Workflow/" + finding.Printable(rendering.Name) + ": "

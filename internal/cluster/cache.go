@@ -118,7 +118,7 @@ func (w *watch) OnUpdate(old, updated any) {
 // and starts the informer for next time. The kind must be served.
 func (l *Live) reader(ctx context.Context, gvk schema.GroupVersionKind, object client.Object) (_ client.Reader, version string) {
 	if l.cache == nil {
-		return l.client, ""
+		return l.client, forGood
 	}
 	entry, ok := l.watches.Load(gvk)
 	if !ok {

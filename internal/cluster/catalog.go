@@ -3,17 +3,24 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/pkg/catalog"
 )
 
 var (
 	templates = schema.GroupVersion{Group: "catalog.bubustack.io", Version: "v1alpha1"}
 	instances = schema.GroupVersion{Group: "bubustack.io", Version: "v1alpha1"}
+
+	// WorkflowKind is the kind that is resolved.
+	WorkflowKind = schema.GroupVersionKind{Group: nvcre.Group, Version: "v1alpha1", Kind: "Workflow"}
+	// JudgedKinds are all that the engine judges.
+	JudgedKinds = slices.Concat([]schema.GroupVersionKind{WorkflowKind}, TemplateKinds, InstanceKinds)
 
 	// TemplateKinds and InstanceKinds correspond by index.
 	TemplateKinds = []schema.GroupVersionKind{templates.WithKind(catalog.KindEngramTemplate), templates.WithKind(catalog.KindImpulseTemplate)}
@@ -24,6 +31,10 @@ const pageSize = 1000
 
 // Template returns nil if there is none of that name. fresh goes past the cache.
 func (l *Live) Template(ctx context.Context, kind, name string, fresh bool) (*catalog.Template, error) {
+	return once(l, kind+" "+name, func() (*catalog.Template, error) { return l.readTemplate(ctx, kind, name, fresh) })
+}
+
+func (l *Live) readTemplate(ctx context.Context, kind, name string, fresh bool) (*catalog.Template, error) {
 	gvk := templates.WithKind(kind)
 	object := newObject(gvk)
 	_, err := l.mapping(ctx, gvk)

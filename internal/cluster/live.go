@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	reports "github.com/openreports/reports-api/apis/openreports.io/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -64,10 +65,11 @@ func NewLive(config *rest.Config, informers cache.Cache) (*Live, error) {
 // Client talks to the API server directly.
 func (l *Live) Client() client.Client { return l.client }
 
-// Scheme returns the built-in kinds.
+// Scheme returns the built-in kinds and the reports.
 func Scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	utilruntime.Must(clientgoscheme.AddToScheme(scheme))
+	utilruntime.Must(reports.Install(scheme))
 	return scheme
 }
 
@@ -111,6 +113,17 @@ func (l *Live) optionalMapping(ctx context.Context, gvk schema.GroupVersionKind)
 		l.absent.Add(gvk, true, absentFor)
 	}
 	return mapping, err
+}
+
+// forGood is the version of all that a command reads: it sees the cluster as it first found it.
+const forGood = "once"
+
+// once keeps an answer for good in a command, and not at all in the server.
+func once[T any](l *Live, key string, read func() (T, error)) (T, error) {
+	if l.cache != nil {
+		return read()
+	}
+	return derive(l, "once "+key, forGood, read)
 }
 
 // derive keeps what was computed from the cluster for as long as its version is

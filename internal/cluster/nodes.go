@@ -54,6 +54,9 @@ func (l *Live) Fleet(ctx context.Context, target fleet.Target, topologyKey strin
 	return found, nil
 }
 
+// NodesVersion changes whenever something that a Workflow is judged by changes on a node.
+func (l *Live) NodesVersion(ctx context.Context) string { return l.inventorySource(ctx).version }
+
 // Inventory returns all nodes and ResourceSlices.
 func (l *Live) Inventory(ctx context.Context) (fleet.Inventory, error) {
 	read, err := l.inventorySource(ctx).read(ctx)

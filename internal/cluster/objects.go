@@ -28,6 +28,10 @@ var (
 // WorkflowSchema returns the schema that the cluster serves, or the stand-in
 // where it has none or the caller may not read it.
 func (l *Live) WorkflowSchema(ctx context.Context) (*crd.Schema, error) {
+	return once(l, "schema", func() (*crd.Schema, error) { return l.readSchema(ctx) })
+}
+
+func (l *Live) readSchema(ctx context.Context) (*crd.Schema, error) {
 	object := newObject(crdKind)
 	reader, _ := l.reader(ctx, crdKind, object)
 	err := l.getFresh(ctx, reader, client.ObjectKey{Name: workflowCRD}, object)

@@ -6,9 +6,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/gantry-admission/gantry/internal/crd"
 	"github.com/gantry-admission/gantry/internal/reapply"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
@@ -83,19 +81,8 @@ func (e *Engine) Render(ctx context.Context, req Request, opts RenderOptions) (R
 	}
 	if opts.DryRun && resolved != nil {
 		r.preflight(ctx, &j, resolved, true)
-		j.add(refusedByCRD(schema.Validate(out), j.findings)...)
+		j.add(refusedByCRD(KindWorkflow, schema.Validate(out), j.findings)...)
 	}
 	rendering.Verdict = r.rule(j)
 	return rendering, nil
-}
-
-// refusedByCRD leaves out fields that have a finding already.
-func refusedByCRD(errs field.ErrorList, known []finding.Finding) []finding.Finding {
-	var found []finding.Finding
-	for _, err := range errs {
-		if !slices.ContainsFunc(known, func(f finding.Finding) bool { return f.Path == err.Field }) {
-			found = append(found, finding.New(finding.WorkflowResolved, field.NewPath(err.Field), "%s", crd.Explain(err)))
-		}
-	}
-	return found
 }

@@ -39,7 +39,7 @@ func (m *mutation) inline(result *resolve.Result, record *reapply.Record, stamps
 		if len(errs) > 0 && m.Old != nil {
 			errs = crd.Except(errs, m.schema.Validate(m.Old))
 		}
-		m.add(refusedByCRD(errs, nil)...)
+		m.add(refusedByCRD(KindWorkflow, errs, nil)...)
 	}
 	return ""
 }

@@ -104,9 +104,10 @@ func (j *judgement) setResolved(workflow object, result *resolve.Result) {
 
 func (r *review) preflight(ctx context.Context, j *judgement, w *resolved, creating bool) {
 	report := preflight.Check(ctx, r.cluster, preflight.Input{
-		Workflow:   predict.Workflow{Namespace: r.Namespace, Name: w.name, Spec: w.Spec, Nodes: w.nodes.Selection},
-		ExtraKinds: r.policy.ExtraKinds,
-		Creating:   creating,
+		Workflow:    predict.Workflow{Namespace: r.Namespace, Name: w.name, Spec: w.Spec, Nodes: w.nodes.Selection},
+		ExtraKinds:  r.policy.ExtraKinds,
+		Creating:    creating,
+		MadeUpNodes: w.nodes.MadeUp,
 	})
 	// A fault that a pure rule has denied already often fails a dry-run too.
 	known := r.denied(j.findings)
@@ -117,6 +118,9 @@ func (r *review) preflight(ctx context.Context, j *judgement, w *resolved, creat
 	})...)
 	j.add(w.nodes.Check(w.Spec, report.Pods, r.cluster.NUMA(ctx))...)
 	j.dryRuns, j.notChecked = report.Rows, report.NotChecked
+	if w.nodes.MadeUp {
+		j.notChecked = append(j.notChecked, "fit on the target nodes")
+	}
 }
 
 // softenGuesses makes advisory what an override might yet mend. The scope and

@@ -25,6 +25,8 @@ type Fleet struct {
 	Findings []finding.Finding
 	// SlicesErr is why the ResourceSlices are not known, where asking again may help.
 	SlicesErr error
+	// MadeUp says that the nodes only stand for a platform and an architecture.
+	MadeUp bool
 
 	byGPUs map[int64][]*corev1.Node // 0 is unknown
 }
@@ -56,8 +58,8 @@ func GPUs(node *corev1.Node, dra map[string]int) (count int64, source string) {
 
 // Check judges the pods of a resolved spec.
 func (f *Fleet) Check(spec map[string]any, pods []*trainjob.Pod, numa NUMA) []finding.Finding {
-	if len(f.Majority) == 0 {
-		return nil // workflow.no-nodes says so
+	if len(f.Majority) == 0 || f.MadeUp {
+		return nil // workflow.no-nodes says so, or nothing is known
 	}
 	var found []finding.Finding
 	suitable, limit := len(f.Majority), ""

@@ -33,6 +33,11 @@ var (
 		Help: "Pre-flight dry-runs by source: called on the API server, or shared from an identical one.",
 	}, []string{"source"})
 
+	AuditFindings = register.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "gantry_audit_findings",
+		Help: "Findings in stored objects by rule and action, on the replica that runs the audit.",
+	}, []string{"rule", "action"})
+
 	CertificateExpiry = register.NewGauge(prometheus.GaugeOpts{
 		Name: "gantry_certificate_expiry_timestamp_seconds",
 		Help: "When the certificate that is being served expires, in seconds since 1970.",

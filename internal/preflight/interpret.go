@@ -67,7 +67,11 @@ func (r *reading) read(d *dryRun) []finding.Finding {
 		found = append(found, finding.New(finding.PreflightKindMissing, d.locate(""), "the cluster does not serve %s in %s; install its CRD first, or fix the apiVersion",
 			d.object.GetKind(), finding.Quote(d.object.GetAPIVersion())))
 	default:
-		r.noteUnanswered(d.resource, d.locate(""), d.err)
+		if classify(d.err) == notChecked {
+			r.NotChecked = append(r.NotChecked, "dry-runs on an API server")
+		} else {
+			r.noteUnanswered(d.resource, d.locate(""), d.err)
+		}
 	}
 	for _, warning := range d.warnings {
 		if name, ok := unknownField(warning); ok {
@@ -84,7 +88,7 @@ func (r *reading) noteUnanswered(what string, path *field.Path, err error) {
 	case unverified:
 		r.doubt(what, path, trouble(err))
 	case notChecked:
-		r.NotChecked = append(r.NotChecked, what)
+		r.NotChecked = append(r.NotChecked, finding.Printable(what))
 	}
 }
 

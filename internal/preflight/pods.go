@@ -28,6 +28,8 @@ func (r *reading) readPods() []finding.Finding {
 		case outcome == refused || outcome == noKind:
 			// A policy or a quota on PodTemplates says nothing about pods.
 			r.doubt("Pod/"+pod.Job, path, trouble(d.err))
+		case outcome == notChecked:
+			r.NotChecked = append(r.NotChecked, "Kubernetes' validation of the pods")
 		default:
 			r.noteUnanswered("Pod/"+pod.Job, path, d.err)
 		}

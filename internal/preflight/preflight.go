@@ -42,6 +42,8 @@ type Input struct {
 	ExtraKinds []schema.GroupKind
 	// Creating is false for a Workflow whose dependencies may exist already.
 	Creating bool
+	// MadeUpNodes have none of the labels that real ones would.
+	MadeUpNodes bool
 }
 
 // Row is the outcome of one dry-run.

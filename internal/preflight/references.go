@@ -72,7 +72,7 @@ func checkTopologyKeys(in Input) []finding.Finding {
 	var found []finding.Finding
 	for _, section := range []string{"topology", "diagnose"} {
 		key := fieldpath.At[string](in.Spec, "orchestration", section, "topologyKey")
-		if key == "" || len(in.Nodes.Nodes) == 0 || slices.ContainsFunc(in.Nodes.Nodes, func(n *corev1.Node) bool { return n.Labels[key] != "" }) {
+		if key == "" || in.MadeUpNodes || len(in.Nodes.Nodes) == 0 || slices.ContainsFunc(in.Nodes.Nodes, func(n *corev1.Node) bool { return n.Labels[key] != "" }) {
 			continue
 		}
 		found = append(found, finding.New(finding.PreflightReference, specPath.Child("orchestration", section, "topologyKey"),

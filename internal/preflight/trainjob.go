@@ -37,6 +37,8 @@ func (r *reading) readTrainJob(jobFindings []finding.Finding) {
 		if sound = sound && faults == nil; sound {
 			found = append(found, r.run.Check()...)
 		}
+	case sound && classify(r.trainJob.err) == notChecked && r.clusterRuntime != nil && r.clusterRuntime.object != nil:
+		found = append(found, r.run.Check()...) // Trainer itself was not asked
 	}
 	if sound && r.unreadable == nil {
 		found = append(found, r.readPods()...)

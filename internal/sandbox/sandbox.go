@@ -61,6 +61,7 @@ func Start(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition
 		ControlPlaneStartTimeout: 2 * time.Minute,
 		ControlPlaneStopTimeout:  time.Minute,
 	}
+	c.Env.ControlPlane.GetAPIServer().CertDir = c.Dir // so that its keys outlive a restart
 	c.Env.ControlPlane.GetAPIServer().Configure().
 		Set("bind-address", "127.0.0.1").
 		Set("advertise-address", "127.0.0.1").

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/gantry-admission/gantry/certs"
+	"github.com/gantry-admission/gantry/internal/audit"
 	"github.com/gantry-admission/gantry/internal/catalogstatus"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
@@ -37,7 +38,9 @@ type Options struct {
 	// ShutdownDelay is how long to go on serving after the context ends.
 	ShutdownDelay time.Duration
 
-	CatalogStatus, LeaderElect bool
+	Audit, CatalogStatus, LeaderElect bool
+	// AuditInterval is how often the audit looks again at what has not changed.
+	AuditInterval time.Duration
 }
 
 // Run serves until the context ends, and then for the shutdown delay.
@@ -84,7 +87,7 @@ func Run(ctx context.Context, restConfig *rest.Config, opts Options, log logr.Lo
 }
 
 func setupControllers(mgr manager.Manager, opts Options) error {
-	if !opts.CatalogStatus {
+	if !opts.Audit && !opts.CatalogStatus {
 		return nil
 	}
 	policyFile, err := policy.Open(opts.Webhooks.PolicyFile, false, logr.Discard()) // the webhooks log its reloads
@@ -95,7 +98,14 @@ func setupControllers(mgr manager.Manager, opts Options) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(mgr.Add(policyFile), catalogstatus.Setup(mgr, &engine.Engine{Cluster: live, Policy: policyFile.Current}))
+	err = mgr.Add(policyFile)
+	if opts.CatalogStatus {
+		err = errors.Join(err, catalogstatus.Setup(mgr, &engine.Engine{Cluster: live, Policy: policyFile.Current}))
+	}
+	if opts.Audit {
+		err = errors.Join(err, audit.Setup(mgr, audit.New(live, policyFile.Current), opts.AuditInterval))
+	}
+	return err
 }
 
 func splitAddress(address string) (host string, port int, _ error) {

@@ -47,7 +47,7 @@ func (r *Run) CheckRuntime() []finding.Finding {
 	return f
 }
 
-// Check reports what Trainer refuses in the TrainJob, once its runtime is a dependency that exists.
+// Check reports what Trainer refuses in the TrainJob, once its runtime exists.
 func (r *Run) Check() []finding.Finding {
 	var f faults
 	if initializer := r.job.Initializer; initializer != nil {

@@ -3,6 +3,7 @@ package trainjob
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/api/trainer"
@@ -63,7 +64,7 @@ func (r *Run) checkEnvInjection(f *faults, injection *trainer.EnvInjection) {
 		pod := r.pod(target.JobName)
 		for j, name := range target.ContainerNames {
 			if (pod == nil || findContainer(slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers), name) == nil) && !r.patchesAdd(target.JobName, name) {
-				f.deny(r.runtime.Path.Child("spec", "mlPolicy", "torch", "envInjection", "targets").Index(i).Child("containerNames").Index(j),
+				f.deny(r.inRuntime(field.NewPath("spec", "mlPolicy", "torch", "envInjection", "targets").Index(i).Child("containerNames").Index(j)),
 					"the runtime has no container %s in a job %s; name one that it has", finding.Quote(name), finding.Quote(target.JobName))
 			}
 		}
@@ -75,13 +76,13 @@ func (r *Run) checkVolcano(f *faults) {
 		return
 	}
 	queue, set := r.spec.Template.Metadata.Annotations[annotationVolcanoQueue]
-	path := r.runtime.Path.Child("spec", "template")
+	path := r.inRuntime(field.NewPath("spec", "template", "metadata", "annotations").Key(annotationVolcanoQueue))
 	for i, patch := range r.job.RuntimePatches {
 		if value, ok := ptr.Deref(patch.TrainingRuntimeSpec, trainer.RuntimeSpecPatch{}).Template.Metadata.Annotations[annotationVolcanoQueue]; ok {
-			queue, set, path = value, true, Path.Child("runtimePatches").Index(i).Child("trainingRuntimeSpec", "template")
+			queue, set, path = value, true, Path.Child("runtimePatches").Index(i).Child("trainingRuntimeSpec", "template", "metadata", "annotations").Key(annotationVolcanoQueue)
 		}
 	}
 	if set && queue == "" {
-		f.deny(path.Child("metadata", "annotations").Key(annotationVolcanoQueue), "is empty; name a Volcano queue, or remove the annotation")
+		f.deny(path, "the Volcano queue's name is empty; name one, or remove the annotation")
 	}
 }

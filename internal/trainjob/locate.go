@@ -91,6 +91,14 @@ func (l layer) follow(merged any, steps []string) (path string, depth int) {
 	return path, depth
 }
 
+// inRuntime returns the place of a runtime's field in the Workflow, or of the reference to it.
+func (r *Run) inRuntime(runtimeField *field.Path) *field.Path {
+	if r.runtime.Path == nil {
+		return Path.Child("runtimeRef")
+	}
+	return r.runtime.Path.Child(runtimeField.String())
+}
+
 func (r *Run) jobsPath() *field.Path {
 	return r.runtime.Path.Child("spec", "template", "spec", "replicatedJobs")
 }

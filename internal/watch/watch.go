@@ -80,17 +80,22 @@ func WhenServed(mgr manager.Manager, kind schema.GroupVersionKind, h handler.Eve
 	})
 }
 
-// OnPolicyChange enqueues every object of a kind when the policy changes.
-func OnPolicyChange(mgr manager.Manager, current func() *policy.Policy, kind schema.GroupVersionKind) source.Source {
+// OnChange enqueues every object of a kind when a value, such as the policy, is found to have changed.
+func OnChange[T comparable](mgr manager.Manager, kind schema.GroupVersionKind, interval time.Duration, current func(context.Context) T) source.Source {
 	return source.Func(func(ctx context.Context, queue Queue) error {
-		seen := current()
+		seen := current(ctx)
 		go wait.UntilWithContext(ctx, func(ctx context.Context) {
-			if now := current(); now != seen && EnqueueAll(ctx, mgr, kind, queue) == nil {
+			if now := current(ctx); now != seen && EnqueueAll(ctx, mgr, kind, queue) == nil {
 				seen = now
 			}
-		}, policyInterval)
+		}, interval)
 		return nil
 	})
+}
+
+// OnPolicyChange enqueues every object of a kind when the policy changes.
+func OnPolicyChange(mgr manager.Manager, current func() *policy.Policy, kind schema.GroupVersionKind) source.Source {
+	return OnChange(mgr, kind, policyInterval, func(context.Context) *policy.Policy { return current() })
 }
 
 // EnqueueAll enqueues the objects of a kind, if the cluster has it.

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
@@ -63,22 +64,37 @@ func (w *Workflow) matcher(facts fleet.Facts) *matcher {
 	return m
 }
 
-// matches runs the expression last, so a broken one fails only where the rest holds.
 func (m *matcher) matches(o override) (_ bool, failure []finding.Finding) {
-	c := o.when
-	rest := c.Platform.matches(m.facts.Platform) &&
-		c.Architecture.matches(m.facts.Architecture) &&
-		c.Fabric.matches(m.facts.Fabric) &&
-		emptyOr(c.WorkloadKind, m.workloadKind) &&
-		emptyOr(c.Topology.Mode, m.facts.TopologyMode) &&
-		c.Topology.DomainCount.matches(m.facts.DomainCount) &&
-		c.Config == nil // upstream never fills in the value that it compares with
-	if !rest || c.Expression == "" {
-		return rest, nil
+	miss, failure := m.firstMiss(o)
+	return miss == "" && failure == nil, failure
+}
+
+// firstMiss says which part of a condition does not hold, or "". It runs the
+// expression last, so a broken one fails only where the rest holds.
+func (m *matcher) firstMiss(o override) (_ string, failure []finding.Finding) {
+	switch c, facts := o.when, m.facts; {
+	case !c.Platform.matches(facts.Platform):
+		return "platform is " + strconv.Quote(facts.Platform), nil
+	case !c.Architecture.matches(facts.Architecture):
+		return "gpuArchitecture is " + strconv.Quote(facts.Architecture), nil
+	case !c.Fabric.matches(facts.Fabric):
+		return "fabric is " + strconv.Quote(facts.Fabric), nil
+	case !emptyOr(c.WorkloadKind, m.workloadKind):
+		return "workloadKind is " + strconv.Quote(m.workloadKind), nil
+	case !emptyOr(c.Topology.Mode, facts.TopologyMode):
+		return "topology.mode is " + strconv.Quote(facts.TopologyMode), nil
+	case !c.Topology.DomainCount.matches(facts.DomainCount):
+		return "topology.domainCount is " + strconv.Itoa(facts.DomainCount), nil
+	case c.Config != nil: // upstream never fills in the value that it compares with
+		return "config never matches", nil
+	case c.Expression == "":
+		return "", nil
 	}
-	matches, err := m.evaluate(c.Expression)
+	holds, err := m.evaluate(o.when.Expression)
 	if err != nil {
-		return false, failed(finding.WorkflowOverride, o.path().Child("when", "expression"), err)
+		return "", failed(finding.WorkflowOverride, o.path().Child("when", "expression"), err)
+	} else if !holds {
+		return "the expression is false", nil
 	}
-	return matches, nil
+	return "", nil
 }

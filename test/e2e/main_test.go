@@ -13,7 +13,7 @@ var env *harness.Env
 
 func TestMain(m *testing.M) {
 	os.Exit(harness.Main(m, &env, harness.StandIns(), func(e *harness.Env) error {
-		e.Gantry.Options.CatalogStatus, e.Gantry.Options.LeaderElect = true, true
+		e.Gantry.Options.Audit, e.Gantry.Options.CatalogStatus, e.Gantry.Options.LeaderElect = true, true, true
 		return nil
 	}))
 }

@@ -40,23 +40,25 @@ func TestNodesOfOneProductWithDifferentGPUCounts(t *testing.T) {
 	u.As(harness.Controller).Tries(workflow(t, on, gpus(3))).Has(pending, "fit.gpus "+gpuLimit+" (advisory)")
 }
 
-func TestNUMA(t *testing.T) {
-	u := user(t)
-	NoError(t, env.AddPool(context.Background(), sandbox.Pool{Name: "numa", Platform: "onprem", Architecture: "h100", Nodes: 1, GPUs: 8}))
-	on := harness.On("numa")
-	u.Tries(workflow(t, on, gpus(5))).Has(pending)
+// addZonedNode adds a pool of one node, with two zones of 4 GPUs of which 2 are free.
+func addZonedNode(t *testing.T, u *harness.User, pool string) {
+	NoError(t, env.AddPool(context.Background(), sandbox.Pool{Name: pool, Platform: "onprem", Architecture: "h100", Nodes: 1, GPUs: 8}))
+	const zone = "type: Node, resources: [{name: nvidia.com/gpu, capacity: 4, allocatable: 4, available: 2}]"
+	u.Creates(Object(t, `{apiVersion: topology.node.k8s.io/v1alpha2, kind: NodeResourceTopology, metadata: {name: `+pool+`-0},
+  attributes: [{name: topologyManagerPolicy, value: single-numa-node}], zones: [{name: node-0, `+zone+"}, {name: node-1, "+zone+"}]}")).OK()
+}
 
-	zone := func(id int) string {
-		return fmt.Sprintf("{name: node-%d, type: Node, resources: [{name: nvidia.com/gpu, capacity: 4, allocatable: 4, available: 2}]}", id)
-	}
-	u.Creates(Object(t, `{apiVersion: topology.node.k8s.io/v1alpha2, kind: NodeResourceTopology, metadata: {name: numa-0},
-  attributes: [{name: topologyManagerPolicy, value: single-numa-node}], zones: [`+zone(0)+", "+zone(1)+"]}")).OK()
+func TestNUMA(t *testing.T) {
+	u, on := user(t), harness.On("numa")
+	addZonedNode(t, u, "numa")
+	u.Tries(workflow(t, gpus(5))).Has(pending) // the aws nodes publish no zones
 	settle(t, u, workflow(t, on, gpus(5)), pending, "fit.numa "+gpuLimit).Says("5 nvidia.com/gpu against zones of 4 and 4", "TopologyAffinityError")
 	u.Tries(workflow(t, on, gpus(3))).Has(pending, "fit.busy "+gpuLimit+" (advisory)")
 
 	named := workflow(t, on, gpus(2), "$pod.schedulerName: topo-aware-scheduler")
 	u.Tries(named).Has(pending, "fit.scheduler $pod.schedulerName (advisory)")
 	scheduler := u.Creates(Object(t, "{apiVersion: nodetopology.openshift.io/v1, kind: NUMAResourcesScheduler, metadata: {name: numaresourcesscheduler}, spec: {imageSpec: a}}")).OK().Object
+	defer u.Deletes(scheduler)
 	NoError(t, u.Status().Update(context.Background(), u.Own(Edit(t, scheduler, `status: {schedulerName: topo-aware-scheduler,
   conditions: [{type: Available, status: "True", reason: AsExpected, message: "", lastTransitionTime: "2026-01-01T00:00:00Z"}]}`))))
 	settle(t, u, named, pending)

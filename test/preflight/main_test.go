@@ -4,13 +4,11 @@ package preflight
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -25,21 +23,16 @@ var env *harness.Env
 
 func TestMain(m *testing.M) {
 	ctx, stop := context.WithCancel(context.Background())
-	source, err := goInTrainer(ctx, "mod", "download", "-json", "github.com/kubeflow/trainer/v2")
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	_, source, _ = strings.Cut(source, `"Dir": "`)
-	source, _, _ = strings.Cut(source, `"`)
+	source := harness.ModuleDir(Root("test", "trainer"), "github.com/kubeflow/trainer/v2")
 	crds := harness.WithCRDs(harness.StandIns(), filepath.Join(source, "manifests/base/crds/trainer.*.yaml"))
 
 	var trainer *exec.Cmd
 	hooks := envtest.WebhookInstallOptions{Paths: []string{filepath.Join(source, "manifests/base/webhook/manifests.yaml")}, LocalServingHost: "127.0.0.1"}
 	code := harness.Main(m, &env, crds, func(e *harness.Env) error {
 		binary := filepath.Join(e.Dir, "trainer")
-		_, err := goInTrainer(ctx, "build", "-o", binary, ".")
-		if err = errors.Join(err, hooks.Install(e.Config)); err != nil {
+		build := exec.CommandContext(ctx, "go", "build", "-C", Root("test", "trainer"), "-o", binary, ".")
+		build.Stderr = os.Stderr
+		if err := errors.Join(build.Run(), hooks.Install(e.Config)); err != nil {
 			return err
 		}
 		port := strconv.Itoa(hooks.LocalServingPort)
@@ -55,13 +48,6 @@ func TestMain(m *testing.M) {
 	}
 	_ = hooks.Cleanup()
 	os.Exit(code)
-}
-
-func goInTrainer(ctx context.Context, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Stderr = Root("test", "trainer"), os.Stderr
-	output, err := cmd.Output()
-	return string(output), err
 }
 
 // pending is the warning of every Workflow that brings its own runtime.

@@ -5,9 +5,11 @@ package harness
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -163,6 +165,18 @@ func WithCRDs(crds []*apiextensionsv1.CustomResourceDefinition, pattern string) 
 		}
 	}
 	return crds
+}
+
+// ModuleDir returns where a module that the one in dir depends on is unpacked.
+func ModuleDir(dir, module string) string {
+	cmd := exec.CommandContext(context.Background(), "go", "mod", "download", "-json", module)
+	cmd.Dir, cmd.Stderr = dir, os.Stderr
+	output, err := cmd.Output()
+	var downloaded struct{ Dir string }
+	if err = errors.Join(err, json.Unmarshal(output, &downloaded)); err != nil {
+		panic(err)
+	}
+	return downloaded.Dir
 }
 
 // Eventually waits for a condition, with a bound that only a hang reaches.

@@ -100,9 +100,9 @@ func (u *User) Creates(object map[string]any, opts ...client.CreateOption) *Answ
 func (u *User) Tries(object map[string]any) *Answer { return u.Creates(object, client.DryRunAll) }
 
 // Applies is a server-side apply.
-func (u *User) Applies(object map[string]any) *Answer {
+func (u *User) Applies(object map[string]any, opts ...client.ApplyOption) *Answer {
 	return u.do(object, func(ctx context.Context, o *unstructured.Unstructured) error {
-		return u.Apply(ctx, client.ApplyConfigurationFromUnstructured(o), client.FieldOwner("applier"), client.ForceOwnership)
+		return u.Apply(ctx, client.ApplyConfigurationFromUnstructured(o), append(opts, client.FieldOwner("applier"), client.ForceOwnership)...)
 	})
 }
 

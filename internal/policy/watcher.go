@@ -15,8 +15,8 @@ import (
 // swap by which the kubelet updates a mounted ConfigMap.
 const reloadInterval = time.Second
 
-// File is a policy file that reloads. A broken edit keeps the last good policy.
-type File struct {
+// Watcher is a policy file that reloads. A broken edit keeps the last good policy.
+type Watcher struct {
 	name    string
 	observe bool
 	log     logr.Logger
@@ -25,23 +25,23 @@ type File struct {
 }
 
 // Open reads the file for the first time. The empty name gives the default policy.
-func Open(name string, observe bool, log logr.Logger) (*File, error) {
+func Open(name string, observe bool, log logr.Logger) (*Watcher, error) {
 	p, err := Load(name)
 	if err != nil {
 		return nil, err
 	}
 	p.Observe = observe
-	f := &File{name: name, observe: observe, log: log}
+	f := &Watcher{name: name, observe: observe, log: log}
 	f.current.Store(p)
 	metrics.PolicyValid.Set(1)
 	return f, nil
 }
 
 // Current returns the policy in force. The pointer changes only when the policy does.
-func (f *File) Current() *Policy { return f.current.Load() }
+func (f *Watcher) Current() *Policy { return f.current.Load() }
 
 // Start reloads the file until the context ends.
-func (f *File) Start(ctx context.Context) error {
+func (f *Watcher) Start(ctx context.Context) error {
 	ticker := time.NewTicker(reloadInterval)
 	defer ticker.Stop()
 	for {
@@ -55,9 +55,9 @@ func (f *File) Start(ctx context.Context) error {
 }
 
 // NeedLeaderElection is false, since every replica enforces the policy.
-func (*File) NeedLeaderElection() bool { return false }
+func (*Watcher) NeedLeaderElection() bool { return false }
 
-func (f *File) reload() {
+func (f *Watcher) reload() {
 	p, err := Load(f.name)
 	if err != nil {
 		metrics.PolicyValid.Set(0)

@@ -1,0 +1,65 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/policy"
+	. "github.com/gantry-admission/gantry/internal/testkit"
+)
+
+func run(t T, text string) []Result {
+	documents, err := Read([]string{"-"}, strings.NewReader(text))
+	NoError(t, err)
+	results, err := (&Checker{Policy: policy.Default(), Namespace: "default", Files: &cluster.Files{}}).Run(context.Background(), documents)
+	NoError(t, err)
+	return results
+}
+
+func TestAFindingNamesItsClustersOnce(t *testing.T) {
+	for when, want := range map[string]string{
+		`{}`:                                "[]",
+		`{platform: {in: [oci, gcp]}}`:      "[gcp/* oci/*]",
+		`{gpuArchitecture: {equals: l40s}}`: "[*/l40s]",
+		`{expression: "platform == 'oci' && gpuArchitecture == 'h200'"}`: "[oci/h200]",
+		`{fabric: {equals: efa}, gpuArchitecture: {equals: gb300}}`:      "[aws/gb300 with efa]",
+		`{topology: {domainCount: {greaterThan: 7}}}`:                    "[8 domains]",
+	} {
+		found := run(t, YAML(t, Workflow(t, "spec.orchestration.topology.topologyKey: rack", "spec.overrides: [{when: "+when+", jobTemplatePatch: [{op: remove, path: /spec/gone}]}]")))[0].Findings
+		if Equal(t, when, 1, len(found)); len(found) == 1 {
+			Equal(t, when, "workflow.override "+want, fmt.Sprint(found[0].Rule, " ", found[0].On))
+		}
+	}
+}
+
+func TestAnOverrideThatMatchesNowhereIsReportedOnce(t *testing.T) {
+	for _, when := range []string{`{platform: {equals: gcp}, fabric: {equals: efa}}`, `{platform: {equals: gke}}`} {
+		found := run(t, YAML(t, Workflow(t, "spec.overrides: [{when: "+when+"}]")))[0].Findings
+		if Equal(t, when, 1, len(found)); len(found) == 1 {
+			Contains(t, found[0].String(), "spec.overrides[0].when", "[workflow.dead-condition]")
+		}
+	}
+}
+
+// BenchmarkCheck1000 checks the examples, renamed: 100 Workflows, 100 templates
+// and 800 instances, and then 1,000 Workflows of six kinds of cluster each.
+func BenchmarkCheck1000(b *testing.B) {
+	for name, counts := range map[string][3]int{"mixed": {100, 100, 800}, "workflows": {1000, 0, 0}} {
+		var text strings.Builder
+		for kind, file := range []string{"workflow.yaml", "template.yaml", "use-template.yaml"} {
+			for i := range counts[kind] {
+				renamer := strings.NewReplacer("burn-in", fmt.Sprint("w-", i), "report-sender", fmt.Sprint("t-", i%100), "nightly-report", fmt.Sprint("e-", i))
+				text.WriteString("---\n" + renamer.Replace(File(b, Root("examples", file))))
+			}
+		}
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				results := run(b, text.String())
+				Equal(b, "objects, and whether any fails", "1000 false", fmt.Sprint(len(results), Report{Results: results, Strict: true}.Failed()))
+			}
+		})
+	}
+}

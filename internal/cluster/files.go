@@ -1,0 +1,116 @@
+package cluster
+
+import (
+	"context"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gantry-admission/gantry/internal/crd"
+	"github.com/gantry-admission/gantry/internal/preflight"
+	"github.com/gantry-admission/gantry/pkg/catalog"
+)
+
+// Files holds manifests and CRDs that are applied together. The zero value has
+// only the stand-in CRDs. It is safe for concurrent use once filled.
+type Files struct {
+	crd.Set
+	objects   map[objectKey]*unstructured.Unstructured
+	templates map[objectKey]*catalog.Template
+	instances map[objectKey][]*catalog.Instance // by their template
+}
+
+type objectKey struct {
+	kind            schema.GroupKind
+	namespace, name string
+}
+
+// Hold adds an object. Its namespace is "" if it has none, or is to get one when it is applied.
+func (f *Files) Hold(object *unstructured.Unstructured) {
+	if f.objects == nil {
+		f.objects, f.templates, f.instances = map[objectKey]*unstructured.Unstructured{}, map[objectKey]*catalog.Template{}, map[objectKey][]*catalog.Instance{}
+	}
+	kind := object.GroupVersionKind().GroupKind()
+	f.objects[objectKey{kind, object.GetNamespace(), object.GetName()}] = object
+	switch kind.Group {
+	case templates.Group:
+		f.templates[objectKey{kind: kind, name: object.GetName()}] = catalog.NewTemplate(object.Object)
+	case instances.Group:
+		instance := catalog.NewInstance(object.Object)
+		f.instances[templateKey(instance.Template())] = append(f.instances[templateKey(instance.Template())], instance)
+	}
+}
+
+func templateKey(kind, name string) objectKey {
+	return objectKey{kind: schema.GroupKind{Group: templates.Group, Kind: kind}, name: name}
+}
+
+// Get returns an object of the files.
+func (f *Files) Get(_ context.Context, kind schema.GroupKind, namespace, name string) (map[string]any, error) {
+	for _, namespace := range []string{namespace, ""} {
+		if object := f.objects[objectKey{kind, namespace, name}]; object != nil {
+			return object.Object, nil
+		}
+	}
+	return nil, preflight.ErrNotChecked
+}
+
+// NamespaceLabels has a namespace's labels only if the files have the Namespace.
+func (f *Files) NamespaceLabels(ctx context.Context, name string) (labels.Set, error) {
+	object, _ := f.Get(ctx, namespaceKind.GroupKind(), "", name)
+	return labels.Merge((&unstructured.Unstructured{Object: object}).GetLabels(), labels.Set{corev1.LabelMetadataName: name}), nil
+}
+
+// Template returns a template of the files.
+func (f *Files) Template(_ context.Context, kind, name string, _ bool) (*catalog.Template, error) {
+	if template := f.templates[templateKey(kind, name)]; template != nil {
+		return template, nil
+	}
+	return nil, preflight.ErrNotChecked
+}
+
+// TemplateNames is only asked for a template that is known to be missing, which none is.
+func (*Files) TemplateNames(context.Context, string) []string { return nil }
+
+// Instances visits those of the files, and says that a cluster may have more.
+func (f *Files) Instances(_ context.Context, templateKind, name string, visit func(*catalog.Instance)) error {
+	for _, instance := range f.instances[templateKey(templateKind, name)] {
+		visit(instance)
+	}
+	return preflight.ErrNotChecked
+}
+
+var builtIn = sync.OnceValue(Scheme)
+
+// DryRun refuses what a schema can. It never accepts, since a cluster has more to say.
+func (f *Files) DryRun(_ context.Context, object *unstructured.Unstructured) (warnings []string, _ error) {
+	kind := object.GroupVersionKind()
+	errs := apivalidation.ValidateObjectMetaAccessor(object, true, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
+	if found := f.Schema(kind); found != nil {
+		decoded := runtime.DeepCopyJSON(object.Object)
+		for _, path := range found.Decode(decoded) {
+			warnings = append(warnings, `unknown field "`+path+`"`)
+		}
+		errs = append(errs, found.Validate(decoded)...)
+	} else if typed, err := builtIn().New(kind); err == nil {
+		err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, typed, true)
+		if unknown, ok := runtime.AsStrictDecodingError(err); ok {
+			for _, err := range unknown.Errors() {
+				warnings = append(warnings, err.Error())
+			}
+		} else if err != nil {
+			return nil, apierrors.NewBadRequest("a field has the wrong type: " + err.Error())
+		}
+	}
+	if len(errs) > 0 {
+		return warnings, apierrors.NewInvalid(kind.GroupKind(), object.GetName(), errs)
+	}
+	return warnings, preflight.ErrNotChecked
+}

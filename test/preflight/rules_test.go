@@ -1,0 +1,68 @@
+package preflight
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/gantry-admission/gantry/internal/rules"
+	"github.com/gantry-admission/gantry/internal/sandbox"
+	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/test/internal/harness"
+)
+
+func TestEveryRulesExample(t *testing.T) {
+	u := env.User(t)
+	NoError(t, env.AddPool(context.Background(), sandbox.Pool{Name: "older", Platform: "aws", Architecture: "a100", Nodes: 1, GPUs: 8}))
+	addZonedNode(t, u, "zoned")
+	chat := []string{"spec.configSchema.properties.retries.type: integer", "spec.secretSchema.token: {}"}
+	sound := map[string]func(edits ...string) map[string]any{
+		"Workflow":       func(edits ...string) map[string]any { return workflow(t, edits...) },
+		"EngramTemplate": func(edits ...string) map[string]any { return Template(t, edits...) },
+		"Engram": func(edits ...string) map[string]any {
+			return Edit(t, Engram(t, "spec.templateRef.name: chat"), edits...)
+		},
+		"Impulse": func(edits ...string) map[string]any {
+			return Edit(t, Engram(t, "kind: Impulse", "spec.storyRef.name: s"), edits...)
+		},
+	}
+	for _, given := range []map[string]any{
+		Object(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: taken}}"),
+		Edit(t, Get(workflow(t), "spec.dependencies[0]").(map[string]any), "kind: ClusterTrainingRuntime", "metadata.name: installed"),
+		Template(t, append(chat, "metadata.name: chat")...), Template(t, "metadata.name: unused"), sound["Engram"]("metadata.name: user"),
+		Template(t, "kind: ImpulseTemplate", "spec.supportedModes: [deployment]"),
+	} {
+		u.Applies(given).OK()
+	}
+
+	for _, info := range finding.Rules() {
+		t.Run(string(info.Rule), func(t *testing.T) {
+			example := rules.Examples()[info.Rule]
+			if example.Policy != "" {
+				env.SetPolicy(t, example.Policy)
+			}
+			if example.Stored != nil {
+				stored := u.Applies(sound[example.Kind](example.Stored...)).OK().Object
+				defer u.Deletes(stored)
+			}
+			try := func(edits []string) (answer *harness.Answer, found bool) {
+				if object := sound[example.Kind](edits...); example.Deletes {
+					answer = u.Deletes(object)
+				} else {
+					answer = u.Applies(object, client.DryRunAll)
+				}
+				return answer, slices.ContainsFunc(answer.Findings(), func(f finding.Finding) bool { return f.Rule == info.Rule })
+			}
+			harness.Eventually(t, "the example fails", func() bool {
+				_, found := try(example.Fails)
+				return found
+			})
+			if answer, found := try(example.Fixed); found || answer.Err != nil {
+				t.Errorf("the fixed example: %s", answer)
+			}
+		})
+	}
+}
