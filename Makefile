@@ -1,13 +1,13 @@
 CONTROLLER_GEN_VERSION := v0.23.0
 GOLANGCI_LINT_VERSION := 2.12.2
-HELM_VERSION := 3
+HELM_VERSION := 3.19.0
 
 BIN := $(CURDIR)/bin
 VERSION ?= $(shell git describe --tags --always --dirty)
 export PATH := $(BIN):$(PATH)
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test lint typecheck generate verify
+.PHONY: help build demo test lint typecheck generate verify dist bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -19,7 +19,7 @@ demo: build ## Apply examples/ to a local control plane, and check each outcome
 	bin/gantry sandbox -- hack/demo.sh
 
 # Each end-to-end package runs a control plane, so only two run at a time.
-test: ## Run the unit tests, and the end-to-end tests on a real API server
+test: bin/helm ## Run the unit tests, and the end-to-end tests on a real API server
 	@test -d ../shared/upstream || echo "../shared/upstream is absent, so the tests of other projects' data are skipped"
 	go test -p 2 -timeout 30m ./...
 
@@ -36,6 +36,18 @@ generate: bin/controller-gen ## Rewrite the generated files
 
 verify: bin/controller-gen ## Fail if a generated file or a go.mod is stale
 	hack/verify.sh
+
+dist: ## Build release archives and their checksums in dist/
+	hack/dist.sh $(VERSION)
+
+bench: bin/opa ## Measure Gantry beside OPA and a webhook that only says yes
+	go test -p 1 -run '^$$' -bench . -timeout 30m ./test/bench ./internal/check ./pkg/catalog
+
+bin/helm:
+	hack/tool.sh helm 'kubernetes-helm>=3' helm.sh/helm/v3/cmd/helm@v$(HELM_VERSION)
+
+bin/opa:
+	hack/tool.sh opa opa github.com/open-policy-agent/opa@latest
 
 bin/controller-gen:
 	GOBIN=$(BIN) go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)

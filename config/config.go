@@ -12,7 +12,7 @@ import (
 
 // FS holds the folders of config/.
 //
-//go:embed */*.yaml
+//go:embed */*.yaml */*.json
 var FS embed.FS
 
 // CRD returns the stand-in CRD of a resource, such as "workflows" in the group

@@ -7,3 +7,29 @@ cd "$(dirname "$0")/.."
 rm -f "$out"/config/crd/*_*.yaml
 bin/controller-gen crd:maxDescLen=0,generateEmbeddedObjectMeta=true paths=./internal/api/... output:dir="$out/config/crd"
 go run ./hack/gendocs "$out/docs"
+
+# The chart takes from config/ whatever has few or no values in it.
+templated() {
+  local file
+  for file in "$@"; do
+    echo ---
+    sed 's/gantry-system/{{ .Release.Namespace }}/g' "config/$file"
+  done
+}
+{
+  echo '{{- /* Generated from config/ by make generate. */}}'
+  templated manager/{service,disruption}.yaml rbac/{account,cluster,namespace,dry-run-only,fairness}.yaml
+  echo '{{- if eq .Values.certSource "self-signed" }}'
+  templated default/self-signed.yaml
+  echo '{{- else }}'
+  templated certmanager/cert-manager.yaml
+  echo '{{- end }}'
+  templated webhook/{mutating,validating}.yaml | awk '
+    { sub(/failurePolicy: Fail/, "failurePolicy: {{ ternary \"Ignore\" \"Fail\" .Values.observe }}"); print }
+    /^metadata:/ {
+      print "  {{- if eq .Values.certSource \"cert-manager\" }}"
+      print "  annotations:"
+      print "    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/gantry-serving"
+      print "  {{- end }}"
+    }'
+} >"$out/charts/gantry/templates/generated.yaml"

@@ -1,0 +1,490 @@
+{{- /* Generated from config/ by make generate. */}}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: gantry
+  namespace: {{ .Release.Namespace }}
+  labels:
+    app.kubernetes.io/name: gantry
+spec:
+  selector:
+    app.kubernetes.io/name: gantry
+  ports:
+  - {name: webhook, port: 443, targetPort: webhook}
+  - {name: metrics, port: 8080, targetPort: metrics}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: gantry
+  namespace: {{ .Release.Namespace }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: gantry
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: gantry
+  namespace: {{ .Release.Namespace }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gantry
+rules:
+# Facts about nodes, and the labels that a policy's scopes select by.
+- apiGroups: [""]
+  resources: [nodes, namespaces]
+  verbs: [get, list, watch]
+- apiGroups: [resource.k8s.io]
+  resources: [resourceslices]
+  verbs: [list, watch]
+- apiGroups: [topology.node.k8s.io]
+  resources: [noderesourcetopologies]
+  verbs: [list, watch]
+- apiGroups: [nodetopology.openshift.io]
+  resources: [numaresourcesschedulers]
+  verbs: [get, list, watch]
+
+# The schema that says which fields exist and which are fixed.
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  resourceNames: [workflows.nvcre.nvidia.com]
+  verbs: [get, list, watch]
+
+# Whether what a run refers to exists.
+- apiGroups: [trainer.kubeflow.org]
+  resources: [trainingruntimes, clustertrainingruntimes]
+  verbs: [get]
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses]
+  verbs: [get]
+- apiGroups: [resource.k8s.io]
+  resources: [deviceclasses]
+  verbs: [get]
+- apiGroups: [scheduling.k8s.io]
+  resources: [priorityclasses]
+  verbs: [get]
+- apiGroups: [node.k8s.io]
+  resources: [runtimeclasses]
+  verbs: [get]
+- apiGroups: [nvcre.nvidia.com]
+  resources: [logprofiles]
+  verbs: [get]
+
+# A dry-run needs the right to create. The policy gantry-dry-run-only refuses the real thing.
+- apiGroups: [""]
+  resources: [configmaps, persistentvolumeclaims, podtemplates]
+  verbs: [create]
+- apiGroups: [trainer.kubeflow.org]
+  resources: [trainingruntimes, trainjobs]
+  verbs: [create]
+- apiGroups: [resource.k8s.io]
+  resources: [resourceclaimtemplates]
+  verbs: [create]
+- apiGroups: [resource.nvidia.com]
+  resources: [computedomains]
+  verbs: [create]
+- apiGroups: [nvcre.nvidia.com]
+  resources: [jobs]
+  verbs: [create]
+
+# The catalog, and its status for --catalog-status.
+- apiGroups: [catalog.bubustack.io]
+  resources: [engramtemplates, impulsetemplates]
+  verbs: [get, list, watch]
+- apiGroups: [bubustack.io]
+  resources: [engrams, impulses]
+  verbs: [list, watch]
+- apiGroups: [catalog.bubustack.io]
+  resources: [engramtemplates/status, impulsetemplates/status]
+  verbs: [update]
+
+# The audit, and its reports.
+- apiGroups: [nvcre.nvidia.com]
+  resources: [workflows]
+  verbs: [list, watch]
+- apiGroups: [openreports.io]
+  resources: [reports, clusterreports]
+  verbs: [get, create, update, delete]
+
+# Readiness compares the served certificate with the live CA bundles.
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+  resourceNames: [gantry]
+  verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: gantry
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gantry}
+subjects:
+- kind: ServiceAccount
+  name: gantry
+  namespace: {{ .Release.Namespace }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: gantry
+  namespace: {{ .Release.Namespace }}
+rules:
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [gantry-serving-cert]
+  verbs: [get, list, watch]
+
+# Leader election.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [gantry]
+  verbs: [get, update]
+- apiGroups: ["", events.k8s.io]
+  resources: [events]
+  verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: gantry
+  namespace: {{ .Release.Namespace }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gantry}
+subjects:
+- kind: ServiceAccount
+  name: gantry
+  namespace: {{ .Release.Namespace }}
+---
+# RBAC has no permission for dry-runs alone. This policy refuses every real
+# write by Gantry's account, except to its own few objects.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: gantry-dry-run-only
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups: ["*"]
+      apiVersions: ["*"]
+      operations: [CREATE, UPDATE, DELETE]
+      resources: ["*/*"]
+  matchConditions:
+  - name: gantry-writes-for-real
+    expression: >-
+      request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:gantry' &&
+      !(has(request.dryRun) && request.dryRun)
+  variables:
+  - name: resource
+    expression: >-
+      request.resource.resource + (has(request.subResource) && request.subResource != '' ? '/' + request.subResource : '') +
+      (request.resource.group == '' ? '' : '.' + request.resource.group)
+  - name: atHome
+    expression: has(request.namespace) && request.namespace == '{{ .Release.Namespace }}'
+  validations:
+  - message: Gantry's account may only dry-run this
+    reason: Forbidden
+    expression: >-
+      variables.resource in [
+        'engramtemplates/status.catalog.bubustack.io', 'impulsetemplates/status.catalog.bubustack.io',
+        'reports.openreports.io', 'clusterreports.openreports.io'] ||
+      variables.resource in [
+        'mutatingwebhookconfigurations.admissionregistration.k8s.io',
+        'validatingwebhookconfigurations.admissionregistration.k8s.io'] && request.name == 'gantry' ||
+      variables.atHome && (
+        variables.resource in ['leases.coordination.k8s.io', 'events', 'events.events.k8s.io', 'issuers.cert-manager.io', 'certificates.cert-manager.io'] ||
+        variables.resource == 'secrets' && request.name == 'gantry-serving-cert' && object.type in ['Opaque', 'kubernetes.io/tls'])
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: gantry-dry-run-only
+spec:
+  policyName: gantry-dry-run-only
+  validationActions: [Deny]
+---
+# An apply holds a seat in the API server while it waits for Gantry's dry-runs.
+# In the level that service accounts share, those could queue behind it.
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: PriorityLevelConfiguration
+metadata:
+  name: gantry
+spec:
+  type: Limited
+  limited:
+    nominalConcurrencyShares: 40
+    lendablePercent: 0
+    limitResponse:
+      type: Queue
+      queuing: {queues: 16, handSize: 4, queueLengthLimit: 100}
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: gantry
+spec:
+  matchingPrecedence: 950
+  priorityLevelConfiguration:
+    name: gantry
+  distinguisherMethod:
+    type: ByNamespace
+  rules:
+  - subjects:
+    - kind: ServiceAccount
+      serviceAccount:
+        name: gantry
+        namespace: {{ .Release.Namespace }}
+    resourceRules:
+    - {apiGroups: ["*"], resources: ["*"], verbs: ["*"], namespaces: ["*"], clusterScope: true}
+    nonResourceRules:
+    - {nonResourceURLs: ["*"], verbs: ["*"]}
+{{- if eq .Values.certSource "self-signed" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: gantry-self-signed
+  namespace: {{ .Release.Namespace }}
+rules:
+# RBAC cannot limit a create to one name. The policy gantry-dry-run-only does.
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [create]
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [gantry-serving-cert]
+  verbs: [update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: gantry-self-signed
+  namespace: {{ .Release.Namespace }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gantry-self-signed}
+subjects:
+- kind: ServiceAccount
+  name: gantry
+  namespace: {{ .Release.Namespace }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gantry-self-signed
+rules:
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+  resourceNames: [gantry]
+  verbs: [update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: gantry-self-signed
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gantry-self-signed}
+subjects:
+- kind: ServiceAccount
+  name: gantry
+  namespace: {{ .Release.Namespace }}
+{{- else }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: gantry-cert-manager
+  namespace: {{ .Release.Namespace }}
+rules:
+- apiGroups: [cert-manager.io]
+  resources: [issuers, certificates]
+  verbs: [create]
+- apiGroups: [cert-manager.io]
+  resources: [issuers, certificates]
+  resourceNames: [gantry-selfsigned, gantry-ca, gantry-serving]
+  verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: gantry-cert-manager
+  namespace: {{ .Release.Namespace }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gantry-cert-manager}
+subjects:
+- kind: ServiceAccount
+  name: gantry
+  namespace: {{ .Release.Namespace }}
+{{- end }}
+---
+# The mutator fails closed: were it skipped on a re-apply, the CRD would refuse
+# the unresolved workload as a change. The match conditions keep from it what
+# must work in an outage, such as finalizers and labels. A server-side apply can
+# drop an override and change nothing but its claims, so those count as a change.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  {{- if eq .Values.certSource "cert-manager" }}
+  annotations:
+    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/gantry-serving
+  {{- end }}
+  name: gantry
+webhooks:
+- name: workflows.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: {{ ternary "Ignore" "Fail" .Values.observe }}
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /mutate-workflow
+  rules:
+  - apiGroups: [nvcre.nvidia.com]
+    apiVersions: [v1alpha1]
+    operations: [CREATE, UPDATE]
+    resources: [workflows]
+  matchConditions:
+  - name: not-a-create-by-the-controller
+    expression: >-
+      !(request.operation == 'CREATE' && has(request.userInfo.username) &&
+      request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager')
+  - name: not-being-deleted
+    expression: >-
+      request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
+  - name: could-carry-a-manifest
+    expression: >-
+      request.operation != 'UPDATE' ||
+      object.?spec != oldObject.?spec ||
+      object.metadata.?annotations.orValue({}) != oldObject.metadata.?annotations.orValue({}) ||
+      [[object, oldObject], [oldObject, object]].exists(pair,
+        pair[0].metadata.?managedFields.orValue([]).exists(a,
+          a.operation == 'Apply' && has(a.fieldsV1) && 'f:spec' in a.fieldsV1 &&
+          !pair[1].metadata.?managedFields.orValue([]).exists(b,
+            b.operation == 'Apply' && b.?manager == a.?manager &&
+            has(b.fieldsV1) && b.fieldsV1[?'f:spec'] == a.fieldsV1[?'f:spec'])))
+# The Workflow controller does not retry, and one failed create ends a whole Certification.
+- name: controller-workflows.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /mutate-workflow
+  rules:
+  - apiGroups: [nvcre.nvidia.com]
+    apiVersions: [v1alpha1]
+    operations: [CREATE]
+    resources: [workflows]
+  matchConditions:
+  - name: a-create-by-the-controller
+    expression: >-
+      request.operation == 'CREATE' && has(request.userInfo.username) &&
+      request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  {{- if eq .Values.certSource "cert-manager" }}
+  annotations:
+    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/gantry-serving
+  {{- end }}
+  name: gantry
+webhooks:
+- name: workflows.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: {{ ternary "Ignore" "Fail" .Values.observe }}
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-workflow
+  rules:
+  - apiGroups: [nvcre.nvidia.com]
+    apiVersions: [v1alpha1]
+    operations: [CREATE, UPDATE]
+    resources: [workflows]
+  matchConditions:
+  - name: not-a-create-by-the-controller
+    expression: >-
+      !(request.operation == 'CREATE' && has(request.userInfo.username) &&
+      request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager')
+  - name: not-being-deleted
+    expression: >-
+      request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
+  - name: spec-changes
+    expression: >-
+      request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+# The Workflow controller does not retry, and one failed create ends a whole Certification.
+- name: controller-workflows.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-workflow
+  rules:
+  - apiGroups: [nvcre.nvidia.com]
+    apiVersions: [v1alpha1]
+    operations: [CREATE]
+    resources: [workflows]
+  matchConditions:
+  - name: a-create-by-the-controller
+    expression: >-
+      request.operation == 'CREATE' && has(request.userInfo.username) &&
+      request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager'
+- name: catalog.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: {{ ternary "Ignore" "Fail" .Values.observe }}
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-catalog
+  rules:
+  - apiGroups: [catalog.bubustack.io]
+    apiVersions: [v1alpha1]
+    operations: [CREATE, UPDATE]
+    resources: [engramtemplates, impulsetemplates]
+  - apiGroups: [bubustack.io]
+    apiVersions: [v1alpha1]
+    operations: [CREATE, UPDATE]
+    resources: [engrams, impulses]
+  matchConditions:
+  - name: not-being-deleted
+    expression: >-
+      request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
+  - name: spec-changes
+    expression: >-
+      request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+# A delete must work while Gantry is down.
+- name: template-deletes.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-catalog
+  rules:
+  - apiGroups: [catalog.bubustack.io]
+    apiVersions: [v1alpha1]
+    operations: [DELETE]
+    resources: [engramtemplates, impulsetemplates]

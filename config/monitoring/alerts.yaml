@@ -1,0 +1,44 @@
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: gantry
+spec:
+  groups:
+  - name: gantry
+    rules:
+    - alert: GantryDown
+      expr: absent(up{job="gantry"} == 1)
+      for: 2m
+      labels: {severity: critical}
+      annotations:
+        summary: No replica of Gantry is up, so Workflows and templates cannot be applied.
+    - alert: GantryCannotDecide
+      expr: sum(rate(gantry_decisions_total{decision="error"}[5m])) > 0
+      for: 10m
+      labels: {severity: warning}
+      annotations:
+        summary: Gantry is failing reviews; its log says why.
+    - alert: GantrySlow
+      expr: histogram_quantile(0.99, sum by (le) (rate(gantry_review_duration_seconds_bucket[5m]))) > 5
+      for: 10m
+      labels: {severity: warning}
+      annotations:
+        summary: Reviews take more than half of their timeout.
+    - alert: GantryUnverified
+      expr: sum(rate(gantry_findings_total{rule="preflight.unverified"}[15m])) > 0
+      for: 30m
+      labels: {severity: warning}
+      annotations:
+        summary: Workflows are admitted without a whole pre-flight.
+    - alert: GantryCertificateExpiring
+      expr: min(gantry_certificate_expiry_timestamp_seconds) - time() < 7 * 86400
+      for: 15m
+      labels: {severity: critical}
+      annotations:
+        summary: The serving certificate expires within a week and has not been renewed.
+    - alert: GantryPolicyBroken
+      expr: min(gantry_policy_valid) == 0
+      for: 5m
+      labels: {severity: warning}
+      annotations:
+        summary: The policy file cannot be read. A replica that restarts will not start.

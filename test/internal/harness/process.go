@@ -1,0 +1,74 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"testing"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/gantry-admission/gantry/internal/sandbox"
+	"github.com/gantry-admission/gantry/internal/testkit"
+)
+
+// Process is the real webhook command, running under Gantry's account.
+type Process struct {
+	Webhook, Health, Metrics string
+	Log                      Buffer
+	Pid                      int
+	// Terminate sends SIGTERM and returns how the process ended.
+	Terminate func() error
+}
+
+// Address returns a free loopback address.
+func Address(t testkit.T) string {
+	port, err := sandbox.FreePort()
+	testkit.NoError(t, err)
+	return fmt.Sprint("127.0.0.1:", port)
+}
+
+// Launch starts the command at an address, until the test ends. It does not wait for it to be ready.
+func (e *Env) Launch(t testing.TB, address string, flags ...string) *Process {
+	binary, kubeconfig := filepath.Join(e.Dir, "webhook"), filepath.Join(e.Dir, "gantry.kubeconfig")
+	if _, err := os.Stat(binary); err != nil {
+		build := exec.CommandContext(context.Background(), "go", "build", "-o", binary, testkit.Root("cmd", "webhook"))
+		build.Stderr = os.Stderr
+		testkit.NoError(t, build.Run())
+		testkit.NoError(t, clientcmd.WriteToFile(clientcmdapi.Config{
+			Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: e.Config.Host, CertificateAuthorityData: e.Config.CAData}},
+			AuthInfos:      map[string]*clientcmdapi.AuthInfo{"gantry": {Token: e.Gantry.Config.BearerToken}},
+			Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "gantry"}},
+			CurrentContext: "test",
+		}, kubeconfig))
+	}
+	p := &Process{Webhook: address, Health: Address(t), Metrics: Address(t)}
+	cmd := exec.CommandContext(context.Background(), binary, append([]string{
+		"--kubeconfig", kubeconfig, "--webhook-bind-address", p.Webhook, "--health-probe-bind-address", p.Health, "--metrics-bind-address", p.Metrics, "--shutdown-delay=0s",
+	}, flags...)...)
+	cmd.Stderr = &p.Log
+	testkit.NoError(t, cmd.Start())
+	p.Pid = cmd.Process.Pid
+	p.Terminate = sync.OnceValue(func() error {
+		_ = cmd.Process.Signal(syscall.SIGTERM) // Wait reports one that has ended already
+		return cmd.Wait()
+	})
+	t.Cleanup(func() {
+		if err := p.Terminate(); err != nil || t.Failed() {
+			t.Errorf("the server ended with %v, and logged:\n%s", err, p.Log.String())
+		}
+	})
+	return p
+}
+
+// Ready waits for /readyz.
+func (p *Process) Ready(t testkit.T) *Process {
+	t.Helper()
+	testkit.NoError(t, sandbox.WaitReady(context.Background(), p.Health))
+	return p
+}
