@@ -10,9 +10,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/json"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/metrics"
@@ -37,10 +35,7 @@ func handlers(e *engine.Engine, log logr.Logger) map[string]http.Handler {
 		{name: "validate-catalog", kinds: catalogKinds, decide: validate},
 	} {
 		h.log = log
-		byPath["/"+h.name] = withDeadline(withFailures(&admission.Webhook{
-			Handler:        h,
-			LogConstructor: func(base logr.Logger, _ *admission.Request) logr.Logger { return base },
-		}))
+		byPath["/"+h.name] = h
 	}
 	return byPath
 }
@@ -52,24 +47,32 @@ type handler struct {
 	log    logr.Logger
 }
 
-// Handle answers one review.
-func (h *handler) Handle(ctx context.Context, review admission.Request) admission.Response {
+// ServeHTTP answers one review.
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
 	kind, decision := "other", "error"
 	defer func() {
 		metrics.Decisions.WithLabelValues(h.name, kind, decision).Inc()
 		metrics.ReviewSeconds.WithLabelValues(h.name).Observe(time.Since(start).Seconds())
 	}()
+	ctx, cancel := context.WithTimeout(r.Context(), budget(r.URL.Query().Get("timeout")))
+	defer cancel()
 
-	req, err := h.decode(review)
+	review, err := readReview(w, r)
+	var req engine.Request
+	if err == nil {
+		req, err = h.request(review)
+	}
 	if err != nil {
-		return admission.Errored(http.StatusBadRequest, fmt.Errorf("the AdmissionReview is malformed: %w", err))
+		writeResponse(w, review.UID, malformed(err))
+		return
 	}
 	kind = review.Kind.Kind
 	stored, verdict, err := h.decideSafely(ctx, req)
 	if err != nil {
 		h.log.Error(err, "Could not decide", describe(h.name, review)...)
-		return fail(ctx, err)
+		writeFailure(w, err)
+		return
 	}
 	for _, ruling := range verdict.Rulings {
 		metrics.Findings.WithLabelValues(string(ruling.Rule), string(ruling.Action)).Inc()
@@ -80,9 +83,9 @@ func (h *handler) Handle(ctx context.Context, review admission.Request) admissio
 		decision = "denied"
 		h.log.Info("Denied", append(describe(h.name, review), "rules", rulesOf(verdict.With(finding.Deny)))...)
 	} else if stored != nil {
-		response.Patches = diff(req.Object, stored, "")
+		setPatch(response, diff(req.Object, stored, ""))
 	}
-	return response
+	writeResponse(w, review.UID, response)
 }
 
 // decideSafely makes a panic a failure of the call, so that the failure policy decides.
@@ -96,24 +99,20 @@ func (h *handler) decideSafely(ctx context.Context, req engine.Request) (_ map[s
 	return h.decide(ctx, req)
 }
 
-func (h *handler) decode(review admission.Request) (req engine.Request, err error) {
+func (h *handler) request(review review) (req engine.Request, err error) {
 	kind := review.Kind.Kind
 	if !slices.Contains(h.kinds, kind) {
 		return req, fmt.Errorf("request.kind.kind is %s, and /%s takes %s", finding.Quote(kind), h.name, finding.List(h.kinds))
 	}
-	req = engine.Request{Namespace: review.Namespace, User: review.UserInfo}
+	req = engine.Request{Namespace: review.Namespace, User: review.UserInfo, FieldManager: review.Options.FieldManager}
 	switch review.Operation {
-	case "CREATE":
-		req.Object, err = decodeObject(review.Object.Raw, "object", kind)
-	case "DELETE":
-		req.Old, err = decodeObject(review.OldObject.Raw, "oldObject", kind)
-	case "UPDATE":
-		if req.Object, err = decodeObject(review.Object.Raw, "object", kind); err == nil {
-			req.Old, err = decodeObject(review.OldObject.Raw, "oldObject", kind)
-		}
-		var options metav1.UpdateOptions
-		if json.Unmarshal(review.Options.Raw, &options) == nil {
-			req.FieldManager = options.FieldManager
+	case admissionv1.Create:
+		req.Object, err = asObject(review.Object, "object", kind)
+	case admissionv1.Delete:
+		req.Old, err = asObject(review.OldObject, "oldObject", kind)
+	case admissionv1.Update:
+		if req.Object, err = asObject(review.Object, "object", kind); err == nil {
+			req.Old, err = asObject(review.OldObject, "oldObject", kind)
 		}
 	default:
 		err = fmt.Errorf("request.operation is %s, and not CREATE, UPDATE or DELETE", finding.Quote(string(review.Operation)))
@@ -121,9 +120,9 @@ func (h *handler) decode(review admission.Request) (req engine.Request, err erro
 	return req, err
 }
 
-func decodeObject(raw []byte, name, kind string) (map[string]any, error) {
-	var object map[string]any
-	if json.Unmarshal(raw, &object) != nil || object == nil {
+func asObject(value any, name, kind string) (map[string]any, error) {
+	object, ok := value.(map[string]any)
+	if !ok {
 		return nil, fmt.Errorf("request.%s is not a JSON object", name)
 	}
 	if object["kind"] != kind {
@@ -133,7 +132,7 @@ func decodeObject(raw []byte, name, kind string) (map[string]any, error) {
 }
 
 // describe says whose request it was, and nothing of the object's contents.
-func describe(webhook string, review admission.Request) []any {
+func describe(webhook string, review review) []any {
 	return []any{
 		"webhook", webhook, "operation", review.Operation, "kind", review.Kind.Kind,
 		"namespace", finding.Printable(review.Namespace), "name", finding.Printable(review.Name),

@@ -18,7 +18,6 @@ import (
 	"github.com/go-logr/logr"
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/crd"
@@ -30,7 +29,6 @@ import (
 // These tests send what a real API server never would. test/e2e has the rest.
 
 func serve(t T, platform string) map[string]http.Handler {
-	log.SetLogger(logr.Discard())
 	nodes, err := cluster.Profile(platform, "h100")
 	NoError(t, err)
 	return handlers(&engine.Engine{Cluster: &cluster.Offline{Nodes: nodes, Files: &cluster.Files{}}, Policy: policy.Default}, logr.Discard())
@@ -125,9 +123,11 @@ func TestMalformedReviews(t *testing.T) {
 	const start = `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview"`
 	request := func(rest string) string { return start + `,"request":{"kind":{"kind":"Workflow"},` + rest + "}}" }
 	for body, want := range map[string]string{
-		"": "malformed",
-		"{":                             "json",
-		start + "}":                     "request.kind.kind",
+		"":                              "malformed",
+		"{":                             "not the JSON",
+		start + "}":                     "no request",
+		start + `,"request":{}}`:        "request.kind.kind",
+		strings.Repeat(" ", 8<<20):      "past the limit",
 		request(`"operation":"CREATE"`): "request.object is not a JSON object",
 		request(`"operation":"CREATE","object":[]`):                   "request.object is not a JSON object",
 		request(`"operation":"CREATE","object":{"kind":"Pod"}`):       "request.object.kind is not Workflow",
@@ -135,7 +135,7 @@ func TestMalformedReviews(t *testing.T) {
 		request(`"operation":"CONNECT","object":{"kind":"Workflow"}`): "request.operation",
 	} {
 		_, response := post(serve(t, "aws")["/mutate-workflow"], []byte(body))
-		Equal(t, body, []any{false, int32(400)}, []any{response.Allowed, response.Result.Code})
+		Equal(t, want, []any{false, int32(400)}, []any{response.Allowed, response.Result.Code})
 		Contains(t, response.Result.Message, want)
 	}
 }

@@ -1,14 +1,16 @@
 package webhooks
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 
+	"gomodules.xyz/jsonpatch/v2"
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -20,8 +22,8 @@ const (
 	maxWarningBytes = 3800
 )
 
-func respond(verdict engine.Verdict) admission.Response {
-	response := admissionv1.AdmissionResponse{Allowed: !verdict.Denied(), Warnings: warnings(verdict.With(finding.Warn))}
+func respond(verdict engine.Verdict) *admissionv1.AdmissionResponse {
+	response := &admissionv1.AdmissionResponse{Allowed: !verdict.Denied(), Warnings: warnings(verdict.With(finding.Warn))}
 	if verdict.Denied() {
 		response.Result = denial(verdict.With(finding.Deny))
 	}
@@ -34,7 +36,21 @@ func respond(verdict engine.Verdict) admission.Response {
 			response.AuditAnnotations[string(action)] = strings.Join(rulesOf(found), ",")
 		}
 	}
-	return admission.Response{AdmissionResponse: response}
+	return response
+}
+
+func setPatch(response *admissionv1.AdmissionResponse, patch []jsonpatch.Operation) {
+	if len(patch) > 0 {
+		response.Patch, _ = json.Marshal(patch) // its values were decoded from JSON
+		response.PatchType = ptr.To(admissionv1.PatchTypeJSONPatch)
+	}
+}
+
+func malformed(err error) *admissionv1.AdmissionResponse {
+	return &admissionv1.AdmissionResponse{Result: &metav1.Status{
+		Status: metav1.StatusFailure, Code: http.StatusBadRequest, Reason: metav1.StatusReasonBadRequest,
+		Message: "the AdmissionReview is malformed: " + err.Error(),
+	}}
 }
 
 // denial is always a 403. On a 422 or a 409, Flux with force deletes the live object.
