@@ -120,8 +120,8 @@ func (h *handler) request(review review) (req engine.Request, err error) {
 	return req, err
 }
 
-func asObject(value any, name, kind string) (map[string]any, error) {
-	object, ok := value.(map[string]any)
+func asObject(decoded freeForm, name, kind string) (map[string]any, error) {
+	object, ok := decoded.value.(map[string]any)
 	if !ok {
 		return nil, fmt.Errorf("request.%s is not a JSON object", name)
 	}

@@ -13,12 +13,13 @@ import (
 	"net/http"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	admissionv1 "k8s.io/api/admission/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	kjson "sigs.k8s.io/json"
 
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -41,8 +42,8 @@ type review struct {
 	Name      string                    `json:"name"`
 	Operation admissionv1.Operation     `json:"operation"`
 	UserInfo  authenticationv1.UserInfo `json:"userInfo"`
-	Object    any                       `json:"object"`
-	OldObject any                       `json:"oldObject"`
+	Object    freeForm                  `json:"object"`
+	OldObject freeForm                  `json:"oldObject"`
 	Options   struct {
 		FieldManager string `json:"fieldManager"`
 	} `json:"options"`
@@ -60,7 +61,7 @@ func readReview(w http.ResponseWriter, r *http.Request) (review, error) {
 	var envelope struct {
 		Request *review `json:"request"`
 	}
-	if kjson.UnmarshalCaseSensitivePreserveInts(body.Bytes(), &envelope) != nil {
+	if jsonv2.Unmarshal(body.Bytes(), &envelope, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil {
 		return review{}, errors.New("the body is not the JSON of an AdmissionReview")
 	}
 	if envelope.Request == nil {

@@ -5,6 +5,6 @@ metadata:
   name: gantry-policy
   namespace: gantry-system
 data:
-  policy.yaml: |
+  policy.yaml: |-
     apiVersion: gantry.admission/v1alpha1
     kind: Policy

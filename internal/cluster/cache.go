@@ -6,12 +6,9 @@ import (
 	"reflect"
 	"strconv"
 	"sync/atomic"
-	"unique"
 
 	corev1 "k8s.io/api/core/v1"
-	resourcev1 "k8s.io/api/resource/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gantry-admission/gantry/internal/devices"
 	"github.com/gantry-admission/gantry/internal/preflight"
 )
 
@@ -30,6 +26,7 @@ func CacheOptions() cache.Options {
 	return cache.Options{
 		DefaultUnsafeDisableDeepCopy: ptr.To(true),
 		DefaultTransform:             strip,
+		NewInformer:                  newInformer,
 		ByObject: map[client.Object]cache.ByObject{
 			newObject(crdKind): {Field: fields.OneTermEqualSelector("metadata.name", workflowCRD)},
 		},
@@ -39,58 +36,6 @@ func CacheOptions() cache.Options {
 			}
 		},
 	}
-}
-
-func strip(object any) (any, error) {
-	switch o := object.(type) {
-	case *corev1.Node:
-		return stripNode(o), nil
-	case *resourcev1.ResourceSlice:
-		return stripSlice(o), nil
-	}
-	return cache.TransformStripManagedFields()(object)
-}
-
-// stripNode keeps what selection and fit read. The nodes of a pool repeat most
-// of their labels, so the text is shared.
-func stripNode(node *corev1.Node) *corev1.Node {
-	stripped := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: node.Name, ResourceVersion: node.ResourceVersion, Labels: make(map[string]string, len(node.Labels))},
-		Spec:       corev1.NodeSpec{ProviderID: node.Spec.ProviderID, Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
-		Status:     corev1.NodeStatus{Allocatable: corev1.ResourceList{}},
-	}
-	for key, value := range node.Labels {
-		stripped.Labels[unique.Make(key).Value()] = unique.Make(value).Value()
-	}
-	// The bookmark that ends a streamed list is known by an annotation.
-	for _, key := range []string{devices.Annotation, metav1.InitialEventsAnnotationKey} {
-		if value, ok := node.Annotations[key]; ok {
-			metav1.SetMetaDataAnnotation(&stripped.ObjectMeta, key, value)
-		}
-	}
-	for _, name := range []corev1.ResourceName{devices.ResourceGPU, "vpc.amazonaws.com/efa"} {
-		if amount, ok := node.Status.Allocatable[name]; ok {
-			stripped.Status.Allocatable[name] = amount
-		}
-	}
-	return stripped
-}
-
-func stripSlice(slice *resourcev1.ResourceSlice) *resourcev1.ResourceSlice {
-	stripped := &resourcev1.ResourceSlice{
-		ObjectMeta: metav1.ObjectMeta{Name: slice.Name, ResourceVersion: slice.ResourceVersion},
-		Spec:       resourcev1.ResourceSliceSpec{Driver: slice.Spec.Driver, Pool: slice.Spec.Pool, NodeName: slice.Spec.NodeName},
-	}
-	for _, device := range slice.Spec.Devices {
-		kept := resourcev1.Device{Name: device.Name, Attributes: map[resourcev1.QualifiedName]resourcev1.DeviceAttribute{}}
-		for _, name := range []resourcev1.QualifiedName{"productName", "type", "dra.vpc.amazonaws.com/deviceType"} {
-			if attribute, ok := device.Attributes[name]; ok {
-				kept.Attributes[name] = attribute
-			}
-		}
-		stripped.Spec.Devices = append(stripped.Spec.Devices, kept)
-	}
-	return stripped
 }
 
 // watch counts the changes to the objects of one kind.

@@ -81,7 +81,7 @@ func Serve(ctx context.Context, config *rest.Config, opts server.Options, log lo
 // WaitReady polls a server's /readyz.
 func WaitReady(ctx context.Context, address string) error {
 	last := "no answer"
-	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, startTimeout, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, startTimeout, true, func(ctx context.Context) (bool, error) {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+"/readyz", nil)
 		if err != nil {
 			return false, err

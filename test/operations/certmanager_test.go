@@ -22,6 +22,7 @@ import (
 	"github.com/cert-manager/cert-manager/pkg/controller/issuers"
 	_ "github.com/cert-manager/cert-manager/pkg/issuer/ca"
 	_ "github.com/cert-manager/cert-manager/pkg/issuer/selfsigned"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
@@ -52,7 +53,7 @@ func runCertManager(t *testing.T, e *harness.Env) {
 
 	scheme := cluster.Scheme()
 	NoError(t, cmapi.AddToScheme(scheme))
-	mgr, err := manager.New(e.Config, manager.Options{Scheme: scheme, Metrics: metricsserver.Options{BindAddress: "0"}})
+	mgr, err := manager.New(rest.AddUserAgent(rest.CopyConfig(e.Config), "cainjector"), manager.Options{Scheme: scheme, Metrics: metricsserver.Options{BindAddress: "0"}})
 	NoError(t, errors.Join(err, cainjector.RegisterAllInjectors(ctx, mgr, cainjector.SetupOptions{
 		EnableCertificatesDataSource: true,
 		EnabledReconcilersFor:        map[string]bool{cainjector.MutatingWebhookConfigurationName: true, cainjector.ValidatingWebhookConfigurationName: true},

@@ -5,7 +5,7 @@ metadata:
   name: gantry-policy
   namespace: {{ .Release.Namespace }}
 data:
-  policy.yaml: |
+  policy.yaml: |-
     apiVersion: gantry.admission/v1alpha1
     kind: Policy
     {{- with .Values.policy }}

@@ -43,9 +43,12 @@ func build(nodes []node) (entries []entry, found []finding.Finding) {
 			entries, found = nil, broken(root.path, "does not compile; check the types of its keywords")
 		}
 	}()
-	encoded, _ := json.Marshal(root.fields) // it has been encoded once already
 	compiler := newCompiler()
-	if err := compiler.AddResource(documentURL, bytes.NewReader(encoded)); err != nil {
+	encoded, err := json.Marshal(root.fields)
+	if err == nil {
+		err = compiler.AddResource(documentURL, bytes.NewReader(encoded))
+	}
+	if err != nil {
 		return nil, explainCompileError(err, root)
 	}
 	for _, n := range nodes {

@@ -1,18 +1,16 @@
 package schema
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"math"
 	"regexp/syntax"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/validation/field"
-
-	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // The limits are listed in docs/catalog.md. The largest published schema has
@@ -38,13 +36,15 @@ var countKeywords = sets.New("minLength", "maxLength", "minItems", "maxItems", "
 type tally struct {
 	isSchema                                  bool
 	bytes, values, patternBytes, patternSteps int
+	// content identifies a schema, for the cache.
+	content []byte
 }
 
-func checkLimits(root object, path *field.Path) []finding.Finding {
-	if problem := (&tally{isSchema: true}).add("", root, 0); problem != "" {
-		return broken(path, "%s", problem)
+// note appends a tagged piece of text to the content, such that no two values give the same.
+func (t *tally) note(tag byte, text string) {
+	if t.isSchema {
+		t.content = append(binary.AppendUvarint(append(t.content, tag), uint64(len(text))), text...)
 	}
-	return nil
 }
 
 func (t *tally) add(key string, value any, depth int) (problem string) {
@@ -58,9 +58,16 @@ func (t *tally) add(key string, value any, depth int) (problem string) {
 	case t.bytes > maxBytes || t.values > maxValues:
 		return fmt.Sprintf("is larger than the limit of %d KiB or %d values; make it smaller", maxBytes>>10, maxValues)
 	}
+	t.note(':', key)
 	switch v := value.(type) {
 	case object:
-		for _, name := range slices.Sorted(maps.Keys(v)) {
+		t.note('{', strconv.Itoa(len(v)))
+		names := make([]string, 0, len(v))
+		for name := range v {
+			names = append(names, name)
+		}
+		slices.Sort(names)
+		for _, name := range names {
 			if key == "patternProperties" {
 				problem = t.addPattern(name)
 			}
@@ -72,15 +79,25 @@ func (t *tally) add(key string, value any, depth int) (problem string) {
 			}
 		}
 	case []any:
+		t.note('[', strconv.Itoa(len(v)))
 		for _, item := range v {
 			if problem := t.add("", item, depth+1); problem != "" {
 				return problem
 			}
 		}
 	case string:
-		if key == "pattern" {
+		if t.note('"', v); key == "pattern" {
 			return t.addPattern(v)
 		}
+	default:
+		t.note('=', fmt.Sprint(v))
+		return t.checkScalar(key, v)
+	}
+	return ""
+}
+
+func (t *tally) checkScalar(key string, value any) string {
+	switch v := value.(type) {
 	case json.Number:
 		n, err := v.Float64()
 		if _, exponent, _ := strings.Cut(strings.ToLower(v.String()), "e"); err != nil || len(v) > maxNumberLength || len(exponent) > len("+308") {

@@ -8,7 +8,6 @@ package schema
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"slices"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
@@ -46,21 +45,18 @@ func Compile(document any, path *field.Path) (*Schema, []finding.Finding) {
 	if !ok {
 		return nil, broken(path, "%s", shape.Mismatch("an object", document))
 	}
-	if found := checkLimits(root, path); found != nil {
-		return nil, found
+	t := tally{isSchema: true, content: append(make([]byte, 0, 4<<10), path.String()...)}
+	if problem := t.add("", root, 0); problem != "" {
+		return nil, broken(path, "%s", problem)
 	}
-	encoded, err := json.Marshal(root)
-	if err != nil {
-		return nil, broken(path, "is not JSON: %v", err)
-	}
-	key := sha256.Sum256(append([]byte(path.String()), encoded...))
+	key := sha256.Sum256(t.content)
 	if hit, ok := compiled.Get(key); ok {
 		return hit.(result).schema, slices.Clone(hit.(result).findings)
 	}
 	schema, found := compile(root, path)
 	found = finding.Sorted(found)
 	found = found[:min(len(found), maxReported)]
-	if len(encoded) <= maxCachedBytes {
+	if t.bytes <= maxCachedBytes {
 		compiled.Add(key, result{schema, slices.Clone(found)})
 	}
 	return schema, found

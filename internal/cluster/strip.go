@@ -1,0 +1,107 @@
+package cluster
+
+// A node is about 11 KB, and Gantry reads little more than its labels.
+
+import (
+	"context"
+	"time"
+	"unique"
+
+	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/utils/lru"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+
+	"github.com/gantry-admission/gantry/internal/devices"
+)
+
+const nodesPerPage = 200
+
+// newInformer lists nodes page by page and strips each page as it comes. An
+// informer on its own holds the whole list before it transforms any of it.
+func newInformer(source toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+	if _, isNode := example.(*corev1.Node); isNode {
+		whole := toolscache.ToListerWatcherWithContext(source)
+		source = &toolscache.ListWatch{
+			WatchFuncWithContext: whole.WatchWithContext,
+			ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
+				opts.ResourceVersion, opts.Limit = "", nodesPerPage // with a version, the API server ignores the limit
+				page, err := whole.ListWithContext(ctx, opts)
+				if nodes, ok := page.(*corev1.NodeList); ok && err == nil {
+					for i := range nodes.Items {
+						nodes.Items[i] = *stripNode(&nodes.Items[i])
+					}
+				}
+				return page, err
+			},
+		}
+	}
+	return toolscache.NewSharedIndexInformer(source, example, resync, indexers)
+}
+
+func strip(object any) (any, error) {
+	switch o := object.(type) {
+	case *corev1.Node:
+		return stripNode(o), nil
+	case *resourcev1.ResourceSlice:
+		return stripSlice(o), nil
+	}
+	return cache.TransformStripManagedFields()(object)
+}
+
+// stripNode keeps what selection and fit read. The nodes of a pool repeat most
+// of their labels, so the text is shared.
+func stripNode(node *corev1.Node) *corev1.Node {
+	if node.UID == "" {
+		return node // it has been stripped already, or is a bookmark
+	}
+	stripped := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: node.Name, ResourceVersion: node.ResourceVersion, Labels: make(map[string]string, len(node.Labels))},
+		Spec:       corev1.NodeSpec{ProviderID: node.Spec.ProviderID, Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
+		Status:     corev1.NodeStatus{Allocatable: sharedAllocatable(node.Status.Allocatable)},
+	}
+	for key, value := range node.Labels {
+		stripped.Labels[unique.Make(key).Value()] = unique.Make(value).Value()
+	}
+	if value, ok := node.Annotations[devices.Annotation]; ok {
+		stripped.Annotations = map[string]string{devices.Annotation: value}
+	}
+	return stripped
+}
+
+var allocatables = lru.New(64)
+
+// sharedAllocatable keeps the GPUs and the EFA devices, in one map for all nodes that have as many.
+func sharedAllocatable(all corev1.ResourceList) corev1.ResourceList {
+	kept, key := corev1.ResourceList{}, ""
+	for _, name := range []corev1.ResourceName{devices.ResourceGPU, "vpc.amazonaws.com/efa"} {
+		if amount, ok := all[name]; ok {
+			kept[name], key = amount, key+string(name)+amount.String()
+		}
+	}
+	if shared, ok := allocatables.Get(key); ok {
+		return shared.(corev1.ResourceList)
+	}
+	allocatables.Add(key, kept)
+	return kept
+}
+
+func stripSlice(slice *resourcev1.ResourceSlice) *resourcev1.ResourceSlice {
+	stripped := &resourcev1.ResourceSlice{
+		ObjectMeta: metav1.ObjectMeta{Name: slice.Name, ResourceVersion: slice.ResourceVersion},
+		Spec:       resourcev1.ResourceSliceSpec{Driver: slice.Spec.Driver, Pool: slice.Spec.Pool, NodeName: slice.Spec.NodeName},
+	}
+	for _, device := range slice.Spec.Devices {
+		kept := resourcev1.Device{Name: device.Name, Attributes: map[resourcev1.QualifiedName]resourcev1.DeviceAttribute{}}
+		for _, name := range []resourcev1.QualifiedName{"productName", "type", "dra.vpc.amazonaws.com/deviceType"} {
+			if attribute, ok := device.Attributes[name]; ok {
+				kept.Attributes[name] = attribute
+			}
+		}
+		stripped.Spec.Devices = append(stripped.Spec.Devices, kept)
+	}
+	return stripped
+}
