@@ -4,7 +4,6 @@ HELM_VERSION := 3.19.0
 
 BIN := $(CURDIR)/bin
 VERSION ?= $(shell git describe --tags --always --dirty)
-export PATH := $(BIN):$(PATH)
 
 .DEFAULT_GOAL := help
 .PHONY: help build demo test lint typecheck generate verify dist bench

@@ -12,7 +12,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/go-logr/logr"
@@ -206,8 +205,8 @@ func TestNotBeingAbleToDecideFailsTheCallSoThatTheFailurePolicyDecides(t *testin
 }
 
 func TestBudget(t *testing.T) {
-	for parameter, want := range map[string]time.Duration{"10s": 8750, "": 8750, "soon": 8750, "2s": 1000, "1ns": 500, "1h": 28750} {
-		Equal(t, parameter, want*time.Millisecond, budget(parameter))
+	for parameter, want := range map[string]int64{"10s": 8750, "": 8750, "soon": 8750, "2s": 1000, "1ns": 500, "1h": 28750} {
+		Equal(t, parameter, want, budget(parameter).Milliseconds())
 	}
 }
 

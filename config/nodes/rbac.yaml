@@ -38,11 +38,11 @@ spec:
     expression: request.userInfo.username == 'system:serviceaccount:gantry-system:gantry-nodes'
   validations:
   - message: a pod of gantry-nodes may change only its own node
-    expression: >-
+    expression: |-
       !has(request.userInfo.extra) || !('authentication.kubernetes.io/node-name' in request.userInfo.extra) ||
       request.userInfo.extra['authentication.kubernetes.io/node-name'] == [object.metadata.name]
   - message: gantry-nodes may change only the serial labels and the device annotation
-    expression: >-
+    expression: |-
       object.spec == oldObject.spec &&
       [[object, oldObject], [oldObject, object]].all(pair,
         pair[0].metadata.?labels.orValue({}).all(key,

@@ -14,12 +14,12 @@ spec:
       resources: ["*/*"]
   matchConditions:
   - name: gantry-writes-for-real
-    expression: >-
+    expression: |-
       request.userInfo.username == 'system:serviceaccount:gantry-system:gantry' &&
       !(has(request.dryRun) && request.dryRun)
   variables:
   - name: resource
-    expression: >-
+    expression: |-
       request.resource.resource + (has(request.subResource) && request.subResource != '' ? '/' + request.subResource : '') +
       (request.resource.group == '' ? '' : '.' + request.resource.group)
   - name: atHome
@@ -27,7 +27,7 @@ spec:
   validations:
   - message: Gantry's account may only dry-run this
     reason: Forbidden
-    expression: >-
+    expression: |-
       variables.resource in [
         'engramtemplates/status.catalog.bubustack.io', 'impulsetemplates/status.catalog.bubustack.io',
         'reports.openreports.io', 'clusterreports.openreports.io'] ||

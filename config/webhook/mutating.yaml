@@ -24,14 +24,14 @@ webhooks:
     resources: [workflows]
   matchConditions:
   - name: not-a-create-by-the-controller
-    expression: >-
+    expression: |-
       !(request.operation == 'CREATE' && has(request.userInfo.username) &&
       request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager')
   - name: not-being-deleted
-    expression: >-
+    expression: |-
       request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
   - name: could-carry-a-manifest
-    expression: >-
+    expression: |-
       request.operation != 'UPDATE' ||
       object.?spec != oldObject.?spec ||
       object.metadata.?annotations.orValue({}) != oldObject.metadata.?annotations.orValue({}) ||
@@ -59,6 +59,6 @@ webhooks:
     resources: [workflows]
   matchConditions:
   - name: a-create-by-the-controller
-    expression: >-
+    expression: |-
       request.operation == 'CREATE' && has(request.userInfo.username) &&
       request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager'

@@ -20,14 +20,14 @@ webhooks:
     resources: [workflows]
   matchConditions:
   - name: not-a-create-by-the-controller
-    expression: >-
+    expression: |-
       !(request.operation == 'CREATE' && has(request.userInfo.username) &&
       request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager')
   - name: not-being-deleted
-    expression: >-
+    expression: |-
       request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
   - name: spec-changes
-    expression: >-
+    expression: |-
       request.operation != 'UPDATE' || object.?spec != oldObject.?spec
 # The Workflow controller does not retry, and one failed create ends a whole Certification.
 - name: controller-workflows.gantry.admission
@@ -47,7 +47,7 @@ webhooks:
     resources: [workflows]
   matchConditions:
   - name: a-create-by-the-controller
-    expression: >-
+    expression: |-
       request.operation == 'CREATE' && has(request.userInfo.username) &&
       request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager'
 - name: catalog.gantry.admission
@@ -71,10 +71,10 @@ webhooks:
     resources: [engrams, impulses]
   matchConditions:
   - name: not-being-deleted
-    expression: >-
+    expression: |-
       request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
   - name: spec-changes
-    expression: >-
+    expression: |-
       request.operation != 'UPDATE' || object.?spec != oldObject.?spec
 # A delete must work while Gantry is down.
 - name: template-deletes.gantry.admission

@@ -31,7 +31,7 @@ func diagnoseCommand() *cobra.Command {
 	})
 	var release bool
 	pod.cmd.Flags().BoolVar(&release, "release-devices", false, "invalidate the stored device allocation of a pod that is not bound")
-	pod.cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	pod.cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if release {
 			return pod.releaseDevices(args[0])
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"maps"
@@ -164,9 +165,11 @@ func asWorkflow(d manifest.Document) (map[string]any, error) {
 	if err := d.CheckGroup(); err != nil {
 		return nil, err
 	}
-	hasTemplate := fieldpath.At[any](d.Object(), "spec", "jobTemplate") != nil
-	named := d.Kind() == engine.KindWorkflow && d.Group() == nvcre.Group
-	if !named && !(hasTemplate && (d.Kind() == "" || d.Kind() == engine.KindWorkflow) && (d.APIVersion() == "" || d.Group() == nvcre.Group)) {
+	kind, group := d.Kind(), d.Group()
+	if fieldpath.At[any](d.Object(), "spec", "jobTemplate") != nil {
+		kind, group = cmp.Or(kind, engine.KindWorkflow), cmp.Or(group, nvcre.Group)
+	}
+	if kind != engine.KindWorkflow || group != nvcre.Group {
 		return nil, nil
 	}
 	workflow := maps.Clone(d.Object())

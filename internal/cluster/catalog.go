@@ -22,8 +22,9 @@ var (
 	// JudgedKinds are all that the engine judges.
 	JudgedKinds = slices.Concat([]schema.GroupVersionKind{WorkflowKind}, TemplateKinds, InstanceKinds)
 
-	// TemplateKinds and InstanceKinds correspond by index.
+	// TemplateKinds are those of the catalog.
 	TemplateKinds = []schema.GroupVersionKind{templates.WithKind(catalog.KindEngramTemplate), templates.WithKind(catalog.KindImpulseTemplate)}
+	// InstanceKinds correspond to TemplateKinds by index.
 	InstanceKinds = []schema.GroupVersionKind{instances.WithKind(catalog.KindEngram), instances.WithKind(catalog.KindImpulse)}
 )
 

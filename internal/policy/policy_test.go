@@ -14,6 +14,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/metrics"
 	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/pkg/catalog"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -100,4 +101,16 @@ func FuzzLoad(f *testing.F) {
 			Equal(t, "request.limit", finding.Deny, p.Configured(finding.RequestLimit, labels.Set{}))
 		}
 	})
+}
+
+func TestTheSchemaForEditorsAgreesWithTheReader(t *testing.T) {
+	schema, err := JSONSchema()
+	NoError(t, err)
+	template := catalog.NewTemplate(Template(t, "spec.configSchema: "+string(schema)))
+	for _, text := range []string{File(t, "testdata/v1alpha1.yaml"), header + "rules: {fit.gpu: warn}", header + "resolve: {default: both}", header + "scopes: [{}]"} {
+		instance := Engram(t)
+		Set(instance, "spec.with", Object(t, text))
+		_, err := Load(Write(t, text))
+		Equal(t, text, err == nil, len(catalog.NewInstance(instance).CheckAgainst(template)) == 0)
+	}
 }

@@ -88,7 +88,7 @@ func WaitReady(ctx context.Context, address string) error {
 		}
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
-			return false, nil //nolint:nilerr // it is not listening yet
+			return false, nil // it is not listening yet
 		}
 		defer func() { _ = response.Body.Close() }()
 		body, _ := io.ReadAll(response.Body)

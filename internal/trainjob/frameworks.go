@@ -39,7 +39,7 @@ func (r *Run) checkFramework(f *faults) {
 			r.checkTorchTune(f, settings)
 		}
 	}
-	if policy.MPI != nil && policy.MPI.RunLauncherAsNode && ptr.Deref(settings.NumNodes, 1) >= 2 && !(r.hasJob("launcher") && r.hasJob(node)) {
+	if policy.MPI != nil && policy.MPI.RunLauncherAsNode && ptr.Deref(settings.NumNodes, 1) >= 2 && (!r.hasJob("launcher") || !r.hasJob(node)) {
 		f.deny(trainerPath.Child("numNodes"), `must be 1, because the runtime has runLauncherAsNode without both a "launcher" and a "node" job; add the missing one`)
 	}
 	if pod := r.pod(node); policy.Flux != nil && pod != nil && findContainer(pod.Spec.InitContainers, "flux-installer") != nil {

@@ -51,7 +51,7 @@ func below(path, parent string) (rest string, ok bool) {
 			continue
 		}
 		path = strings.TrimPrefix(path, "]")
-		if path == "" || path[0] != c && !(isStep(path[0]) && isStep(c)) {
+		if path == "" || path[0] != c && (!isStep(path[0]) || !isStep(c)) {
 			return "", false
 		}
 		path = path[1:]

@@ -54,3 +54,15 @@ func TestAnOutage(t *testing.T) {
 		u.Deletes(unreadable["future"]).OK()
 	})
 }
+
+func TestAFinalizerCanBeRemovedInATerminatingNamespaceWithTheRuntimeGone(t *testing.T) {
+	u := env.User(t)
+	runtime := u.Creates(Get(Workflow(t), "spec.dependencies[0]").(map[string]any)).OK().Object
+	w := adaptive(t, "spec.dependencies: ~", "metadata.finalizers: [nvcre.nvidia.com/workflow-finalizer]")
+	u.Creates(w).Has()
+	u.Deletes(runtime).OK()
+	u.MustKubectl(nil, "delete", "namespace", u.Namespace, "--wait=false")
+	u.Deletes(w).Has()
+	u.Patches(w, "metadata: {finalizers: null, annotations: {a: b}}").Has()
+	Equal(t, "it is gone", true, apierrors.IsNotFound(u.Reads(w).Err))
+}

@@ -26,7 +26,7 @@ func TestWhoGetsWhichMode(t *testing.T) {
 	u.As(harness.Controller).Tries(adaptive(t)).Has().Is("$trainer.args", inline)
 	u.Tries(adaptive(t, mode+": annotate")).Has().Is("$trainer.args", annotate)
 	u.Tries(adaptive(t, mode+": later")).Has("workflow.override " + mode)
-	u.Tries(adaptive(t, "metadata.annotations[gantry.admission/platfrom]: gcp")).Says(`did you mean "platform"?`)
+	u.Tries(adaptive(t, "metadata.annotations[gantry.admission/platforms]: gcp")).Says(`did you mean "platform"?`)
 }
 
 func TestAForcedPlatform(t *testing.T) {
@@ -116,4 +116,17 @@ func TestRenderDryRun(t *testing.T) {
 	Equal(t, "exit code", 1, code)
 	Contains(t, stdout, "- gib")
 	Contains(t, strings.Join(strings.Fields(stderr), " "), "TrainingRuntime/rt INVALID spec.mlPolicy.numNodes")
+}
+
+func TestRenderDryRunSaysWhatNvcrectlPassesOver(t *testing.T) {
+	u := env.User(t)
+	Contains(t, gantry(t, u, 1, adaptive(t, "spec.orchestration: {}"), "render", "--dry-run", "-"), "[workflow.mixed-platforms]")
+	Contains(t, gantry(t, u, 0, adaptive(t, harness.On("none")), "render", "--dry-run", "-"), "detected-platform: onprem", "[workflow.no-nodes]")
+
+	// The name is taken in the Workflow's own namespace, and not in the context's.
+	const taken = "{apiVersion: v1, kind: ConfigMap, metadata: {name: taken}}"
+	u.Creates(Object(t, taken)).OK()
+	w := adaptive(t, "metadata.namespace: "+u.Namespace, "spec.dependencies[1]: "+taken)
+	u.Namespace = ""
+	Contains(t, gantry(t, u, 0, w, "render", "--dry-run", "-"), "ConfigMap/taken WARN", "[preflight.collision]")
 }

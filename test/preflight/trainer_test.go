@@ -6,11 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/internal/trainjob"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/test/internal/harness"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 // TestOurChecksAgreeWithTrainer gives each TrainJob to Gantry's checks, and to

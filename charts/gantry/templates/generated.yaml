@@ -179,12 +179,12 @@ spec:
       resources: ["*/*"]
   matchConditions:
   - name: gantry-writes-for-real
-    expression: >-
+    expression: |-
       request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:gantry' &&
       !(has(request.dryRun) && request.dryRun)
   variables:
   - name: resource
-    expression: >-
+    expression: |-
       request.resource.resource + (has(request.subResource) && request.subResource != '' ? '/' + request.subResource : '') +
       (request.resource.group == '' ? '' : '.' + request.resource.group)
   - name: atHome
@@ -192,7 +192,7 @@ spec:
   validations:
   - message: Gantry's account may only dry-run this
     reason: Forbidden
-    expression: >-
+    expression: |-
       variables.resource in [
         'engramtemplates/status.catalog.bubustack.io', 'impulsetemplates/status.catalog.bubustack.io',
         'reports.openreports.io', 'clusterreports.openreports.io'] ||
@@ -351,14 +351,14 @@ webhooks:
     resources: [workflows]
   matchConditions:
   - name: not-a-create-by-the-controller
-    expression: >-
+    expression: |-
       !(request.operation == 'CREATE' && has(request.userInfo.username) &&
       request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager')
   - name: not-being-deleted
-    expression: >-
+    expression: |-
       request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
   - name: could-carry-a-manifest
-    expression: >-
+    expression: |-
       request.operation != 'UPDATE' ||
       object.?spec != oldObject.?spec ||
       object.metadata.?annotations.orValue({}) != oldObject.metadata.?annotations.orValue({}) ||
@@ -386,7 +386,7 @@ webhooks:
     resources: [workflows]
   matchConditions:
   - name: a-create-by-the-controller
-    expression: >-
+    expression: |-
       request.operation == 'CREATE' && has(request.userInfo.username) &&
       request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager'
 ---
@@ -416,14 +416,14 @@ webhooks:
     resources: [workflows]
   matchConditions:
   - name: not-a-create-by-the-controller
-    expression: >-
+    expression: |-
       !(request.operation == 'CREATE' && has(request.userInfo.username) &&
       request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager')
   - name: not-being-deleted
-    expression: >-
+    expression: |-
       request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
   - name: spec-changes
-    expression: >-
+    expression: |-
       request.operation != 'UPDATE' || object.?spec != oldObject.?spec
 # The Workflow controller does not retry, and one failed create ends a whole Certification.
 - name: controller-workflows.gantry.admission
@@ -443,7 +443,7 @@ webhooks:
     resources: [workflows]
   matchConditions:
   - name: a-create-by-the-controller
-    expression: >-
+    expression: |-
       request.operation == 'CREATE' && has(request.userInfo.username) &&
       request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager'
 - name: catalog.gantry.admission
@@ -467,10 +467,10 @@ webhooks:
     resources: [engrams, impulses]
   matchConditions:
   - name: not-being-deleted
-    expression: >-
+    expression: |-
       request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
   - name: spec-changes
-    expression: >-
+    expression: |-
       request.operation != 'UPDATE' || object.?spec != oldObject.?spec
 # A delete must work while Gantry is down.
 - name: template-deletes.gantry.admission
