@@ -18,6 +18,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/crd"
 	"github.com/gantry-admission/gantry/internal/manifest"
+	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // Read returns the objects of files, of the YAML and JSON files in folders, and
@@ -86,16 +87,10 @@ type identity struct {
 func subjects(documents []manifest.Document, namespace string) (found []subject, _ error) {
 	var errs []error
 	for _, d := range documents {
-		errs = append(errs, d.CheckGroup())
-		i := slices.IndexFunc(cluster.JudgedKinds, func(kind schema.GroupVersionKind) bool {
-			return strings.EqualFold(kind.Kind, d.Kind()) && (kind.Group == d.Group() || d.APIVersion() == "")
-		})
-		if i < 0 {
-			continue
-		}
-		object, kind := unstructured.Unstructured{Object: d.Object()}, cluster.JudgedKinds[i]
-		if object.GroupVersionKind() != kind {
-			errs = append(errs, d.Errorf("apiVersion", "no cluster serves this; write apiVersion: %s and kind: %s", kind.GroupVersion(), kind.Kind))
+		object := unstructured.Unstructured{Object: d.Object()}
+		kind := object.GroupVersionKind()
+		if !slices.Contains(cluster.JudgedKinds, kind) {
+			errs = append(errs, Misnamed(d))
 			continue
 		}
 		id := identity{kind: kind, name: object.GetName()}
@@ -105,4 +100,25 @@ func subjects(documents []manifest.Document, namespace string) (found []subject,
 		found = append(found, subject{d, id})
 	}
 	return found, errors.Join(errs...)
+}
+
+// Misnamed returns an error for a document that is meant as a kind that Gantry
+// judges, but would pass for another project's through a slip in its apiVersion or kind.
+func Misnamed(d manifest.Document) error {
+	like := func(word, meant string) bool { return word == meant || finding.Nearest(word, []string{meant}) != "" }
+	if d.Group() == "cre.nvidia.com" && d.Kind() == cluster.WorkflowKind.Kind {
+		return d.Errorf("apiVersion", "the group cre.nvidia.com was renamed; write apiVersion: %s", cluster.WorkflowKind.GroupVersion())
+	}
+	ourGroup := slices.ContainsFunc(cluster.JudgedKinds, func(kind schema.GroupVersionKind) bool { return like(d.Group(), kind.Group) })
+	for _, kind := range cluster.JudgedKinds {
+		field := "apiVersion"
+		if d.APIVersion() == kind.GroupVersion().String() {
+			field = "kind"
+		}
+		exact := field == "kind" && d.Kind() == kind.Kind
+		if !exact && like(d.Kind(), kind.Kind) && (ourGroup || d.APIVersion() == "") {
+			return d.Errorf(field, "no cluster serves this; write apiVersion: %s and kind: %s", kind.GroupVersion(), kind.Kind)
+		}
+	}
+	return nil
 }

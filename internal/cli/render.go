@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/check"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/fieldpath"
@@ -162,15 +163,12 @@ func printDryRuns(w io.Writer, workflow string, dryRuns []preflight.Row) {
 // asWorkflow returns nil for another kind. Like nvcrectl, it takes a document
 // with a job template for a Workflow even without its apiVersion and kind.
 func asWorkflow(d manifest.Document) (map[string]any, error) {
-	if err := d.CheckGroup(); err != nil {
-		return nil, err
-	}
 	kind, group := d.Kind(), d.Group()
 	if fieldpath.At[any](d.Object(), "spec", "jobTemplate") != nil {
 		kind, group = cmp.Or(kind, engine.KindWorkflow), cmp.Or(group, nvcre.Group)
 	}
 	if kind != engine.KindWorkflow || group != nvcre.Group {
-		return nil, nil
+		return nil, check.Misnamed(d)
 	}
 	workflow := maps.Clone(d.Object())
 	workflow["apiVersion"], workflow["kind"] = nvcre.APIVersion, engine.KindWorkflow

@@ -29,15 +29,6 @@ func (d Document) Group() string {
 	return group
 }
 
-// CheckGroup refuses a Workflow of the API's first group, which would otherwise
-// pass for another project's kind.
-func (d Document) CheckGroup() error {
-	if d.Group() == "cre.nvidia.com" && d.Kind() == "Workflow" {
-		return d.Errorf("apiVersion", "the group cre.nvidia.com was renamed; write apiVersion: nvcre.nvidia.com/v1alpha1")
-	}
-	return nil
-}
-
 // Flatten replaces each List, such as kubectl prints, and each bare list by its items.
 func Flatten(documents []Document) []Document {
 	var flat []Document

@@ -20,6 +20,16 @@ var (
 	bareAction = regexp.MustCompile(`^[^"'#]*\{\{`)
 )
 
+// pasted is what text picks up on its way through web pages, chats and editors.
+var pasted = []struct {
+	sign    *regexp.Regexp
+	message string
+}{
+	{regexp.MustCompile("^```"), "is a Markdown fence; remove it and the closing one"},
+	{regexp.MustCompile(`^(?:[ -]*|[^"'#]*:)\x{a0}`), "has a non-breaking space where a plain space belongs; type it again"},
+	{regexp.MustCompile(`^\s*//`), "is a // comment, which neither JSON nor YAML has; remove it"},
+}
+
 // explainSyntax names the usual causes. The parser's own line is often that of
 // the enclosing block, so the search starts there and goes on.
 func explainSyntax(name string, text []byte, err error) error {
@@ -36,6 +46,11 @@ func explainSyntax(name string, text []byte, err error) error {
 			return syntaxError{&Error{File: name, Line: line, Message: "is indented with a tab, which YAML forbids; use spaces"}}
 		case line <= fault.Line+2 && bareAction.Match(content):
 			return syntaxError{&Error{File: name, Line: line, Message: unrendered}}
+		}
+		for _, cause := range pasted {
+			if line >= fault.Line-1 && line <= fault.Line+2 && cause.sign.Match(content) {
+				return syntaxError{&Error{File: name, Line: line, Message: cause.message}}
+			}
 		}
 	}
 	return syntaxError{fault}
