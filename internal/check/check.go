@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"runtime/debug"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -18,6 +19,8 @@ import (
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
+
+const gcPercent = 400
 
 // Checker judges manifests for one cluster, or for every cluster.
 type Checker struct {
@@ -77,6 +80,8 @@ func (c *Checker) Run(ctx context.Context, documents []manifest.Document) ([]Res
 		base[s.identity] = s.Object()
 	}
 
+	// Judging makes much garbage and keeps little, so collecting less often is faster.
+	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	results := make([]Result, len(all))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
