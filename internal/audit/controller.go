@@ -79,7 +79,7 @@ type reconciler struct {
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	subject := watch.Object(r.kind)
+	subject := cluster.NewObject(r.kind)
 	err := r.cache.Get(ctx, req.NamespacedName, subject)
 	if apierrors.IsNotFound(err) {
 		r.count(req.NamespacedName, nil)

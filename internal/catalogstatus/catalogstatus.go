@@ -61,7 +61,7 @@ type reconciler struct {
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	template := watch.Object(r.kind)
+	template := cluster.NewObject(r.kind)
 	if err := r.reader.Get(ctx, req.NamespacedName, template); err != nil {
 		return reconcile.Result{}, watch.IgnoreAbsent(err)
 	}

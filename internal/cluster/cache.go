@@ -28,7 +28,7 @@ func CacheOptions() cache.Options {
 		DefaultTransform:             strip,
 		NewInformer:                  newInformer,
 		ByObject: map[client.Object]cache.ByObject{
-			newObject(crdKind): {Field: fields.OneTermEqualSelector("metadata.name", workflowCRD)},
+			NewObject(crdKind): {Field: fields.OneTermEqualSelector("metadata.name", workflowCRD)},
 		},
 		DefaultWatchErrorHandler: func(ctx context.Context, r *toolscache.Reflector, err error) {
 			if !apierrors.IsNotFound(err) { // a CRD may go, and the informer waits for its return
@@ -85,13 +85,15 @@ func (l *Live) reader(ctx context.Context, gvk schema.GroupVersionKind, object c
 	return l.client, ""
 }
 
-func newObject(gvk schema.GroupVersionKind) *unstructured.Unstructured {
+// NewObject returns an empty object of a kind.
+func NewObject(gvk schema.GroupVersionKind) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{}
 	object.SetGroupVersionKind(gvk)
 	return object
 }
 
-func newList(gvk schema.GroupVersionKind) *unstructured.UnstructuredList {
+// NewList returns an empty list of a kind.
+func NewList(gvk schema.GroupVersionKind) *unstructured.UnstructuredList {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
 	return list

@@ -37,7 +37,7 @@ func (l *Live) Template(ctx context.Context, kind, name string, fresh bool) (*ca
 
 func (l *Live) readTemplate(ctx context.Context, kind, name string, fresh bool) (*catalog.Template, error) {
 	gvk := templates.WithKind(kind)
-	object := newObject(gvk)
+	object := NewObject(gvk)
 	_, err := l.mapping(ctx, gvk)
 	if err == nil {
 		reader := client.Reader(l.client)
@@ -57,11 +57,11 @@ func (l *Live) readTemplate(ctx context.Context, kind, name string, fresh bool) 
 // TemplateNames returns the names that are known, for hints.
 func (l *Live) TemplateNames(ctx context.Context, kind string) []string {
 	gvk := templates.WithKind(kind)
-	list := newList(gvk)
+	list := NewList(gvk)
 	if _, err := l.mapping(ctx, gvk); err != nil {
 		return nil
 	}
-	if reader, _ := l.reader(ctx, gvk, newObject(gvk)); reader.List(ctx, list) != nil {
+	if reader, _ := l.reader(ctx, gvk, NewObject(gvk)); reader.List(ctx, list) != nil {
 		return nil
 	}
 	names := make([]string, len(list.Items))
@@ -92,7 +92,7 @@ func (l *Live) Instances(ctx context.Context, templateKind, name string, visit f
 func (l *Live) Each(ctx context.Context, gvk schema.GroupVersionKind, namespace string, visit func(*unstructured.Unstructured) error) error {
 	_, err := l.mapping(ctx, gvk)
 	for next := ""; err == nil; {
-		page := newList(gvk)
+		page := NewList(gvk)
 		err = l.client.List(ctx, page, client.InNamespace(namespace), client.Limit(pageSize), client.Continue(next))
 		for i := 0; i < len(page.Items) && err == nil; i++ {
 			err = visit(&page.Items[i])

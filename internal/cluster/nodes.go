@@ -126,9 +126,9 @@ func (s inventorySource) read(ctx context.Context, nodeOptions ...client.ListOpt
 func (l *Live) NUMA(ctx context.Context) fit.NUMA {
 	var numa fit.NUMA
 	if _, err := l.optionalMapping(ctx, topologyKind); err == nil {
-		reader, version := l.reader(ctx, topologyKind, newObject(topologyKind))
+		reader, version := l.reader(ctx, topologyKind, NewObject(topologyKind))
 		numa.Topologies, _ = derive(l, "topologies", version, func() (map[string]*fit.Topology, error) {
-			list := newList(topologyKind)
+			list := NewList(topologyKind)
 			err := reader.List(ctx, list)
 			topologies := make(map[string]*fit.Topology, len(list.Items))
 			for _, item := range list.Items {
@@ -146,7 +146,7 @@ func (l *Live) Scheduler(ctx context.Context) *fit.Scheduler {
 	if _, err := l.optionalMapping(ctx, schedulerKind); err != nil {
 		return nil
 	}
-	object := newObject(schedulerKind)
+	object := NewObject(schedulerKind)
 	reader, _ := l.reader(ctx, schedulerKind, object)
 	switch err := reader.Get(ctx, client.ObjectKey{Name: fit.SchedulerObject}, object); {
 	case err == nil:
@@ -163,7 +163,7 @@ func (l *Live) Warm(ctx context.Context) error {
 	l.inventorySource(ctx)
 	for _, gvk := range []schema.GroupVersionKind{crdKind, topologyKind, schedulerKind, TemplateKinds[0], TemplateKinds[1]} {
 		if _, err := l.optionalMapping(ctx, gvk); err == nil {
-			l.reader(ctx, gvk, newObject(gvk))
+			l.reader(ctx, gvk, NewObject(gvk))
 		}
 	}
 	if _, version := l.reader(ctx, nodeKind, &corev1.Node{}); version == "" {

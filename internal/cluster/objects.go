@@ -32,7 +32,7 @@ func (l *Live) WorkflowSchema(ctx context.Context) (*crd.Schema, error) {
 }
 
 func (l *Live) readSchema(ctx context.Context) (*crd.Schema, error) {
-	object := newObject(crdKind)
+	object := NewObject(crdKind)
 	reader, _ := l.reader(ctx, crdKind, object)
 	err := l.getFresh(ctx, reader, client.ObjectKey{Name: workflowCRD}, object)
 	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
@@ -81,7 +81,7 @@ func (l *Live) Get(ctx context.Context, kind schema.GroupKind, namespace, name s
 	if mapping.Scope.Name() != meta.RESTScopeNameNamespace {
 		namespace = ""
 	}
-	object := newObject(mapping.GroupVersionKind)
+	object := NewObject(mapping.GroupVersionKind)
 	if err := l.getFresh(ctx, l.client, client.ObjectKey{Namespace: namespace, Name: name}, object); err != nil {
 		return nil, err
 	}

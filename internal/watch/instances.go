@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/pkg/catalog"
 )
 
@@ -48,7 +49,7 @@ func (x *Instances) Of(ctx context.Context, template string) ([]unstructured.Uns
 	if err := x.index(ctx); err != nil {
 		return nil, IgnoreAbsent(err)
 	}
-	list := List(x.kind)
+	list := cluster.NewList(x.kind)
 	err := x.mgr.GetCache().List(ctx, list, client.MatchingFields{byTemplate: template})
 	return list.Items, IgnoreAbsent(err)
 }
@@ -59,7 +60,7 @@ func (x *Instances) index(ctx context.Context) error {
 	if x.indexed {
 		return nil
 	}
-	err := x.mgr.GetFieldIndexer().IndexField(ctx, Object(x.kind), byTemplate, func(o client.Object) []string { return []string{TemplateName(o)} })
+	err := x.mgr.GetFieldIndexer().IndexField(ctx, cluster.NewObject(x.kind), byTemplate, func(o client.Object) []string { return []string{TemplateName(o)} })
 	// Another controller may have added the same index.
 	if x.indexed = err == nil || strings.Contains(err.Error(), "indexer conflict"); x.indexed {
 		return nil

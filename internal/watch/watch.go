@@ -8,7 +8,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
@@ -19,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/policy"
 )
 
@@ -29,20 +29,6 @@ const (
 	discoveryInterval = 3 * time.Second
 	policyInterval    = time.Second
 )
-
-// Object returns an empty object of a kind.
-func Object(kind schema.GroupVersionKind) *unstructured.Unstructured {
-	object := &unstructured.Unstructured{}
-	object.SetGroupVersionKind(kind)
-	return object
-}
-
-// List returns an empty list of a kind.
-func List(kind schema.GroupVersionKind) *unstructured.UnstructuredList {
-	list := &unstructured.UnstructuredList{}
-	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	return list
-}
 
 // Served reports whether the cluster has a kind.
 func Served(mgr manager.Manager, kind schema.GroupVersionKind) bool {
@@ -72,7 +58,7 @@ func Once(mgr manager.Manager, ready func() bool, start source.Func) source.Sour
 // WhenServed is a watch of a kind that starts when the cluster serves it.
 func WhenServed(mgr manager.Manager, kind schema.GroupVersionKind, h handler.EventHandler, filters ...predicate.Predicate) source.Source {
 	return Once(mgr, func() bool { return Served(mgr, kind) }, func(ctx context.Context, queue Queue) error {
-		informer, err := mgr.GetCache().GetInformer(ctx, Object(kind))
+		informer, err := mgr.GetCache().GetInformer(ctx, cluster.NewObject(kind))
 		if err != nil {
 			return err
 		}
@@ -100,7 +86,7 @@ func OnPolicyChange(mgr manager.Manager, current func() *policy.Policy, kind sch
 
 // EnqueueAll enqueues the objects of a kind, if the cluster has it.
 func EnqueueAll(ctx context.Context, mgr manager.Manager, kind schema.GroupVersionKind, queue Queue, opts ...client.ListOption) error {
-	list := List(kind)
+	list := cluster.NewList(kind)
 	err := mgr.GetCache().List(ctx, list, opts...)
 	for i := range list.Items {
 		queue.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&list.Items[i])})
