@@ -116,8 +116,9 @@ func (r *review) preflight(ctx context.Context, j *judgement, w *resolved, creat
 			return k.Path == f.Path && (k.Rule == finding.WorkflowResolved || k.Rule == finding.ImageReference)
 		})
 	})...)
-	j.add(w.nodes.Check(w.Spec, report.Pods, r.cluster.NUMA(ctx))...)
-	j.dryRuns, j.notChecked = report.Rows, report.NotChecked
+	numa := r.cluster.NUMA(ctx)
+	j.add(w.nodes.Check(w.Spec, report.Pods, numa)...)
+	j.dryRuns, j.notChecked = report.Rows, append(report.NotChecked, numa.NotChecked(report.Pods)...)
 	if w.nodes.MadeUp {
 		j.notChecked = append(j.notChecked, "fit on the target nodes")
 	}

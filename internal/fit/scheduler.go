@@ -63,6 +63,16 @@ func (s *Scheduler) schedules(name string) bool {
 	return name == s.Name
 }
 
+// NotChecked names what goes unjudged where the NUMA scheduler's state is not known.
+func (n NUMA) NotChecked(pods []*trainjob.Pod) []string {
+	for _, pod := range pods {
+		if n.Scheduler == nil && n.Scheduler.schedules(pod.Spec.SchedulerName) {
+			return []string{"whether the NUMA scheduler is available"}
+		}
+	}
+	return nil
+}
+
 func (n NUMA) checkScheduler(pod *trainjob.Pod) []finding.Finding {
 	name := pod.Spec.SchedulerName
 	path, _ := pod.Locate("spec.schedulerName")

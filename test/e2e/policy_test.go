@@ -1,14 +1,11 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
-	"github.com/gantry-admission/gantry/internal/check"
 	"github.com/gantry-admission/gantry/internal/rules"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -41,12 +38,6 @@ exempt: {users: [break-glass]}`)
 	dev.Tries(adaptive(t, "$trainer.args: ~")).OK().Says("[workflow.override]", "[workflow.left-unresolved]").Is("metadata.annotations", "null")
 }
 
-// needsCluster are the findings that `gantry check` lists as not checked.
-var needsCluster = []finding.Rule{
-	finding.PreflightPod, finding.PreflightReference, finding.PreflightKindMissing, finding.PreflightRuntimeMissing,
-	finding.PreflightCollision, finding.InstanceTemplate,
-}
-
 func TestCheckGivesTheWebhooksFindings(t *testing.T) {
 	u := env.User(t)
 	objects := map[string]map[string]any{"template": Template(t, "metadata.name: chat", "spec.configSchema.properties.retries.type: integer", "spec.secretSchema.token: {}")}
@@ -70,23 +61,13 @@ func TestCheckGivesTheWebhooksFindings(t *testing.T) {
 	nodes, template := Write(t, snapshot), Write(t, objects["template"])
 	delete(objects, "template")
 
-	offlineToo := func(found []finding.Finding) []string {
-		return Places(slices.DeleteFunc(found, func(f finding.Finding) bool { return slices.Contains(needsCluster, f.Rule) }))
-	}
 	for name, object := range objects {
-		stdout, stderr, _ := u.Gantry(object, "check", "--nodes-file", nodes, "-o", "json", "-", template)
-		var report struct{ Objects []check.Result }
-		if json.Unmarshal([]byte(stdout), &report) != nil {
-			t.Fatalf("%s: %s", name, stderr)
+		offline, notChecked := u.Checks(object, "--nodes-file", nodes, template)
+		online := u.Tries(object).Findings()
+		if slices.Contains(notChecked, "whether the NUMA scheduler is available") {
+			online = slices.DeleteFunc(online, func(f finding.Finding) bool { return f.Rule == finding.FitScheduler })
 		}
-		var offline []finding.Finding
-		for _, f := range report.Objects[0].Findings {
-			offline = append(offline, finding.Finding{Rule: f.Rule, Path: f.Path, Message: f.Message, Advisory: f.Action != finding.Deny})
-		}
-		if strings.HasPrefix(name, string(finding.FitScheduler)) {
-			continue // a snapshot cannot tell a missing scheduler from a missing CRD
-		}
-		Equal(t, name, offlineToo(u.Tries(object).Findings()), offlineToo(offline))
+		Equal(t, name, harness.Offline(online), harness.Offline(offline))
 	}
 	Contains(t, gantry(t, u, 1, adaptive(t, "$pod.containers[0].volumeMounts: [{name: gone, mountPath: /a}]"), "check", "--dry-run", "-"), "[preflight.pod]")
 }

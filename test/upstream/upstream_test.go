@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/sandbox"
 	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
 
@@ -25,14 +27,33 @@ func TestMain(m *testing.M) {
 	os.Exit(harness.Main(m, &env, harness.WithCRDs(nil, Root("..", "shared", "upstream", "crds", "*.yaml")), nil))
 }
 
+// checkAgrees compares `gantry check`, given the same CRDs, with the webhook's answer.
+func checkAgrees(t *testing.T, u *harness.User, file string, answer *harness.Answer, args ...string) {
+	t.Helper()
+	offline, _ := u.Checks(Object(t, File(t, file)), append(args, "--crds", Root("..", "shared", "upstream", "crds"))...)
+	if apierrors.IsInvalid(answer.Err) {
+		Equal(t, "check refuses "+file+" as the CRD does", true, slices.ContainsFunc(offline, func(f finding.Finding) bool { return !f.Advisory }))
+		return
+	}
+	// The API server itself prunes and warns of the object's own unknown fields, before any webhook.
+	offline = slices.DeleteFunc(offline, func(f finding.Finding) bool {
+		return f.Rule == finding.PreflightUnknownField && strings.Contains(answer.String(), `unknown field "`+f.Path+`"`)
+	})
+	Equal(t, "check's findings in "+file, harness.Offline(answer.Findings()), harness.Offline(offline))
+}
+
 func TestThePublishedCatalog(t *testing.T) {
 	templates := Upstream(t, "catalog/templates/*.yaml")
 	u := env.User(t)
 	for _, file := range templates {
-		u.Creates(Object(t, File(t, file))).Has()
+		answer := u.Creates(Object(t, File(t, file)))
+		answer.Has()
+		checkAgrees(t, u, file, answer)
 	}
 	for _, file := range Upstream(t, "catalog/instances/*.yaml") {
-		switch answer := u.Tries(Object(t, File(t, file))); strings.TrimSuffix(filepath.Base(file), ".yaml") {
+		answer := u.Tries(Object(t, File(t, file)))
+		checkAgrees(t, u, file, answer, templates...)
+		switch strings.TrimSuffix(filepath.Base(file), ".yaml") {
 		case "github-webhook-impulse-1":
 			Equal(t, "the CRD refuses it", true, apierrors.IsInvalid(answer.Err))
 		case "website-3":
@@ -61,7 +82,9 @@ func TestTheSamples(t *testing.T) {
 		return u.Tries(Workflow(t, "$trainer.numNodes: 8")).String() == "error: <nil>\nwarnings: "
 	})
 
+	snapshot, _, _ := u.Gantry("", "nodes", "-o", "yaml")
 	for _, file := range samples {
+		checkAgrees(t, u, file, u.Tries(Object(t, File(t, file))), "--nodes-file", Write(t, snapshot))
 		u.MustKubectl(nil, "apply", "-f", file)
 		Equal(t, "diff", "", u.MustKubectl(nil, "diff", "-f", file))
 	}
