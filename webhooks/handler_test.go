@@ -139,25 +139,6 @@ func TestMalformedReviews(t *testing.T) {
 	}
 }
 
-// everyField calls visit with a function that replaces one field, for each field in turn.
-func everyField(value any, visit func(replace func(any))) {
-	step := func(old any, set func(any)) {
-		visit(set)
-		set(old)
-		everyField(old, visit)
-	}
-	switch value := value.(type) {
-	case map[string]any:
-		for key, old := range value {
-			step(old, func(v any) { value[key] = v })
-		}
-	case []any:
-		for i, old := range value {
-			step(old, func(v any) { value[i] = v })
-		}
-	}
-}
-
 func TestAWrongTypeAnywhereGetsAnAnswer(t *testing.T) {
 	hooks := serve(t, "aws")
 	workflow := adaptive(t, "spec.gangScheduler.schedulerName: kai", "spec.overrides[1]: {when: {expression: 'true'}, "+Trainer("{numNodes: 1}")+"}",
@@ -169,7 +150,7 @@ func TestAWrongTypeAnywhereGetsAnAnswer(t *testing.T) {
 		object map[string]any
 	}{{"/mutate-workflow", workflow}, {"/validate-workflow", workflow}, {"/validate-catalog", template}, {"/validate-catalog", Engram(t, "spec.with.a: b", "spec.secrets.a: b")}} {
 		stored := runtime.DeepCopyJSON(c.object)
-		everyField(c.object, func(replace func(any)) {
+		EveryField(c.object, func(replace func(any)) {
 			for _, wrong := range []any{nil, "text", int64(7), []any{nil}, map[string]any{"a": true}} {
 				replace(wrong)
 				for _, old := range []map[string]any{nil, stored} {
