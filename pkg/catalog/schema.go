@@ -12,8 +12,7 @@ func (t *Template) checkSchemas() []finding.Finding {
 	var found []finding.Finding
 	for _, name := range []string{"inputSchema", "outputSchema", "contextSchema", "configSchema"} {
 		if document := t.spec[name]; document != nil {
-			_, faults := schema.Compile(document, specPath.Child(name))
-			found = append(found, faults...)
+			found = append(found, schema.Judge(document, specPath.Child(name))...)
 		}
 	}
 	return found

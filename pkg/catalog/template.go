@@ -46,10 +46,7 @@ func NewTemplate(object map[string]any) *Template {
 	r.read(&t.modes, finding.CatalogModes, "supportedModes")
 	r.read(&t.secrets, finding.CatalogSecrets, "secretSchema")
 	t.unreadable = r.findings
-	t.config = sync.OnceValue(func() *schema.Schema {
-		compiled, _ := schema.Compile(t.spec["configSchema"], specPath.Child("configSchema"))
-		return compiled
-	})
+	t.config = sync.OnceValue(func() *schema.Schema { return schema.Compile(t.spec["configSchema"]) })
 	return t
 }
 

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 )
@@ -31,12 +33,28 @@ const (
 
 var countKeywords = sets.New("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains")
 
+// digest stands for a schema's content in a cache.
+type digest [sha256.Size]byte
+
+var contents = sync.Pool{New: func() any { return new([]byte) }}
+
+// measure returns the digest of a schema under a label, or names the first limit that it is past.
+func measure(schema object, label string) (_ digest, problem string) {
+	buffer := contents.Get().(*[]byte)
+	defer contents.Put(buffer)
+	t := tally{isSchema: true, content: (*buffer)[:0]}
+	t.note('#', label)
+	problem = t.add("", schema, 0)
+	*buffer = t.content
+	return sha256.Sum256(t.content), problem
+}
+
 // tally measures a JSON value and stops at the first limit that it passes.
 // It goes by key and not by position, because a $ref can point anywhere.
 type tally struct {
 	isSchema                                  bool
 	bytes, values, patternBytes, patternSteps int
-	// content identifies a schema, for the cache.
+	// content is different for any two schemas.
 	content []byte
 }
 

@@ -7,7 +7,6 @@
 package schema
 
 import (
-	"crypto/sha256"
 	"slices"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
@@ -20,71 +19,104 @@ import (
 
 type object = map[string]any
 
+// judged keeps findings by content, since every sync of a template brings the same schemas again.
+var judged = lru.New(4096)
+
+// maxCachedFindings keeps the cache's memory small.
+const maxCachedFindings = 4
+
+// Judge reports why the schema at a path of a template cannot be used, and its
+// bad defaults and lint.
+func Judge(document any, path *field.Path) []finding.Finding {
+	root, ok := document.(object)
+	if !ok {
+		return broken(path, "%s", shape.Mismatch("an object", document))
+	}
+	key, problem := measure(root, path.String())
+	if problem != "" {
+		return broken(path, "%s", problem)
+	}
+	if hit, ok := judged.Get(key); ok {
+		return slices.Clone(hit.([]finding.Finding))
+	}
+	found := finding.Sorted(judge(positions(liftRequired(root).(object), path)))
+	if len(found) <= maxCachedFindings {
+		judged.Add(key, slices.Clone(found))
+	}
+	return found[:min(len(found), maxReported)]
+}
+
+func judge(nodes []node) []finding.Finding {
+	if found := checkNodes(nodes); found != nil {
+		return found
+	}
+	if soundInParts(nodes) {
+		return lint(nodes)
+	}
+	found, _ := judgeWhole(nodes)
+	if len(found) == 1 && found[0].Path == nodes[0].path.String() {
+		return found // beside a fault of the whole document, lint is noise
+	}
+	return append(found, lint(nodes)...)
+}
+
+// judgeWhole also returns the work of checking the defaults.
+func judgeWhole(nodes []node) (found []finding.Finding, work int) {
+	entries, g, found := compile(nodes)
+	if found != nil {
+		return found, 0
+	}
+	c := checker{graph: g, budget: maxWork}
+	var all []fault
+	for _, e := range entries {
+		if value, ok := e.fields["default"]; ok {
+			faults, err := c.check(e.schema, value, e.path.Child("default"))
+			if err != nil {
+				return broken(nodes[0].path, "%v", err), 0
+			}
+			all = append(all, faults...)
+		}
+	}
+	return report(all, finding.CatalogSchemaDefault), maxWork - c.budget
+}
+
+func compile(nodes []node) ([]entry, *graph, []finding.Finding) {
+	entries, found := build(nodes)
+	if found != nil {
+		return nil, nil, found
+	}
+	g, err := newGraph(entries)
+	if err != nil {
+		return nil, nil, broken(nodes[0].path, "%v", err)
+	}
+	return entries, g, nil
+}
+
+func broken(path *field.Path, format string, args ...any) []finding.Finding {
+	return []finding.Finding{finding.New(finding.CatalogSchema, path, format, args...)}
+}
+
 // Schema is a compiled schema, safe for concurrent use.
 type Schema struct {
 	root  *jsonschema.Schema
 	graph *graph
 }
 
-// compiled keeps recent results by content, since every instance of a template
-// and every sync of it brings the same schemas again.
-var compiled = lru.New(256)
-
-// maxCachedBytes keeps the cache's memory small. Real schemas have about 5 KB.
-const maxCachedBytes = 32 << 10
-
-type result struct {
-	schema   *Schema
-	findings []finding.Finding
-}
-
-// Compile judges the schema at a path of a template. The Schema is nil if it
-// cannot be used. The findings say why, and report bad defaults and lint.
-func Compile(document any, path *field.Path) (*Schema, []finding.Finding) {
+// Compile returns nil for a schema that cannot be used. [Judge] says why.
+func Compile(document any) *Schema {
 	root, ok := document.(object)
-	if !ok {
-		return nil, broken(path, "%s", shape.Mismatch("an object", document))
+	if _, problem := measure(root, ""); !ok || problem != "" {
+		return nil
 	}
-	t := tally{isSchema: true, content: append(make([]byte, 0, 4<<10), path.String()...)}
-	if problem := t.add("", root, 0); problem != "" {
-		return nil, broken(path, "%s", problem)
+	nodes := positions(liftRequired(root).(object), field.NewPath(""))
+	if checkNodes(nodes) != nil {
+		return nil
 	}
-	key := sha256.Sum256(t.content)
-	if hit, ok := compiled.Get(key); ok {
-		return hit.(result).schema, slices.Clone(hit.(result).findings)
-	}
-	schema, found := compile(root, path)
-	found = finding.Sorted(found)
-	found = found[:min(len(found), maxReported)]
-	if t.bytes <= maxCachedBytes {
-		compiled.Add(key, result{schema, slices.Clone(found)})
-	}
-	return schema, found
-}
-
-func compile(root object, path *field.Path) (*Schema, []finding.Finding) {
-	root = liftRequired(root).(object)
-	nodes := positions(root, path)
-	if found := checkNodes(nodes); found != nil {
-		return nil, found
-	}
-	entries, found := build(nodes)
+	entries, g, found := compile(nodes)
 	if found != nil {
-		return nil, append(found, lint(nodes)...)
+		return nil
 	}
-	g, err := newGraph(entries)
-	if err != nil {
-		return nil, broken(path, "%v", err)
-	}
-	defaults, err := checkDefaults(entries, g)
-	if err != nil {
-		return nil, broken(path, "%v", err)
-	}
-	return &Schema{root: entries[0].schema, graph: g}, append(defaults, lint(nodes)...)
-}
-
-func broken(path *field.Path, format string, args ...any) []finding.Finding {
-	return []finding.Finding{finding.New(finding.CatalogSchema, path, format, args...)}
+	return &Schema{root: entries[0].schema, graph: g}
 }
 
 // Check reports, under the rule, each way in which the value at a path breaks
@@ -102,19 +134,4 @@ func (s *Schema) Check(value any, path *field.Path, rule finding.Rule) []finding
 		found = append(found, f)
 	}
 	return found
-}
-
-func checkDefaults(entries []entry, g *graph) ([]finding.Finding, error) {
-	c := checker{graph: g, budget: maxWork}
-	var all []fault
-	for _, e := range entries {
-		if value, ok := e.fields["default"]; ok {
-			faults, err := c.check(e.schema, value, e.path.Child("default"))
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, faults...)
-		}
-	}
-	return report(all, finding.CatalogSchemaDefault), nil
 }
