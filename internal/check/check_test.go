@@ -11,10 +11,12 @@ import (
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
 
-func run(t T, text string) []Result {
+func run(t T, text string) []Result { return runOn(t, nil, text) }
+
+func runOn(t T, nodes *cluster.Nodes, text string) []Result {
 	documents, err := Read([]string{"-"}, strings.NewReader(text))
 	NoError(t, err)
-	results, err := (&Checker{Policy: policy.Default(), Namespace: "default", Files: &cluster.Files{}}).Run(context.Background(), documents)
+	results, err := (&Checker{Policy: policy.Default(), Namespace: "default", Files: &cluster.Files{}, Nodes: nodes}).Run(context.Background(), documents)
 	NoError(t, err)
 	return results
 }
@@ -44,26 +46,6 @@ func TestAnOverrideThatMatchesNowhereIsReportedOnce(t *testing.T) {
 	}
 }
 
-// BenchmarkCheck1000 checks the examples, renamed: 100 Workflows, 100 templates
-// and 800 instances, and then 1,000 Workflows of six kinds of cluster each.
-func BenchmarkCheck1000(b *testing.B) {
-	for name, counts := range map[string][3]int{"mixed": {100, 100, 800}, "workflows": {1000, 0, 0}} {
-		var text strings.Builder
-		for kind, file := range []string{"workflow.yaml", "template.yaml", "use-template.yaml"} {
-			for i := range counts[kind] {
-				renamer := strings.NewReplacer("burn-in", fmt.Sprint("w-", i), "report-sender", fmt.Sprint("t-", i%100), "nightly-report", fmt.Sprint("e-", i))
-				text.WriteString("---\n" + renamer.Replace(File(b, Root("examples", file))))
-			}
-		}
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				results := run(b, text.String())
-				Equal(b, "objects, and whether any fails", "1000 false", fmt.Sprint(len(results), Report{Results: results, Strict: true}.Failed()))
-			}
-		})
-	}
-}
-
 func TestASlipInTheKindIsNotTakenForAnotherProjects(t *testing.T) {
 	for header, want := range map[[2]string]string{
 		{"nvcre.nvidia.com/v1alpha1", "Workflwo"}:            ":2: no cluster serves this; write apiVersion: nvcre.nvidia.com/v1alpha1 and kind: Workflow",
@@ -81,5 +63,34 @@ func TestASlipInTheKindIsNotTakenForAnotherProjects(t *testing.T) {
 		documents, err := Read([]string{"-"}, strings.NewReader("apiVersion: "+header[0]+"\nkind: "+header[1]+"\n"))
 		NoError(t, err)
 		Contains(t, fmt.Sprint(Misnamed(documents[0])), want)
+	}
+}
+
+// BenchmarkCheck1000 checks renamed copies of the examples. The Workflow tells six kinds of cluster apart.
+func BenchmarkCheck1000(b *testing.B) {
+	aws, err := cluster.Profile("aws", "h100")
+	NoError(b, err)
+	for _, c := range []struct {
+		name   string
+		counts [3]int // of Workflows, templates and instances
+		nodes  *cluster.Nodes
+	}{
+		{"mixed", [3]int{100, 100, 800}, nil},
+		{"workflows-one-cluster", [3]int{1000, 0, 0}, &aws},
+		{"workflows-every-cluster", [3]int{1000, 0, 0}, nil},
+	} {
+		var text strings.Builder
+		for kind, file := range []string{"workflow.yaml", "template.yaml", "use-template.yaml"} {
+			for i := range c.counts[kind] {
+				renamer := strings.NewReplacer("burn-in", fmt.Sprint("w-", i), "report-sender", fmt.Sprint("t-", i%100), "nightly-report", fmt.Sprint("e-", i))
+				text.WriteString("---\n" + renamer.Replace(File(b, Root("examples", file))))
+			}
+		}
+		b.Run(c.name, func(b *testing.B) {
+			for b.Loop() {
+				results := runOn(b, c.nodes, text.String())
+				Equal(b, "objects, and whether any fails", "1000 false", fmt.Sprint(len(results), Report{Results: results, Strict: true}.Failed()))
+			}
+		})
 	}
 }

@@ -30,8 +30,11 @@ type Schema struct {
 	Props      *apiextensionsv1.JSONSchemaProps
 	Structural *structuralschema.Structural
 
-	openAPI func() (validation.SchemaValidator, error)
+	openAPI validation.SchemaValidator
+	passes  screen
 	rules   func() *cel.Validator
+
+	defaults, embedded, uniqueLists *structural
 }
 
 // New returns the schema of a version of a CRD.
@@ -45,18 +48,24 @@ func New(crd *apiextensionsv1.CustomResourceDefinition, version string) (*Schema
 	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(props, &internal, nil); err != nil {
 		return nil, fmt.Errorf("reading the schema of %s: %w", crd.Name, err)
 	}
-	structural, err := structuralschema.NewStructural(&internal)
+	whole, err := structuralschema.NewStructural(&internal)
+	if err != nil {
+		return nil, fmt.Errorf("reading the schema of %s: %w", crd.Name, err)
+	}
+	validator, openAPI, err := validation.NewSchemaValidator(&internal)
 	if err != nil {
 		return nil, fmt.Errorf("reading the schema of %s: %w", crd.Name, err)
 	}
 	return &Schema{
 		Props:      props,
-		Structural: structural,
-		openAPI: sync.OnceValues(func() (validation.SchemaValidator, error) {
-			validator, _, err := validation.NewSchemaValidator(&internal)
-			return validator, err
-		}),
-		rules: sync.OnceValue(func() *cel.Validator { return cel.NewValidator(structural, true, celconfig.PerCallLimit) }),
+		Structural: whole,
+		openAPI:    validator,
+		passes:     newScreen(*openAPI),
+		rules:      sync.OnceValue(func() *cel.Validator { return cel.NewValidator(whole, true, celconfig.PerCallLimit) }),
+
+		defaults:    narrow(whole, hasDefault),
+		embedded:    narrow(whole, isEmbedded),
+		uniqueLists: narrow(whole, hasUniqueItems),
 	}, nil
 }
 
@@ -75,7 +84,7 @@ var Workflow = sync.OnceValue(func() *Schema {
 
 // Default fills in the schema's defaults.
 func (s *Schema) Default(object map[string]any) {
-	defaulting.Default(object, s.Structural)
+	defaulting.Default(object, s.defaults)
 }
 
 // Decode does to an object what the API server does before admission: it drops
@@ -85,21 +94,21 @@ func (s *Schema) Decode(object map[string]any) (unknown []string) {
 	unknown = pruning.PruneWithOptions(object, s.Structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
 	defaulting.PruneNonNullableNullsWithoutDefaults(object, s.Structural)
 	// Malformed metadata is left as it is, for Validate to report.
-	_, inMetadata := objectmeta.CoerceWithOptions(nil, object, s.Structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
+	_, inMetadata := objectmeta.CoerceWithOptions(nil, object, s.embedded, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
 	s.Default(object)
 	return append(unknown, inMetadata...)
 }
 
 // Validate returns what the API server would refuse in a create of the object.
 func (s *Schema) Validate(object map[string]any) field.ErrorList {
-	validator, err := s.openAPI()
-	if err != nil {
-		return field.ErrorList{field.InternalError(nil, err)}
+	var errs field.ErrorList
+	if !s.passes(object) {
+		errs = validation.ValidateCustomResource(nil, object, s.openAPI)
 	}
-	errs := slices.Concat(
-		validation.ValidateCustomResource(nil, object, validator),
-		objectmeta.Validate(context.Background(), nil, object, s.Structural, false),
-		listtype.ValidateListSetsAndMaps(nil, s.Structural, object),
+	errs = slices.Concat(
+		errs,
+		objectmeta.Validate(context.Background(), nil, object, s.embedded, false),
+		listtype.ValidateListSetsAndMaps(nil, s.uniqueLists, object),
 	)
 	if len(errs) > 0 {
 		return errs // the rules assume the types

@@ -155,6 +155,9 @@ func mentions(override, dependency any) bool {
 
 // replacedImages are those of the base that an override replaces here, and that would run on other nodes.
 func replacedImages(result *resolve.Result) []image.Use {
+	if len(result.Applied) == 0 {
+		return nil
+	}
 	running := map[string]bool{}
 	for _, use := range image.InWorkflow(result.Spec) {
 		running[use.Path.String()+use.Image] = true

@@ -2,7 +2,6 @@ package image
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 
 var specPath = field.NewPath("spec")
 
-// InWorkflow returns the images of a spec's job template and dependencies.
+// InWorkflow returns the images of a spec's job template and dependencies, in no order.
 func InWorkflow(spec map[string]any) []Use {
 	return inParts(spec, specPath)
 }
@@ -31,14 +30,14 @@ func find(value any, path *field.Path, parent string) []Use {
 	var uses []Use
 	switch value := value.(type) {
 	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			name := fold(key)
-			image, isText := value[key].(string)
-			switch {
-			case !isText:
-				uses = append(uses, find(value[key], path.Child(key), name)...)
-			case image != "" && (name == "image" && slices.Contains(holders, parent) || name == "reference" && parent == "image"):
-				uses = append(uses, Use{image, path.Child(key)})
+		for key, child := range value {
+			switch child := child.(type) {
+			case string:
+				if child != "" && holdsImage(parent, key) {
+					uses = append(uses, Use{child, path.Child(key)})
+				}
+			case map[string]any, []any:
+				uses = append(uses, find(child, path.Child(key), key)...)
 			}
 		}
 	case []any:
@@ -47,6 +46,11 @@ func find(value any, path *field.Path, parent string) []Use {
 		}
 	}
 	return uses
+}
+
+func holdsImage(parent, key string) bool {
+	return strings.EqualFold(key, "image") && slices.Contains(holders, fold(parent)) ||
+		strings.EqualFold(key, "reference") && fold(parent) == "image"
 }
 
 // fold goes through upper case, which maps the long s as Go's JSON decoder does.

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -44,7 +43,7 @@ func Flatten(documents []Document) []Document {
 		}
 		for i, item := range items {
 			_, node := child(list, strconv.Itoa(i))
-			flat = append(flat, Flatten([]Document{{File: d.File, Value: item, node: node, text: d.text}})...)
+			flat = append(flat, Flatten([]Document{{File: d.File, Value: item, node: node, lines: d.lines}})...)
 		}
 	}
 	return flat
@@ -80,12 +79,10 @@ func (d Document) Locate(path string) Position {
 
 // SourceLine returns a line of the document's file, without its ending.
 func (d Document) SourceLine(number int) string {
-	for line := range bytes.Lines(d.text) {
-		if number--; number == 0 {
-			return strings.TrimRight(string(line), "\r\n")
-		}
+	if d.lines == nil || number < 1 || number > len(d.lines()) {
+		return ""
 	}
-	return ""
+	return strings.TrimRight(string(d.lines()[number-1]), "\r\n")
 }
 
 // Errorf returns an error at a field of the document.

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -25,8 +27,9 @@ const maxFileBytes = 128 << 20
 type Document struct {
 	File  string
 	Value any
-	node  *yaml.Node // nil where positions are not known
-	text  []byte     // of the whole file
+	// Both are nil where positions are not known.
+	node  *yaml.Node
+	lines func() [][]byte // of the whole file
 }
 
 // Error is a fault at a place in a file.
@@ -116,6 +119,7 @@ func readYAML(name string, text []byte) ([]Document, error) {
 	var documents []Document
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	c := converter{file: name, aliasBudget: maxAliasValues}
+	lines := sync.OnceValue(func() [][]byte { return slices.Collect(bytes.Lines(text)) })
 	for {
 		var root yaml.Node
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
@@ -128,7 +132,7 @@ func readYAML(name string, text []byte) ([]Document, error) {
 			return nil, err
 		}
 		if value != nil {
-			documents = append(documents, Document{File: name, Value: value, node: root.Content[0], text: text})
+			documents = append(documents, Document{File: name, Value: value, node: root.Content[0], lines: lines})
 		}
 	}
 }

@@ -29,6 +29,7 @@ var (
 // without the phrases that make Flux delete an object.
 func Printable(text string) string {
 	var b strings.Builder
+	b.Grow(min(len(text), maxTextBytes))
 	for _, r := range clip(text, maxTextBytes) {
 		if strconv.IsPrint(r) {
 			b.WriteRune(r)
@@ -36,7 +37,10 @@ func Printable(text string) string {
 			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		}
 	}
-	text = isImmutable.ReplaceAllLiteralString(b.String(), "cannot change")
+	if text = b.String(); !strings.Contains(strings.ToLower(text), "immutable") {
+		return text
+	}
+	text = isImmutable.ReplaceAllLiteralString(text, "cannot change")
 	return immutableField.ReplaceAllLiteralString(text, "fixed field")
 }
 

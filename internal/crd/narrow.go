@@ -1,0 +1,40 @@
+package crd
+
+// Each of the API server's passes walks a whole object, though few of its fields
+// concern that pass. Given only the branches that lead to those, it does the same sooner.
+
+import (
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/utils/ptr"
+)
+
+type structural = structuralschema.Structural
+
+func hasDefault(s *structural) bool { return s.Default.Object != nil }
+
+func isEmbedded(s *structural) bool { return s.XEmbeddedResource }
+
+func hasUniqueItems(s *structural) bool { return ptr.Deref(s.XListType, "atomic") != "atomic" }
+
+// narrow returns a schema without the branches in which no field is of concern, or nil if none is.
+func narrow(s *structural, concerns func(*structural) bool) *structural {
+	if s == nil {
+		return nil
+	}
+	kept := *s
+	kept.Items, kept.Properties, kept.AdditionalProperties = narrow(s.Items, concerns), map[string]structural{}, nil
+	for name, property := range s.Properties {
+		if branch := narrow(&property, concerns); branch != nil {
+			kept.Properties[name] = *branch
+		}
+	}
+	if s.AdditionalProperties != nil {
+		if branch := narrow(s.AdditionalProperties.Structural, concerns); branch != nil {
+			kept.AdditionalProperties = &structuralschema.StructuralOrBool{Structural: branch, Bool: true}
+		}
+	}
+	if !concerns(s) && kept.Items == nil && len(kept.Properties) == 0 && kept.AdditionalProperties == nil {
+		return nil
+	}
+	return &kept
+}
