@@ -14,7 +14,18 @@ import (
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
 
-func TestEveryRulesExample(t *testing.T) {
+// asFiles gives stored objects to `gantry check`: as its base where one is the object, and beside it otherwise.
+func asFiles(t *testing.T, stored []map[string]any, object map[string]any) (args []string) {
+	for _, other := range stored {
+		if other["kind"] == object["kind"] && Get(other, "metadata.name") == Get(object, "metadata.name") {
+			args = append(args, "--base")
+		}
+		args = append(args, Write(t, other))
+	}
+	return args
+}
+
+func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 	u := env.User(t)
 	NoError(t, env.AddPool(context.Background(), sandbox.Pool{Name: "older", Platform: "aws", Architecture: "a100", Nodes: 1, GPUs: 8}))
 	addZonedNode(t, u, "zoned")
@@ -29,22 +40,26 @@ func TestEveryRulesExample(t *testing.T) {
 			return Edit(t, Engram(t, "kind: Impulse", "spec.storyRef.name: s"), edits...)
 		},
 	}
-	for _, given := range []map[string]any{
+	given := []map[string]any{
 		Object(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: taken}}"),
 		Edit(t, Get(workflow(t), "spec.dependencies[0]").(map[string]any), "kind: ClusterTrainingRuntime", "metadata.name: installed"),
 		Template(t, append(chat, "metadata.name: chat")...), Template(t, "metadata.name: unused"), sound["Engram"]("metadata.name: user"),
 		Template(t, "kind: ImpulseTemplate", "spec.supportedModes: [deployment]"),
-	} {
-		u.Applies(given).OK()
 	}
+	for _, object := range given {
+		u.Applies(object).OK()
+	}
+	nodes := Write(t, u.NodesFile())
 
 	for _, info := range finding.Rules() {
 		t.Run(string(info.Rule), func(t *testing.T) {
 			example := rules.Examples()[info.Rule]
+			given := slices.Clip(given)
 			if example.Policy != "" {
 				env.SetPolicy(t, example.Policy)
 			}
 			if example.Stored != nil {
+				given = append(given, sound[example.Kind](example.Stored...))
 				stored := u.Applies(sound[example.Kind](example.Stored...)).OK().Object
 				defer u.Deletes(stored)
 			}
@@ -62,6 +77,14 @@ func TestEveryRulesExample(t *testing.T) {
 			})
 			if answer, found := try(example.Fixed); found || answer.Err != nil {
 				t.Errorf("the fixed example: %s", answer)
+			}
+			if example.Deletes {
+				return // files cannot say that
+			}
+			for _, edits := range [][]string{example.Fails, example.Fixed} {
+				object := sound[example.Kind](edits...)
+				answer, _ := try(edits)
+				u.CheckAgrees(string(info.Rule), object, answer, append(asFiles(t, given, object), "--nodes-file", nodes, "--policy", env.PolicyFile())...)
 			}
 		})
 	}

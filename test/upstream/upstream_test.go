@@ -6,15 +6,14 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/gantry-admission/gantry/internal/sandbox"
 	. "github.com/gantry-admission/gantry/internal/testkit"
-	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
 
@@ -30,16 +29,7 @@ func TestMain(m *testing.M) {
 // checkAgrees compares `gantry check`, given the same CRDs, with the webhook's answer.
 func checkAgrees(t *testing.T, u *harness.User, file string, answer *harness.Answer, args ...string) {
 	t.Helper()
-	offline, _ := u.Checks(Object(t, File(t, file)), append(args, "--crds", Root("..", "shared", "upstream", "crds"))...)
-	if apierrors.IsInvalid(answer.Err) {
-		Equal(t, "check refuses "+file+" as the CRD does", true, slices.ContainsFunc(offline, func(f finding.Finding) bool { return !f.Advisory }))
-		return
-	}
-	// The API server itself prunes and warns of the object's own unknown fields, before any webhook.
-	offline = slices.DeleteFunc(offline, func(f finding.Finding) bool {
-		return f.Rule == finding.PreflightUnknownField && strings.Contains(answer.String(), `unknown field "`+f.Path+`"`)
-	})
-	Equal(t, "check's findings in "+file, harness.Offline(answer.Findings()), harness.Offline(offline))
+	u.CheckAgrees(file, Object(t, File(t, file)), answer, append(args, "--crds", Root("..", "shared", "upstream", "crds"))...)
 }
 
 func TestThePublishedCatalog(t *testing.T) {
@@ -66,6 +56,20 @@ func TestThePublishedCatalog(t *testing.T) {
 	}
 }
 
+func TestTheRenderCases(t *testing.T) {
+	cases := Upstream(t, "workflow/cases/*")
+	u := env.User(t)
+	u.Namespace = "default" // some cases name it
+	for _, dir := range cases {
+		NoError(t, u.DeleteAllOf(context.Background(), &corev1.Node{}))
+		nodes, workflow := filepath.Join(dir, "nodes.yaml"), filepath.Join(dir, "workflow.yaml")
+		for _, node := range Get(Object(t, File(t, nodes)), "items").([]any) {
+			u.Creates(node.(map[string]any)).OK()
+		}
+		checkAgrees(t, u, workflow, u.Tries(Object(t, File(t, workflow))), "--nodes-file", nodes)
+	}
+}
+
 func TestTheSamples(t *testing.T) {
 	samples := Upstream(t, "workflow/samples/*.yaml")
 	u := env.User(t)
@@ -78,13 +82,10 @@ func TestTheSamples(t *testing.T) {
 	}
 	runtime := Get(Workflow(t), "spec.dependencies[0]").(map[string]any)
 	u.Creates(Edit(t, runtime, "kind: ClusterTrainingRuntime", "metadata.name: nccl-test-runtime")).OK()
-	harness.Eventually(t, "the new nodes are seen", func() bool {
-		return u.Tries(Workflow(t, "$trainer.numNodes: 8")).String() == "error: <nil>\nwarnings: "
-	})
 
-	snapshot, _, _ := u.Gantry("", "nodes", "-o", "yaml")
+	snapshot := Write(t, u.NodesFile())
 	for _, file := range samples {
-		checkAgrees(t, u, file, u.Tries(Object(t, File(t, file))), "--nodes-file", Write(t, snapshot))
+		checkAgrees(t, u, file, u.Tries(Object(t, File(t, file))), "--nodes-file", snapshot)
 		u.MustKubectl(nil, "apply", "-f", file)
 		Equal(t, "diff", "", u.MustKubectl(nil, "diff", "-f", file))
 	}

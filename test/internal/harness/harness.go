@@ -76,7 +76,7 @@ func Start(crds []*apiextensionsv1.CustomResourceDefinition, overlay string) (*E
 	if e.Gantry, err = e.InstallGantry(ctx, overlay); err != nil {
 		return e, err
 	}
-	e.Gantry.Options.Webhooks.PolicyFile = filepath.Join(e.Dir, "policy.yaml")
+	e.Gantry.Options.Webhooks.PolicyFile = e.PolicyFile()
 	return e, e.writePolicy("")
 }
 
@@ -128,8 +128,11 @@ func (e *Env) SetPolicy(t *testing.T, text string) {
 	t.Cleanup(func() { set("") })
 }
 
+// PolicyFile is the file of the policy in force.
+func (e *Env) PolicyFile() string { return filepath.Join(e.Dir, "policy.yaml") }
+
 func (e *Env) writePolicy(text string) error {
-	name := e.Gantry.Options.Webhooks.PolicyFile
+	name := e.PolicyFile()
 	if err := os.WriteFile(name+".new", []byte("apiVersion: gantry.admission/v1alpha1\nkind: Policy\n"+text), 0o600); err != nil {
 		return err
 	}
