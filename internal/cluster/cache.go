@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"errors"
-	"reflect"
 	"strconv"
 	"sync/atomic"
 
@@ -42,20 +41,23 @@ func CacheOptions() cache.Options {
 type watch struct {
 	synced  func() bool
 	changes atomic.Uint64
+	deleted func(name string)
 }
 
 func (w *watch) OnAdd(any, bool) { w.changes.Add(1) }
-func (w *watch) OnDelete(any)    { w.changes.Add(1) }
+
+func (w *watch) OnDelete(object any) {
+	w.changes.Add(1)
+	if name, err := toolscache.DeletionHandlingMetaNamespaceKeyFunc(object); err == nil {
+		w.deleted(name)
+	}
+}
 
 // OnUpdate ignores a node's heartbeat, which changes nothing that is kept.
 func (w *watch) OnUpdate(old, updated any) {
-	if before, ok := old.(*corev1.Node); ok {
-		after := *updated.(*corev1.Node)
-		if after.ResourceVersion = before.ResourceVersion; reflect.DeepEqual(*before, after) {
-			return
-		}
+	if before, ok := old.(*corev1.Node); !ok || !sameNode(before, updated.(*corev1.Node)) {
+		w.changes.Add(1)
 	}
-	w.changes.Add(1)
 }
 
 // reader returns the cache if it has the kind in sync, with a version that
@@ -71,7 +73,7 @@ func (l *Live) reader(ctx context.Context, gvk schema.GroupVersionKind, object c
 		if err != nil {
 			return l.client, ""
 		}
-		w := &watch{}
+		w := &watch{deleted: func(name string) { l.derived.forget(nameKey(gvk.Kind, name)) }}
 		registration, err := informer.AddEventHandler(w)
 		if err != nil {
 			return l.client, ""
@@ -83,6 +85,22 @@ func (l *Live) reader(ctx context.Context, gvk schema.GroupVersionKind, object c
 		return l.cache, strconv.FormatUint(w.changes.Load(), 10)
 	}
 	return l.client, ""
+}
+
+// Warm starts every informer whose kind is served, so that no request waits for
+// one. Its error says that the nodes are not in sync yet.
+func (l *Live) Warm(ctx context.Context) error {
+	l.inventorySource(ctx)
+	for _, gvk := range []schema.GroupVersionKind{crdKind, topologyKind, schedulerKind, TemplateKinds[0], TemplateKinds[1]} {
+		if _, err := l.optionalMapping(ctx, gvk); err == nil {
+			l.reader(ctx, gvk, NewObject(gvk))
+		}
+	}
+	if _, version := l.reader(ctx, nodeKind, &corev1.Node{}); version == "" {
+		return errors.New("the node cache is not in sync yet")
+	}
+	_, err := l.WorkflowSchema(ctx)
+	return err
 }
 
 // NewObject returns an empty object of a kind.
@@ -98,6 +116,8 @@ func NewList(gvk schema.GroupVersionKind) *unstructured.UnstructuredList {
 	list.SetGroupVersionKind(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
 	return list
 }
+
+func nameKey(kind, name string) string { return kind + " " + name }
 
 // isAbsent reports that an object, or its whole kind, does not exist.
 func isAbsent(err error) bool {

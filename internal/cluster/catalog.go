@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -32,7 +33,7 @@ const pageSize = 1000
 
 // Template returns nil if there is none of that name. fresh goes past the cache.
 func (l *Live) Template(ctx context.Context, kind, name string, fresh bool) (*catalog.Template, error) {
-	return once(l, kind+" "+name, func() (*catalog.Template, error) { return l.readTemplate(ctx, kind, name, fresh) })
+	return once(l, nameKey(kind, name), func() (*catalog.Template, error) { return l.readTemplate(ctx, kind, name, fresh) })
 }
 
 func (l *Live) readTemplate(ctx context.Context, kind, name string, fresh bool) (*catalog.Template, error) {
@@ -41,7 +42,7 @@ func (l *Live) readTemplate(ctx context.Context, kind, name string, fresh bool) 
 	_, err := l.mapping(ctx, gvk)
 	if err == nil {
 		reader := client.Reader(l.client)
-		if !fresh {
+		if !fresh && !l.trails(kind, name) {
 			reader, _ = l.reader(ctx, gvk, object)
 		}
 		err = l.getFresh(ctx, reader, client.ObjectKey{Name: name}, object)
@@ -51,7 +52,9 @@ func (l *Live) readTemplate(ctx context.Context, kind, name string, fresh bool) 
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the %s: %w", kind, err)
 	}
-	return derive(l, kind+" "+name, object.GetResourceVersion(), func() (*catalog.Template, error) { return catalog.NewTemplate(object.Object), nil })
+	// A new status is no reason to compile its schema again.
+	version := string(object.GetUID()) + "/" + strconv.FormatInt(object.GetGeneration(), 10)
+	return derive(l.derived, nameKey(kind, name), version, func() (*catalog.Template, error) { return catalog.NewTemplate(object.Object), nil })
 }
 
 // TemplateNames returns the names that are known, for hints.

@@ -79,6 +79,9 @@ func (f *Files) Template(_ context.Context, kind, name string, _ bool) (*catalog
 // TemplateNames is only asked for a template that is known to be missing, which none is.
 func (*Files) TemplateNames(context.Context, string) []string { return nil }
 
+// ExpectChange does nothing, since files have no cache.
+func (*Files) ExpectChange(string, string) {}
+
 // Instances visits those of the files, and says that a cluster may have more.
 func (f *Files) Instances(_ context.Context, templateKind, name string, visit func(*catalog.Instance)) error {
 	for _, instance := range f.instances[templateKey(templateKind, name)] {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	reports "github.com/openreports/reports-api/apis/openreports.io/v1alpha1"
+	"golang.org/x/sync/singleflight"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -16,15 +17,18 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/preflight"
 )
 
-// maxDryRuns bounds the dry-runs in flight, over all requests.
-const maxDryRuns = 64
+const (
+	// maxDryRuns bounds the dry-runs in flight, over all requests.
+	maxDryRuns = 64
+	// maxDerived is nearly all for templates. One that is deleted is forgotten at once.
+	maxDerived = 4096
+)
 
 // Live reads through informers where they are in sync, and from the API server
 // where they are not. It works with any of the CRDs missing, and notices their arrival.
@@ -32,12 +36,14 @@ type Live struct {
 	client client.Client
 	cache  cache.Cache // nil for a command, which asks each thing once
 
-	mappings sync.Map // of schema.GroupVersionKind to *meta.RESTMapping
-	watches  sync.Map // of schema.GroupVersionKind to *watch
-	absent   *expiring.LRUExpireCache
-	shared   *expiring.LRUExpireCache
-	slots    chan struct{}
-	derived  *lru.Cache
+	mappings  sync.Map // of schema.GroupVersionKind to *meta.RESTMapping
+	watches   sync.Map // of schema.GroupVersionKind to *watch
+	absent    *expiring.LRUExpireCache
+	shared    *expiring.LRUExpireCache
+	trailing  *expiring.LRUExpireCache
+	slots     chan struct{}
+	derived   *memo
+	discovery singleflight.Group
 }
 
 // NewLive connects to a cluster. informers may be nil.
@@ -53,12 +59,13 @@ func NewLive(config *rest.Config, informers cache.Cache) (*Live, error) {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
 	return &Live{
-		client:  c,
-		cache:   informers,
-		absent:  expiring.NewLRUExpireCache(64),
-		shared:  expiring.NewLRUExpireCache(4096),
-		slots:   make(chan struct{}, maxDryRuns),
-		derived: lru.New(128),
+		client:   c,
+		cache:    informers,
+		absent:   expiring.NewLRUExpireCache(64),
+		shared:   expiring.NewLRUExpireCache(4096),
+		slots:    make(chan struct{}, maxDryRuns),
+		derived:  newMemo(maxDerived),
+		trailing: expiring.NewLRUExpireCache(maxDerived),
 	}, nil
 }
 
@@ -74,28 +81,26 @@ func Scheme() *runtime.Scheme {
 }
 
 // mapping finds a kind's resource, in its preferred version if none is given.
-// Discovery takes no context, so a caller that is out of time leaves it behind.
+// Discovery takes no context, so callers that are out of time leave one call behind.
 func (l *Live) mapping(ctx context.Context, gvk schema.GroupVersionKind) (*meta.RESTMapping, error) {
 	if known, ok := l.mappings.Load(gvk); ok {
 		return known.(*meta.RESTMapping), nil
 	}
-	var found *meta.RESTMapping
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		if found, err = l.client.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version); err == nil {
+	answer := l.discovery.DoChan(gvk.String(), func() (any, error) {
+		found, err := l.client.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version)
+		if err == nil {
 			l.mappings.Store(gvk, found)
 		}
-		done <- err
-	}()
+		return found, err
+	})
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
-	case err := <-done:
-		if meta.IsNoMatchError(err) {
+	case result := <-answer:
+		if meta.IsNoMatchError(result.Err) {
 			return nil, preflight.ErrNoKind
 		}
-		return found, err
+		return result.Val.(*meta.RESTMapping), result.Err
 	}
 }
 
@@ -113,32 +118,4 @@ func (l *Live) optionalMapping(ctx context.Context, gvk schema.GroupVersionKind)
 		l.absent.Add(gvk, true, absentFor)
 	}
 	return mapping, err
-}
-
-// forGood is the version of all that a command reads: it sees the cluster as it first found it.
-const forGood = "once"
-
-// once keeps an answer for good in a command, and not at all in the server.
-func once[T any](l *Live, key string, read func() (T, error)) (T, error) {
-	if l.cache != nil {
-		return read()
-	}
-	return derive(l, "once "+key, forGood, read)
-}
-
-// derive keeps what was computed from the cluster for as long as its version is
-// the same. The empty version, of data that was read directly, is never kept.
-func derive[T any](l *Live, key, version string, compute func() (T, error)) (T, error) {
-	type entry struct {
-		version string
-		value   T
-	}
-	if kept, ok := l.derived.Get(key); ok && version != "" && kept.(entry).version == version {
-		return kept.(entry).value, nil
-	}
-	value, err := compute()
-	if err == nil && version != "" {
-		l.derived.Add(key, entry{version, value})
-	}
-	return value, err
 }

@@ -40,7 +40,7 @@ func (l *Live) readSchema(ctx context.Context) (*crd.Schema, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the Workflow CRD: %w", err)
 	}
-	return derive(l, "schema", object.GetResourceVersion(), func() (*crd.Schema, error) {
+	return derive(l.derived, "schema", object.GetResourceVersion(), func() (*crd.Schema, error) {
 		var definition apiextensionsv1.CustomResourceDefinition
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &definition); err != nil {
 			return nil, fmt.Errorf("reading the Workflow CRD: %w", err)

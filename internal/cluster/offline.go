@@ -47,7 +47,7 @@ func (o *Offline) WorkflowSchema(context.Context) (*crd.Schema, error) {
 }
 
 // Fleet applies the target to the nodes, unless they are the target already.
-func (o *Offline) Fleet(_ context.Context, target fleet.Target, topologyKey string) (*fit.Fleet, error) {
+func (o *Offline) Fleet(_ context.Context, target fleet.Target, topologyKey string, _ bool) (*fit.Fleet, error) {
 	selection := o.Nodes.Select(target, topologyKey)
 	if !o.Nodes.Targeted && (len(selection.Nodes) > 0 || !o.Lenient) {
 		return fit.NewFleet(selection, o.Nodes.Inventory), nil

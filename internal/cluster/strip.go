@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"context"
+	"reflect"
 	"time"
 	"unique"
 
@@ -70,6 +71,13 @@ func stripNode(node *corev1.Node) *corev1.Node {
 		stripped.Annotations = map[string]string{devices.Annotation: value}
 	}
 	return stripped
+}
+
+// sameNode compares two stripped nodes, apart from their versions.
+func sameNode(a, b *corev1.Node) bool {
+	versioned := *b
+	versioned.ResourceVersion = a.ResourceVersion
+	return reflect.DeepEqual(a, &versioned)
 }
 
 var allocatables = lru.New(64)

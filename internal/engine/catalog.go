@@ -15,6 +15,9 @@ import (
 
 func (r *review) judgeTemplate(ctx context.Context, current, old object) (judgement, error) {
 	j := judgement{subject: current}
+	if old != nil {
+		defer r.cluster.ExpectChange(r.kind(), fieldpath.At[string](old, "metadata", "name"))
+	}
 	if current == nil {
 		var users []*catalog.Instance
 		r.eachInstance(ctx, &j, old, func(i *catalog.Instance) { users = append(users, i) })
@@ -74,7 +77,7 @@ func (r *review) judgeInstance(ctx context.Context, current, _ object) (judgemen
 		return j, nil
 	}
 	found := instance.CheckAgainst(template)
-	// A cached template may be a moment old, as when it was upgraded in the same apply.
+	// A cached template may be a moment old, if its upgrade went through another replica.
 	if slices.ContainsFunc(found, func(f finding.Finding) bool { return !f.Advisory }) {
 		if latest, err := r.cluster.Template(ctx, kind, name, true); err == nil && latest != nil && latest != template {
 			found = instance.CheckAgainst(latest)

@@ -24,18 +24,21 @@ type object = map[string]any
 // KindWorkflow is the kind that is resolved. The others are pkg/catalog's.
 const KindWorkflow = "Workflow"
 
-// Cluster is what the engine needs to know. A method may answer preflight.ErrNotChecked.
+// Cluster is what the engine needs to know. A method may answer
+// preflight.ErrNotChecked. fresh asks for the latest state, past any cache.
 type Cluster interface {
 	preflight.API
 
 	WorkflowSchema(ctx context.Context) (*crd.Schema, error)
-	Fleet(ctx context.Context, target fleet.Target, topologyKey string) (*fit.Fleet, error)
+	Fleet(ctx context.Context, target fleet.Target, topologyKey string, fresh bool) (*fit.Fleet, error)
 	NUMA(ctx context.Context) fit.NUMA
 	NamespaceLabels(ctx context.Context, name string) (labels.Set, error)
 
-	// Template returns nil if there is none. fresh asks for the latest state.
+	// Template returns nil if there is none.
 	Template(ctx context.Context, kind, name string, fresh bool) (*catalog.Template, error)
 	TemplateNames(ctx context.Context, kind string) []string
+	// ExpectChange says that a template is about to be updated or deleted.
+	ExpectChange(kind, name string)
 	Instances(ctx context.Context, templateKind, name string, visit func(*catalog.Instance)) error
 }
 

@@ -11,8 +11,8 @@ import (
 )
 
 // findNodes fails where an override asks for a fabric that a passing error would hide.
-func (r *review) findNodes(ctx context.Context, w *resolve.Workflow) (*fit.Fleet, error) {
-	nodes, err := r.cluster.Fleet(ctx, w.Target(), w.TopologyKey())
+func (r *review) findNodes(ctx context.Context, w *resolve.Workflow, fresh bool) (*fit.Fleet, error) {
+	nodes, err := r.cluster.Fleet(ctx, w.Target(), w.TopologyKey(), fresh)
 	if err == nil && nodes.SlicesErr != nil && len(fabricDoubt(w, nodes)) > 0 {
 		return nil, nodes.SlicesErr
 	}
@@ -35,7 +35,7 @@ func (r *review) detect(ctx context.Context, w *resolve.Workflow, forced string,
 	if d.facts, pinned = record.Pinned(d.inputs); pinned {
 		return d, nil
 	}
-	nodes, err := r.findNodes(ctx, w)
+	nodes, err := r.findNodes(ctx, w, true)
 	if err != nil {
 		return d, err
 	}

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"reflect"
@@ -11,7 +10,6 @@ import (
 	"github.com/gantry-admission/gantry/internal/crd"
 	"github.com/gantry-admission/gantry/internal/fieldpath"
 	"github.com/gantry-admission/gantry/internal/reapply"
-	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/resolve"
 )
 
@@ -63,6 +61,8 @@ type mutation struct {
 	// record is the stored object's, and recordErr says why that cannot be read.
 	record    *reapply.Record
 	recordErr error
+	// brought is the record that the request carries, if it is well-formed.
+	brought *reapply.Record
 }
 
 func newMutation(r *review, schema *crd.Schema) *mutation {
@@ -70,6 +70,7 @@ func newMutation(r *review, schema *crd.Schema) *mutation {
 	m.settings, m.findings = readSettings(annotationsOf(r.Object), annotationsOf(r.Old))
 	m.oldSettings, _ = readSettings(annotationsOf(r.Old), nil)
 	m.record, m.recordErr = reapply.Read(r.Old)
+	m.brought, _ = reapply.Read(r.Object)
 	return m
 }
 
@@ -90,15 +91,14 @@ func (m *mutation) findManifest() *reapply.Manifest {
 // settled reports an object that brings its own resolution: Gantry's output on
 // a second pass, or a restored backup. Validate judges it all the same.
 func (m *mutation) settled() bool {
-	record, _ := reapply.Read(m.Object)
 	switch {
-	case record == nil:
+	case m.brought == nil:
 		return false
 	case m.Old == nil:
 		return !hasOverrides(m.Object)
 	}
 	isNew := annotationsOf(m.Object)[reapply.AnnotationRecord] != annotationsOf(m.Old)[reapply.AnnotationRecord]
-	return isNew && record.Describes(m.Object) && (record.Mode == reapply.Annotate || !hasOverrides(m.Object))
+	return isNew && m.brought.Describes(m.Object) && (m.brought.Mode == reapply.Annotate || !hasOverrides(m.Object))
 }
 
 // resolve does for a manifest what a create of it would do, given the stored mode and facts.
@@ -151,61 +151,6 @@ func (m *mutation) resolve(ctx context.Context, manifest *reapply.Manifest) erro
 	}
 	m.annotate(manifest, record, stamps)
 	return nil
-}
-
-// storedMode is annotate for an object from before Gantry.
-func (m *mutation) storedMode() reapply.Mode {
-	switch {
-	case m.record != nil:
-		return m.record.Mode
-	case m.recordErr != nil && !hasOverrides(m.Old):
-		return reapply.Inline
-	}
-	return reapply.Annotate
-}
-
-// chooseMode is false where the update cannot be resolved at all.
-func (m *mutation) chooseMode(manifest *reapply.Manifest) (_ reapply.Mode, ok bool) {
-	if m.Old == nil && m.policy.Observe {
-		return reapply.Annotate, true
-	}
-	if m.Old == nil {
-		var restored reapply.Mode
-		if record, _ := reapply.Read(m.Object); record != nil && record.Mode == reapply.Annotate && record.Describes(m.Object) {
-			restored = reapply.Annotate
-		}
-		return cmp.Or(m.settings.asks(), restored, m.policy.Mode(m.User, m.settings.tracked)), true
-	}
-	mode := m.storedMode()
-	if key := m.modeChange(); key != "" {
-		m.frozen(annotationsPath.Key(key), "needs the mode %s, and this Workflow was created in mode %s", m.settings.asks(), mode)
-	}
-	if m.recordErr != nil && mode == reapply.Inline && !manifest.Whole {
-		m.add(finding.New(finding.WorkflowFrozen, annotationsPath.Key(reapply.AnnotationRecord),
-			"%v, so the last resolution cannot be undone; use kubectl replace, or delete the Workflow and create it anew", m.recordErr))
-		return mode, false
-	}
-	return mode, true
-}
-
-// modeChange returns the annotation that newly asks for another mode than the stored one.
-func (m *mutation) modeChange() string {
-	switch asked := m.settings.asks(); {
-	case asked == "" || asked == m.storedMode():
-	case m.settings.forced != m.oldSettings.forced && m.settings.forced != "":
-		return AnnotationPlatform
-	case m.settings.mode != m.oldSettings.mode:
-		return AnnotationResolve
-	}
-	return ""
-}
-
-// forced is "" where the controller resolves, since it detects the platform itself.
-func (m *mutation) forced(mode reapply.Mode) string {
-	if mode == reapply.Annotate {
-		return ""
-	}
-	return m.settings.forced
 }
 
 // takeOverrides puts the manifest's own overrides in the spec, and returns any that someone else has patched in.

@@ -63,7 +63,7 @@ func (r *review) judgeSpec(ctx context.Context, workflow object) (judgement, *re
 	if j.add(found...); w == nil {
 		return j, nil, nil
 	}
-	nodes, err := r.findNodes(ctx, w)
+	nodes, err := r.findNodes(ctx, w, r.Old != nil) // on a create, Mutate has just asked afresh
 	if err != nil {
 		return j, nil, err
 	}

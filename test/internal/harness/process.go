@@ -3,9 +3,13 @@ package harness
 import (
 	"context"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"sync"
 	"syscall"
 	"testing"
@@ -35,18 +39,18 @@ func Address(t testkit.T) string {
 
 // Launch starts the command at an address, until the test ends. It does not wait for it to be ready.
 func (e *Env) Launch(t testing.TB, address string, flags ...string) *Process {
-	binary, kubeconfig := filepath.Join(e.Dir, "webhook"), filepath.Join(e.Dir, "gantry.kubeconfig")
+	binary, kubeconfig := filepath.Join(e.Dir, "webhook"), filepath.Join(t.TempDir(), "kubeconfig")
 	if _, err := os.Stat(binary); err != nil {
 		build := exec.CommandContext(context.Background(), "go", "build", "-o", binary, testkit.Root("cmd", "webhook"))
 		build.Stderr = os.Stderr
 		testkit.NoError(t, build.Run())
-		testkit.NoError(t, clientcmd.WriteToFile(clientcmdapi.Config{
-			Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: e.Config.Host, CertificateAuthorityData: e.Config.CAData}},
-			AuthInfos:      map[string]*clientcmdapi.AuthInfo{"gantry": {Token: e.Gantry.Config.BearerToken}},
-			Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "gantry"}},
-			CurrentContext: "test",
-		}, kubeconfig))
 	}
+	testkit.NoError(t, clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: e.Gantry.Config.Host, CertificateAuthorityData: e.Gantry.Config.CAData}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"gantry": {Token: e.Gantry.Config.BearerToken}},
+		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "gantry"}},
+		CurrentContext: "test",
+	}, kubeconfig))
 	p := &Process{Webhook: address, Health: Address(t), Metrics: Address(t)}
 	cmd := exec.CommandContext(context.Background(), binary, append([]string{
 		"--kubeconfig", kubeconfig, "--webhook-bind-address", p.Webhook, "--health-probe-bind-address", p.Health, "--metrics-bind-address", p.Metrics, "--shutdown-delay=0s",
@@ -71,4 +75,21 @@ func (p *Process) Ready(t testkit.T) *Process {
 	t.Helper()
 	testkit.NoError(t, sandbox.WaitReady(context.Background(), p.Health))
 	return p
+}
+
+// Metric returns the value of a metric without labels.
+func (p *Process) Metric(t testkit.T, name string) float64 {
+	t.Helper()
+	response, err := http.Get("http://" + p.Metrics + "/metrics")
+	testkit.NoError(t, err)
+	defer func() { _ = response.Body.Close() }()
+	page, err := io.ReadAll(response.Body)
+	testkit.NoError(t, err)
+	line := regexp.MustCompile(`(?m)^` + name + ` (.+)$`).FindSubmatch(page)
+	if line == nil {
+		t.Fatalf("the server has no metric %s", name)
+	}
+	value, err := strconv.ParseFloat(string(line[1]), 64)
+	testkit.NoError(t, err)
+	return value
 }

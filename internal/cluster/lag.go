@@ -1,0 +1,99 @@
+package cluster
+
+// A watch trails the API server, by a millisecond as a rule and by seconds when
+// it reconnects. A script that changes a node or a template and then applies is
+// faster than that, and a Workflow keeps the facts that it was created with.
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/gantry-admission/gantry/internal/fit"
+	"github.com/gantry-admission/gantry/pkg/fleet"
+)
+
+const (
+	// smallTarget is the most nodes that are read again for a request. Among
+	// more, one node seldom changes the facts, and reading all would be slow.
+	smallTarget = 32
+	// smallCluster is the most nodes that etcd may have to go through for that. In
+	// a larger one the API server answers from its own cache, which trails less than Gantry's.
+	smallCluster = 100
+	// maxRereadTime and a quarter of the time left bound the read, so that a slow one costs pre-flight little.
+	maxRereadTime = time.Second
+
+	// trailingFor covers a write's way from admission to storage, and from there to the cache.
+	trailingFor = 10 * time.Second
+)
+
+// Fleet returns the nodes of a target. fresh asks for a small one as the API
+// server has it now. All else comes from the cache, unless that was just seen to trail.
+func (l *Live) Fleet(ctx context.Context, target fleet.Target, topologyKey string, fresh bool) (*fit.Fleet, error) {
+	cached, err := l.selectNodes(ctx, target, topologyKey)
+	if err != nil || !cached.small || !fresh && !l.trails(nodeKind.Kind, "") {
+		return cached.Fleet, err
+	}
+	options := &client.ListOptions{LabelSelector: labelsOf(target)}
+	if len(cached.from.Nodes) > smallCluster {
+		options.Raw = &metav1.ListOptions{ResourceVersion: "0"}
+	}
+	nodes, answered := l.rereadNodes(ctx, options)
+	if !answered || slices.EqualFunc(nodes, cached.labelled, sameNode) {
+		return cached.Fleet, nil
+	}
+	l.ExpectChange(nodeKind.Kind, "")
+	return cached.from.withNodes(cached.labelled, nodes).fleet(target, topologyKey), nil
+}
+
+// rereadNodes returns nodes as the cache would keep them, in the order of their names.
+func (l *Live) rereadNodes(ctx context.Context, options *client.ListOptions) (nodes []*corev1.Node, answered bool) {
+	wait := maxRereadTime
+	if deadline, ok := ctx.Deadline(); ok {
+		wait = min(wait, time.Until(deadline)/4)
+	}
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	var list corev1.NodeList
+	err := l.client.List(ctx, &list, options)
+	for i := range list.Items {
+		nodes = append(nodes, stripNode(&list.Items[i]))
+	}
+	return slices.SortedFunc(slices.Values(nodes), byName), err == nil
+}
+
+// labelsOf selects by the labels that every node of a target has.
+func labelsOf(target fleet.Target) labels.Selector {
+	required := labels.Set{}
+	maps.Copy(required, target.NodeSelector)
+	required[fleet.LabelGPUPresent] = "true"
+	return labels.SelectorFromValidatedSet(required)
+}
+
+// withNodes returns the inventory with current nodes in place of stale ones.
+func (inv inventory) withNodes(stale, current []*corev1.Node) inventory {
+	replaced := sets.New[string]()
+	for _, node := range slices.Concat(stale, current) {
+		replaced.Insert(node.Name)
+	}
+	others := slices.DeleteFunc(slices.Clone(inv.Nodes), func(node *corev1.Node) bool { return replaced.Has(node.Name) })
+	inv.Nodes = append(others, current...)
+	return inv
+}
+
+// ExpectChange says that an object is about to be written, so that for a while it is read past the cache.
+func (l *Live) ExpectChange(kind, name string) {
+	l.trailing.Add(nameKey(kind, name), true, trailingFor)
+}
+
+func (l *Live) trails(kind, name string) bool {
+	_, found := l.trailing.Get(nameKey(kind, name))
+	return found
+}

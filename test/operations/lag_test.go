@@ -1,0 +1,68 @@
+package operations
+
+// Each test holds back Gantry's watches, so that a change is always "a moment ago".
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/gantry-admission/gantry/internal/sandbox"
+	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/test/internal/harness"
+)
+
+func launchBehindProxy(t *testing.T) (*harness.Proxy, *harness.Process) {
+	proxy := env.Proxy(t)
+	p := env.Launch(t, service(env), "--cert-source=self-signed").Ready(t)
+	NoError(t, env.WaitEnforcing(context.Background()))
+	return proxy, p
+}
+
+func TestANodeChangedAMomentBeforeCounts(t *testing.T) {
+	const architecture = "metadata.annotations[nvcrectl.nvidia.com/detected-gpu-architecture]"
+	proxy, _ := launchBehindProxy(t)
+	u := env.User(t)
+	node := Object(t, "{apiVersion: v1, kind: Node, metadata: {name: moving-0}}")
+	w := Workflow(t, harness.On("moving"), "spec.overrides: [{when: {gpuArchitecture: {equals: a100}}, orchestration: {iterations: 2}}]")
+	defer proxy.HoldEvents()()
+
+	u.Tries(w).OK().Says("[workflow.no-nodes]")
+	NoError(t, env.AddPool(context.Background(), sandbox.Pool{Name: "moving", Platform: "aws", Architecture: "h100", Nodes: 1, GPUs: 8}))
+	u.Tries(w).Has().Is(architecture, "h100").Is("spec.orchestration.iterations", "1")
+	u.Patches(node, "metadata: {labels: {nvidia.com/gpu.product: NVIDIA-A100-SXM4-80GB}}").OK()
+	u.Tries(w).Has().Is(architecture, "a100").Is("spec.orchestration.iterations", "2")
+	u.Deletes(node).OK()
+	u.Tries(w).OK().Says("[workflow.no-nodes]")
+
+	cordoned := Object(t, "{apiVersion: v1, kind: Node, metadata: {name: aws-0}}")
+	all := Workflow(t, harness.On("aws"), "$trainer.numNodes: 4")
+	u.Tries(all).Has()
+	u.Patches(cordoned, "spec: {unschedulable: true}").OK()
+	defer u.Patches(cordoned, "spec: {unschedulable: false}")
+	u.Tries(all).OK().Says("[fit.node-count]")
+}
+
+func TestATemplateChangedAMomentBeforeCounts(t *testing.T) {
+	u := env.User(t)
+	template := Template(t, "metadata.name: moving", "spec.configSchema.properties.retries.type: integer")
+	number := Engram(t, "spec.templateRef.name: moving", "spec.with.retries: 3")
+	text := Engram(t, "spec.templateRef.name: moving", "spec.with.retries: three")
+	proxy, _ := launchBehindProxy(t)
+	u.Creates(template).Has()
+	harness.Eventually(t, "the cache has the template, and so offers its name", func() bool {
+		return strings.Contains(u.Tries(Engram(t, "spec.templateRef.name: movin")).String(), `"moving"`)
+	})
+	defer proxy.HoldEvents()()
+
+	u.Tries(number).Has()
+	u.Tries(text).Has("instance.config spec.with.retries")
+	u.Patches(template, "spec: {version: 2.0.0, configSchema: {properties: {retries: {type: string}}}}").Has()
+	u.Tries(number).Has("instance.config spec.with.retries")
+	u.Tries(text).Has()
+	u.Deletes(template).Has()
+	u.Tries(text).Has("instance.template spec.templateRef.name")
+	u.Creates(template).Has()
+	u.Tries(number).Has()
+	u.Deletes(template).Has()
+}
