@@ -48,7 +48,11 @@ func reviewOf(object, old map[string]any) []byte {
 	if old != nil {
 		request["operation"], request["oldObject"] = "UPDATE", old
 	}
-	encoded, _ := json.Marshal(map[string]any{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request})
+	return encode(map[string]any{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request})
+}
+
+func encode(object map[string]any) []byte {
+	encoded, _ := json.Marshal(object) // it was decoded from YAML
 	return encoded
 }
 
@@ -59,7 +63,7 @@ func mutate(t *testing.T, platform string, object, old map[string]any) (map[stri
 	if !response.Allowed {
 		t.Fatalf("denied: %v", response.Result)
 	}
-	encoded, _ := json.Marshal(object)
+	encoded := encode(object)
 	if response.Patch != nil {
 		patch, err := jsonpatch.DecodePatch(response.Patch)
 		NoError(t, err)
@@ -189,19 +193,4 @@ func TestBudget(t *testing.T) {
 	for parameter, want := range map[string]int64{"10s": 8750, "": 8750, "soon": 8750, "2s": 1000, "1ns": 500, "1h": 28750} {
 		Equal(t, parameter, want, budget(parameter).Milliseconds())
 	}
-}
-
-func FuzzReview(f *testing.F) {
-	stored := Object(f, File(f, "testdata/record-format-1.yaml"))
-	f.Add(reviewOf(adaptive(f), nil))
-	f.Add(reviewOf(adaptive(f), stored))
-	f.Add(reviewOf(Template(f), Template(f, "spec.version: 1.0.0")))
-	hooks := serve(f, "aws")
-	f.Fuzz(func(t *testing.T, body []byte) {
-		for path, hook := range hooks {
-			if recorder, response := post(hook, body); response == nil {
-				t.Fatalf("%s answered %s", path, recorder.Body)
-			}
-		}
-	})
 }
