@@ -71,5 +71,6 @@ func run() error {
 	}
 	restConfig.UserAgent = "gantry/" + version.String()
 	logger.Info("Starting", "version", version.String())
+	server.PaceCollector()
 	return server.Run(signals.SetupSignalHandler(), restConfig, opts, logger)
 }
