@@ -6,7 +6,7 @@ BIN := $(CURDIR)/bin
 VERSION ?= $(shell git describe --tags --always --dirty)
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test lint typecheck generate verify dist bench
+.PHONY: help build demo test lint typecheck generate verify dist bench soak
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -40,7 +40,10 @@ dist: ## Build release archives and their checksums in dist/
 	hack/dist.sh $(VERSION)
 
 bench: bin/opa ## Measure Gantry beside OPA and a webhook that only says yes
-	go test -p 1 -run '^$$' -bench . -timeout 30m ./test/bench ./internal/check ./pkg/catalog
+	go test -p 1 -run '^$$' -bench . -skip Soak -benchtime 3s -timeout 30m ./test/bench ./internal/check ./pkg/catalog
+
+soak: ## Watch the server's memory for ten minutes of inputs that it has never seen
+	go test -run '^$$' -bench Soak -benchtime 10m -timeout 30m ./test/bench
 
 bin/helm:
 	hack/tool.sh helm 'kubernetes-helm>=3' helm.sh/helm/v3/cmd/helm@v$(HELM_VERSION)

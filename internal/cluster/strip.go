@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"context"
+	"maps"
 	"reflect"
 	"time"
 	"unique"
@@ -75,9 +76,9 @@ func stripNode(node *corev1.Node) *corev1.Node {
 
 // sameNode compares two stripped nodes, apart from their versions.
 func sameNode(a, b *corev1.Node) bool {
-	versioned := *b
-	versioned.ResourceVersion = a.ResourceVersion
-	return reflect.DeepEqual(a, &versioned)
+	rest := *b
+	rest.ResourceVersion, rest.Labels = a.ResourceVersion, a.Labels // reflection is slow on a hundred labels
+	return maps.Equal(a.Labels, b.Labels) && reflect.DeepEqual(a, &rest)
 }
 
 var allocatables = lru.New(64)

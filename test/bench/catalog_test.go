@@ -2,44 +2,34 @@ package bench
 
 import (
 	"bytes"
-	"crypto/tls"
-	"encoding/json"
-	"fmt"
-	"io"
-	"net/http"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
+	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
 
-var caller = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, MaxIdleConnsPerHost: 8}}
+const batch = 500
 
-func reviewOf(object, old map[string]any) []byte {
-	request := map[string]any{"uid": "1", "operation": "CREATE", "kind": map[string]any{"kind": object["kind"]}, "object": object}
-	if old != nil {
-		request["operation"], request["oldObject"] = "UPDATE", old
+// sendBatch sends a review from four callers, with the word NOVEL made different each time.
+func sendBatch(b *testing.B, url string, review []byte) {
+	var callers sync.WaitGroup
+	for range 4 {
+		callers.Go(func() {
+			for range batch / 4 {
+				Equal(b, "it is admitted", true, allowed(url, bytes.ReplaceAll(review, []byte("NOVEL"), []byte(word()))))
+			}
+		})
 	}
-	encoded, _ := json.Marshal(map[string]any{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request})
-	return encoded
+	callers.Wait()
 }
 
-func allowed(url string, review []byte) bool {
-	response, err := caller.Post(url, "application/json", bytes.NewReader(review))
-	if err != nil {
-		panic(err)
-	}
-	defer func() { _ = response.Body.Close() }()
-	body, _ := io.ReadAll(response.Body)
-	return bytes.Contains(body, []byte(`"allowed":true`))
-}
-
-// BenchmarkCatalog reports each server's CPU for one review, under four callers.
+// BenchmarkCatalog reports each server's CPU for one review.
 func BenchmarkCatalog(b *testing.B) {
 	template := Object(b, File(b, Upstream(b, "catalog/templates/http-request-engram.yaml")[0]))
 	instance := Engram(b, "spec.templateRef.name: http-request", "spec.with: {defaultURL: 'https://example.com', defaultMethod: GET, defaultHeaders: {Accept: text/plain}}")
@@ -68,46 +58,32 @@ func BenchmarkCatalog(b *testing.B) {
 		}
 	}
 
-	novel := edited(template, "spec.inputSchema.properties.NOVEL: {}", "spec.outputSchema.properties.NOVEL: {}", "spec.configSchema.properties.NOVEL: {}")
-	sent := 0
+	newProperty := edited(template, "spec.inputSchema.properties.NOVEL: {}", "spec.outputSchema.properties.NOVEL: {}", "spec.configSchema.properties.NOVEL: {}")
+	allNew := bytes.ReplaceAll(reviewOf(template, nil), []byte(`"type":"`), []byte(`"title":"NOVEL","type":"`))
 	for _, work := range []struct {
 		name   string
 		review []byte
-	}{{"instance", reviewOf(instance, nil)}, {"template-created-again", reviewOf(template, nil)}, {"template-unchanged-update", reviewOf(template, template)}, {"template-never-seen", novel}} {
-		for _, server := range servers {
-			b.Run(work.name+"/"+server.name, func(b *testing.B) {
-				var callers errgroup.Group
-				callers.SetLimit(4)
-				before := cpu(b, server.pid)
-				for range b.N {
-					sent++
-					review := bytes.ReplaceAll(work.review, []byte("NOVEL"), fmt.Append(nil, "p", sent))
-					callers.Go(func() error {
-						Equal(b, "it is admitted", true, allowed(server.url, review))
-						return nil
-					})
+	}{
+		{"instance", reviewOf(instance, nil)},
+		{"template-created-again", reviewOf(template, nil)},
+		{"template-unchanged-update", reviewOf(template, template)},
+		{"template-new-property", newProperty},
+		{"template-every-subschema-new", allNew},
+	} {
+		b.Run(work.name, func(b *testing.B) {
+			spent := make([]time.Duration, len(servers))
+			// The servers take turns, so that a busy moment of the machine falls on all alike.
+			for b.Loop() {
+				for i, server := range servers {
+					before := cpu(b, server.pid)
+					sendBatch(b, server.url, work.review)
+					spent[i] += cpu(b, server.pid) - before
 				}
-				NoError(b, callers.Wait())
-				b.ReportMetric(float64((cpu(b, server.pid)-before).Microseconds())/float64(b.N), "server-µs/op")
-			})
-		}
-	}
-}
-
-// BenchmarkUpgradeWith10000Instances is one update of their template, through the API server.
-func BenchmarkUpgradeWith10000Instances(b *testing.B) {
-	r := newRig(b)
-	r.gantry(b)
-	u := r.User(b)
-	u.Creates(Template(b, "spec.configSchema.properties.retries.type: integer")).Has()
-	var creates errgroup.Group
-	creates.SetLimit(16)
-	for i := range 10_000 {
-		instance := Engram(b, fmt.Sprint("metadata.name: e-", i), "spec.with.retries: 3")
-		creates.Go(func() error { return u.Creates(instance).Err })
-	}
-	NoError(b, creates.Wait())
-	for b.Loop() {
-		u.Patches(Template(b), "spec: {version: 1.3.0, configSchema: {required: [channel]}}").Has("catalog.breaks-instances spec").Says("10000 instances")
+			}
+			for i, server := range servers {
+				b.ReportMetric(float64(spent[i].Microseconds())/float64(b.N*batch), server.name+"-µs/review")
+			}
+			b.ReportMetric(float64(spent[0])/float64(spent[1]), "gantry/opa")
+		})
 	}
 }

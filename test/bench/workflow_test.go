@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -19,18 +20,28 @@ import (
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
 
-// creates reports the median of one client's creates of the example Workflow, each followed by then.
-func creates(b *testing.B, u *harness.User, pool string, then func()) {
-	example := Object(b, File(b, Root("examples", "workflow.yaml")), harness.On(pool), "metadata: {generateName: w-}")
-	var times []time.Duration
+// way is one way to create a Workflow.
+type way struct {
+	name   string
+	create func()
+}
+
+// compare reports the median time of each way. They take turns in a shuffled
+// order, so that a busy moment of the machine falls on all alike.
+func compare(b *testing.B, ways ...way) {
+	times := make([][]time.Duration, len(ways))
+	order := rand.New(rand.NewPCG(1, 2))
 	for b.Loop() {
-		start := time.Now()
-		u.Creates(example).Has()
-		then()
-		times = append(times, time.Since(start))
+		for _, i := range order.Perm(len(ways)) {
+			start := time.Now()
+			ways[i].create()
+			times[i] = append(times[i], time.Since(start))
+		}
 	}
-	slices.Sort(times)
-	b.ReportMetric(float64(times[len(times)/2].Microseconds())/1000, "median-ms")
+	for i, way := range ways {
+		slices.Sort(times[i])
+		b.ReportMetric(float64(times[i][b.N/2])/float64(time.Millisecond), way.name+"-ms")
+	}
 }
 
 // addNodes adds nodes of about 11 KB: 80 labels, and 40 images.
@@ -51,43 +62,53 @@ func addNodes(b *testing.B, r rig, pool string, count int) {
 	NoError(b, group.Wait())
 }
 
+// yardstick is a create in a namespace where two webhooks that say yes stand in
+// for Gantry, followed by the four dry-runs of pre-flight, one after another.
+func yardstick(b *testing.B, r rig, example map[string]any) way {
+	u := r.User(b, "webhook", "floor")
+	floor, _ := r.floor(b)
+	for _, kind := range []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"} {
+		gantrys := Object(b, "{apiVersion: admissionregistration.k8s.io/v1, metadata: {name: gantry}}", "kind: "+kind)
+		hooks := u.Reads(gantrys).OK().Object["webhooks"].([]any)
+		for _, hook := range hooks {
+			Edit(b, hook.(map[string]any), "namespaceSelector: {matchExpressions: [{key: webhook, operator: DoesNotExist}]}")
+		}
+		u.Patches(gantrys, YAML(b, map[string]any{"webhooks": hooks})).OK()
+		u.Creates(Object(b, fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: %s, metadata: {name: floor}, webhooks: [{
+  name: floor.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: "https://%s/", caBundle: %s}, namespaceSelector: {matchLabels: {webhook: floor}},
+  rules: [{apiGroups: [nvcre.nvidia.com], apiVersions: ["*"], operations: [CREATE], resources: [workflows]}]}]}`, kind, floor, base64.StdEncoding.EncodeToString(r.bundle)))).OK()
+	}
+	harness.Eventually(b, "Gantry, which is not running, is no longer called there", func() bool { return u.Tries(example).Err == nil })
+
+	nodes, err := sandbox.Pools[0].Build()
+	NoError(b, err)
+	objects := predict.Workflow{Namespace: u.Namespace, Name: "w", Spec: example["spec"].(map[string]any), Nodes: fleet.Inventory{Nodes: nodes}.SelectAll("")}.Objects()
+	pod := Object(b, "{apiVersion: v1, kind: PodTemplate, metadata: {name: p}, template: {spec: {containers: [{name: node, image: a}]}}}")
+	return way{"yardstick", func() {
+		u.Creates(example).Has()
+		for _, object := range []map[string]any{objects.Dependencies[0].Object, objects.Job.Object, objects.TrainJob.Object, pod} {
+			u.Tries(object).OK()
+		}
+	}}
+}
+
+// BenchmarkWorkflow creates the example through the API server, from one client.
 func BenchmarkWorkflow(b *testing.B) {
 	r := newRig(b)
-	addNodes(b, r, "few", 8)
-	u := r.User(b)
-	withGantry := func(pool string) func(*testing.B) {
-		return func(b *testing.B) {
-			p := r.gantry(b)
-			creates(b, u, pool, func() {})
-			b.ReportMetric(peakMiB(b, p.Pid), "peak-MiB")
-		}
+	example := func(pool string) map[string]any {
+		return Object(b, File(b, Root("examples", "workflow.yaml")), harness.On(pool), "metadata: {generateName: w-}")
 	}
-	b.Run("gantry-8-nodes", withGantry("few"))
+	u, few, many := r.User(b), example("few"), example("many")
+	ways := []way{yardstick(b, r, few), {"8-targets", func() { u.Creates(few).Has() }}}
+	run := func(b *testing.B) {
+		p := r.gantry(b)
+		compare(b, ways...)
+		b.ReportMetric(peakMiB(b, p.Pid), "peak-MiB")
+	}
 
-	// The yardstick: two webhooks that say yes, and then the same four dry-runs one after another.
-	b.Run("floor-and-dry-runs", func(b *testing.B) {
-		floor, _ := r.floor(b)
-		for _, kind := range []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"} {
-			hooks := Object(b, fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: %s, metadata: {name: gantry}}`, kind))
-			u.Patches(hooks, fmt.Sprintf(`webhooks: [{name: floor.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: "https://%s/", caBundle: %s},
-  rules: [{apiGroups: [nvcre.nvidia.com], apiVersions: ["*"], operations: [CREATE], resources: [workflows]}]}]`, floor, base64.StdEncoding.EncodeToString(r.bundle))).OK()
-			defer u.Deletes(hooks)
-		}
-		example := Object(b, File(b, Root("examples", "workflow.yaml")))
-		harness.Eventually(b, "the floor is called", func() bool { return u.Tries(example).Err == nil })
-		nodes, _ := sandbox.Pools[0].Build()
-		objects := predict.Workflow{Namespace: u.Namespace, Name: "w", Spec: example["spec"].(map[string]any), Nodes: fleet.Inventory{Nodes: nodes}.SelectAll("")}.Objects()
-		pod := Object(b, "{apiVersion: v1, kind: PodTemplate, metadata: {name: p}, template: {spec: {containers: [{name: node, image: a}]}}}")
-		creates(b, u, "few", func() {
-			for _, object := range []map[string]any{objects.Dependencies[0].Object, objects.Job.Object, objects.TrainJob.Object, pod} {
-				u.Tries(object).OK()
-			}
-		})
-	})
-
-	var err error
-	r.Gantry, err = r.InstallGantry(context.Background(), "default")
-	NoError(b, err)
+	addNodes(b, r, "few", 8)
+	b.Run("8-nodes", run)
 	addNodes(b, r, "many", 5000)
-	b.Run("gantry-5000-nodes", withGantry("many"))
+	ways = append(ways, way{"5000-targets", func() { u.Creates(many).Has() }})
+	b.Run("5008-nodes", run)
 }

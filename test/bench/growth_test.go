@@ -1,0 +1,80 @@
+package bench
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/test/internal/harness"
+)
+
+// store creates objects from and up to a number.
+func store(b *testing.B, u *harness.User, from, to int, object func(i int) map[string]any) {
+	var creates errgroup.Group
+	creates.SetLimit(16)
+	for i := from; i < to; i++ {
+		next := object(i)
+		creates.Go(func() error { return u.Creates(next).Err })
+	}
+	NoError(b, creates.Wait())
+}
+
+// BenchmarkGrowth makes each request through the API server at a size, and at
+// ten times that. It reports the server's costs, and by how much they grew.
+func BenchmarkGrowth(b *testing.B) {
+	r := newRig(b)
+	p, u := r.gantry(b), r.User(b)
+	u.Creates(Template(b, "spec.configSchema.properties.retries.type: integer")).Has()
+
+	for _, direction := range []struct {
+		name string
+		size int
+		// stored, if set, makes the objects that the cluster holds that many of.
+		stored  func(i int) map[string]any
+		request func(size int)
+	}{
+		{"overrides", 50, nil, func(n int) { u.Tries(withOverrides(b, n)).Has() }},
+		{"dependencies", 12, nil, func(n int) { u.Tries(withDependencies(b, n)).Has() }},
+		{"subschemas", 200, nil, func(n int) { u.Tries(withSubschemas(b, n, "metadata.name: large")).Has() }},
+		{"templates", 200, func(i int) map[string]any { return withSubschemas(b, 20, fmt.Sprint("metadata.name: t-", i)) }, func(n int) {
+			u.Tries(Engram(b, fmt.Sprint("spec.templateRef.name: t-", n-1))).Has()
+			u.Tries(Engram(b, "spec.templateRef.name: misspelt")).Has("instance.template spec.templateRef.name")
+		}},
+		{"instances", 1000, func(i int) map[string]any {
+			return Engram(b, fmt.Sprint("metadata.name: e-", i), "spec.with.retries: 3")
+		}, func(n int) {
+			u.Patches(Template(b), "spec: {version: 1.3.0, configSchema: {required: [channel]}}").Has("catalog.breaks-instances spec").Says(fmt.Sprint(n, " instances"))
+		}},
+	} {
+		var stored int
+		var firstCPU, firstBytes float64
+		for _, size := range []int{direction.size, 10 * direction.size} {
+			b.Run(fmt.Sprint(size, "-", direction.name), func(b *testing.B) {
+				if direction.stored != nil {
+					store(b, u, stored, size, direction.stored)
+					stored = size
+				}
+				direction.request(size)
+				allocated, before := p.Metric(b, allocatedBytes), cpu(b, p.Pid)
+				for b.Loop() {
+					direction.request(size)
+				}
+				spent := float64(cpu(b, p.Pid)-before) / float64(b.N)
+				allocated = (p.Metric(b, allocatedBytes) - allocated) / float64(b.N)
+				b.ReportMetric(spent/float64(time.Millisecond), "server-ms/op")
+				b.ReportMetric(allocated/(1<<20), "allocated-MiB/op")
+				if size == direction.size {
+					firstCPU, firstBytes = spent, allocated
+				} else if firstCPU > 0 {
+					b.ReportMetric(spent/firstCPU, "×cpu")
+					b.ReportMetric(allocated/firstBytes, "×allocated")
+				}
+			})
+		}
+	}
+}
+
+const allocatedBytes = "go_memstats_alloc_bytes_total"
