@@ -9,7 +9,6 @@ import (
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/interpreter"
-	"k8s.io/utils/lru"
 )
 
 // celEnv is upstream's environment: plain CEL with five variables.
@@ -27,28 +26,10 @@ var celEnv = sync.OnceValue(func() *cel.Env {
 	return env
 })
 
-// Both caches are keyed by the text of the expression.
 var (
-	programs = lru.New(256)
-	syntax   = lru.New(256)
+	programs = newCELCache[cel.Program]()
+	syntax   = newCELCache[struct{}]()
 )
-
-func cached[T any](cache *lru.Cache, expression string, build func(string) (T, error)) (T, error) {
-	type entry struct {
-		value T
-		err   error
-	}
-	if len(expression) > maxExpressionBytes {
-		var none T
-		return none, limitError(fmt.Sprintf("is %d bytes long, and the limit is %d; shorten it", len(expression), maxExpressionBytes))
-	}
-	if hit, ok := cache.Get(expression); ok {
-		return hit.(entry).value, hit.(entry).err
-	}
-	value, err := build(expression)
-	cache.Add(expression, entry{value, err})
-	return value, err
-}
 
 func (m *matcher) evaluate(expression string) (bool, error) {
 	program, err := compile(expression)
@@ -75,7 +56,7 @@ func (m *matcher) evaluate(expression string) (bool, error) {
 }
 
 func compile(expression string) (cel.Program, error) {
-	return cached(programs, expression, func(expression string) (cel.Program, error) {
+	return programs.get(expression, func(expression string) (cel.Program, error) {
 		parsed, err := parse(expression)
 		if err != nil {
 			return nil, err
@@ -104,7 +85,7 @@ func parse(expression string) (*cel.Ast, error) {
 
 // checkSyntax is for expressions whose variables only the controller knows.
 func checkSyntax(expression string) error {
-	_, err := cached(syntax, expression, func(expression string) (struct{}, error) {
+	_, err := syntax.get(expression, func(expression string) (struct{}, error) {
 		_, err := parse(expression)
 		return struct{}{}, err
 	})
