@@ -4,19 +4,29 @@ import (
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/gantry-admission/gantry/internal/engine"
 )
 
 // freeForm is any JSON value as Kubernetes decodes it, with integers as int64.
 // Building it from tokens takes a third of the time of encoding/json, and
 // decoding is most of the work in a review.
-type freeForm struct{ value any }
+type freeForm struct {
+	value any
+	count int
+}
 
 func (f *freeForm) UnmarshalJSONFrom(decoder *jsontext.Decoder) (err error) {
-	f.value, err = decodeValue(decoder)
+	f.value, err = f.decode(decoder)
 	return err
 }
 
-func decodeValue(decoder *jsontext.Decoder) (any, error) {
+// decode leaves out the objects and lists that come after the engine's limit.
+// What remains is past the limit still, and the engine refuses it.
+func (f *freeForm) decode(decoder *jsontext.Decoder) (any, error) {
+	if f.count++; f.count > engine.MaxValues && (decoder.PeekKind() == '{' || decoder.PeekKind() == '[') {
+		return nil, decoder.SkipValue()
+	}
 	token, err := decoder.ReadToken()
 	if err != nil {
 		return nil, err
@@ -30,7 +40,7 @@ func decodeValue(decoder *jsontext.Decoder) (any, error) {
 				return nil, err
 			}
 			key := name.String()
-			if fields[key], err = decodeValue(decoder); err != nil {
+			if fields[key], err = f.decode(decoder); err != nil {
 				return nil, err
 			}
 		}
@@ -39,7 +49,7 @@ func decodeValue(decoder *jsontext.Decoder) (any, error) {
 	case '[':
 		items := []any{}
 		for decoder.PeekKind() != ']' {
-			item, err := decodeValue(decoder)
+			item, err := f.decode(decoder)
 			if err != nil {
 				return nil, err
 			}

@@ -28,13 +28,13 @@ func handlers(e *engine.Engine, log logr.Logger) map[string]http.Handler {
 	}
 	workflows := []string{engine.KindWorkflow}
 	catalogKinds := []string{catalog.KindEngramTemplate, catalog.KindImpulseTemplate, catalog.KindEngram, catalog.KindImpulse}
-	byPath := map[string]http.Handler{}
+	byPath, shared := map[string]http.Handler{}, newRoom()
 	for _, h := range []*handler{
 		{name: "mutate-workflow", kinds: workflows, decide: e.Mutate},
 		{name: "validate-workflow", kinds: workflows, decide: validate},
 		{name: "validate-catalog", kinds: catalogKinds, decide: validate},
 	} {
-		h.log = log
+		h.log, h.room = log, shared
 		byPath["/"+h.name] = h
 	}
 	return byPath
@@ -44,6 +44,7 @@ type handler struct {
 	name   string
 	kinds  []string
 	decide decideFunc
+	room   room
 	log    logr.Logger
 }
 
@@ -58,21 +59,37 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), budget(r.URL.Query().Get("timeout")))
 	defer cancel()
 
-	review, err := readReview(w, r)
+	body, err := readBody(w, r)
+	if err != nil {
+		writeResponse(w, "", malformed(err))
+		return
+	}
+	leave, err := h.room.enter(ctx, body)
+	if err != nil {
+		h.log.Error(err, "Could not decide", "webhook", h.name, "bytes", len(body))
+		writeFailure(w, err)
+		return
+	}
+	defer leave()
+	kind, decision = h.answer(ctx, w, body)
+}
+
+// answer returns the labels of its decision, for the metric.
+func (h *handler) answer(ctx context.Context, w http.ResponseWriter, body []byte) (kind, decision string) {
+	review, err := decodeReview(body)
 	var req engine.Request
 	if err == nil {
 		req, err = h.request(review)
 	}
 	if err != nil {
 		writeResponse(w, review.UID, malformed(err))
-		return
+		return "other", "error"
 	}
-	kind = review.Kind.Kind
 	stored, verdict, err := h.decideSafely(ctx, req)
 	if err != nil {
 		h.log.Error(err, "Could not decide", describe(h.name, review)...)
 		writeFailure(w, err)
-		return
+		return review.Kind.Kind, "error"
 	}
 	for _, ruling := range verdict.Rulings {
 		metrics.Findings.WithLabelValues(string(ruling.Rule), string(ruling.Action)).Inc()
@@ -86,6 +103,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		setPatch(response, diff(req.Object, stored, ""))
 	}
 	writeResponse(w, review.UID, response)
+	return review.Kind.Kind, decision
 }
 
 // decideSafely makes a panic a failure of the call, so that the failure policy decides.

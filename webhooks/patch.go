@@ -1,13 +1,13 @@
 package webhooks
 
 import (
-	"maps"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
 	"gomodules.xyz/jsonpatch/v2"
+
+	"github.com/gantry-admission/gantry/internal/fieldpath"
 )
 
 var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
@@ -33,9 +33,7 @@ func diff(before, after any, path string) (patch []jsonpatch.Operation) {
 }
 
 func diffObjects(before, after map[string]any, path string) (patch []jsonpatch.Operation) {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
-	slices.Sort(keys)
-	for _, key := range slices.Compact(keys) {
+	for _, key := range fieldpath.Keys(before, after) {
 		old, was := before[key]
 		value, is := after[key]
 		switch at := path + "/" + pointerEscaper.Replace(key); {

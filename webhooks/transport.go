@@ -49,19 +49,23 @@ type review struct {
 	} `json:"options"`
 }
 
-// readReview's errors quote nothing of the body.
-func readReview(w http.ResponseWriter, r *http.Request) (review, error) {
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
-		return review{}, errors.New("the Content-Type must be application/json")
+		return nil, errors.New("the Content-Type must be application/json")
 	}
 	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), maxReviewBytes)+bytes.MinRead))
 	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, maxReviewBytes)); err != nil {
-		return review{}, fmt.Errorf("the body is cut off, or past the limit of %d MiB", maxReviewBytes>>20)
+		return nil, fmt.Errorf("the body is cut off, or past the limit of %d MiB", maxReviewBytes>>20)
 	}
+	return body.Bytes(), nil
+}
+
+// decodeReview's errors quote nothing of the body.
+func decodeReview(body []byte) (review, error) {
 	var envelope struct {
 		Request *review `json:"request"`
 	}
-	if jsonv2.Unmarshal(body.Bytes(), &envelope, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil {
+	if jsonv2.Unmarshal(body, &envelope, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil {
 		return review{}, errors.New("the body is not the JSON of an AdmissionReview")
 	}
 	if envelope.Request == nil {

@@ -67,6 +67,9 @@ func (e *Engine) Validate(ctx context.Context, req Request) (Verdict, error) {
 	if err != nil {
 		return Verdict{}, err
 	}
+	if verdict, past := r.checkSize(); past {
+		return verdict, nil
+	}
 	switch req.kind() {
 	case KindWorkflow:
 		return r.decide(ctx, r.judgeWorkflow)

@@ -5,9 +5,7 @@ package engine
 // answers first, with a 403 that names the field.
 
 import (
-	"maps"
 	"reflect"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -43,9 +41,7 @@ func firstDifference(before, after any, path *field.Path) *field.Path {
 	if a == nil || b == nil {
 		return path
 	}
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	slices.Sort(keys)
-	for _, key := range keys {
+	for _, key := range fieldpath.Keys(a, b) {
 		if !reflect.DeepEqual(a[key], b[key]) {
 			return firstDifference(b[key], a[key], path.Child(key))
 		}

@@ -23,6 +23,9 @@ func (e *Engine) Mutate(ctx context.Context, req Request) (map[string]any, Verdi
 	if err != nil {
 		return nil, Verdict{}, err
 	}
+	if verdict, past := r.checkSize(); past {
+		return req.Object, verdict, nil
+	}
 	schema, err := e.Cluster.WorkflowSchema(ctx)
 	if err != nil {
 		return nil, Verdict{}, err

@@ -3,6 +3,8 @@
 package fieldpath
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -60,4 +62,22 @@ func next(parent any, path string) (step string, child any, rest string, ok bool
 func Within(path, parent string) bool {
 	rest, ok := strings.CutPrefix(path, parent)
 	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+// Ancestry returns a path, and every parent that it is [Within].
+func Ancestry(path string) []string {
+	ancestry := []string{path}
+	for i, c := range path {
+		if c == '.' || c == '[' {
+			ancestry = append(ancestry, path[:i])
+		}
+	}
+	return ancestry
+}
+
+// Keys returns those of either object, sorted.
+func Keys(a, b map[string]any) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }

@@ -1,13 +1,13 @@
 package reapply
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/gantry-admission/gantry/internal/fieldpath"
 	"github.com/gantry-admission/gantry/pkg/resolve"
 )
 
@@ -25,9 +25,7 @@ func Overlay(spec map[string]any, result *resolve.Result) (changed []string) {
 }
 
 func overlay(written, before, after object, parent string) (changed []string) {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
-	slices.Sort(keys)
-	for _, key := range slices.Compact(keys) {
+	for _, key := range fieldpath.Keys(before, after) {
 		value, kept := after[key]
 		if reflect.DeepEqual(before[key], value) {
 			continue

@@ -2,25 +2,41 @@ package bench
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/test/internal/harness"
 )
 
-// memoryCap is half of what the install allows. The kernel refuses the server any more, which ends it.
-const memoryCap = 256 << 20
+// installMemory is the limit of the Deployment.
+const installMemory = 512 << 20
+
+// capped starts a server that ends if it asks the kernel for more memory than that.
+func capped(b *testing.B, bytes uint64) *harness.Process {
+	p := newRig(b).gantry(b)
+	NoError(b, unix.Prlimit(p.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: bytes, Max: bytes}, nil))
+	return p
+}
+
+func with(object map[string]any, path string, value any) map[string]any {
+	Set(object, path, value)
+	return object
+}
+
+// dense returns the list that takes the most memory for its bytes, with about n values.
+func dense(b *testing.B, n int) []any {
+	return slices.Repeat([]any{Value(b, "{a: {a: {a: {a: 1}}}}")}, n/5)
+}
 
 // BenchmarkPastALimit sends what is just past each limit straight to the server.
 func BenchmarkPastALimit(b *testing.B) {
-	p := newRig(b).gantry(b)
-	NoError(b, unix.Prlimit(p.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
-	with := func(object map[string]any, path string, value any) map[string]any {
-		Set(object, path, value)
-		return object
-	}
+	p := capped(b, installMemory/2)
 	text := func(bytes int) string { return strings.Repeat("x", bytes) }
 	nested := func(levels int) any {
 		return Value(b, strings.Repeat("{not: ", levels)+"{}"+strings.Repeat("}", levels))
@@ -52,6 +68,7 @@ func BenchmarkPastALimit(b *testing.B) {
 		{"schema-bytes", with(Template(b), "spec.configSchema.title", text(256<<10)), "larger than"},
 		{"schema-depth", with(Template(b), "spec.configSchema", nested(65)), "nested deeper"},
 		{"schema-patterns", with(Template(b), "spec.configSchema.pattern", strings.Repeat("a{1000}", 51)), "patterns past"},
+		{"values", with(Template(b), "spec.examples", dense(b, 500_000)), "more than 200000 values"},
 		{"review-bytes", with(Template(b), "spec.description", text(7<<20)), "past the limit of 7 MiB"},
 	} {
 		url, review := "https://"+p.Webhook+"/validate-catalog", reviewOf(past.object, nil)
@@ -65,4 +82,25 @@ func BenchmarkPastALimit(b *testing.B) {
 			b.ReportMetric(peakMiB(b, p.Pid), "peak-MiB")
 		})
 	}
+}
+
+// BenchmarkLargeAtOnce sends 16 Workflows at once that are as dense as the limits allow, and one usual one after them.
+func BenchmarkLargeAtOnce(b *testing.B) {
+	p := capped(b, installMemory)
+	url := "https://" + p.Webhook + "/mutate-workflow?timeout=30s"
+	large, usual := reviewOf(with(withOverrides(b, 1), "spec.dependencies[0].x", dense(b, 195_000)), nil), reviewOf(withOverrides(b, 1), nil)
+	var waited time.Duration
+	for b.Loop() {
+		var callers sync.WaitGroup
+		for range 16 {
+			callers.Go(func() { Contains(b, string(post(url, large)), `"allowed":`) })
+		}
+		time.Sleep(200 * time.Millisecond)
+		start := time.Now()
+		Equal(b, "the usual one is admitted", true, allowed(url, usual))
+		waited += time.Since(start)
+		callers.Wait()
+	}
+	b.ReportMetric(float64(waited.Milliseconds())/float64(b.N), "usual-ms")
+	b.ReportMetric(peakMiB(b, p.Pid), "peak-MiB")
 }
