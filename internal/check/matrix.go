@@ -5,7 +5,6 @@ package check
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -150,9 +149,13 @@ func profileFacts(platform, arch string) (fleet.Facts, bool) {
 
 // unmatched reports the overrides that match nowhere, unless a finding says why already.
 func (m *matrix) unmatched(known map[engine.Ruling][]*class) (found []finding.Finding) {
+	explained := sets.New[string]()
+	for ruling := range known {
+		explained.Insert(fieldpath.Ancestry(ruling.Path)...)
+	}
 	for i := 0; i < m.overrides && !m.matched.Has(-1); i++ {
 		path := field.NewPath("spec", "overrides").Index(i).Child("when")
-		if !m.matched.Has(i) && !slices.ContainsFunc(slices.Collect(maps.Keys(known)), func(r engine.Ruling) bool { return fieldpath.Within(r.Path, path.String()) }) {
+		if !m.matched.Has(i) && !explained.Has(path.String()) {
 			found = append(found, finding.New(finding.WorkflowDeadCondition, path, "matches on no platform and architecture; fix the condition, or remove the override"))
 		}
 	}

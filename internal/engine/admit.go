@@ -2,10 +2,10 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/crd"
@@ -44,8 +44,9 @@ func (e *Engine) Admit(ctx context.Context, req Request, schema *crd.Schema) (ma
 }
 
 func (v Verdict) and(other Verdict) Verdict {
+	known := sets.New(v.Rulings...)
 	for _, ruling := range other.Rulings {
-		if !slices.Contains(v.Rulings, ruling) {
+		if !known.Has(ruling) {
 			v.Rulings = append(v.Rulings, ruling)
 		}
 	}
@@ -54,9 +55,13 @@ func (v Verdict) and(other Verdict) Verdict {
 
 // refusedByCRD leaves out the fields that have a finding already.
 func refusedByCRD(kind string, errs field.ErrorList, known []finding.Finding) []finding.Finding {
+	covered := sets.New[string]()
+	for _, f := range known {
+		covered.Insert(fieldpath.Ancestry(f.Path)...)
+	}
 	var found []finding.Finding
 	for _, err := range errs {
-		if !slices.ContainsFunc(known, func(f finding.Finding) bool { return fieldpath.Within(f.Path, err.Field) }) {
+		if !covered.Has(err.Field) {
 			found = append(found, finding.New(ruleOf(kind, err.Field), field.NewPath(err.Field), "%s", crd.Explain(err)))
 		}
 	}

@@ -102,13 +102,16 @@ func forgive(found []finding.Finding, subject object, before []finding.Finding, 
 	}
 }
 
+// maxAttributed bounds a search of all origins for each finding. Those beyond it keep their resolved path.
+const maxAttributed = 500
+
 func (r *review) rule(j judgement) Verdict {
-	found := slices.Clone(j.written)
-	for _, f := range j.findings {
-		found = append(found, j.origins.Attribute(f))
+	found := finding.Sorted(j.findings)
+	for i, f := range found[:min(len(found), maxAttributed)] {
+		found[i] = j.origins.Attribute(f)
 	}
 	v := Verdict{DryRuns: j.dryRuns, NotChecked: j.notChecked}
-	for _, f := range finding.Sorted(found) {
+	for _, f := range finding.Sorted(append(found, j.written...)) {
 		if action := r.policy.Action(f, r.namespace, r.User); action != finding.Off {
 			v.Rulings = append(v.Rulings, Ruling{f, action})
 		}
