@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"fmt"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/util/json"
@@ -20,7 +21,7 @@ func agrees(t T, document object) bool {
 		return false
 	}
 	found, _ := judgeWhole(nodes)
-	Equal(t, "the faults of "+YAML(t, document), []string{}, Places(found))
+	Equal(t, fmt.Sprint("the faults of ", document), []string{}, Places(found))
 	Equal(t, "it compiles", true, Compile(document) != nil)
 	return true
 }

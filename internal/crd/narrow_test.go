@@ -1,0 +1,43 @@
+package crd
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/gantry-admission/gantry/internal/testkit"
+)
+
+func TestNarrowSchemasDoWhatTheWholeOneDoes(t *testing.T) {
+	workflow := testkit.Workflow(t, "$trainer.env: [{name: A}, {name: A}]", "spec.dependencies[0].metadata: {name: a/b}")
+	trainingRuntime := testkit.Get(testkit.Workflow(t, "$pod.containers[0].ports: [{containerPort: 1}, {containerPort: 1}]"), "spec.dependencies[0]").(map[string]any)
+	outcome := func(s *Schema, object map[string]any) (decoded map[string]any, faults []string) {
+		decoded = runtime.DeepCopyJSON(object)
+		faults = s.Decode(decoded)
+		for _, err := range s.Validate(decoded) {
+			faults = append(faults, err.Error())
+		}
+		return decoded, slices.Sorted(slices.Values(faults))
+	}
+	var standIns Set
+	for _, object := range []map[string]any{workflow, trainingRuntime} {
+		narrowed := standIns.Schema((&unstructured.Unstructured{Object: object}).GroupVersionKind())
+		whole := *narrowed
+		whole.defaults, whole.embedded, whole.uniqueLists = whole.Structural, whole.Structural, whole.Structural
+		_, faults := outcome(narrowed, object)
+		testkit.Contains(t, fmt.Sprint(faults), "Duplicate value")
+
+		testkit.EveryField(object, func(replace func(any)) {
+			for _, value := range []any{nil, "text", []any{map[string]any{}}, map[string]any{}} {
+				replace(value)
+				want, wantFaults := outcome(&whole, object)
+				got, gotFaults := outcome(narrowed, object)
+				testkit.Equal(t, "the decoded object", want, got)
+				testkit.Equal(t, "its faults", wantFaults, gotFaults)
+			}
+		})
+	}
+}
