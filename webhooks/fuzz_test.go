@@ -29,18 +29,18 @@ func FuzzRecord(f *testing.F) {
 	f.Add(Get(stored, annotation).(string))
 	f.Add(`{"version":1,"mode":"inline","changed":["/","/dependencies/0/~1","/jobTemplate/spec"],"origins":[{"path":"spec","from":"["}],"spec":"x"}`)
 	hooks := serve(f, "aws")
+	applied, faulty := adaptive(f), adaptive(f, "$trainer.numNodes: ~")
+	Set(applied, "metadata.annotations[kubectl.kubernetes.io/last-applied-configuration]", string(encode(applied)))
 	f.Fuzz(func(t *testing.T, record string) {
-		Set(stored, annotation, record)
-		applied := adaptive(t)
-		Set(applied, "metadata.annotations[kubectl.kubernetes.io/last-applied-configuration]", string(encode(adaptive(t))))
-		Set(applied, annotation, record)
+		for _, object := range []map[string]any{stored, applied, faulty} {
+			Set(object, annotation, record)
+		}
 		for _, review := range [][]byte{reviewOf(stored, nil), reviewOf(applied, stored)} {
 			if recorder, response := post(hooks["/mutate-workflow"], review); response == nil {
 				t.Fatalf("the mutator answered %s", recorder.Body)
 			}
 		}
-		Set(applied, "$trainer.numNodes", nil)
-		if recorder, response := post(hooks["/validate-workflow"], reviewOf(applied, nil)); response == nil || response.Allowed {
+		if recorder, response := post(hooks["/validate-workflow"], reviewOf(faulty, nil)); response == nil || response.Allowed {
 			t.Fatalf("with this record a Workflow without numNodes got %s", recorder.Body)
 		}
 		if read, _ := reapply.Read(stored); read != nil {

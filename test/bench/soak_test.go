@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
+
+const soakTime = 10 * time.Minute
 
 // BenchmarkSoak sends inputs that no cache has seen, while templates come and go
 // and a node changes. It logs the server's memory in each tenth of the run.
@@ -16,7 +19,7 @@ func BenchmarkSoak(b *testing.B) {
 	p, u := r.gantry(b), r.User(b)
 	node := Object(b, "{apiVersion: v1, kind: Node, metadata: {name: aws-0}}")
 	var resident, heap, goroutines []float64
-	for b.Loop() {
+	for start := time.Now(); time.Since(start) < soakTime; {
 		name := word()
 		u.Patches(node, "metadata: {labels: {soak: "+name+"}}").OK()
 		u.Tries(withOverrides(b, 5)).Has()
@@ -33,6 +36,7 @@ func BenchmarkSoak(b *testing.B) {
 		heap = append(heap, p.Metric(b, "go_gc_heap_live_bytes")/(1<<20))
 		goroutines = append(goroutines, p.Metric(b, "go_goroutines"))
 	}
+	b.Logf("rounds: %d", len(heap))
 	b.Logf("resident MiB: %.0f", highestOfEachTenth(resident))
 	b.Logf("live heap MiB: %.1f", highestOfEachTenth(heap))
 	b.Logf("goroutines: %.0f", highestOfEachTenth(goroutines))
