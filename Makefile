@@ -6,7 +6,7 @@ BIN := $(CURDIR)/bin
 VERSION ?= $(shell git describe --tags --always --dirty)
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test lint typecheck generate verify dist bench soak
+.PHONY: help build demo test race lint typecheck generate verify dist bench soak
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -21,6 +21,11 @@ demo: build ## Apply examples/ to a local control plane, and check each outcome
 test: bin/helm ## Run the unit tests, and the end-to-end tests on a real API server
 	@test -d ../shared/upstream || echo "../shared/upstream is absent, so the tests of other projects' data are skipped"
 	go test -p 2 -timeout 30m ./...
+
+# test/operations builds the server itself, so the flag has to reach that build too.
+race: bin/helm ## Run the end-to-end tests under the race detector
+	go test -race -p 1 -timeout 30m ./test/e2e ./test/preflight ./test/upstream
+	GOFLAGS=-race go test -timeout 30m ./test/operations
 
 lint: bin/golangci-lint ## Run golangci-lint on all code
 	bin/golangci-lint run

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -46,8 +47,8 @@ func (l *Live) DryRun(ctx context.Context, object *unstructured.Unstructured) (w
 	}
 
 	metrics.DryRuns.WithLabelValues("called").Inc()
-	// The client decodes the answer into the object that it is given.
-	sent := &unstructured.Unstructured{Object: object.Object}
+	// The client writes to the top level of what it is given, and the caller goes on reading it.
+	sent := &unstructured.Unstructured{Object: maps.Clone(object.Object)}
 	err = l.client.Create(context.WithValue(ctx, warningsKey{}, &warnings), sent, client.DryRunAll, client.FieldValidation(metav1.FieldValidationWarn))
 	switch {
 	case err == nil:

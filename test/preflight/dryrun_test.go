@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gantry-admission/gantry/internal/cluster"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
@@ -128,4 +129,19 @@ spec: {policyName: echo, validationActions: [Deny]}
 `, u.Namespace), "apply", "-f", "-")
 	harness.Eventually(t, "the policy denies", func() bool { return u.Tries(workflow(t)).Err != nil })
 	u.Tries(workflow(t, "metadata.name: run-abcde", "$trainer.numNodes: 4")).Says("run-abcde-job of run-abcde on rt-abcde-job", "[preflight.dry-run]")
+}
+
+// Pre-flight reads its objects while their dry-runs are under way, and a write to one would end the server.
+func TestADryRunWritesNothingToItsObject(t *testing.T) {
+	live, err := cluster.NewLive(env.Gantry.Config, nil)
+	NoError(t, err)
+	u := user(t)
+	for name, accepted := range map[string]bool{"fine": true, "Not_Fine": false} {
+		// The client sets the kind again, which would show in this spelling.
+		object := u.Own(Object(t, "{apiVersion: /v1, kind: ConfigMap}", "metadata.name: "+name))
+		before := object.DeepCopy()
+		_, err := live.DryRun(t.Context(), object)
+		Equal(t, name+" is accepted", accepted, err == nil)
+		Equal(t, name, before, object)
+	}
 }
