@@ -3,26 +3,19 @@
 package harness
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
-	"sigs.k8s.io/yaml"
 
 	"github.com/gantry-admission/gantry/internal/sandbox"
 	"github.com/gantry-admission/gantry/internal/testkit"
@@ -137,97 +130,4 @@ func (e *Env) writePolicy(text string) error {
 		return err
 	}
 	return os.Rename(name+".new", name)
-}
-
-// StandIns returns the stand-in CRDs.
-func StandIns() []*apiextensionsv1.CustomResourceDefinition {
-	crds, err := sandbox.StandInCRDs()
-	if err != nil {
-		panic(err)
-	}
-	return crds
-}
-
-// WithCRDs adds the CRDs of the files that match a pattern, in place of any of the same name.
-func WithCRDs(crds []*apiextensionsv1.CustomResourceDefinition, pattern string) []*apiextensionsv1.CustomResourceDefinition {
-	files, _ := filepath.Glob(pattern)
-	byName := map[string]int{}
-	for i, crd := range crds {
-		byName[crd.Name] = i
-	}
-	for _, file := range files {
-		crd := &apiextensionsv1.CustomResourceDefinition{}
-		data, err := os.ReadFile(file)
-		if err = errors.Join(err, yaml.Unmarshal(data, crd)); err != nil {
-			panic(err)
-		}
-		if i, ok := byName[crd.Name]; ok {
-			crds[i] = crd
-		} else {
-			crds = append(crds, crd)
-		}
-	}
-	return crds
-}
-
-// ModuleDir returns where a module that the one in dir depends on is unpacked.
-func ModuleDir(dir, module string) string {
-	cmd := exec.CommandContext(context.Background(), "go", "mod", "download", "-json", module)
-	cmd.Dir, cmd.Stderr = dir, os.Stderr
-	output, err := cmd.Output()
-	var downloaded struct{ Dir string }
-	if err = errors.Join(err, json.Unmarshal(output, &downloaded)); err != nil {
-		panic(err)
-	}
-	return downloaded.Dir
-}
-
-// Eventually waits for a condition, with a bound that only a hang reaches.
-func Eventually(t testkit.T, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !condition(); time.Sleep(25 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
-// Metric sums the series of a counter or a gauge whose labels have all the given values.
-func Metric(t testkit.T, name string, labelValues ...string) (sum float64) {
-	families, err := metrics.Registry.Gather()
-	testkit.NoError(t, err)
-	for _, family := range families {
-		for _, series := range family.GetMetric() {
-			matches := family.GetName() == name
-			for _, value := range labelValues {
-				has := false
-				for _, label := range series.GetLabel() {
-					has = has || label.GetValue() == value
-				}
-				matches = matches && has
-			}
-			if matches {
-				sum += series.GetCounter().GetValue() + series.GetGauge().GetValue()
-			}
-		}
-	}
-	return sum
-}
-
-// Buffer is a bytes.Buffer for several goroutines.
-type Buffer struct {
-	mu     sync.Mutex
-	buffer bytes.Buffer
-}
-
-func (b *Buffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buffer.Write(p)
-}
-
-func (b *Buffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buffer.String()
 }

@@ -1,0 +1,58 @@
+package harness
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gantry-admission/gantry/internal/sandbox"
+)
+
+// StandIns returns the stand-in CRDs.
+func StandIns() []*apiextensionsv1.CustomResourceDefinition {
+	crds, err := sandbox.StandInCRDs()
+	if err != nil {
+		panic(err)
+	}
+	return crds
+}
+
+// WithCRDs adds the CRDs of the files that match a pattern, in place of any of the same name.
+func WithCRDs(crds []*apiextensionsv1.CustomResourceDefinition, pattern string) []*apiextensionsv1.CustomResourceDefinition {
+	files, _ := filepath.Glob(pattern)
+	byName := map[string]int{}
+	for i, crd := range crds {
+		byName[crd.Name] = i
+	}
+	for _, file := range files {
+		crd := &apiextensionsv1.CustomResourceDefinition{}
+		data, err := os.ReadFile(file)
+		if err = errors.Join(err, yaml.Unmarshal(data, crd)); err != nil {
+			panic(err)
+		}
+		if i, ok := byName[crd.Name]; ok {
+			crds[i] = crd
+		} else {
+			crds = append(crds, crd)
+		}
+	}
+	return crds
+}
+
+// ModuleDir returns where a module that the one in dir depends on is unpacked.
+func ModuleDir(dir, module string) string {
+	cmd := exec.CommandContext(context.Background(), "go", "mod", "download", "-json", module)
+	cmd.Dir, cmd.Stderr = dir, os.Stderr
+	output, err := cmd.Output()
+	var downloaded struct{ Dir string }
+	if err = errors.Join(err, json.Unmarshal(output, &downloaded)); err != nil {
+		panic(err)
+	}
+	return downloaded.Dir
+}

@@ -1,0 +1,61 @@
+package harness
+
+import (
+	"bytes"
+	"sync"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/gantry-admission/gantry/internal/testkit"
+)
+
+// Eventually waits for a condition, with a bound that only a hang reaches.
+func Eventually(t testkit.T, what string, condition func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !condition(); time.Sleep(25 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// Metric sums the series of a counter or a gauge whose labels have all the given values.
+func Metric(t testkit.T, name string, labelValues ...string) (sum float64) {
+	families, err := metrics.Registry.Gather()
+	testkit.NoError(t, err)
+	for _, family := range families {
+		for _, series := range family.GetMetric() {
+			matches := family.GetName() == name
+			for _, value := range labelValues {
+				has := false
+				for _, label := range series.GetLabel() {
+					has = has || label.GetValue() == value
+				}
+				matches = matches && has
+			}
+			if matches {
+				sum += series.GetCounter().GetValue() + series.GetGauge().GetValue()
+			}
+		}
+	}
+	return sum
+}
+
+// Buffer is a bytes.Buffer for several goroutines.
+type Buffer struct {
+	mu     sync.Mutex
+	buffer bytes.Buffer
+}
+
+func (b *Buffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.Write(p)
+}
+
+func (b *Buffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.String()
+}
