@@ -3,6 +3,7 @@ package e2e
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	. "github.com/gantry-admission/gantry/internal/testkit"
@@ -35,3 +36,11 @@ func adaptive(t T, edits ...string) map[string]any {
 }
 
 func dryRuns(t T) float64 { return harness.Metric(t, "gantry_dry_runs_total") }
+
+// gantry runs the command, checks its exit code and returns its output on one line.
+func gantry(t *testing.T, u *harness.User, code int, stdin any, args ...string) string {
+	t.Helper()
+	stdout, stderr, got := u.Gantry(stdin, args...)
+	Equal(t, "the exit code of "+strings.Join(args, " ")+": "+stderr, code, got)
+	return strings.Join(strings.Fields(stdout+" "+stderr), " ")
+}

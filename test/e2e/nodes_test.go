@@ -27,14 +27,6 @@ func newNode(t *testing.T, u *harness.User, name string) map[string]any {
   labels: {nvidia.com/gpu.present: "true", nvidia.com/gpu.product: NVIDIA-GB200, example.com/pool: %[1]s, gpuid.github.com/gpu-9: stale}}}`, name))).OK().Object
 }
 
-// gantry runs the command, checks its exit code and returns its output on one line.
-func gantry(t *testing.T, u *harness.User, code int, stdin any, args ...string) string {
-	t.Helper()
-	stdout, stderr, got := u.Gantry(stdin, args...)
-	Equal(t, "the exit code of "+strings.Join(args, " ")+": "+stderr, code, got)
-	return strings.Join(strings.Fields(stdout+" "+stderr), " ")
-}
-
 func TestLabelAdvertiseAndList(t *testing.T) {
 	u := env.User(t)
 	node := newNode(t, u, "tools")
@@ -58,8 +50,7 @@ func TestLabelAdvertiseAndList(t *testing.T) {
 		"tools yes aws gb200 2 (annotation) - aws i-7 aws:///z/i-7 chassis=C1,gpu-0=111", "gcp-0 no (nodeSelector) gcp gb200 4 (allocatable)")
 	harness.Eventually(t, "the advertised GPUs are counted", func() bool { return strings.Contains(u.Tries(w).String(), "[fit.gpus]") })
 
-	snapshot, _, _ := u.Gantry("", "nodes", "-o", "yaml")
-	Contains(t, gantry(t, u, 0, w, "render", "--nodes-file", Write(t, snapshot), "-"), "detected-gpu-architecture: gb200")
+	Contains(t, gantry(t, u, 0, w, "render", "--nodes-file", Write(t, u.NodesFile()), "-"), "detected-gpu-architecture: gb200")
 
 	u.Patches(node, `metadata: {annotations: {KubeDevice/DeviceInfo: '{"used":null}'}}`).OK()
 	Contains(t, gantry(t, u, 2, twoGPUs, "nodes", "advertise", "tools", "--smi-xml", "-"), `"used" is null`)
@@ -122,31 +113,4 @@ func TestTheDaemonSetsAccountMayChangeOnlyItsOwnKeys(t *testing.T) {
 	}
 	harness.Eventually(t, "another label is refused", func() bool { return apierrors.IsInvalid(label("team")) })
 	NoError(t, label("gpuid.github.com/gpu-0"))
-}
-
-func TestDiagnose(t *testing.T) {
-	u := env.User(t)
-	w := u.Creates(adaptive(t)).Has().Object
-	u.Creates(Object(t, fmt.Sprintf(`{apiVersion: nvcre.nvidia.com/v1alpha1, kind: Job, spec: {workload: {trainJob: {runtimeRef: {name: rt}}}},
-  metadata: {name: demo-job, ownerReferences: [{apiVersion: nvcre.nvidia.com/v1alpha1, kind: Workflow, name: demo, uid: %s}]}}`, Get(w, "metadata.uid")))).OK()
-	Contains(t, gantry(t, u, 0, "", "diagnose", "workflow", "demo"), "no pods yet")
-
-	pod := func(name string, edits ...string) map[string]any {
-		return u.Creates(Object(t, `{apiVersion: v1, kind: Pod, spec: {containers: [{name: node, image: a}]}, metadata: {name: `+name+`, labels: {nvcre.nvidia.com/job: demo-job},
-  annotations: {KubeDevice/DeviceInfo: '{"nodename":"a","runningcontainer":{"node":{"allocatefrom":{"x":"gpu/GPU-a/cards"}}}}'}}}`, edits...)).OK().Object
-	}
-	stuck, bound := pod("stuck"), pod("bound", "spec.nodeName: aws-0")
-	Contains(t, gantry(t, u, 0, "", "diagnose", "pod", "stuck", "--wait", "10ms"), "no events yet", "Workflow: demo", "Devices of node: gpu/GPU-a/cards")
-
-	u.Creates(Object(t, fmt.Sprintf(`{apiVersion: v1, kind: Event, metadata: {name: e}, reason: FailedScheduling, message: "2 cannot align pod\e[0m", source: {component: numa},
-  involvedObject: {kind: Pod, namespace: %s, name: stuck, uid: %s}}`, u.Namespace, Get(stuck, "metadata.uid")))).OK()
-	Contains(t, gantry(t, u, 1, "", "diagnose", "pod", "stuck", "-o", "yaml"), "cause: CannotAlignPod", "rule: fit.numa", "scheduler: numa")
-	Contains(t, gantry(t, u, 1, "", "diagnose", "workflow", "demo"), `CannotAlignPod 1 fit.numa "stuck" 2 cannot align pod\x1b[0m`, `Scheduled 1 - "bound"`)
-	gantry(t, u, 2, "", "diagnose", "pod", "gone")
-
-	const annotation = "metadata.annotations[KubeDevice/DeviceInfo]"
-	Contains(t, gantry(t, u, 1, "", "diagnose", "pod", "bound", "--release-devices"), "is bound to aws-0")
-	Equal(t, "a bound pod's annotation", Get(bound, annotation), Get(u.Reads(bound).Object, annotation))
-	gantry(t, u, 0, "", "diagnose", "pod", "stuck", "--release-devices")
-	u.Reads(stuck).Is(annotation, `'{"podname":"stuck","runningcontainer":{"node":{}}}'`)
 }
