@@ -6,8 +6,8 @@ package cluster
 
 import (
 	"context"
-	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,14 +34,14 @@ const (
 	trailingFor = 10 * time.Second
 )
 
-// Fleet returns the nodes of a target. fresh asks for a small one as the API
-// server has it now. All else comes from the cache, unless that was just seen to trail.
+// Fleet returns the nodes of a target. A small one is read again if fresh asks for
+// that, if the cache has no node for it, or if the cache was just seen to trail.
 func (l *Live) Fleet(ctx context.Context, target fleet.Target, topologyKey string, fresh bool) (*fit.Fleet, error) {
 	cached, err := l.selectNodes(ctx, target, topologyKey)
-	if err != nil || !cached.small || !fresh && !l.trails(nodeKind.Kind, "") {
+	if err != nil || cached.reread == nil || !fresh && len(cached.Nodes) > 0 && !l.trails(nodeKind.Kind, "") {
 		return cached.Fleet, err
 	}
-	options := &client.ListOptions{LabelSelector: labelsOf(target)}
+	options := &client.ListOptions{LabelSelector: cached.reread}
 	if len(cached.from.Nodes) > smallCluster {
 		options.Raw = &metav1.ListOptions{ResourceVersion: "0"}
 	}
@@ -69,13 +69,23 @@ func (l *Live) rereadNodes(ctx context.Context, options *client.ListOptions) (no
 	return slices.SortedFunc(slices.Values(nodes), byName), err == nil
 }
 
-// labelsOf selects by the labels that every node of a target has.
-func labelsOf(target fleet.Target) labels.Selector {
-	required := labels.Set{}
-	maps.Copy(required, target.NodeSelector)
-	required[fleet.LabelGPUPresent] = "true"
-	return labels.SelectorFromValidatedSet(required)
+// planReread leaves alone a target that is large, or whose labels no node can have.
+func (s *selected) planReread(target fleet.Target) {
+	selector, err := labels.ValidatedSelectorFromSet(labels.Merge(target.NodeSelector, labels.Set{fleet.LabelGPUPresent: "true"}))
+	if err != nil {
+		return
+	}
+	most := smallTarget
+	if len(s.Nodes) == 0 {
+		most = smallCluster // finding no node fixes the resolve mode for good, which is worth a longer read
+	}
+	labelled := slices.DeleteFunc(slices.Clone(s.from.Nodes), func(node *corev1.Node) bool { return !selector.Matches(labels.Set(node.Labels)) })
+	if len(labelled) <= most {
+		s.reread, s.labelled = selector, slices.SortedFunc(slices.Values(labelled), byName)
+	}
 }
+
+func byName(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) }
 
 // withNodes returns the inventory with current nodes in place of stale ones.
 func (inv inventory) withNodes(stale, current []*corev1.Node) inventory {

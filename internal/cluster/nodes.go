@@ -3,8 +3,6 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
@@ -29,9 +27,9 @@ const maxTargets = 32
 type selected struct {
 	*fit.Fleet
 	from inventory
-	// small says that they are from the cache, and few enough to be read again.
-	small bool
-	// labelled are the nodes with a small target's labels, whatever else it asks, in the order of their names.
+	// reread is nil unless they are from the cache, and few enough to be read again.
+	reread labels.Selector
+	// labelled are the cached nodes that reread matches, in the order of their names.
 	labelled []*corev1.Node
 }
 
@@ -44,16 +42,12 @@ func (l *Live) selectNodes(ctx context.Context, target fleet.Target, topologyKey
 	}
 	return derive(inv.targets, reapply.Digest([]any{target, topologyKey}), forGood, func() (selected, error) {
 		found := selected{Fleet: inv.fleet(target, topologyKey), from: inv}
-		selector := labelsOf(target)
-		labelled := slices.DeleteFunc(slices.Clone(inv.Nodes), func(node *corev1.Node) bool { return !selector.Matches(labels.Set(node.Labels)) })
-		if source.nodes != l.client && len(labelled) <= smallTarget {
-			found.small, found.labelled = true, slices.SortedFunc(slices.Values(labelled), byName)
+		if source.nodes != l.client {
+			found.planReread(target)
 		}
 		return found, nil
 	})
 }
-
-func byName(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) }
 
 // NodesVersion changes whenever something that a Workflow is judged by changes on a node.
 func (l *Live) NodesVersion(ctx context.Context) string { return l.inventorySource(ctx).version }

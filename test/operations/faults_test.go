@@ -12,6 +12,9 @@ import (
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
 
+// connectionGoroutines allows for the connections that stay open, whose number varies.
+const connectionGoroutines = 20
+
 // Only Gantry's own calls fail. The API server that calls Gantry is well, and
 // would say "failed calling webhook" if an answer came after its deadline.
 func TestATroubledAPIServer(t *testing.T) {
@@ -72,12 +75,10 @@ func TestATroubledAPIServer(t *testing.T) {
 		})
 	}
 
-	// Each connection that stays open has a goroutine or two, and their number varies.
-	const connections = 20
-	for range 2 * connections {
+	for range 2 * connectionGoroutines {
 		mend := proxy.Fail(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) })
 		u.Tries(unseen()).OK().Says("[preflight.unverified]")
 		mend()
 	}
-	harness.Eventually(t, "no goroutine is left behind", func() bool { return p.Metric(t, "go_goroutines") <= goroutines+connections })
+	harness.Eventually(t, "no goroutine is left behind", func() bool { return p.Metric(t, "go_goroutines") <= goroutines+connectionGoroutines })
 }

@@ -4,6 +4,8 @@ package operations
 
 import (
 	"context"
+	"io"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -65,4 +67,28 @@ func TestATemplateChangedAMomentBeforeCounts(t *testing.T) {
 	u.Creates(template).Has()
 	u.Tries(number).Has()
 	u.Deletes(template).Has()
+}
+
+func TestANamedNodeAddedAMomentBeforeIsFoundAmongMany(t *testing.T) {
+	u := env.User(t)
+	defer u.MustKubectl(nil, "delete", "nodes", "--wait=false", "--selector", sandbox.LabelPool+" in (crowd, named)")
+	NoError(t, env.AddPool(t.Context(), sandbox.Pool{Name: "crowd", Platform: "aws", Architecture: "h100", Nodes: 40, GPUs: 8}))
+	proxy, _ := launchBehindProxy(t)
+	defer proxy.HoldEvents()()
+	NoError(t, env.AddPool(t.Context(), sandbox.Pool{Name: "named", Platform: "oci", Architecture: "h100", Nodes: 1, GPUs: 8}))
+	u.Tries(Workflow(t, "spec.orchestration.target.nodeNames: [named-0]")).Has().Is("metadata.annotations[nvcrectl.nvidia.com/detected-platform]", "oci")
+}
+
+// As text, the key "a!" and the value "b" would ask for every node whose a is not b.
+func TestASelectorThatNoNodeCanMatchIsNotSentOn(t *testing.T) {
+	proxy, _ := launchBehindProxy(t)
+	var sent harness.Buffer
+	defer proxy.Fail(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(&sent, r.URL.Query().Get("labelSelector")+"\n")
+		w.WriteHeader(http.StatusInternalServerError)
+	})()
+	for _, key := range []string{"valid", "a!"} {
+		env.User(t).Tries(Workflow(t, "spec.orchestration.target.nodeSelector: {'"+key+"': b}")).Says("[workflow.no-nodes]")
+		Equal(t, key+" is sent", key == "valid", strings.Contains(sent.String(), key+"=b"))
+	}
 }

@@ -27,6 +27,7 @@ func TestCRDsThatArriveLaterAndAnAPIServerRestart(t *testing.T) {
 	u.Creates(Engram(t)).Has()
 	harness.Eventually(t, "the status is written", func() bool { return Get(u.Reads(Template(t)).Object, "status.usageCount") == int64(1) })
 
+	goroutines := p.Metric(t, "go_goroutines")
 	server := e.Env.ControlPlane.GetAPIServer()
 	NoError(t, server.Stop())
 	NoError(t, server.Start())
@@ -38,4 +39,5 @@ func TestCRDsThatArriveLaterAndAnAPIServerRestart(t *testing.T) {
 		return answer.Err == nil && len(answer.Warnings) == 0
 	})
 	p.Ready(t)
+	harness.Eventually(t, "no goroutine is left behind", func() bool { return p.Metric(t, "go_goroutines") <= goroutines+connectionGoroutines })
 }
