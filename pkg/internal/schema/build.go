@@ -5,23 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"net/mail"
 	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // documentURL is absolute, so that no reference resolves against the working directory.
 const documentURL = "gantry://template/schema"
-
-// assertedFormats are those that bobrapet asserts. "duration" is not one: the
-// library would take it for ISO 8601 and refuse "30s".
-var assertedFormats = sets.New("date", "time", "date-time", "hostname", "email", "idn-email", "ipv4", "ipv6", "uri", "uri-reference",
-	"iri", "iri-reference", "uri-template", "uuid", "regex", "json-pointer", "relative-json-pointer")
 
 var (
 	errOutside = errors.New("refers to a schema outside the document, and nothing is loaded from there; write it in place")
@@ -69,16 +62,7 @@ func newCompiler() *jsonschema.Compiler {
 	c.Draft = jsonschema.Draft7
 	c.LoadURL = func(string) (io.ReadCloser, error) { return nil, errOutside }
 	c.AssertFormat = true
-	for name := range jsonschema.Formats {
-		if !assertedFormats.Has(name) {
-			c.Formats[name] = func(any) bool { return true }
-		}
-	}
-	c.Formats["idn-email"] = func(value any) bool {
-		address, isString := value.(string)
-		_, err := mail.ParseAddress(address)
-		return !isString || err == nil
-	}
+	c.Formats = formats
 	// bobrapet does not look inside encoded content.
 	c.Decoders["base64"] = func(text string) ([]byte, error) { return []byte(text), nil }
 	c.MediaTypes["application/json"] = func([]byte) error { return nil }
