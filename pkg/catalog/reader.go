@@ -87,7 +87,7 @@ type problems struct {
 }
 
 // maxReported bounds the findings of one rule for a hostile object.
-const maxReported = 100
+const maxReported = finding.MaxPerRule
 
 func (p *problems) add(path *field.Path, format string, args ...any) {
 	if !p.full() {

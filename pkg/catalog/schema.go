@@ -12,7 +12,11 @@ func (t *Template) checkSchemas() []finding.Finding {
 	var found []finding.Finding
 	for _, name := range []string{"inputSchema", "outputSchema", "contextSchema", "configSchema"} {
 		if document := t.spec[name]; document != nil {
-			found = append(found, schema.Judge(document, specPath.Child(name))...)
+			defaults := schema.DefaultsIgnored
+			if name == "inputSchema" {
+				defaults = schema.DefaultsApplied
+			}
+			found = append(found, schema.Judge(document, specPath.Child(name), defaults)...)
 		}
 	}
 	return found

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,9 +61,9 @@ func TestSchemas(t *testing.T) {
 		`{anyOf: [{}], properties: {a: {$ref: "#/definitions/a"}}, definitions: {a: {properties: {x: {$ref: "#/definitions/b"}}, allOf: [{$ref: "#/definitions/b"}]}, b: {if: {$ref: "#/definitions/a"}}}}`: "catalog.schema ",
 
 		`{properties: {a: {type: integer, default: a}}}`:                "catalog.schema-default .properties.a.default",
-		`{properties: {a: {enum: [x], default: z}}}`:                    "catalog.schema-default .properties.a.default",
-		`{properties: {a: {required: true}}, default: {}}`:              "catalog.schema-default .default.a",
-		`{format: ipv4, default: nowhere}`:                              "catalog.schema-default .default",
+		`{properties: {a: {enum: [x], default: z}}}`:                    "catalog.schema-default .properties.a.default (advisory)",
+		`{properties: {a: {required: true}}, default: {}}`:              "catalog.schema-default .default.a (advisory)",
+		`{format: ipv4, default: nowhere}`:                              "catalog.schema-default .default (advisory)",
 		`{properties: {"a/b c~": {type: integer, default: "{{ x }}"}}}`: "",
 
 		`{timeout: {type: string}}`:                    "catalog.schema-lint ",
@@ -77,6 +78,31 @@ func TestSchemas(t *testing.T) {
 		Equal(t, schema, want, places(withSchema(t, Value(t, schema)).Check(), "spec.configSchema"))
 	}
 	Contains(t, fmt.Sprint(withSchema(t, Value(t, `{propertys: {}, min: 1}`)).Check()), `did you mean "properties"?`, `did you mean "minimum"?`)
+}
+
+func TestOnlyADefaultThatIsAppliedOrOfTheWrongTypeDenies(t *testing.T) {
+	for name, c := range map[string]struct{ field, schema, want string }{
+		"an empty text with a format":       {field: "configSchema", schema: `{format: uri, default: ""}`, want: ".default (advisory)"},
+		"the same in an output":             {field: "outputSchema", schema: `{format: uri, default: ""}`, want: ".default (advisory)"},
+		"the same in an input":              {field: "inputSchema", schema: `{format: uri, default: ""}`, want: ".default"},
+		"a wrong type within an object":     {field: "configSchema", schema: `{properties: {a: {type: string}}, default: {a: 1}}`, want: ".default.a"},
+		"a required child":                  {field: "inputSchema", schema: `{properties: {a: {required: true}}, default: {}}`, want: ".default.a"},
+		"a required child with its default": {field: "inputSchema", schema: `{properties: {a: {required: true, default: 1}}, default: {}}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			found := catalog.NewTemplate(Template(t, "spec."+c.field+": "+c.schema)).Check()
+			Equal(t, "findings", c.want, places(found, "catalog.schema-default spec."+c.field))
+		})
+	}
+}
+
+func TestWarningsCannotCrowdOutAFault(t *testing.T) {
+	template := Template(t, "spec.configSchema.properties.z: {type: integer, default: a}")
+	for i := range 2 * finding.MaxPerRule {
+		Edit(t, template, fmt.Sprintf("spec.configSchema.properties.a%d: {typo: 1, enum: [a], default: b}", i))
+	}
+	found := Places(catalog.NewTemplate(template).Check())
+	Equal(t, "the fault is reported", true, slices.Contains(found, "catalog.schema-default spec.configSchema.properties.z.default"))
 }
 
 func TestNothingIsLoadedFromOutside(t *testing.T) {

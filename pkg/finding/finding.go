@@ -20,6 +20,9 @@ type Finding struct {
 	Advisory bool `json:"advisory,omitempty"`
 }
 
+// MaxPerRule is where a rule may stop reporting. A rule with fewer findings has reported them all.
+const MaxPerRule = 100
+
 // New returns a finding whose text is [Printable]. Pass the user's own words
 // through [Quote].
 func New(rule Rule, path *field.Path, format string, args ...any) Finding {

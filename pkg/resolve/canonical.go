@@ -44,7 +44,7 @@ var (
 )
 
 // maxReported bounds the findings of one pass over a hostile object.
-const maxReported = 100
+const maxReported = finding.MaxPerRule
 
 // canonicalizer builds the canonical form of JSON values. It never changes its
 // input, and shares only free-form parts with it.

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gantry-admission/gantry/pkg/finding"
+
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
@@ -28,7 +30,7 @@ const (
 	maxPatternSteps  = 50_000
 	maxNumberLength  = 40
 	maxWork          = 2_000_000
-	maxReported      = 100
+	maxReported      = finding.MaxPerRule
 )
 
 var countKeywords = sets.New("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains")

@@ -51,7 +51,7 @@ func isSound(schema any, budget *int) bool {
 	key, _ := measure(part, "") // the whole was within the limits
 	work, known := soundParts.Get(key)
 	if !known {
-		found, spent := judgeWhole(positions(part, field.NewPath("")))
+		found, spent := judgeWhole(positions(part, field.NewPath("")), DefaultsApplied)
 		if len(found) > 0 {
 			return false
 		}

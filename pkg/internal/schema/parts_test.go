@@ -20,7 +20,7 @@ func agrees(t T, document object) bool {
 	if checkNodes(nodes) != nil || !soundInParts(nodes) {
 		return false
 	}
-	found, _ := judgeWhole(nodes)
+	found, _ := judgeWhole(nodes, DefaultsApplied)
 	Equal(t, fmt.Sprint("the faults of ", document), []string{}, Places(found))
 	Equal(t, "it compiles", true, Compile(document) != nil)
 	return true

@@ -7,6 +7,7 @@
 package schema
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
@@ -27,57 +28,57 @@ const maxCachedFindings = 4
 
 // Judge reports why the schema at a path of a template cannot be used, and its
 // bad defaults and lint.
-func Judge(document any, path *field.Path) []finding.Finding {
+func Judge(document any, path *field.Path, defaults DefaultsUse) []finding.Finding {
 	root, ok := document.(object)
 	if !ok {
 		return broken(path, "%s", shape.Mismatch("an object", document))
 	}
-	key, problem := measure(root, path.String())
+	key, problem := measure(root, fmt.Sprint(path, defaults))
 	if problem != "" {
 		return broken(path, "%s", problem)
 	}
 	if hit, ok := judged.Get(key); ok {
 		return slices.Clone(hit.([]finding.Finding))
 	}
-	found := finding.Sorted(judge(positions(liftRequired(root).(object), path)))
+	found := finding.Sorted(judge(positions(liftRequired(root).(object), path), defaults))
 	if len(found) <= maxCachedFindings {
 		judged.Add(key, slices.Clone(found))
 	}
-	return found[:min(len(found), maxReported)]
+	return found
 }
 
-func judge(nodes []node) []finding.Finding {
+// judge caps each rule by itself, so that lint cannot crowd out a fault.
+func judge(nodes []node, defaults DefaultsUse) []finding.Finding {
 	if found := checkNodes(nodes); found != nil {
-		return found
+		return firstOf(found)
 	}
 	if soundInParts(nodes) {
-		return lint(nodes)
+		return firstOf(lint(nodes))
 	}
-	found, _ := judgeWhole(nodes)
+	found, _ := judgeWhole(nodes, defaults)
 	if len(found) == 1 && found[0].Path == nodes[0].path.String() {
 		return found // beside a fault of the whole document, lint is noise
 	}
-	return append(found, lint(nodes)...)
+	return append(found, firstOf(lint(nodes))...)
 }
 
 // judgeWhole also returns the work of checking the defaults.
-func judgeWhole(nodes []node) (found []finding.Finding, work int) {
+func judgeWhole(nodes []node, defaults DefaultsUse) (found []finding.Finding, work int) {
 	entries, g, found := compile(nodes)
 	if found != nil {
-		return found, 0
+		return firstOf(found), 0
 	}
 	c := checker{graph: g, budget: maxWork}
-	var all []fault
-	for _, e := range entries {
-		if value, ok := e.fields["default"]; ok {
-			faults, err := c.check(e.schema, value, e.path.Child("default"))
-			if err != nil {
-				return broken(nodes[0].path, "%v", err), 0
-			}
-			all = append(all, faults...)
-		}
+	found, err := c.checkDefaults(entries, defaults)
+	if err != nil {
+		return broken(nodes[0].path, "%v", err), 0
 	}
-	return report(all, finding.CatalogSchemaDefault), maxWork - c.budget
+	return found, maxWork - c.budget
+}
+
+func firstOf(found []finding.Finding) []finding.Finding {
+	found = finding.Sorted(found)
+	return found[:min(len(found), maxReported)]
 }
 
 func compile(nodes []node) ([]entry, *graph, []finding.Finding) {
