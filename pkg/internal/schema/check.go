@@ -38,7 +38,7 @@ func (c *checker) check(s *jsonschema.Schema, value any, path *field.Path) ([]fa
 }
 
 func (c *checker) validate(s *jsonschema.Schema, value any, path *field.Path) ([]fault, error) {
-	if !c.walk(s, value, 0, func(*vertex, any) bool { return true }) {
+	if !c.affords(s, value) {
 		return nil, errTooMuchWork
 	}
 	var invalid *jsonschema.ValidationError

@@ -14,7 +14,7 @@ import (
 // formats replaces every format that our library knows. One that bobrapet does
 // not know, such as "duration", passes.
 var formats = func() map[string]func(any) bool {
-	byName := map[string]func(any) bool{"idn-email": asBobrapet("idn-email")}
+	byName := map[string]func(any) bool{"idn-email": asBobrapet("idn-email"), formatDeferred: isDeferred}
 	for name := range jsonschema.Formats {
 		byName[name] = asBobrapet(name)
 	}

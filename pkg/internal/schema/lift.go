@@ -9,31 +9,14 @@ import (
 )
 
 // liftRequired returns a copy of a schema with inline `required` lifted.
-func liftRequired(value any) any {
-	switch value := value.(type) {
-	case []any:
-		lifted := make([]any, len(value))
-		for i, item := range value {
-			lifted[i] = liftRequired(item)
-		}
-		return lifted
-	case object:
-		lifted := maps.Clone(value)
-		for keyword, held := range value {
-			if named, ok := held.(object); ok && holdsNamed.Has(keyword) {
-				members := make(object, len(named))
-				for name, member := range named {
-					members[name] = liftRequired(member)
-				}
-				lifted[keyword] = members
-			} else if holdsSchemas.Has(keyword) {
-				lifted[keyword] = liftRequired(held)
-			}
-		}
-		liftFromProperties(value, lifted)
-		return lifted
+func liftRequired(schema any) any {
+	fields, isObject := schema.(object)
+	if !isObject {
+		return schema
 	}
-	return value
+	lifted := mapSubschemas(fields, liftRequired)
+	liftFromProperties(fields, lifted)
+	return lifted
 }
 
 func liftFromProperties(original, lifted object) {

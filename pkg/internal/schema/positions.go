@@ -64,6 +64,32 @@ func positions(root object, path *field.Path) []node {
 	return nodes
 }
 
+// mapSubschemas returns a copy of a schema with each of its direct subschemas changed.
+func mapSubschemas(schema object, change func(any) any) object {
+	changed := maps.Clone(schema)
+	for keyword, held := range schema {
+		named, isObject := held.(object)
+		items, isList := held.([]any)
+		switch {
+		case holdsNamed.Has(keyword) && isObject:
+			members := make(object, len(named))
+			for name, member := range named {
+				members[name] = change(member)
+			}
+			changed[keyword] = members
+		case holdsSchemas.Has(keyword) && isList:
+			members := make([]any, len(items))
+			for i, item := range items {
+				members[i] = change(item)
+			}
+			changed[keyword] = members
+		case holdsSchemas.Has(keyword):
+			changed[keyword] = change(held)
+		}
+	}
+	return changed
+}
+
 var (
 	pointerEscaper   = strings.NewReplacer("~", "~0", "/", "~1")
 	pointerUnescaper = strings.NewReplacer("~1", "/", "~0", "~")

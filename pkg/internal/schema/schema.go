@@ -9,6 +9,7 @@ package schema
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -101,6 +102,8 @@ func broken(path *field.Path, format string, args ...any) []finding.Finding {
 type Schema struct {
 	root  *jsonschema.Schema
 	graph *graph
+	// widened returns the schema as bobrapet rewrites it, or nil if that does not compile.
+	widened func() *Schema
 }
 
 // Compile returns nil for a schema that cannot be used. [Judge] says why.
@@ -109,7 +112,16 @@ func Compile(document any) *Schema {
 	if _, problem := measure(root, ""); !ok || problem != "" {
 		return nil
 	}
-	nodes := positions(liftRequired(root).(object), field.NewPath(""))
+	lifted := liftRequired(root).(object)
+	s := compileLifted(lifted)
+	if s != nil {
+		s.widened = sync.OnceValue(func() *Schema { return compileLifted(widen(lifted).(object)) })
+	}
+	return s
+}
+
+func compileLifted(root object) *Schema {
+	nodes := positions(root, field.NewPath(""))
 	if checkNodes(nodes) != nil {
 		return nil
 	}
@@ -130,9 +142,8 @@ func (s *Schema) Check(value any, path *field.Path, rule finding.Rule) []finding
 		return []finding.Finding{finding.New(finding.RequestLimit, path, "%v", err)}
 	}
 	found := report(faults, rule)
-	for _, f := range report(c.misspeltKeys(s.root, value, path), rule) {
-		f.Advisory = true
-		found = append(found, f)
+	if len(found) == 0 && c.anyDeferred {
+		found = s.checkWidened(value, path, rule)
 	}
-	return found
+	return append(found, advisory(report(c.misspeltKeys(s.root, value, path), rule))...)
 }

@@ -49,6 +49,11 @@ func count(value any) int {
 	return n
 }
 
+// affords takes the work of a validation from the budget, and reports whether that was enough.
+func (c *checker) affords(s *jsonschema.Schema, value any) bool {
+	return c.walk(s, value, 0, func(*vertex, any) bool { return true })
+}
+
 // walk visits every subschema that could apply, with its part of the value. It
 // returns false as soon as visit does, or the budget is spent. trail is the
 // length of the path so far, which the library builds anew for every error.
