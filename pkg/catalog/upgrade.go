@@ -54,6 +54,10 @@ func (u *Upgrade) Try(i *Instance) {
 	}
 }
 
+// AnnouncesBreak reports whether the new version tells users to expect a break,
+// so that instances which it breaks only draw a warning.
+func (u *Upgrade) AnnouncesBreak() bool { return u.next.announcesBreak(u.old) }
+
 // Findings names the instances that would break.
 //
 // An instance may be unable to fit the old and the new template at once, so
@@ -62,9 +66,10 @@ func (u *Upgrade) Try(i *Instance) {
 func (u *Upgrade) Findings() []finding.Finding {
 	var found []finding.Finding
 	if len(u.broken) > 0 {
-		announced, fix := u.next.announcesBreak(u.old), "update them next"
+		announced := u.AnnouncesBreak()
+		fix := "update them next"
 		if !announced {
-			fix = fmt.Sprintf("update them first, or announce the break with version %s and update them after", breakingVersion(u.old.semver()))
+			fix = fmt.Sprintf("announce the break by setting spec.version to %s, apply that, and then update them", breakingVersion(u.old.semver()))
 		}
 		f := finding.New(finding.CatalogBreaksInstances, specPath, "the update breaks %s; %s (in the first, %s %s)",
 			counted(u.broken), fix, u.example.Path, u.example.Message)

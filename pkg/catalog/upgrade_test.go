@@ -18,10 +18,10 @@ func TestUpgrade(t *testing.T) {
 		want, text          string
 	}{
 		"a harmless update":             {nil, []string{"spec.version: 1.3.0"}, nil, "", ""},
-		"a break in a minor version":    {nil, []string{"spec.version: 1.3.0", tighter}, nil, breaks, `breaks 1 instance, "team/nightly"; update them first, or announce the break with version 2.0.0`},
+		"a break in a minor version":    {nil, []string{"spec.version: 1.3.0", tighter}, nil, breaks, `breaks 1 instance, "team/nightly"; announce the break by setting spec.version to 2.0.0`},
 		"a break in a major version":    {nil, []string{"spec.version: 2.0.0-rc.1", tighter}, nil, breaks + " (advisory)", "spec.with.channel is required"},
 		"a minor version below 1.0":     {[]string{"spec.version: 0.1.2"}, []string{"spec.version: 0.2.0", tighter}, nil, breaks + " (advisory)", ""},
-		"a patch version below 1.0":     {[]string{"spec.version: 0.1.2"}, []string{"spec.version: 0.1.3", tighter}, nil, breaks, "version 0.2.0"},
+		"a patch version below 1.0":     {[]string{"spec.version: 0.1.2"}, []string{"spec.version: 0.1.3", tighter}, nil, breaks, "spec.version to 0.2.0"},
 		"an old version that is none":   {[]string{"spec.version: latest"}, []string{tighter}, nil, breaks + " (advisory)", ""},
 		"a dropped mode":                {nil, []string{"spec.supportedModes: [deployment]"}, nil, breaks, "spec.mode"},
 		"a new required secret":         {nil, []string{"spec.secretSchema.token.required: true"}, nil, breaks, "spec.secrets.token"},
@@ -30,7 +30,7 @@ func TestUpgrade(t *testing.T) {
 		"the repair of a broken schema": {[]string{"spec.configSchema.type: 7"}, []string{tighter}, nil, "", ""},
 	} {
 		upgrade := catalog.NewUpgrade(catalog.NewTemplate(Template(t, c.old...)), catalog.NewTemplate(Template(t, c.next...)))
-		upgrade.Try(catalog.NewInstance(Edit(t, Engram(t, c.instance...), "metadata.namespace: team")))
+		upgrade.Try(catalog.NewInstance(Edit(t, Engram(t, c.instance...), "metadata.namespace: team", "spec.with: {}")))
 		Equal(t, name, c.want, places(upgrade.Findings(), "\x00"))
 		Contains(t, fmt.Sprint(upgrade.Findings()), c.text)
 	}

@@ -35,7 +35,7 @@ func TestFollowingTheMessagesFinishesAnUpgrade(t *testing.T) {
 	// No instance can fit both schemas, so neither order works without the version.
 	Edit(t, template, closed("new"), "spec.version: 1.3.0")
 	u.Applies(Edit(t, u.Own(engram).Object, "spec.with: {new: a}")).Has("instance.config spec.with.new", "instance.config spec.with.old")
-	u.Applies(template).Has("catalog.breaks-instances spec").Says(u.Namespace+"/nightly", "version 2.0.0")
+	u.Applies(template).Has("catalog.breaks-instances spec").Says(u.Namespace+"/nightly", "spec.version to 2.0.0")
 	u.Applies(Edit(t, template, "spec.version: 2.0.0")).Has("catalog.breaks-instances spec (advisory)")
 
 	u.Patches(engram, "metadata: {labels: {a: b}}").Has()
