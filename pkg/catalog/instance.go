@@ -50,10 +50,11 @@ func (i *Instance) String() string { return i.namespace + "/" + i.name }
 
 // Check reports what is wrong with the instance, whatever its template.
 func (i *Instance) Check() []finding.Finding {
-	if i.kind != KindImpulse {
-		return slices.Clone(i.unreadable)
+	rbacHolder := "overrides"
+	if i.kind == KindImpulse {
+		rbacHolder = "execution"
 	}
-	return slices.Concat(i.unreadable, checkRBAC(i.spec, finding.InstanceRBAC))
+	return slices.Concat(i.unreadable, i.checkInlineSize(), checkRBAC(i.spec, rbacHolder, finding.InstanceRBAC))
 }
 
 // CheckAgainst reports where the instance does not fit its template.
@@ -61,7 +62,7 @@ func (i *Instance) CheckAgainst(t *Template) []finding.Finding {
 	if i.unreadable != nil {
 		return nil // Check reports it
 	}
-	return slices.Concat(i.checkPin(t), i.checkMode(t), i.checkConfig(t), i.checkSecrets(t))
+	return slices.Concat(checkNotTerminating(t), i.checkPin(t), i.checkMode(t), i.checkConfig(t), i.checkSecrets(t))
 }
 
 // MissingTemplate reports that the template is not among those that exist.
@@ -69,6 +70,15 @@ func (i *Instance) MissingTemplate(existing []string) finding.Finding {
 	kind, name := i.Template()
 	return finding.New(finding.InstanceTemplate, specPath.Child("templateRef", "name"), "there is no %s %s; %s",
 		kind, finding.Quote(name), finding.Hint(name, existing, "apply the template first"))
+}
+
+// checkNotTerminating closes the gap between a delete, which found no instance, and the end of its finalizers.
+func checkNotTerminating(t *Template) []finding.Finding {
+	if !t.terminating {
+		return nil
+	}
+	return []finding.Finding{finding.New(finding.InstanceTemplate, specPath.Child("templateRef", "name"),
+		"the template %s is being deleted; wait until it has gone and apply it again, or use another", finding.Quote(t.name))}
 }
 
 // checkPin compares text, as bobrapet does: v1.0.0 is not 1.0.0.

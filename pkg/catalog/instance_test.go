@@ -18,7 +18,8 @@ func TestConfig(t *testing.T) {
 	)
 	for _, c := range []struct{ schema, with, want string }{
 		{closed, `{timeout: 1s}`, ""},
-		{closed, `~`, ".timeout"},
+		{closed, `~`, ".timeout (advisory)"},
+		{closed, `{}`, ".timeout"},
 		{closed, `{timeout: null}`, ".timeout"},
 		{closed, `{timeout: 1, retries: -1}`, ".retries, .timeout"},
 		{closed, `{timout: 1s}`, ".timout"},
@@ -87,24 +88,35 @@ func TestAValueThatTakesTooMuchWorkIsRefused(t *testing.T) {
 
 func TestInstanceRules(t *testing.T) {
 	secrets := "spec.secretSchema: {token: {required: true}, extra: {}}"
+	required := "spec.configSchema.required: [a]"
+	sized := func(name string, bytes int) string {
+		return "spec." + name + ".a: " + strings.Repeat("x", bytes-len(`{"a":""}`))
+	}
 	listener := []string{"kind: ImpulseTemplate", "spec.supportedModes: [deployment]"}
 	for name, c := range map[string]struct {
 		template, instance []string
 		want, text         string
 	}{
-		"a matching pin":               {nil, []string{`spec.templateRef.version: " 1.2.0"`}, "", ""},
-		"a pin is compared as text":    {nil, []string{"spec.templateRef.version: v1.2.0"}, "instance.template spec.templateRef.version", `is at "1.2.0"`},
-		"an unsupported mode":          {nil, []string{"spec.mode: deployment"}, "instance.mode spec.mode", `use "job"`},
-		"no mode means job":            {[]string{"spec.supportedModes: [deployment]"}, nil, "instance.mode spec.mode", `is not set, which means "job"`},
-		"no workload means deployment": {listener, []string{"kind: Impulse"}, "", ""},
-		"a workload without a mode":    {listener, []string{"kind: Impulse", "spec.workload: {}"}, "instance.mode spec.workload.mode", "the CRD fills in"},
-		"a required secret":            {[]string{secrets}, nil, "instance.secrets spec.secrets.token", "is required"},
-		"an empty secret name":         {[]string{secrets}, []string{`spec.secrets.token: ""`}, "", ""},
-		"a misspelt secret":            {[]string{secrets}, []string{"spec.secrets.tokne: a"}, "instance.secrets spec.secrets.tokne", `did you mean "token"?`},
-		"a template without secrets":   {nil, []string{"spec.secrets.a: b"}, "instance.secrets spec.secrets.a", "it takes none"},
-		"an Impulse's wildcards":       {listener, []string{"kind: Impulse", `spec.execution.rbac.rules: [{verbs: ["*"]}]`}, "instance.rbac spec.execution.rbac.rules[0].verbs[0]", ""},
-		"with that is not an object":   {nil, []string{"spec.with: [a]"}, "instance.config spec.with", "not a list"},
-		"a broken schema":              {[]string{"spec.configSchema.type: 7"}, []string{"spec.with: {}"}, "instance.config spec.with", "fix the template first"},
+		"a matching pin":                   {nil, []string{`spec.templateRef.version: " 1.2.0"`}, "", ""},
+		"a pin is compared as text":        {nil, []string{"spec.templateRef.version: v1.2.0"}, "instance.template spec.templateRef.version", `is at "1.2.0"`},
+		"an unsupported mode":              {nil, []string{"spec.mode: deployment"}, "instance.mode spec.mode", `use "job"`},
+		"no mode means job":                {[]string{"spec.supportedModes: [deployment]"}, nil, "instance.mode spec.mode", `is not set, which means "job"`},
+		"no workload means deployment":     {listener, []string{"kind: Impulse"}, "", ""},
+		"a workload without a mode":        {listener, []string{"kind: Impulse", "spec.workload: {}"}, "instance.mode spec.workload.mode", "the CRD fills in"},
+		"a required secret":                {[]string{secrets}, nil, "instance.secrets spec.secrets.token", "is required"},
+		"an empty secret name":             {[]string{secrets}, []string{`spec.secrets.token: ""`}, "", ""},
+		"a misspelt secret":                {[]string{secrets}, []string{"spec.secrets.tokne: a"}, "instance.secrets spec.secrets.tokne", `did you mean "token"?`},
+		"a template without secrets":       {nil, []string{"spec.secrets.a: b"}, "instance.secrets spec.secrets.a", "it takes none"},
+		"an Impulse's wildcards":           {listener, []string{"kind: Impulse", `spec.execution.rbac.rules: [{verbs: ["*"]}]`}, "instance.rbac spec.execution.rbac.rules[0].verbs[0]", ""},
+		"an Engram's wildcards":            {nil, []string{`spec.overrides.rbac.rules: [{verbs: ["*"]}]`}, "instance.rbac spec.overrides.rbac.rules[0].verbs[0]", ""},
+		"an Engram without with":           {[]string{required}, nil, "instance.config spec.with.a (advisory)", "every Story step"},
+		"an Impulse without with":          {append(listener, required), []string{"kind: Impulse"}, "instance.config spec.with.a", "is required"},
+		"with at bobrapet's limit":         {nil, []string{sized("with", 4096)}, "", ""},
+		"with past bobrapet's limit":       {nil, []string{sized("with", 4097)}, "instance.config spec.with (advisory)", "is 4097 bytes"},
+		"a mapping past it":                {listener, []string{"kind: Impulse", sized("mapping", 4097)}, "instance.config spec.mapping (advisory)", ""},
+		"a template that is being deleted": {[]string{`metadata.deletionTimestamp: "2026-01-01T00:00:00Z"`}, nil, "instance.template spec.templateRef.name", "is being deleted"},
+		"with that is not an object":       {nil, []string{"spec.with: [a]"}, "instance.config spec.with", "not a list"},
+		"a broken schema":                  {[]string{"spec.configSchema.type: 7"}, []string{"spec.with: {}"}, "instance.config spec.with", "fix the template first"},
 	} {
 		instance := catalog.NewInstance(Engram(t, c.instance...))
 		found := slices.Concat(instance.Check(), instance.CheckAgainst(catalog.NewTemplate(Template(t, c.template...))))

@@ -11,13 +11,14 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-func checkRBAC(spec map[string]any, rule finding.Rule) []finding.Finding {
+// checkRBAC judges rbac.rules below the field of the spec that holds them.
+func checkRBAC(spec map[string]any, holder string, rule finding.Rule) []finding.Finding {
 	var rules []rbacv1.PolicyRule
 	r := reader{spec: spec}
-	r.read(&rules, rule, "execution", "rbac", "rules")
+	r.read(&rules, rule, holder, "rbac", "rules")
 	p := problems{rule: rule, found: r.findings}
 	for i, granted := range rules {
-		path := specPath.Child("execution", "rbac", "rules").Index(i)
+		path := specPath.Child(holder, "rbac", "rules").Index(i)
 		noWildcards := func(field string, values []string) {
 			for j, value := range values {
 				if strings.Contains(value, "*") {

@@ -4,6 +4,8 @@ package catalog
 // compile first shows when an instance, a Story or a run is refused.
 
 import (
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/internal/schema"
 )
@@ -33,7 +35,21 @@ func (i *Instance) checkConfig(t *Template) []finding.Finding {
 		unchecked.Advisory = i.with == nil // bobrapet then never compiles it
 		return []finding.Finding{unchecked}
 	case i.with == nil:
-		return t.config().Check(map[string]any{}, path, finding.InstanceConfig)
+		return i.checkAbsentConfig(t, path)
 	}
 	return t.config().Check(i.with, path, finding.InstanceConfig)
+}
+
+// checkAbsentConfig only warns an Engram: leaving out with is how each Story
+// gets to supply a required key. Nothing supplies one to an Impulse.
+func (i *Instance) checkAbsentConfig(t *Template, path *field.Path) []finding.Finding {
+	found := t.config().Check(map[string]any{}, path, finding.InstanceConfig)
+	if i.kind == KindImpulse {
+		return found
+	}
+	for n := range found {
+		found[n].Message += ", unless every Story step that uses this Engram supplies it"
+		found[n].Advisory = true
+	}
+	return found
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -26,9 +28,10 @@ var specPath = field.NewPath("spec")
 
 // Template is an EngramTemplate or an ImpulseTemplate. It is safe for concurrent use.
 type Template struct {
-	kind, name string
-	spec       map[string]any
-	unreadable []finding.Finding
+	kind, name  string
+	terminating bool
+	spec        map[string]any
+	unreadable  []finding.Finding
 
 	image, version string
 	modes          []string
@@ -41,6 +44,7 @@ type Template struct {
 func NewTemplate(object map[string]any) *Template {
 	r := newReader(object, finding.CatalogVersion)
 	t := &Template{kind: r.kind, name: r.name, spec: r.spec}
+	t.terminating = (&unstructured.Unstructured{Object: object}).GetDeletionTimestamp() != nil
 	r.read(&t.image, finding.ImageReference, "image")
 	r.read(&t.version, finding.CatalogVersion, "version")
 	r.read(&t.modes, finding.CatalogModes, "supportedModes")
@@ -52,8 +56,9 @@ func NewTemplate(object map[string]any) *Template {
 
 // Check reports all that is wrong with the template in itself.
 func (t *Template) Check() []finding.Finding {
+	rbac := checkRBAC(t.spec, "execution", finding.CatalogRBAC)
 	if t.unreadable != nil {
-		return slices.Clone(t.unreadable)
+		return slices.Concat(t.unreadable, rbac)
 	}
 	return slices.Concat(
 		CheckImage(t.image, specPath.Child("image")),
@@ -63,6 +68,6 @@ func (t *Template) Check() []finding.Finding {
 		t.checkSecrets(),
 		t.checkExecution(),
 		t.checkDelivery(),
-		checkRBAC(t.spec, finding.CatalogRBAC),
+		rbac,
 	)
 }

@@ -134,9 +134,9 @@ var rules = []RuleInfo{
 	{CatalogVersionReuse, Warn, "An update lowers the version, or changes content under the same one"},
 	{CatalogBreaksInstances, DenyOrdered, "Live instances would fail against the updated template"},
 	{CatalogInUse, DenyOrdered, "A template is deleted while instances use it"},
-	{InstanceTemplate, DenyOrdered, "The template does not exist, or has another version than the pin"},
+	{InstanceTemplate, DenyOrdered, "The template does not exist, is being deleted, or has another version than the pin"},
 	{InstanceMode, Deny, "The template does not support the instance's mode"},
 	{InstanceConfig, Deny, "The instance's with breaks the template's configSchema"},
 	{InstanceSecrets, Deny, "A required secret is missing, or a secret is not declared"},
-	{InstanceRBAC, Deny, "An Impulse asks for wildcards, escalate, bind or impersonate"},
+	{InstanceRBAC, Deny, "An Engram or an Impulse asks for wildcards, escalate, bind or impersonate"},
 }
