@@ -27,6 +27,9 @@ const (
 // notAuthorized is anchored, so that text which a webhook echoes cannot pose as it.
 var notAuthorized = regexp.MustCompile(`^[-a-z0-9.]+ (?:"[^"]*" )?is forbidden: User "[^"]*" cannot `)
 
+// notReady is the 403 of an admission plugin that will answer in a moment, such as for a new quota.
+var notReady = regexp.MustCompile(`^[-a-z0-9.]+ (?:"[^"]*" )?is forbidden: (?:status unknown for quota|not yet ready to handle request|caches not synchronized)`)
+
 func classify(err error) outcome {
 	var refusal apierrors.APIStatus
 	switch {
@@ -44,7 +47,7 @@ func classify(err error) outcome {
 		return refused
 	case apierrors.IsAlreadyExists(err):
 		return nameTaken
-	case notAuthorized.MatchString(status.Message):
+	case notAuthorized.MatchString(status.Message), notReady.MatchString(status.Message):
 		return unverified
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), apierrors.IsForbidden(err), apierrors.IsNotFound(err), apierrors.IsRequestEntityTooLargeError(err):
 		return refused
