@@ -41,7 +41,7 @@ It needs only permission to read, and nothing of Gantry's installed.`,
 	}
 	policyFile, output, connection := addPolicy(cmd), addOutput(cmd, "table", "json", "yaml"), addConnection(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		p, err := policy.Load(*policyFile)
+		p, err := loadPolicy(cmd, *policyFile)
 		if err != nil {
 			return err
 		}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/check"
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/policy"
 )
 
 type checkFlags struct {
@@ -40,7 +39,7 @@ With no node flags, each Workflow is resolved for every platform and architectur
 	strict := cmd.Flags().Bool("strict", false, "fail on warnings too")
 	output := addOutput(cmd, check.Formats...)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		checker, err := f.checker(cmd.InOrStdin())
+		checker, err := f.checker(cmd)
 		if err != nil {
 			return err
 		}
@@ -61,9 +60,10 @@ With no node flags, each Workflow is resolved for every platform and architectur
 	return cmd
 }
 
-func (f *checkFlags) checker(stdin io.Reader) (c *check.Checker, err error) {
+func (f *checkFlags) checker(cmd *cobra.Command) (c *check.Checker, err error) {
+	stdin := cmd.InOrStdin()
 	c = &check.Checker{Files: &cluster.Files{}, Platform: f.nodes.forced(), User: authenticationv1.UserInfo{Username: *f.connection.Impersonate, Groups: *f.connection.ImpersonateGroup}}
-	if c.Policy, err = policy.Load(*f.policyFile); err != nil {
+	if c.Policy, err = loadPolicy(cmd, *f.policyFile); err != nil {
 		return nil, err
 	}
 	if c.Namespace, err = f.connection.namespace("", f.nodes.dryRun); err != nil {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gantry-admission/gantry/internal/policy"
+
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
@@ -129,6 +131,18 @@ func (c *choice) Set(value string) error {
 
 func complete(cmd *cobra.Command, flag string, values ...string) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+}
+
+// loadPolicy says on stderr which parts of the file do nothing.
+func loadPolicy(cmd *cobra.Command, file string) (*policy.Policy, error) {
+	p, err := policy.Load(file)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range p.Warnings {
+		printf(cmd.ErrOrStderr(), "Warning: %s\n", warning)
+	}
+	return p, nil
 }
 
 func addPolicy(cmd *cobra.Command) (file *string) {

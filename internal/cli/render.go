@@ -49,7 +49,7 @@ The manifest goes to stdout, and findings to stderr. Other kinds in the file pas
 }
 
 func (r *render) run(cmd *cobra.Command, file string) error {
-	e, err := r.engine(cmd.InOrStdin(), file)
+	e, err := r.engine(cmd, file)
 	if err != nil {
 		return err
 	}
@@ -85,14 +85,14 @@ func (r *render) run(cmd *cobra.Command, file string) error {
 	return r.print(cmd, objects, renderings)
 }
 
-func (r *render) engine(stdin io.Reader, file string) (*engine.Engine, error) {
+func (r *render) engine(cmd *cobra.Command, file string) (*engine.Engine, error) {
 	if err := r.nodes.check(); err != nil {
 		return nil, err
 	}
 	if file == "-" && r.nodes.file == "-" {
 		return nil, errors.New("stdin cannot be both the Workflow and the nodes")
 	}
-	p, err := policy.Load(*r.policyFile)
+	p, err := loadPolicy(cmd, *r.policyFile)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func (r *render) engine(stdin io.Reader, file string) (*engine.Engine, error) {
 		e.Cluster, err = r.connection.live()
 		return e, err
 	}
-	nodes, err := r.nodes.offline(stdin)
+	nodes, err := r.nodes.offline(cmd.InOrStdin())
 	e.Cluster = &cluster.Offline{Nodes: nodes, Lenient: true, Files: &cluster.Files{}}
 	return e, err
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/rules"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -33,7 +32,7 @@ func rulesCommand() *cobra.Command {
 	}
 	policyFile, output := addPolicy(cmd), addOutput(cmd, "table", "json", "yaml")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		p, err := policy.Load(*policyFile)
+		p, err := loadPolicy(cmd, *policyFile)
 		if err != nil {
 			return err
 		}
@@ -53,7 +52,7 @@ func rulesCommand() *cobra.Command {
 			printf(w, "%s (%s)\n%s.\n\n%s\n%s\n", shown[0].Rule, shown[0].Action, shown[0].Finds, rules.Examples()[shown[0].Rule], rules.Legend)
 		default:
 			printTable(w, rows)
-			printf(w, "\ndeny* only warns GitOps accounts and the Workflow controller. A policy's scopes may differ by namespace.\n")
+			printf(w, "\ndeny* only warns GitOps accounts. By default only the guards deny the Workflow controller. A policy's scopes may differ by namespace.\n")
 		}
 		return nil
 	}

@@ -74,7 +74,28 @@ func parse(document manifest.Document) (*Policy, error) {
 	if r.errs != nil {
 		return nil, errors.Join(r.errs...)
 	}
+	p.Warnings = idleRegistryRules(p, document)
 	return p, nil
+}
+
+// idleRegistryRules reports each place that switches on image.registry with no
+// list to judge by. Released files may do so, which keeps it from being an error.
+func idleRegistryRules(p *Policy, document manifest.Document) (warnings []string) {
+	if len(p.Registries) > 0 {
+		return nil
+	}
+	check := func(rules actions, path string) {
+		action, isSet := rules[string(finding.ImageRegistry)]
+		if isSet && action != finding.Off {
+			warning := document.Errorf(path, "%s: allows every image, because images.registries is empty; list the registries there", path)
+			warnings = append(warnings, warning.Error())
+		}
+	}
+	check(p.rules, "rules.image.registry")
+	for i, s := range p.scopes {
+		check(s.rules, fmt.Sprintf("scopes[%d].rules.image.registry", i))
+	}
+	return warnings
 }
 
 // ruleKeys returns what a rules map may have as keys.

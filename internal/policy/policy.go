@@ -25,6 +25,9 @@ type Policy struct {
 	// from the server's flag, since it goes further than a file may.
 	Observe bool
 
+	// Warnings say which parts of the file do nothing.
+	Warnings []string
+
 	rules                     actions
 	scopes                    []scope
 	defaultMode, gitOpsMode   reapply.Mode
@@ -45,7 +48,12 @@ func Default() *Policy {
 	return &Policy{
 		defaultMode: reapply.Inline,
 		gitOpsMode:  reapply.Annotate,
-		gitOpsUsers: []string{"system:serviceaccount:flux-system:*", "system:serviceaccount:argocd:argocd-application-controller"},
+		gitOpsUsers: []string{
+			"system:serviceaccount:flux-system:*",
+			"system:serviceaccount:argocd:argocd-application-controller",
+			"system:serviceaccount:kube-system:argocd-manager", // on a cluster added with `argocd cluster add`
+			"system:serviceaccount:openshift-gitops:openshift-gitops-argocd-application-controller",
+		},
 	}
 }
 
@@ -63,32 +71,42 @@ func (p *Policy) HasScopes() bool { return len(p.scopes) > 0 }
 // Configured returns a rule's action in a namespace, whoever asks. The labels
 // are nil for an object that has no namespace.
 func (p *Policy) Configured(rule finding.Rule, namespace labels.Set) finding.Action {
-	action := defaults[rule]
+	return p.setting(rule, namespace).action
+}
+
+// setting is a rule's action, and whether the policy file chose it.
+type setting struct {
+	action finding.Action
+	chosen bool
+}
+
+func (p *Policy) setting(rule finding.Rule, namespace labels.Set) setting {
+	current := setting{action: defaults[rule]}
 	switch {
 	case rule == finding.RequestLimit:
-		return action
+		return current
 	case rule == finding.ImageRegistry && len(p.Registries) > 0:
-		action = finding.Deny
+		current.action = finding.Deny
 	}
-	action = p.rules.apply(rule, action)
+	current = p.rules.apply(rule, current)
 	for _, s := range p.scopes {
 		if namespace != nil && s.namespaces.Matches(namespace) {
-			action = s.rules.apply(rule, action)
+			current = s.rules.apply(rule, current)
 		}
 	}
-	return action
+	return current
 }
 
 // apply prefers the rule's own entry, then its group's wildcard, then "*". A
 // wildcard does not switch a rule on.
-func (a actions) apply(rule finding.Rule, current finding.Action) finding.Action {
+func (a actions) apply(rule finding.Rule, current setting) setting {
 	if action, ok := a[string(rule)]; ok {
-		return action
+		return setting{action: action, chosen: true}
 	}
 	group, _, _ := strings.Cut(string(rule), ".")
 	for _, wildcard := range []string{group + ".*", "*"} {
-		if action, ok := a[wildcard]; ok && current != finding.Off {
-			return action
+		if action, ok := a[wildcard]; ok && current.action != finding.Off {
+			return setting{action: action, chosen: true}
 		}
 	}
 	return current
@@ -96,16 +114,27 @@ func (a actions) apply(rule finding.Rule, current finding.Action) finding.Action
 
 // Action returns what a finding does to a user's request: deny, warn, audit or off.
 func (p *Policy) Action(f finding.Finding, namespace labels.Set, user authenticationv1.UserInfo) finding.Action {
-	action := p.Configured(f.Rule, namespace)
+	s := p.setting(f.Rule, namespace)
 	switch {
-	case action != finding.Deny && action != finding.DenyOrdered:
-		return action
-	case f.Advisory, p.Observe,
-		f.Rule != finding.RequestLimit && p.isExempt(user),
-		action == finding.DenyOrdered && (p.isGitOps(user) || user.Username == nvcre.ControllerUser):
+	case s.action != finding.Deny && s.action != finding.DenyOrdered:
+		return s.action
+	case f.Advisory, p.Observe:
 		return finding.Warn
+	case f.Rule == finding.RequestLimit:
+		return finding.Deny
+	case p.isExempt(user):
+		return finding.Warn
+	case s.action == finding.DenyOrdered && p.isGitOps(user):
+		return finding.Warn
+	case user.Username == nvcre.ControllerUser && !s.chosen && !isGuard(f.Rule):
+		return finding.Warn // one refused Workflow would end a whole Certification
 	}
 	return finding.Deny
+}
+
+// isGuard reports a rule that protects the cluster, and not only the run.
+func isGuard(rule finding.Rule) bool {
+	return strings.HasPrefix(string(rule), "image.") || rule == finding.PreflightScope || rule == finding.CatalogRBAC || rule == finding.InstanceRBAC
 }
 
 // Mode returns the resolve mode of a new Workflow that does not ask for one.

@@ -54,6 +54,35 @@ func TestActions(t *testing.T) {
 	Equal(t, "the rest", "[Secret JobSet.jobset.x-k8s.io] annotate inline", fmt.Sprint(p.ExtraKinds, " ", p.Mode(authenticationv1.UserInfo{}, false), " ", p.Mode(authenticationv1.UserInfo{}, true)))
 }
 
+func TestByDefaultOnlyTheGuardsAndTheLimitsDenyTheController(t *testing.T) {
+	controller := authenticationv1.UserInfo{Username: nvcre.ControllerUser}
+	denying := func(text string) (rules []finding.Rule) {
+		p, err := Load(Write(t, header+text))
+		NoError(t, err)
+		for _, info := range finding.Rules() {
+			if p.Action(finding.Finding{Rule: info.Rule}, nil, controller) == finding.Deny {
+				rules = append(rules, info.Rule)
+			}
+		}
+		return rules
+	}
+	Equal(t, "by default", "[request.limit preflight.scope image.reference catalog.rbac instance.rbac]", fmt.Sprint(denying("")))
+	Equal(t, "by choice", "[request.limit preflight.pod preflight.scope image.reference image.registry catalog.rbac instance.rbac]",
+		fmt.Sprint(denying("rules: {preflight.pod: deny}\nimages: {registries: [nvcr.io]}")))
+}
+
+func TestARegistryRuleWithNoRegistriesLoadsAndSaysSo(t *testing.T) {
+	var logged string
+	log := funcr.New(func(_, args string) { logged += args }, funcr.Options{})
+	_, err := Open(Write(t, header+"rules: {image.registry: deny}\nscopes: [{namespaceSelector: {}, rules: {image.registry: warn}}]"), false, log)
+	NoError(t, err)
+	Contains(t, logged, ":3: rules.image.registry: allows every image", ":4: scopes[0].rules.image.registry: allows every image")
+
+	p, err := Load(Write(t, header+"rules: {image.registry: deny}\nimages: {registries: [nvcr.io]}"))
+	NoError(t, err)
+	Equal(t, "warnings with a list", []string{}, p.Warnings)
+}
+
 func TestFaultsHaveTheirLineAndTheFix(t *testing.T) {
 	for text, want := range map[string]string{
 		"rule: {}": `:3: rule: is not a known key; did you mean "rules"?`,

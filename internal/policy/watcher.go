@@ -32,7 +32,7 @@ func Open(name string, observe bool, log logr.Logger) (*Watcher, error) {
 	}
 	p.Observe = observe
 	f := &Watcher{name: name, observe: observe, log: log}
-	f.current.Store(p)
+	f.adopt(p)
 	metrics.PolicyValid.Set(1)
 	return f, nil
 }
@@ -70,8 +70,15 @@ func (f *Watcher) reload() {
 	metrics.PolicyValid.Set(1)
 	p.Observe = f.observe
 	if f.lastErr != "" || !reflect.DeepEqual(p, f.Current()) {
-		f.current.Store(p)
+		f.adopt(p)
 		f.log.Info("Reloaded the policy")
 	}
 	f.lastErr = ""
+}
+
+func (f *Watcher) adopt(p *Policy) {
+	f.current.Store(p)
+	for _, warning := range p.Warnings {
+		f.log.Info("A part of the policy does nothing", "warning", warning)
+	}
 }
