@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gantry-admission/gantry/internal/preflight"
+
 	"github.com/go-logr/logr"
 	admissionv1 "k8s.io/api/admission/v1"
 
@@ -110,7 +112,11 @@ func (h *handler) answer(ctx context.Context, w http.ResponseWriter, body []byte
 func (h *handler) decideSafely(ctx context.Context, req engine.Request) (_ map[string]any, _ engine.Verdict, err error) {
 	defer func() {
 		if r := recover(); r != nil {
-			h.log.Error(nil, "Panic", "type", fmt.Sprintf("%T", r), "stack", string(debug.Stack()))
+			cause, _ := r.(*preflight.Panic)
+			if cause == nil {
+				cause = &preflight.Panic{Type: fmt.Sprintf("%T", r), Stack: string(debug.Stack())}
+			}
+			h.log.Error(nil, "Panic", "type", cause.Type, "stack", cause.Stack)
 			err = errors.New("an internal error, which the server's log shows")
 		}
 	}()

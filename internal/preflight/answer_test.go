@@ -3,6 +3,7 @@ package preflight
 import (
 	"context"
 	"errors"
+	"fmt"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,14 +24,17 @@ func TestDeniedAndCouldNotCheckAreToldApart(t *testing.T) {
 	const noPermission = `configmaps is forbidden: User "gantry" cannot create resource "configmaps"`
 	for err, want := range map[error]outcome{
 		status(403, noPermission): unverified,
-		status(403, `admission webhook "a" denied the request: `+noPermission): refused,
-		status(403, `configmaps "c" is forbidden: exceeded quota`):             refused,
-		status(500, `Internal error occurred: failed calling webhook "a"`):     unverified,
-		status(429, "too many requests"):                                       unverified,
-		status(422, "invalid"):                                                 refused,
-		context.DeadlineExceeded:                                               unverified,
-		errors.New("connection reset"):                                         unverified,
-		apierrors.NewAlreadyExists(schema.GroupResource{}, "c"):                nameTaken,
+		status(403, `admission webhook "a" denied the request: `+noPermission):                                             refused,
+		status(403, `configmaps "c" is forbidden: exceeded quota`):                                                         refused,
+		status(500, `Internal error occurred: failed calling webhook "a"`):                                                 unverified,
+		status(403, `configmaps "c" is forbidden: status unknown for quota: q, resources: count/configmaps`):               unverified,
+		status(403, `configmaps "c" is forbidden: not yet ready to handle request`):                                        unverified,
+		status(403, `configmaps "c" is forbidden: ValidatingAdmissionPolicy 'p' denied request: status unknown for quota`): refused,
+		status(429, "too many requests"):                                                                                   unverified,
+		status(422, "invalid"):                                                                                             refused,
+		context.DeadlineExceeded:                                                                                           unverified,
+		errors.New("connection reset"):                                                                                     unverified,
+		apierrors.NewAlreadyExists(schema.GroupResource{}, "c"):                                                            nameTaken,
 	} {
 		Equal(t, err.Error(), want, classify(err))
 	}
@@ -79,6 +83,14 @@ func TestWhatIsOutOfScopeIsNeverSent(t *testing.T) {
 			Equal(t, kind+" is sent", true, sent[kind])
 		}
 	}
+}
+
+func TestAPanicInACallReachesTheCaller(t *testing.T) {
+	defer func() { Contains(t, fmt.Sprint(recover()), "a pre-flight call panicked", "recorder.DryRun") }()
+	closed := make(recorder)
+	close(closed)
+	spec := Workflow(t)["spec"].(map[string]any)
+	Check(t.Context(), closed, Input{Workflow: predict.Workflow{Namespace: "a", Name: "w", Spec: spec, Nodes: fleet.Inventory{}.SelectAll("")}})
 }
 
 // recorder notes the kinds that are sent.

@@ -4,29 +4,20 @@ import (
 	"context"
 	"errors"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-const (
-	// maxConcurrent bounds the calls of one Workflow.
-	maxConcurrent = 8
-	maxLookups    = 64
-)
+const maxLookups = 64
 
 var errTooManyLookups = errors.New("the Workflow names more objects than Gantry looks up")
 
 // run makes the plan's calls and writes their answers into it.
 func run(ctx context.Context, api API, p *plan) {
-	var calls errgroup.Group
-	calls.SetLimit(maxConcurrent)
+	calls := newCalls()
 	send := func(dryRuns ...*dryRun) {
 		for _, d := range dryRuns {
 			if d != nil && d.withheld == nil {
-				calls.Go(func() error {
-					d.warnings, d.err = api.DryRun(ctx, d.object)
-					return nil
-				})
+				calls.start(func() { d.warnings, d.err = api.DryRun(ctx, d.object) })
 			}
 		}
 	}
@@ -48,13 +39,10 @@ func run(ctx context.Context, api API, p *plan) {
 	for _, l := range p.references {
 		if id := (identity{l.kind, l.name}); first[id] == nil && len(first) < maxLookups {
 			first[id] = l
-			calls.Go(func() error {
-				get(l)
-				return nil
-			})
+			calls.start(func() { get(l) })
 		}
 	}
-	_ = calls.Wait() // the answers hold the errors
+	calls.wait()
 
 	for _, l := range p.references {
 		if asked := first[identity{l.kind, l.name}]; asked != nil {
