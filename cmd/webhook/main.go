@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/gantry-admission/gantry/internal/server/admission"
+
 	"github.com/go-logr/zapr"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -39,6 +41,7 @@ func run() error {
 	flag.StringVar(&opts.Certs.ClientCAFile, "client-ca-file", "", "admit only clients with a certificate from the CAs in this `file`")
 	flag.StringVar(&opts.Certs.Namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), "gantry-system"), "namespace of Gantry's Service, Secret and Lease")
 	flag.StringVar(&opts.WebhookAddress, "webhook-bind-address", ":9443", "`address` of the webhooks")
+	flag.DurationVar(&opts.Webhooks.Timeout, "webhook-timeout", admission.DefaultTimeout, "timeoutSeconds of the webhook configurations")
 	flag.StringVar(&opts.HealthAddress, "health-probe-bind-address", ":8081", "`address` of /healthz and /readyz")
 	flag.StringVar(&opts.MetricsAddress, "metrics-bind-address", ":8080", "`address` of /metrics, or 0 for none")
 	flag.DurationVar(&opts.ShutdownDelay, "shutdown-delay", 5*time.Second, "how long to go on serving after SIGTERM")

@@ -31,12 +31,9 @@ func (withoutDryRuns) DryRun(context.Context, *unstructured.Unstructured) ([]str
 	return nil, preflight.ErrNotChecked
 }
 
-// Judge returns what a create of the object would get today. One that is being deleted gets nothing.
+// Judge returns what a create of the object would get today.
 func (a *Auditor) Judge(ctx context.Context, object *unstructured.Unstructured) ([]engine.Ruling, error) {
-	if object.GetDeletionTimestamp() != nil {
-		return nil, nil
-	}
-	verdict, err := a.engine.Validate(ctx, engine.Request{Object: object.Object, Namespace: object.GetNamespace()})
+	verdict, err := a.engine.Validate(ctx, engine.Request{Object: object.Object, Namespace: object.GetNamespace(), DryRun: true})
 	return verdict.Rulings, err
 }
 

@@ -8,14 +8,12 @@ import (
 	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -35,43 +33,39 @@ const (
 // report CRDs, and each has one worker, which leaves the CPU to admission.
 func Setup(mgr manager.Manager, a *Auditor, interval time.Duration) error {
 	hasReports := func() bool { return watch.Served(mgr, reportKind) && watch.Served(mgr, clusterReportKind) }
-	changed := predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
 	var errs []error
 	for _, kind := range cluster.JudgedKinds {
+		store := a.live.Watch(kind)
 		sources := []source.Source{
-			watch.WhenServed(mgr, kind, &handler.EnqueueRequestForObject{}, changed),
-			watch.OnPolicyChange(mgr, a.engine.Policy, kind),
+			watch.Changes(store, &handler.EnqueueRequestForObject{}),
+			watch.OnPolicyChange(store, a.engine.Policy),
 		}
 		if kind == cluster.WorkflowKind {
-			sources = append(sources, watch.OnChange(mgr, kind, nodesInterval, a.live.NodesVersion))
+			sources = append(sources, watch.OnChange(store, nodesInterval, a.live.NodesVersion))
 		}
 		if i := slices.Index(cluster.InstanceKinds, kind); i >= 0 {
-			sources = append(sources, watch.WhenServed(mgr, cluster.TemplateKinds[i], instancesOf(watch.NewInstances(mgr, kind)), changed))
+			sources = append(sources, watch.Changes(a.live.Watch(cluster.TemplateKinds[i]), instancesOf(store)))
 		}
 		b := builder.ControllerManagedBy(mgr).Named(strings.ToLower(kind.Kind) + "-audit")
 		for _, s := range sources {
 			b.WatchesRawSource(watch.Once(mgr, hasReports, s.Start))
 		}
 		errs = append(errs, b.Complete(&reconciler{
-			auditor: a, cache: mgr.GetCache(), kind: kind, interval: cmp.Or(interval, defaultInterval), counted: map[client.ObjectKey][]engine.Ruling{},
+			auditor: a, store: store, kind: kind, interval: cmp.Or(interval, defaultInterval), counted: map[client.ObjectKey][]engine.Ruling{},
 		}))
 	}
 	return errors.Join(errs...)
 }
 
-func instancesOf(instances *watch.Instances) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, template client.Object) (requests []reconcile.Request) {
-		users, _ := instances.Of(ctx, template.GetName()) // the interval makes up for a failure
-		for i := range users {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&users[i])})
-		}
-		return requests
+func instancesOf(instances *cluster.Store) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, template client.Object) []reconcile.Request {
+		return watch.Requests(instances.Using(template.GetName()))
 	})
 }
 
 type reconciler struct {
 	auditor  *Auditor
-	cache    client.Reader
+	store    *cluster.Store
 	kind     schema.GroupVersionKind
 	interval time.Duration
 	// counted is what each object adds to the gauge. Only the one worker uses it.
@@ -79,15 +73,16 @@ type reconciler struct {
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	subject := cluster.NewObject(r.kind)
-	err := r.cache.Get(ctx, req.NamespacedName, subject)
-	if apierrors.IsNotFound(err) {
-		r.count(req.NamespacedName, nil)
-		subject.SetNamespace(req.Namespace)
-		subject.SetName(req.Name)
-		return watch.RetryConflict(writeReport(ctx, r.auditor.live.Client(), subject, nil))
-	} else if err != nil {
+	subject, err := r.auditor.live.Load(ctx, r.store.Find(req.NamespacedName))
+	if err != nil {
 		return reconcile.Result{}, err
+	}
+	if subject == nil {
+		r.count(req.NamespacedName, nil)
+		gone := cluster.NewObject(r.kind)
+		gone.SetNamespace(req.Namespace)
+		gone.SetName(req.Name)
+		return watch.RetryConflict(writeReport(ctx, r.auditor.live.Client(), gone, nil))
 	}
 	rulings, err := r.auditor.Judge(ctx, subject)
 	if err != nil {

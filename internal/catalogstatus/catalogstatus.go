@@ -8,16 +8,15 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/gantry-admission/gantry/internal/policy"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/gantry-admission/gantry/internal/api/templates"
@@ -33,58 +32,55 @@ const maxErrors = 20
 // Setup adds a leader-elected controller for each kind of template. Each starts
 // when its CRD is there, and reports its duration and errors in
 // controller-runtime's metrics.
-func Setup(mgr manager.Manager, e *engine.Engine) error {
+func Setup(mgr manager.Manager, live *cluster.Live, current func() *policy.Policy) error {
 	var errs []error
 	for i, kind := range cluster.TemplateKinds {
-		r := &reconciler{reader: mgr.GetCache(), writer: mgr.GetClient(), engine: e, kind: kind, instances: watch.NewInstances(mgr, cluster.InstanceKinds[i])}
-		specChanged := predicate.GenerationChangedPredicate{}
+		r := &reconciler{
+			live:      live,
+			engine:    &engine.Engine{Cluster: live, Policy: current},
+			templates: live.Watch(kind),
+			instances: live.Watch(cluster.InstanceKinds[i]),
+		}
 		errs = append(errs, builder.ControllerManagedBy(mgr).
 			Named(strings.ToLower(kind.Kind)+"-status").
-			WatchesRawSource(watch.WhenServed(mgr, kind, &handler.EnqueueRequestForObject{}, specChanged)).
-			WatchesRawSource(r.instances.Source(handler.EnqueueRequestsFromMapFunc(templateOf), specChanged)).
-			WatchesRawSource(watch.OnPolicyChange(mgr, e.Policy, kind)).
+			WatchesRawSource(watch.Changes(r.templates, &handler.EnqueueRequestForObject{})).
+			WatchesRawSource(watch.Changes(r.instances, handler.EnqueueRequestsFromMapFunc(templateOf))).
+			WatchesRawSource(watch.OnPolicyChange(r.templates, current)).
 			Complete(r))
 	}
 	return errors.Join(errs...)
 }
 
 func templateOf(_ context.Context, instance client.Object) []reconcile.Request {
-	return []reconcile.Request{{NamespacedName: client.ObjectKey{Name: watch.TemplateName(instance)}}}
+	return []reconcile.Request{{NamespacedName: client.ObjectKey{Name: instance.(*cluster.Stored).Template}}}
 }
 
 type reconciler struct {
-	reader    client.Reader
-	writer    client.StatusClient
-	engine    *engine.Engine
-	kind      schema.GroupVersionKind
-	instances *watch.Instances
+	live                 *cluster.Live
+	engine               *engine.Engine
+	templates, instances *cluster.Store
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	template := cluster.NewObject(r.kind)
-	if err := r.reader.Get(ctx, req.NamespacedName, template); err != nil {
-		return reconcile.Result{}, watch.IgnoreAbsent(err)
+	template, err := r.live.Load(ctx, r.templates.Find(req.NamespacedName))
+	if template == nil || err != nil {
+		return reconcile.Result{}, err
 	}
 	verdict, err := r.engine.Validate(ctx, engine.Request{Object: template.Object})
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	users, err := r.instances.Of(ctx, req.Name)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
-
+	users := r.instances.Using(req.Name)
 	var before templates.Status
 	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fieldpath.At[map[string]any](template.Object, "status"), &before) // one that cannot be read is replaced
 	after := nextStatus(before, template.GetGeneration(), verdict.With(finding.Deny), len(users))
 	if reflect.DeepEqual(before, after) {
 		return reconcile.Result{}, nil
 	}
-	updated := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(template.Object)}
-	if updated.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&after); err != nil {
+	if template.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&after); err != nil {
 		return reconcile.Result{}, err
 	}
-	return watch.RetryConflict(r.writer.Status().Update(ctx, updated))
+	return watch.RetryConflict(r.live.Client().Status().Update(ctx, template))
 }
 
 // nextStatus counts the instances of an invalid template too, unlike bobrapet.

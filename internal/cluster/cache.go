@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -29,11 +28,7 @@ func CacheOptions() cache.Options {
 		ByObject: map[client.Object]cache.ByObject{
 			NewObject(crdKind): {Field: fields.OneTermEqualSelector("metadata.name", workflowCRD)},
 		},
-		DefaultWatchErrorHandler: func(ctx context.Context, r *toolscache.Reflector, err error) {
-			if !apierrors.IsNotFound(err) { // a CRD may go, and the informer waits for its return
-				toolscache.DefaultWatchErrorHandler(ctx, r, err)
-			}
-		},
+		DefaultWatchErrorHandler: logWatchError,
 	}
 }
 
@@ -41,17 +36,11 @@ func CacheOptions() cache.Options {
 type watch struct {
 	synced  func() bool
 	changes atomic.Uint64
-	deleted func(name string)
 }
 
 func (w *watch) OnAdd(any, bool) { w.changes.Add(1) }
 
-func (w *watch) OnDelete(object any) {
-	w.changes.Add(1)
-	if name, err := toolscache.DeletionHandlingMetaNamespaceKeyFunc(object); err == nil {
-		w.deleted(name)
-	}
-}
+func (w *watch) OnDelete(any) { w.changes.Add(1) }
 
 // OnUpdate ignores a node's heartbeat, which changes nothing that is kept.
 func (w *watch) OnUpdate(old, updated any) {
@@ -73,7 +62,7 @@ func (l *Live) reader(ctx context.Context, gvk schema.GroupVersionKind, object c
 		if err != nil {
 			return l.client, ""
 		}
-		w := &watch{deleted: func(name string) { l.derived.forget(nameKey(gvk.Kind, name)) }}
+		w := &watch{}
 		registration, err := informer.AddEventHandler(w)
 		if err != nil {
 			return l.client, ""
@@ -91,7 +80,7 @@ func (l *Live) reader(ctx context.Context, gvk schema.GroupVersionKind, object c
 // one. Its error says that the nodes are not in sync yet.
 func (l *Live) Warm(ctx context.Context) error {
 	l.inventorySource(ctx)
-	for _, gvk := range []schema.GroupVersionKind{crdKind, topologyKind, schedulerKind, TemplateKinds[0], TemplateKinds[1]} {
+	for _, gvk := range []schema.GroupVersionKind{crdKind, topologyKind, schedulerKind} {
 		if _, err := l.optionalMapping(ctx, gvk); err == nil {
 			l.reader(ctx, gvk, NewObject(gvk))
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -81,6 +83,14 @@ func (*Files) TemplateNames(context.Context, string) []string { return nil }
 
 // ExpectChange does nothing, since files have no cache.
 func (*Files) ExpectChange(string, string) {}
+
+// ExpectInstance does nothing either.
+func (*Files) ExpectInstance(_, _ map[string]any) {}
+
+// InstanceNames is only asked for a delete, which files cannot hold.
+func (*Files) InstanceNames(context.Context, string, string) ([]types.NamespacedName, error) {
+	return nil, preflight.ErrNotChecked
+}
 
 // Instances visits those of the files, and says that a cluster may have more.
 func (f *Files) Instances(_ context.Context, templateKind, name string, visit func(*catalog.Instance)) error {

@@ -26,7 +26,7 @@ import (
 const (
 	// maxDryRuns bounds the dry-runs in flight, over all requests.
 	maxDryRuns = 64
-	// maxDerived is nearly all for templates. One that is deleted is forgotten at once.
+	// maxDerived is nearly all for the templates that a command reads.
 	maxDerived = 4096
 )
 
@@ -35,6 +35,10 @@ const (
 type Live struct {
 	client client.Client
 	cache  cache.Cache // nil for a command, which asks each thing once
+
+	stores   map[schema.GroupVersionKind]*Store
+	compiled *compiledTemplates
+	awaited  *expiring.LRUExpireCache // of an instance's UID to its awaitedWrite
 
 	mappings  sync.Map // of schema.GroupVersionKind to *meta.RESTMapping
 	watches   sync.Map // of schema.GroupVersionKind to *watch
@@ -51,6 +55,10 @@ func NewLive(config *rest.Config, informers cache.Cache) (*Live, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // the API server's own fairness decides, not a limiter that requests queue in
 	config.WarningHandler, config.WarningHandlerWithContext = nil, warningCollector{}
+	stores, err := newStores(config)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the cluster: %w", err)
+	}
 	if config.Timeout == 0 {
 		config.Timeout = time.Minute // for discovery, which takes no context
 	}
@@ -58,7 +66,10 @@ func NewLive(config *rest.Config, informers cache.Cache) (*Live, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	return &Live{
+	l := &Live{
+		stores:   stores,
+		compiled: newCompiledTemplates(),
+		awaited:  expiring.NewLRUExpireCache(maxDerived),
 		client:   c,
 		cache:    informers,
 		absent:   expiring.NewLRUExpireCache(64),
@@ -66,7 +77,28 @@ func NewLive(config *rest.Config, informers cache.Cache) (*Live, error) {
 		slots:    make(chan struct{}, maxDryRuns),
 		derived:  newMemo(maxDerived),
 		trailing: expiring.NewLRUExpireCache(maxDerived),
-	}, nil
+	}
+	for i, kind := range InstanceKinds {
+		l.Watch(TemplateKinds[i])
+		if _, err := l.Watch(kind).AddEventHandler(l.arrivals()); err != nil {
+			return nil, err
+		}
+	}
+	return l, nil
+}
+
+func newStores(config *rest.Config) (map[schema.GroupVersionKind]*Store, error) {
+	stores := map[schema.GroupVersionKind]*Store{}
+	for _, kind := range JudgedKinds {
+		r, err := newResource(config, kind)
+		if err != nil {
+			return nil, err
+		}
+		if stores[kind], err = newStore(r); err != nil {
+			return nil, err
+		}
+	}
+	return stores, nil
 }
 
 // Client talks to the API server directly.

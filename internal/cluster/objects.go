@@ -62,8 +62,8 @@ func (l *Live) NamespaceLabels(ctx context.Context, name string) (labels.Set, er
 
 // getFresh asks the API server after a cache miss, for an object made a moment ago.
 func (l *Live) getFresh(ctx context.Context, reader client.Reader, key client.ObjectKey, into client.Object) error {
-	if key.Name == "" || len(rest.IsValidPathSegmentName(key.Name)) > 0 {
-		return apierrors.NewNotFound(schema.GroupResource{}, key.Name) // no object can have that name
+	if !isName(key.Name) {
+		return apierrors.NewNotFound(schema.GroupResource{}, key.Name)
 	}
 	err := reader.Get(ctx, key, into)
 	if apierrors.IsNotFound(err) && reader != l.client {
@@ -87,3 +87,6 @@ func (l *Live) Get(ctx context.Context, kind schema.GroupKind, namespace, name s
 	}
 	return object.Object, nil
 }
+
+// isName is false for a text that no object can be called.
+func isName(text string) bool { return text != "" && len(rest.IsValidPathSegmentName(text)) == 0 }

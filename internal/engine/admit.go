@@ -17,16 +17,19 @@ import (
 // pruning and defaults, Mutate, the CRD's validation and Validate. It returns
 // the object that would be stored. An update is judged as a replace.
 func (e *Engine) Admit(ctx context.Context, req Request, schema *crd.Schema) (map[string]any, Verdict, error) {
+	r, err := e.begin(ctx, req)
+	if err != nil {
+		return nil, Verdict{}, err
+	}
+	if verdict, past := r.checkSize(); past {
+		return req.Object, verdict, nil
+	}
 	req.Object = runtime.DeepCopyJSON(req.Object)
 	var j judgement
 	for _, path := range schema.Decode(req.Object) {
 		j.add(finding.New(finding.PreflightUnknownField, field.NewPath(path), "is not a field of a %s and would be dropped; remove it, or check its spelling", req.kind()))
 	}
 	stored, verdict, err := e.Mutate(ctx, req)
-	if err != nil {
-		return nil, Verdict{}, err
-	}
-	r, err := e.begin(ctx, req)
 	if err != nil {
 		return nil, Verdict{}, err
 	}

@@ -19,9 +19,7 @@ func (r *review) judgeTemplate(ctx context.Context, current, old object) (judgem
 		defer r.cluster.ExpectChange(r.kind(), fieldpath.At[string](old, "metadata", "name"))
 	}
 	if current == nil {
-		var users []*catalog.Instance
-		r.eachInstance(ctx, &j, old, func(i *catalog.Instance) { users = append(users, i) })
-		j.add(catalog.CheckDelete(users)...)
+		r.judgeDelete(ctx, &j, old)
 		return j, nil
 	}
 	template := catalog.NewTemplate(current)
@@ -35,23 +33,42 @@ func (r *review) judgeTemplate(ctx context.Context, current, old object) (judgem
 	before := catalog.NewTemplate(old)
 	j.add(template.CheckVersionChange(before)...)
 	if upgrade := catalog.NewUpgrade(before, template); upgrade != nil {
-		r.eachInstance(ctx, &j, old, upgrade.Try)
-		j.add(upgrade.Findings()...)
+		r.judgeUpgrade(ctx, &j, old, upgrade)
 	}
 	return j, nil
 }
 
-// eachInstance says how far it got where it cannot finish.
-func (r *review) eachInstance(ctx context.Context, j *judgement, template object, visit func(*catalog.Instance)) {
+func (r *review) judgeDelete(ctx context.Context, j *judgement, template object) {
+	names, err := r.cluster.InstanceNames(ctx, r.kind(), fieldpath.At[string](template, "metadata", "name"))
+	users := make([]*catalog.Instance, len(names))
+	for i, name := range names {
+		users[i] = catalog.NewInstance(object{"metadata": object{"namespace": name.Namespace, "name": name.Name}, "spec": object{}})
+	}
+	j.add(catalog.CheckDelete(users)...)
+	j.noteUnread(ctx, err, len(users), len(users) == 0 && r.deniesAny([]finding.Rule{finding.CatalogInUse}))
+}
+
+func (r *review) judgeUpgrade(ctx context.Context, j *judgement, template object, upgrade *catalog.Upgrade) {
 	checked := 0
 	err := r.cluster.Instances(ctx, r.kind(), fieldpath.At[string](template, "metadata", "name"), func(i *catalog.Instance) {
-		visit(i)
+		upgrade.Try(i)
 		checked++
 	})
+	j.add(upgrade.Findings()...)
+	j.noteUnread(ctx, err, checked, !upgrade.AnnouncesBreak() && r.deniesAny([]finding.Rule{finding.CatalogBreaksInstances}))
+}
+
+// noteUnread says how far a look at a template's instances got, if it did not end. Whoever
+// chooses the timeout or the instances can use up the time, so that is no reason to pass.
+func (j *judgement) noteUnread(ctx context.Context, err error, checked int, couldDeny bool) {
 	switch {
+	case err == nil:
 	case errors.Is(err, preflight.ErrNotChecked):
 		j.notChecked = append(j.notChecked, "the template's instances in the cluster")
-	case err != nil:
+	case ctx.Err() != nil && couldDeny:
+		j.unfinished = append(j.unfinished, finding.New(finding.PreflightUnverified, specPath,
+			"could check only %d of the template's instances in time; try again with a longer request timeout, or none. An update whose version announces a break need not wait for them", checked))
+	default:
 		j.add(finding.New(finding.PreflightUnverified, specPath, "could check only %d of the template's instances: %v; `gantry audit` checks them all", checked, err))
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"context"
 	"reflect"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -39,6 +41,11 @@ type Cluster interface {
 	TemplateNames(ctx context.Context, kind string) []string
 	// ExpectChange says that a template is about to be updated or deleted.
 	ExpectChange(kind, name string)
+	// ExpectInstance says that a create or an update of an instance has been admitted.
+	ExpectInstance(instance, old map[string]any)
+	// InstanceNames returns those of a template's instances that are not being deleted.
+	InstanceNames(ctx context.Context, templateKind, name string) ([]types.NamespacedName, error)
+	// Instances visits the same ones.
 	Instances(ctx context.Context, templateKind, name string, visit func(*catalog.Instance)) error
 }
 
@@ -56,11 +63,18 @@ type Request struct {
 	Namespace    string
 	User         authenticationv1.UserInfo
 	FieldManager string
+	DryRun       bool
+	// Hurried says that the requester allowed less time than the webhook has.
+	Hurried bool
+	// Oversized says that Object has more than MaxValues values, and holds only its outline.
+	Oversized bool
 }
 
 // Validate judges the object that would be stored. An error means that it could not decide.
 func (e *Engine) Validate(ctx context.Context, req Request) (Verdict, error) {
-	if req.terminating() || req.Old != nil && req.Object != nil && req.sameSpec() {
+	deletesAgain := req.Object == nil && req.terminating()
+	keepsSpec := req.Object != nil && req.Old != nil && req.sameSpec()
+	if deletesAgain || keepsSpec {
 		return Verdict{}, nil
 	}
 	r, err := e.begin(ctx, req)
@@ -76,7 +90,11 @@ func (e *Engine) Validate(ctx context.Context, req Request) (Verdict, error) {
 	case catalog.KindEngramTemplate, catalog.KindImpulseTemplate:
 		return r.decide(ctx, r.judgeTemplate)
 	case catalog.KindEngram, catalog.KindImpulse:
-		return r.decide(ctx, r.judgeInstance)
+		verdict, err := r.decide(ctx, r.judgeInstance)
+		if err == nil && !verdict.Denied() && !req.DryRun && req.Object != nil {
+			e.Cluster.ExpectInstance(req.Object, req.Old)
+		}
+		return verdict, err
 	}
 	return Verdict{}, nil
 }
@@ -87,6 +105,8 @@ type review struct {
 	cluster   Cluster
 	policy    *policy.Policy
 	namespace labels.Set
+
+	firstRuntime *runtimeRead
 }
 
 func (e *Engine) begin(ctx context.Context, req Request) (r *review, err error) {

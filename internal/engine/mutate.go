@@ -16,7 +16,7 @@ import (
 // Mutate resolves a Workflow, and returns the object to store. It reports only
 // what Validate will not be able to see. An error means that it could not decide.
 func (e *Engine) Mutate(ctx context.Context, req Request) (map[string]any, Verdict, error) {
-	if req.kind() != KindWorkflow || req.Object == nil || req.terminating() || req.untouched() {
+	if req.kind() != KindWorkflow || req.Object == nil || req.untouched() || req.terminating() && req.sameSpec() {
 		return req.Object, Verdict{}, nil
 	}
 	r, err := e.begin(ctx, req)

@@ -39,6 +39,9 @@ func (e *Engine) Render(ctx context.Context, req Request, opts RenderOptions) (R
 	if err != nil {
 		return Rendering{}, err
 	}
+	if verdict, past := r.checkSize(); past {
+		return Rendering{Verdict: verdict}, nil
+	}
 	schema, err := e.Cluster.WorkflowSchema(ctx)
 	if err != nil {
 		return Rendering{}, err
@@ -74,7 +77,7 @@ func (e *Engine) Render(ctx context.Context, req Request, opts RenderOptions) (R
 	if !rendered {
 		j.findings = slices.DeleteFunc(j.findings, func(f finding.Finding) bool { return f.Rule == finding.WorkflowStaleRender })
 	}
-	j.origins, j.written = result.Origins, early
+	j.origins, j.written = result.Origins, append(j.written, early...)
 	rendering := Rendering{Source: w, Facts: d.facts}
 	if !r.rule(j).Denied() {
 		rendering.Object = out

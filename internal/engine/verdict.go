@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"errors"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"context"
-	"reflect"
 	"slices"
 
-	"github.com/gantry-admission/gantry/internal/fieldpath"
 	"github.com/gantry-admission/gantry/internal/preflight"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/resolve"
@@ -51,6 +53,9 @@ type judgement struct {
 	// written are further findings, whose paths lead into the manifest as it was written.
 	written  []finding.Finding
 	manifest object
+	// unfinished stand for checks that did not end, and could have denied. They deny
+	// in their place, or a requester could get past a rule by leaving it no time.
+	unfinished []finding.Finding
 
 	dryRuns    []preflight.Row
 	notChecked []string
@@ -61,60 +66,60 @@ func (j *judgement) add(found ...finding.Finding) { j.findings = append(j.findin
 // judge judges an object as a create (old is nil), a delete (current is nil) or an update.
 type judge func(ctx context.Context, current, old object) (judgement, error)
 
-// decide applies the policy. On an update, what the old object already had only
-// warns, so that a fault from before can never block the edit that mends another.
+// decide applies the policy. On an update, what the old object already had only warns.
 func (r *review) decide(ctx context.Context, judge judge) (Verdict, error) {
 	now, err := judge(ctx, r.Object, r.Old)
-	if err != nil {
-		return Verdict{}, err
-	}
 	verdict := r.rule(now)
-	if !verdict.Denied() || r.Old == nil || r.Object == nil {
+	switch {
+	case callerHasGone(ctx):
+		return Verdict{}, ctx.Err()
+	case err != nil && r.Old == nil && verdict.Denied():
+		return verdict, nil // the controller's creates fail open, and a guard has spoken already
+	case err != nil:
+		return Verdict{}, err
+	case !verdict.Denied() || r.Old == nil || r.Object == nil:
 		return verdict, nil
 	}
-	if before, err := judge(ctx, r.Old, r.Old); err == nil { // else the denial stands
+	before, err := judge(ctx, r.Old, r.Old)
+	if ctx.Err() != nil { // both are unverified for want of time, which is no old fault
+		before.findings = slices.DeleteFunc(before.findings, func(f finding.Finding) bool { return f.Rule == finding.PreflightUnverified })
+	}
+	if err == nil { // else the denial stands
 		forgive(now.findings, now.subject, before.findings, before.subject)
 		forgive(now.written, now.manifest, before.written, before.manifest)
 	}
 	return r.rule(now), nil
 }
 
-// forgive makes advisory the findings that an old object had with the same rule, path and value.
-func forgive(found []finding.Finding, subject object, before []finding.Finding, oldSubject object) {
-	type place struct {
-		rule finding.Rule
-		path string
-	}
-	had := map[place]bool{}
-	for _, f := range before {
-		if !f.Advisory && f.Rule != finding.RequestLimit { // past a limit nothing else was checked
-			had[place{f.Rule, f.Path}] = true
-		}
-	}
-	for i, f := range found {
-		if !had[place{f.Rule, f.Path}] {
-			continue
-		}
-		_, value := fieldpath.Follow(subject, f.Path)
-		if _, old := fieldpath.Follow(oldSubject, f.Path); reflect.DeepEqual(value, old) {
-			found[i].Advisory = true
-		}
-	}
-}
+// callerHasGone is false where only the time for calls is up, since an answer is still due.
+func callerHasGone(ctx context.Context) bool { return errors.Is(ctx.Err(), context.Canceled) }
 
 // maxAttributed bounds a search of all origins for each finding. Those beyond it keep their resolved path.
 const maxAttributed = 500
 
 func (r *review) rule(j judgement) Verdict {
+	resolved := sets.New(j.findings...)
+	written := slices.DeleteFunc(slices.Clone(j.written), resolved.Has)
 	found := finding.Sorted(j.findings)
 	for i, f := range found[:min(len(found), maxAttributed)] {
 		found[i] = j.origins.Attribute(f)
 	}
 	v := Verdict{DryRuns: j.dryRuns, NotChecked: j.notChecked}
-	for _, f := range finding.Sorted(append(found, j.written...)) {
-		if action := r.policy.Action(f, r.namespace, r.User); action != finding.Off {
+	for _, f := range finding.Sorted(slices.Concat(found, written, j.unfinished)) {
+		action := r.policy.Action(f, r.namespace, r.User)
+		if slices.Contains(j.unfinished, f) {
+			action = finding.Deny
+		}
+		if action != finding.Off {
 			v.Rulings = append(v.Rulings, Ruling{f, action})
 		}
 	}
 	return v
+}
+
+// deniesAny reports whether a finding of one of the rules would deny this request.
+func (r *review) deniesAny(rules []finding.Rule) bool {
+	return slices.ContainsFunc(rules, func(rule finding.Rule) bool {
+		return r.policy.Action(finding.Finding{Rule: rule}, r.namespace, r.User) == finding.Deny
+	})
 }

@@ -33,7 +33,7 @@ func (r *review) judgeWorkflow(ctx context.Context, current, old object) (judgem
 		return judgement{}, nil
 	}
 	j, w, err := r.judgeSpec(ctx, current)
-	if err != nil || w == nil {
+	if err != nil || w == nil || callerHasGone(ctx) {
 		return j, err
 	}
 	r.preflight(ctx, &j, w, old == nil)
@@ -52,8 +52,21 @@ type resolved struct {
 	guessed bool
 }
 
-// judgeSpec applies the rules that make no call. resolved is nil if the Workflow does not resolve.
+// judgeSpec applies the rules that make no dry-run. resolved is nil if the Workflow does not resolve.
 func (r *review) judgeSpec(ctx context.Context, workflow object) (judgement, *resolved, error) {
+	j, w, err := r.resolveAndCheck(ctx, workflow)
+	if slices.ContainsFunc(j.findings, func(f finding.Finding) bool { return f.Rule == finding.RequestLimit }) {
+		return j, nil, err
+	}
+	spec := fieldpath.At[object](workflow, "spec")
+	if w == nil || hasOverrides(workflow) {
+		r.guardWritten(&j, spec)
+	}
+	r.guardRuntimes(ctx, &j, spec)
+	return j, w, err
+}
+
+func (r *review) resolveAndCheck(ctx context.Context, workflow object) (judgement, *resolved, error) {
 	j := judgement{subject: workflow, manifest: workflow}
 	schema, err := r.cluster.WorkflowSchema(ctx)
 	if err != nil {
@@ -81,12 +94,7 @@ func (r *review) judgeSpec(ctx context.Context, workflow object) (judgement, *re
 		j.add(w.ControllerDifferences(facts)...)
 	}
 	j.add(result.Check()...)
-	j.add(image.Check(image.InWorkflow(result.Spec), r.policy.Registries)...)
-	// Only what denies is kept of these: a warning about an image that does not run here is noise.
-	j.written = r.denied(slices.Concat(
-		image.CheckOverrides(fieldpath.At[object](workflow, "spec"), r.policy.Registries),
-		image.Check(replacedImages(result), r.policy.Registries),
-	))
+	j.add(image.Check(image.InWorkflow(result.Spec, specPath), r.policy.Registries)...)
 	j.setResolved(workflow, result)
 	name := cmp.Or(fieldpath.At[string](workflow, "metadata", "name"), fieldpath.At[string](workflow, "metadata", "generateName")+"xxxxx")
 	return j, &resolved{Result: result, name: name, nodes: nodes, guessed: len(nodes.Nodes) == 0 && w.HasOverrides()}, nil
@@ -103,12 +111,15 @@ func (j *judgement) setResolved(workflow object, result *resolve.Result) {
 }
 
 func (r *review) preflight(ctx context.Context, j *judgement, w *resolved, creating bool) {
-	report := preflight.Check(ctx, r.cluster, preflight.Input{
+	report := preflight.Check(ctx, r.api(), preflight.Input{
 		Workflow:    predict.Workflow{Namespace: r.Namespace, Name: w.name, Spec: w.Spec, Nodes: w.nodes.Selection},
 		ExtraKinds:  r.policy.ExtraKinds,
 		Creating:    creating,
 		MadeUpNodes: w.nodes.MadeUp,
 	})
+	if r.Hurried && ctx.Err() != nil && r.deniesAny([]finding.Rule{finding.PreflightDryRun, finding.PreflightPod}) {
+		report.Findings = j.takeUnverified(report.Findings)
+	}
 	// A fault that a pure rule has denied already often fails a dry-run too.
 	known := r.denied(j.findings)
 	j.add(slices.DeleteFunc(report.Findings, func(f finding.Finding) bool {
@@ -122,6 +133,19 @@ func (r *review) preflight(ctx context.Context, j *judgement, w *resolved, creat
 	if w.nodes.MadeUp {
 		j.notChecked = append(j.notChecked, "fit on the target nodes")
 	}
+}
+
+// takeUnverified makes unfinished what a short timeout left unchecked, and returns the other findings.
+func (j *judgement) takeUnverified(found []finding.Finding) (others []finding.Finding) {
+	for _, f := range found {
+		if f.Rule == finding.PreflightUnverified {
+			f.Message += "; try again with a longer request timeout, or none"
+			j.unfinished = append(j.unfinished, f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	return others
 }
 
 // softenGuesses makes advisory what an override might yet mend. The scope and
@@ -151,18 +175,6 @@ func mentions(override, dependency any) bool {
 	}
 	fields, _ := override.(object)
 	return slices.ContainsFunc(fieldpath.At[[]any](fields, "dependencies"), func(d any) bool { return reflect.DeepEqual(identity(d), identity(dependency)) })
-}
-
-// replacedImages are those of the base that an override replaces here, and that would run on other nodes.
-func replacedImages(result *resolve.Result) []image.Use {
-	if len(result.Applied) == 0 {
-		return nil
-	}
-	running := map[string]bool{}
-	for _, use := range image.InWorkflow(result.Spec) {
-		running[use.Path.String()+use.Image] = true
-	}
-	return slices.DeleteFunc(image.InWorkflow(result.Base), func(use image.Use) bool { return running[use.Path.String()+use.Image] })
 }
 
 // denied returns the findings that the policy denies.

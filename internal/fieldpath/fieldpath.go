@@ -32,6 +32,26 @@ func Follow(object any, path string) (steps []string, value any) {
 	return steps, object
 }
 
+// Item returns the innermost object along a path that is an item of a list, with
+// its own path. Where there is none, it returns the path and its value.
+func Item(object any, path string) (itemPath string, item any) {
+	for rest := "." + path; rest != ""; {
+		_, inList := object.([]any)
+		var ok bool
+		_, object, rest, ok = next(object, rest)
+		if !ok {
+			break
+		}
+		if _, isObject := object.(map[string]any); inList && isObject {
+			itemPath, item = path[:len(path)-len(rest)], object
+		}
+	}
+	if item == nil {
+		return path, object
+	}
+	return itemPath, item
+}
+
 // next takes one step. A key may hold dots and brackets, so the object decides
 // where it ends: the longest key that fits wins.
 func next(parent any, path string) (step string, child any, rest string, ok bool) {
@@ -81,3 +101,7 @@ func Keys(a, b map[string]any) []string {
 	slices.Sort(keys)
 	return slices.Compact(keys)
 }
+
+// Fold spells a key so that those which Go's JSON decoder takes for one are equal.
+// Going through upper case maps the long s as it does.
+func Fold(key string) string { return strings.ToLower(strings.ToUpper(key)) }

@@ -3,6 +3,7 @@ package image
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -17,31 +18,66 @@ import (
 type Use struct {
 	Image string
 	Path  *field.Path
+	// Source names the other object that holds the image, where Path only refers to that.
+	Source string
 }
 
 // Check applies every image rule. The policy drops the findings of those that are off.
 func Check(uses []Use, registries []string) []finding.Finding {
 	var found []finding.Finding
+	reported := map[finding.Rule]int{}
 	for _, use := range uses {
-		if malformed := catalog.CheckImage(use.Image, use.Path); malformed != nil {
-			found = append(found, malformed...)
-			continue
-		}
-		named, _ := reference.ParseNormalizedNamed(use.Image) // CheckImage has parsed it
-		add := func(rule finding.Rule, message string, args ...any) {
-			found = append(found, finding.New(rule, use.Path, "%s "+message, append([]any{finding.Quote(use.Image)}, args...)...))
-		}
-		if _, pinned := named.(reference.Digested); !pinned {
-			add(finding.ImageDigest, "is not pinned; add @sha256: and its digest")
-			if tagged, ok := named.(reference.Tagged); !ok || tagged.Tag() == "latest" {
-				add(finding.ImageMutableTag, "can change between runs; use a version tag or a digest")
+		for _, p := range problemsOf(use.Image, registries) {
+			if reported[p.rule] == finding.MaxPerRule {
+				continue
 			}
-		}
-		if len(registries) > 0 && !slices.ContainsFunc(registries, func(registry string) bool { return covers(registry, named) }) {
-			add(finding.ImageRegistry, "comes from %s; use an image from %s", finding.Quote(named.Name()), finding.List(registries))
+			reported[p.rule]++
+			if use.Source != "" {
+				p.message = "in " + use.Source + ", the image " + p.message
+			}
+			found = append(found, finding.New(p.rule, use.Path, "%s", p.message))
 		}
 	}
 	return found
+}
+
+type problem struct {
+	rule    finding.Rule
+	message string
+}
+
+func problemsOf(image string, registries []string) []problem {
+	if malformed := catalog.CheckImage(image, nil); malformed != nil {
+		return []problem{{finding.ImageReference, malformed[0].Message}}
+	}
+	named, _ := reference.ParseNormalizedNamed(image) // CheckImage has parsed it
+	_, pinned := named.(reference.Digested)
+	tagged, hasTag := named.(reference.Tagged)
+	quoted := finding.Quote(image)
+
+	var problems []problem
+	if !pinned {
+		problems = append(problems, problem{finding.ImageDigest, quoted + " is not pinned; add @sha256: and its digest"})
+	}
+	if !pinned && (!hasTag || tagged.Tag() == "latest") {
+		problems = append(problems, problem{finding.ImageMutableTag, quoted + " can change between runs; use a version tag or a digest"})
+	}
+	listed := slices.ContainsFunc(registries, func(registry string) bool { return covers(registry, named) })
+	if len(registries) > 0 && !listed {
+		message := fmt.Sprintf("%s comes from %s; use an image from %s", quoted, finding.Quote(named.Name()), finding.List(registries))
+		problems = append(problems, problem{finding.ImageRegistry, message})
+	}
+	return problems
+}
+
+// Restrictions returns the rules that can refuse a well-formed image. An image
+// that Gantry cannot see could break any of them.
+func Restrictions(registries []string) []finding.Rule {
+	rules := []finding.Rule{finding.ImageDigest, finding.ImageMutableTag}
+	if len(registries) > 0 {
+		rules = append(rules, finding.ImageRegistry)
+	}
+	return rules
 }
 
 // covers matches whole path segments, so ghcr.io/acme does not cover ghcr.io/acme-labs.

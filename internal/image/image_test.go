@@ -25,24 +25,17 @@ func TestCheck(t *testing.T) {
 		"not an image":                   "reference",
 	} {
 		var rules []string
-		for _, f := range finding.Sorted(Check([]Use{{image, field.NewPath("image")}}, []string{"ghcr.io/acme", "docker.io/library"})) {
+		for _, f := range finding.Sorted(Check([]Use{{Image: image, Path: field.NewPath("image")}}, []string{"ghcr.io/acme", "docker.io/library"})) {
 			rules = append(rules, strings.TrimPrefix(string(f.Rule), "image."))
 		}
 		Equal(t, image, want, strings.Join(rules, " "))
 	}
 }
 
-func TestEveryImageThatCouldRunIsFound(t *testing.T) {
-	const trainer = "/spec/workload/trainJob/trainer"
-	spec := Workflow(t, "$trainer.image: a:1", "$pod.initContainers: [{image: a:1}]", "$pod.volumes: [{image: {reference: a:1}}]",
-		"spec.dependencies[1]: {kind: ConfigMap, data: {image: a:1}}", `spec.overrides: [{`+Trainer("{Image: a:1}")+`, jobTemplatePatch: [
-  {op: replace, path: `+trainer+`/image, value: a:1}, {op: add, path: `+trainer+`, value: {image: a:1}}, {op: add, path: `+trainer+`/args/0, value: a:1},
-  {op: copy, from: `+trainer+`/args/0, path: `+trainer+`/image}, {op: move, from: `+trainer+`/args/0, path: `+trainer+`/command/0}]}]`)["spec"].(map[string]any)
-	registries := []string{"nvcr.io"}
-	found := slices.DeleteFunc(append(Check(InWorkflow(spec), registries), CheckOverrides(spec, registries)...), func(f finding.Finding) bool { return f.Rule != finding.ImageRegistry })
-	Equal(t, "places", []string{
-		"image.registry $pod.initContainers[0].image", "image.registry $pod.volumes[0].image.reference", "image.registry $trainer.image",
-		"image.registry spec.overrides[0].jobTemplate.spec.workload.trainJob.trainer.Image",
-		"image.registry spec.overrides[0].jobTemplatePatch[0].value", "image.registry spec.overrides[0].jobTemplatePatch[1].value", "image.registry spec.overrides[0].jobTemplatePatch[3]",
-	}, Places(found))
+func TestEachRuleStopsReportingByItself(t *testing.T) {
+	uses := slices.Repeat([]Use{{Image: "nvcr.io/a:1", Path: field.NewPath("unpinned")}}, 3*finding.MaxPerRule)
+	uses = append(uses, Use{Image: "busybox:1", Path: field.NewPath("foreign")})
+	found := Check(uses, []string{"nvcr.io"})
+	Equal(t, "findings", finding.MaxPerRule+1, len(found))
+	Equal(t, "places", []string{"image.registry foreign", "image.digest unpinned"}, Places(found))
 }

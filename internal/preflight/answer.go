@@ -55,6 +55,14 @@ func classify(err error) outcome {
 	return unverified
 }
 
+// Unanswered says why a call gave no answer, and is "" if it gave one or was not made.
+func Unanswered(err error) string {
+	if classify(err) != unverified {
+		return ""
+	}
+	return trouble(err)
+}
+
 // trouble says why a call gave no answer.
 func trouble(err error) string {
 	switch {

@@ -21,15 +21,6 @@ var (
 	refPath      = trainjob.Path.Child("runtimeRef")
 
 	runtimeKind = schema.GroupKind{Group: trainer.Group, Kind: trainer.KindRuntime}
-
-	// controllerKinds are those that the controller's role lets it create.
-	controllerKinds = []schema.GroupKind{
-		{Kind: "ConfigMap"},
-		{Kind: "PersistentVolumeClaim"},
-		runtimeKind,
-		{Group: "resource.k8s.io", Kind: "ResourceClaimTemplate"},
-		{Group: "resource.nvidia.com", Kind: "ComputeDomain"},
-	}
 )
 
 // dryRun is one object to send, and then its answer.
@@ -122,29 +113,13 @@ func (p *plan) planDependency(i int, object *unstructured.Unstructured) *dryRun 
 	path := specPath.Child("dependencies").Index(i)
 	written := unstructured.Unstructured{Object: p.written(i)}
 	d := &dryRun{resource: written.GetKind() + "/" + written.GetName(), object: object, locate: under(path, "")}
-	withhold := func(rule finding.Rule, path *field.Path, format string, args ...any) {
-		d.withheld = append(d.withheld, finding.New(rule, path, format, args...))
-	}
-
-	gvk := written.GroupVersionKind()
-	allowed := slices.Concat(controllerKinds, p.in.ExtraKinds)
-	switch {
+	d.withheld = CheckScope(written.Object, path, p.in.Namespace, p.in.ExtraKinds)
+	switch gvk := written.GroupVersionKind(); {
 	case gvk.Kind == "" || gvk.Version == "":
 		d.resource = fmt.Sprintf("Dependency/%d", i)
-		withhold(finding.PreflightDryRun, path, "needs an apiVersion and a kind")
-	case !slices.Contains(allowed, gvk.GroupKind()):
-		var names []string
-		for _, kind := range allowed {
-			names = append(names, kind.String())
-		}
-		withhold(finding.PreflightScope, path.Child("kind"), "the controller may not create a %s; %s", finding.Quote(gvk.GroupKind().String()),
-			finding.Hint(gvk.GroupKind().String(), names, "create it outside the Workflow, or grant it and add it to the policy's preflight.kinds"))
-	case written.GetName() == "":
-		withhold(finding.PreflightDryRun, path.Child("metadata", "name"), "is missing; the controller finds a dependency by its name")
-	}
-	if namespace := written.GetNamespace(); namespace != "" && namespace != p.in.Namespace {
-		withhold(finding.PreflightScope, path.Child("metadata", "namespace"), "%s is not the Workflow's namespace %s, where its dependencies must be; remove it",
-			finding.Quote(namespace), finding.Quote(p.in.Namespace))
+		d.withheld = append(d.withheld, finding.New(finding.PreflightDryRun, path, "needs an apiVersion and a kind"))
+	case written.GetName() == "" && d.withheld == nil:
+		d.withheld = append(d.withheld, finding.New(finding.PreflightDryRun, path.Child("metadata", "name"), "is missing; the controller finds a dependency by its name"))
 	}
 	return d
 }

@@ -5,14 +5,12 @@ package server
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"net/http"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
-	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 )
 
@@ -33,26 +31,11 @@ func (s *drainingServer) Register(path string, next http.Handler) {
 	}))
 }
 
-// ready dials the listener once there is a certificate, and only until it has answered.
-func (s *drainingServer) ready(serveCertificate func(*tls.Config)) healthz.Checker {
-	var config tls.Config
-	serveCertificate(&config)
-	var listening atomic.Bool
-	dial := s.StartedChecker()
-	return func(r *http.Request) error {
-		if s.draining.Load() {
-			return errors.New("shutting down")
-		}
-		if listening.Load() {
-			return nil
-		}
-		_, err := config.GetCertificate(nil)
-		if err == nil {
-			err = dial(r)
-		}
-		listening.Store(err == nil)
-		return err
+func (s *drainingServer) ready(r *http.Request) error {
+	if s.draining.Load() {
+		return errors.New("shutting down")
 	}
+	return s.StartedChecker()(r)
 }
 
 // outlive returns a context that ends a delay after ctx does.

@@ -4,12 +4,13 @@ package server
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
 	"strconv"
 	"time"
+
+	"github.com/gantry-admission/gantry/internal/server/admission"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
@@ -18,20 +19,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
-	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/gantry-admission/gantry/certs"
 	"github.com/gantry-admission/gantry/internal/audit"
 	"github.com/gantry-admission/gantry/internal/catalogstatus"
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/policy"
-	"github.com/gantry-admission/gantry/webhooks"
 )
 
 // Options are the flags of the webhook command.
 type Options struct {
-	Webhooks webhooks.Options
+	Webhooks admission.Options
 	Certs    certs.Options
 
 	WebhookAddress, HealthAddress, MetricsAddress string
@@ -45,14 +43,11 @@ type Options struct {
 
 // Run serves until the context ends, and then for the shutdown delay.
 func Run(ctx context.Context, restConfig *rest.Config, opts Options, log logr.Logger) error {
-	host, port, err := splitAddress(opts.WebhookAddress)
-	if err != nil {
+	if err := checkAddress(opts.WebhookAddress); err != nil {
 		return err
 	}
-	var serveCertificate func(*tls.Config)
-	server := &drainingServer{Server: webhook.NewServer(webhook.Options{
-		Host: host, Port: port, TLSOpts: []func(*tls.Config){func(c *tls.Config) { serveCertificate(c) }},
-	})}
+	listener := newListener(opts.WebhookAddress)
+	server := &drainingServer{Server: listener}
 	mgr, err := manager.New(restConfig, manager.Options{
 		Logger:                        log,
 		Scheme:                        cluster.Scheme(),
@@ -69,24 +64,27 @@ func Run(ctx context.Context, restConfig *rest.Config, opts Options, log logr.Lo
 	if err != nil {
 		return fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	if serveCertificate, err = certs.Setup(mgr, opts.Certs); err != nil {
+	serveCertificate, err := certs.Setup(mgr, opts.Certs)
+	if err != nil {
+		return err
+	}
+	serveCertificate(listener.tls)
+	live, err := admission.Setup(mgr, opts.Webhooks)
+	if err != nil {
 		return err
 	}
 	err = errors.Join(
-		webhooks.Setup(mgr, opts.Webhooks),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
-		mgr.AddReadyzCheck("webhook", server.ready(serveCertificate)),
+		mgr.AddReadyzCheck("webhook", server.ready),
+		setupControllers(mgr, live, opts),
 	)
-	if err == nil {
-		err = setupControllers(mgr, opts)
-	}
 	if err != nil {
 		return err
 	}
 	return mgr.Start(server.outlive(ctx, opts.ShutdownDelay, log))
 }
 
-func setupControllers(mgr manager.Manager, opts Options) error {
+func setupControllers(mgr manager.Manager, live *cluster.Live, opts Options) error {
 	if !opts.Audit && !opts.CatalogStatus {
 		return nil
 	}
@@ -94,13 +92,9 @@ func setupControllers(mgr manager.Manager, opts Options) error {
 	if err != nil {
 		return err
 	}
-	live, err := cluster.NewLive(mgr.GetConfig(), mgr.GetCache())
-	if err != nil {
-		return err
-	}
 	err = mgr.Add(policyFile)
 	if opts.CatalogStatus {
-		err = errors.Join(err, catalogstatus.Setup(mgr, &engine.Engine{Cluster: live, Policy: policyFile.Current}))
+		err = errors.Join(err, catalogstatus.Setup(mgr, live, policyFile.Current))
 	}
 	if opts.Audit {
 		err = errors.Join(err, audit.Setup(mgr, audit.New(live, policyFile.Current), opts.AuditInterval))
@@ -108,13 +102,11 @@ func setupControllers(mgr manager.Manager, opts Options) error {
 	return err
 }
 
-func splitAddress(address string) (host string, port int, _ error) {
-	host, digits, err := net.SplitHostPort(address)
-	if err == nil {
-		port, err = strconv.Atoi(digits)
+func checkAddress(address string) error {
+	_, digits, splitErr := net.SplitHostPort(address)
+	port, portErr := strconv.ParseUint(digits, 10, 16)
+	if splitErr != nil || portErr != nil || port == 0 {
+		return fmt.Errorf("the webhook address %q must be [HOST]:PORT, such as :9443", address)
 	}
-	if err != nil || port < 1 || port > 65535 {
-		return "", 0, fmt.Errorf("the webhook address %q must be [HOST]:PORT, such as :9443", address)
-	}
-	return host, port, nil
+	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"context"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/event"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -55,43 +57,45 @@ func Once(mgr manager.Manager, ready func() bool, start source.Func) source.Sour
 	})
 }
 
-// WhenServed is a watch of a kind that starts when the cluster serves it.
-func WhenServed(mgr manager.Manager, kind schema.GroupVersionKind, h handler.EventHandler, filters ...predicate.Predicate) source.Source {
-	return Once(mgr, func() bool { return Served(mgr, kind) }, func(ctx context.Context, queue Queue) error {
-		informer, err := mgr.GetCache().GetInformer(ctx, cluster.NewObject(kind))
-		if err != nil {
-			return err
-		}
-		return (&source.Informer{Informer: informer, Handler: h, Predicates: filters}).Start(ctx, queue)
-	})
+// Changes is a source of the objects in a store whose spec or annotations change.
+func Changes(store *cluster.Store, h handler.EventHandler) source.Source {
+	changed := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		before, after := e.ObjectOld.(*cluster.Stored), e.ObjectNew.(*cluster.Stored)
+		return before.UID != after.UID || before.Generation != after.Generation || before.AnnotationsHash != after.AnnotationsHash
+	}}
+	return &source.Informer{Informer: store, Handler: h, Predicates: []predicate.Predicate{changed}}
 }
 
-// OnChange enqueues every object of a kind when a value, such as the policy, is found to have changed.
-func OnChange[T comparable](mgr manager.Manager, kind schema.GroupVersionKind, interval time.Duration, current func(context.Context) T) source.Source {
+// OnChange enqueues every object of a store when a value, such as the policy, is found to have changed.
+func OnChange[T comparable](store *cluster.Store, interval time.Duration, current func(context.Context) T) source.Source {
 	return source.Func(func(ctx context.Context, queue Queue) error {
 		seen := current(ctx)
 		go wait.UntilWithContext(ctx, func(ctx context.Context) {
-			if now := current(ctx); now != seen && EnqueueAll(ctx, mgr, kind, queue) == nil {
-				seen = now
+			now := current(ctx)
+			if now == seen {
+				return
+			}
+			seen = now
+			for _, request := range Requests(store.All()) {
+				queue.Add(request)
 			}
 		}, interval)
 		return nil
 	})
 }
 
-// OnPolicyChange enqueues every object of a kind when the policy changes.
-func OnPolicyChange(mgr manager.Manager, current func() *policy.Policy, kind schema.GroupVersionKind) source.Source {
-	return OnChange(mgr, kind, policyInterval, func(context.Context) *policy.Policy { return current() })
+// OnPolicyChange enqueues every object of a store when the policy changes.
+func OnPolicyChange(store *cluster.Store, current func() *policy.Policy) source.Source {
+	return OnChange(store, policyInterval, func(context.Context) *policy.Policy { return current() })
 }
 
-// EnqueueAll enqueues the objects of a kind, if the cluster has it.
-func EnqueueAll(ctx context.Context, mgr manager.Manager, kind schema.GroupVersionKind, queue Queue, opts ...client.ListOption) error {
-	list := cluster.NewList(kind)
-	err := mgr.GetCache().List(ctx, list, opts...)
-	for i := range list.Items {
-		queue.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&list.Items[i])})
+// Requests returns one for each object.
+func Requests(objects []*cluster.Stored) []reconcile.Request {
+	requests := make([]reconcile.Request, len(objects))
+	for i, object := range objects {
+		requests[i].NamespacedName = client.ObjectKeyFromObject(object)
 	}
-	return IgnoreAbsent(err)
+	return requests
 }
 
 // IgnoreAbsent drops the error for an object or a kind that does not exist.

@@ -20,7 +20,7 @@ func TestTheAudit(t *testing.T) {
 	pool := sandbox.Pool{Name: "audited", Platform: "aws", Architecture: "h100", Nodes: 1, GPUs: 8}
 	NoError(t, env.AddPool(ctx, pool))
 	u.Creates(adaptive(t, harness.On(pool.Name))).Has()
-	u.As(harness.Flux).Creates(Engram(t, "spec.templateRef.name: late")).Has("instance.template spec.templateRef.name (advisory)")
+	u.As(harness.Flux).Creates(Engram(t, "spec.templateRef.name: late", "spec.with: {}")).Has("instance.template spec.templateRef.name (advisory)")
 	Contains(t, gantry(t, u, 1, "", "audit"), "Engram/nightly: spec.templateRef.name", "instance.template "+u.Namespace+" deny 1")
 
 	// The background audit starts when its CRDs arrive.

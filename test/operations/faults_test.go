@@ -18,7 +18,7 @@ const connectionGoroutines = 20
 // Only Gantry's own calls fail. The API server that calls Gantry is well, and
 // would say "failed calling webhook" if an answer came after its deadline.
 func TestATroubledAPIServer(t *testing.T) {
-	proxy, p := launchBehindProxy(t)
+	proxy, p := launchBehindProxy(t, "--webhook-timeout=3s") // as if the install's were that short, which keeps the test quick
 	u := env.User(t)
 	template := Template(t, "metadata.name: steady", "spec.configSchema.properties.retries.type: integer")
 	u.Creates(template).Has()

@@ -8,15 +8,18 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/sandbox"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
 
-func launchBehindProxy(t *testing.T) (*harness.Proxy, *harness.Process) {
+func launchBehindProxy(t *testing.T, flags ...string) (*harness.Proxy, *harness.Process) {
 	proxy := env.Proxy(t)
-	p := env.Launch(t, service(env), "--cert-source=self-signed").Ready(t)
+	p := env.Launch(t, service(env), append(flags, "--cert-source=self-signed")...).Ready(t)
 	NoError(t, env.WaitEnforcing(context.Background()))
 	return proxy, p
 }
@@ -91,4 +94,38 @@ func TestASelectorThatNoNodeCanMatchIsNotSentOn(t *testing.T) {
 		env.User(t).Tries(Workflow(t, "spec.orchestration.target.nodeSelector: {'"+key+"': b}")).Says("[workflow.no-nodes]")
 		Equal(t, key+" is sent", key == "valid", strings.Contains(sent.String(), key+"=b"))
 	}
+}
+
+func TestAnInstanceChangedAMomentBeforeCounts(t *testing.T) {
+	const inUse = "catalog.in-use metadata.name"
+	u := env.User(t)
+	first, second := Template(t, "metadata.name: first"), Template(t, "metadata.name: second")
+	engram := Engram(t, "spec.templateRef.name: first", "metadata.finalizers: [example.com/f]")
+	proxy, _ := launchBehindProxy(t)
+	u.Creates(first).Has()
+	u.Creates(second).Has()
+	triesDelete := func(template map[string]any) *harness.Answer { return u.Deletes(template, client.DryRunAll) }
+	// Each step is made while the watch is held, and only after it has caught up with the last.
+	whileHeld := func(step func()) {
+		time.Sleep(200 * time.Millisecond)
+		defer proxy.HoldEvents()()
+		step()
+	}
+
+	whileHeld(func() {
+		u.Creates(engram).Has()
+		triesDelete(first).Has(inUse)
+	})
+	whileHeld(func() {
+		u.Patches(engram, "spec: {templateRef: {name: second}}").Has()
+		triesDelete(first).Has()
+		triesDelete(second).Has(inUse)
+	})
+	whileHeld(func() {
+		u.Deletes(engram).Has()
+		triesDelete(second).Has()
+	})
+	u.Patches(engram, "metadata: {finalizers: null}").Has()
+	u.Deletes(first).Has()
+	u.Deletes(second).Has()
 }

@@ -35,8 +35,12 @@ func TestASlowDryRunIsUnverifiedAndHidesNoDenial(t *testing.T) {
 	})
 
 	w := workflow(t, "spec.dependencies[1]: {apiVersion: v1, kind: ConfigMap, metadata: {name: c}}")
-	create := []string{"create", "-f", "-", "--dry-run=server", "--request-timeout=4s"}
-	Contains(t, u.MustKubectl(w, create...), `could not check "ConfigMap/c": the API server did not answer in time [preflight.unverified]`)
-	output, _ := u.Kubectl(Edit(t, w, "$job.checkpoint.pvcName: gone"), create...)
+	u.Tries(w).Has(pending, "preflight.unverified spec.dependencies[1] (advisory)").Says(`could not check "ConfigMap/c": the API server did not answer in time`)
+
+	// With less time than the webhook has, the requester could be hiding a refusal.
+	create := []string{"create", "-f", "-", "--dry-run=server", "--request-timeout=2s"}
+	output, _ := u.Kubectl(w, create...)
+	Contains(t, output, "denied the request", "try again with a longer request timeout, or none [preflight.unverified]")
+	output, _ = u.Kubectl(Edit(t, w, "$job.checkpoint.pvcName: gone"), create...)
 	Contains(t, output, "denied the request", "[workflow.resolved]")
 }

@@ -112,8 +112,8 @@ func (u *User) Patches(object map[string]any, patch string) *Answer {
 }
 
 // Deletes deletes an object.
-func (u *User) Deletes(object map[string]any) *Answer {
-	return u.do(object, func(ctx context.Context, o *unstructured.Unstructured) error { return u.Delete(ctx, o) })
+func (u *User) Deletes(object map[string]any, opts ...client.DeleteOption) *Answer {
+	return u.do(object, func(ctx context.Context, o *unstructured.Unstructured) error { return u.Delete(ctx, o, opts...) })
 }
 
 // Reads reads an object.

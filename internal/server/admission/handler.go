@@ -1,4 +1,4 @@
-package webhooks
+package admission
 
 import (
 	"context"
@@ -8,6 +8,10 @@ import (
 	"runtime/debug"
 	"slices"
 	"time"
+
+	"gomodules.xyz/jsonpatch/v2"
+
+	"github.com/gantry-admission/gantry/internal/object/rawjson"
 
 	"github.com/gantry-admission/gantry/internal/preflight"
 
@@ -23,20 +27,20 @@ import (
 // decideFunc returns the object to store, if it mutates, and the verdict.
 type decideFunc func(context.Context, engine.Request) (map[string]any, engine.Verdict, error)
 
-func handlers(e *engine.Engine, log logr.Logger) map[string]http.Handler {
+func handlers(e *engine.Engine, fullTimeout time.Duration, log logr.Logger) map[string]http.Handler {
 	validate := func(ctx context.Context, req engine.Request) (map[string]any, engine.Verdict, error) {
 		verdict, err := e.Validate(ctx, req)
 		return nil, verdict, err
 	}
 	workflows := []string{engine.KindWorkflow}
 	catalogKinds := []string{catalog.KindEngramTemplate, catalog.KindImpulseTemplate, catalog.KindEngram, catalog.KindImpulse}
-	byPath, shared := map[string]http.Handler{}, newRoom()
+	byPath, bodies, objects := map[string]http.Handler{}, newBodyRooms(), newObjectRooms()
 	for _, h := range []*handler{
 		{name: "mutate-workflow", kinds: workflows, decide: e.Mutate},
 		{name: "validate-workflow", kinds: workflows, decide: validate},
 		{name: "validate-catalog", kinds: catalogKinds, decide: validate},
 	} {
-		h.log, h.room = log, shared
+		h.engine, h.fullTimeout, h.bodies, h.objects, h.log = e, fullTimeout, bodies, objects, log
 		byPath["/"+h.name] = h
 	}
 	return byPath
@@ -46,38 +50,47 @@ type handler struct {
 	name   string
 	kinds  []string
 	decide decideFunc
-	room   room
-	log    logr.Logger
+	engine *engine.Engine
+	// fullTimeout is the webhook's. A review that has less was hurried by its requester.
+	fullTimeout     time.Duration
+	bodies, objects rooms
+	log             logr.Logger
 }
+
+// outcome is the labels of a decision's metric.
+type outcome struct{ kind, decision string }
+
+var unreadable = outcome{kind: "other", decision: "error"}
 
 // ServeHTTP answers one review.
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
-	kind, decision := "other", "error"
-	defer func() {
-		metrics.Decisions.WithLabelValues(h.name, kind, decision).Inc()
-		metrics.ReviewSeconds.WithLabelValues(h.name).Observe(time.Since(start).Seconds())
-	}()
-	ctx, cancel := context.WithTimeout(r.Context(), budget(r.URL.Query().Get("timeout")))
+	result := h.serve(w, r)
+	metrics.Decisions.WithLabelValues(h.name, result.kind, result.decision).Inc()
+	metrics.ReviewSeconds.WithLabelValues(h.name).Observe(time.Since(start).Seconds())
+}
+
+func (h *handler) serve(w http.ResponseWriter, r *http.Request) outcome {
+	timeout := timeoutOf(r)
+	ctx, cancel := context.WithTimeout(r.Context(), budget(timeout))
 	defer cancel()
 
+	leaveBodies, err := h.bodies.enter(ctx, bodySize(r))
+	if err != nil {
+		return h.turnAway(w, skipBody(w, r))
+	}
+	defer leaveBodies()
 	body, err := readBody(w, r)
 	if err != nil {
 		writeResponse(w, "", malformed(err))
-		return
+		return unreadable
 	}
-	leave, err := h.room.enter(ctx, body)
+	leaveObjects, err := h.objects.enter(ctx, rawjson.DecodedSize(body))
 	if err != nil {
-		h.log.Error(err, "Could not decide", "webhook", h.name, "bytes", len(body))
-		writeFailure(w, err)
-		return
+		return h.turnAway(w, body[:min(len(body), headBytes)])
 	}
-	defer leave()
-	kind, decision = h.answer(ctx, w, body)
-}
+	defer leaveObjects()
 
-// answer returns the labels of its decision, for the metric.
-func (h *handler) answer(ctx context.Context, w http.ResponseWriter, body []byte) (kind, decision string) {
 	review, err := decodeReview(body)
 	var req engine.Request
 	if err == nil {
@@ -85,27 +98,47 @@ func (h *handler) answer(ctx context.Context, w http.ResponseWriter, body []byte
 	}
 	if err != nil {
 		writeResponse(w, review.UID, malformed(err))
-		return "other", "error"
+		return unreadable
 	}
+	review.Object, review.OldObject = nil, nil // they are decoded now
+	req.Hurried = timeout < h.fullTimeout
 	stored, verdict, err := h.decideSafely(ctx, req)
 	if err != nil {
 		h.log.Error(err, "Could not decide", describe(h.name, review)...)
 		writeFailure(w, err)
-		return review.Kind.Kind, "error"
+		return outcome{kind: review.Kind.Kind, decision: "error"}
 	}
+	var patch []jsonpatch.Operation
+	if stored != nil && !verdict.Denied() {
+		patch = diff(req.Object, stored, "")
+	}
+	return h.answer(w, review, verdict, patch)
+}
+
+// turnAway denies a review that found no room. Failing the call would not do:
+// deletes and the controller's creates fail open, and anyone can make a crowd.
+func (h *handler) turnAway(w http.ResponseWriter, head []byte) outcome {
+	review, _ := decodeReview(head)
+	if review.UID == "" || !slices.Contains(h.kinds, review.Kind.Kind) {
+		writeFailure(w, errNoRoom)
+		return unreadable
+	}
+	return h.answer(w, review, h.engine.TurnAway(errNoRoom), nil)
+}
+
+func (h *handler) answer(w http.ResponseWriter, review review, verdict engine.Verdict, patch []jsonpatch.Operation) outcome {
 	for _, ruling := range verdict.Rulings {
 		metrics.Findings.WithLabelValues(string(ruling.Rule), string(ruling.Action)).Inc()
 	}
-
 	response := respond(verdict)
-	if decision = "allowed"; verdict.Denied() {
+	setPatch(response, patch)
+	decision := "allowed"
+	if verdict.Denied() {
 		decision = "denied"
 		h.log.Info("Denied", append(describe(h.name, review), "rules", rulesOf(verdict.With(finding.Deny)))...)
-	} else if stored != nil {
-		setPatch(response, diff(req.Object, stored, ""))
 	}
 	writeResponse(w, review.UID, response)
-	return review.Kind.Kind, decision
+	return outcome{kind: review.Kind.Kind, decision: decision}
 }
 
 // decideSafely makes a panic a failure of the call, so that the failure policy decides.
@@ -128,31 +161,18 @@ func (h *handler) request(review review) (req engine.Request, err error) {
 	if !slices.Contains(h.kinds, kind) {
 		return req, fmt.Errorf("request.kind.kind is %s, and /%s takes %s", finding.Quote(kind), h.name, finding.List(h.kinds))
 	}
-	req = engine.Request{Namespace: review.Namespace, User: review.UserInfo, FieldManager: review.Options.FieldManager}
-	switch review.Operation {
-	case admissionv1.Create:
-		req.Object, err = asObject(review.Object, "object", kind)
-	case admissionv1.Delete:
-		req.Old, err = asObject(review.OldObject, "oldObject", kind)
-	case admissionv1.Update:
-		if req.Object, err = asObject(review.Object, "object", kind); err == nil {
-			req.Old, err = asObject(review.OldObject, "oldObject", kind)
-		}
-	default:
-		err = fmt.Errorf("request.operation is %s, and not CREATE, UPDATE or DELETE", finding.Quote(string(review.Operation)))
+	req = engine.Request{Namespace: review.Namespace, User: review.UserInfo, FieldManager: review.Options.FieldManager, DryRun: review.DryRun}
+	operation := review.Operation
+	if operation != admissionv1.Create && operation != admissionv1.Update && operation != admissionv1.Delete {
+		return req, fmt.Errorf("request.operation is %s, and not CREATE, UPDATE or DELETE", finding.Quote(string(operation)))
+	}
+	if operation != admissionv1.Delete {
+		req.Object, req.Oversized, err = decodeObject(review.Object, "object", kind)
+	}
+	if operation != admissionv1.Create && err == nil {
+		req.Old, _, err = decodeObject(review.OldObject, "oldObject", kind)
 	}
 	return req, err
-}
-
-func asObject(decoded freeForm, name, kind string) (map[string]any, error) {
-	object, ok := decoded.value.(map[string]any)
-	if !ok {
-		return nil, fmt.Errorf("request.%s is not a JSON object", name)
-	}
-	if object["kind"] != kind {
-		return nil, fmt.Errorf("request.%s.kind is not %s", name, kind)
-	}
-	return object, nil
 }
 
 // describe says whose request it was, and nothing of the object's contents.

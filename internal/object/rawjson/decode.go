@@ -1,32 +1,26 @@
-package webhooks
+package rawjson
 
 import (
+	"bytes"
+	"errors"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/gantry-admission/gantry/internal/engine"
 )
 
-// freeForm is any JSON value as Kubernetes decodes it, with integers as int64.
+// Decode returns an object as Kubernetes decodes it, with integers as int64.
 // Building it from tokens takes a third of the time of encoding/json, and
 // decoding is most of the work in a review.
-type freeForm struct {
-	value any
-	count int
-}
-
-func (f *freeForm) UnmarshalJSONFrom(decoder *jsontext.Decoder) (err error) {
-	f.value, err = f.decode(decoder)
-	return err
-}
-
-// decode leaves out the objects and lists that come after the engine's limit.
-// What remains is past the limit still, and the engine refuses it.
-func (f *freeForm) decode(decoder *jsontext.Decoder) (any, error) {
-	if f.count++; f.count > engine.MaxValues && (decoder.PeekKind() == '{' || decoder.PeekKind() == '[') {
-		return nil, decoder.SkipValue()
+func Decode(raw []byte) (map[string]any, error) {
+	value, err := decode(jsontext.NewDecoder(bytes.NewBuffer(raw), Lenient))
+	object, isObject := value.(map[string]any)
+	if err != nil || !isObject {
+		return nil, errors.New("is not a JSON object")
 	}
+	return object, nil
+}
+
+func decode(decoder *jsontext.Decoder) (any, error) {
 	token, err := decoder.ReadToken()
 	if err != nil {
 		return nil, err
@@ -40,7 +34,7 @@ func (f *freeForm) decode(decoder *jsontext.Decoder) (any, error) {
 				return nil, err
 			}
 			key := name.String()
-			if fields[key], err = f.decode(decoder); err != nil {
+			if fields[key], err = decode(decoder); err != nil {
 				return nil, err
 			}
 		}
@@ -49,7 +43,7 @@ func (f *freeForm) decode(decoder *jsontext.Decoder) (any, error) {
 	case '[':
 		items := []any{}
 		for decoder.PeekKind() != ']' {
-			item, err := f.decode(decoder)
+			item, err := decode(decoder)
 			if err != nil {
 				return nil, err
 			}

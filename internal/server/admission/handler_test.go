@@ -1,4 +1,4 @@
-package webhooks
+package admission
 
 import (
 	"bytes"
@@ -30,11 +30,15 @@ import (
 func serve(t T, platform string) map[string]http.Handler {
 	nodes, err := cluster.Profile(platform, "h100")
 	NoError(t, err)
-	return handlers(&engine.Engine{Cluster: &cluster.Offline{Nodes: nodes, Files: &cluster.Files{}}, Policy: policy.Default}, logr.Discard())
+	return handlers(&engine.Engine{Cluster: &cluster.Offline{Nodes: nodes, Files: &cluster.Files{}}, Policy: policy.Default}, DefaultTimeout, logr.Discard())
 }
 
 func post(handler http.Handler, body []byte) (*httptest.ResponseRecorder, *admissionv1.AdmissionResponse) {
-	request := httptest.NewRequest(http.MethodPost, "/?timeout=10s", bytes.NewReader(body))
+	return postWithin(handler, "10s", body)
+}
+
+func postWithin(handler http.Handler, timeout string, body []byte) (*httptest.ResponseRecorder, *admissionv1.AdmissionResponse) {
+	request := httptest.NewRequest(http.MethodPost, "/?timeout="+timeout, bytes.NewReader(body))
 	request.Header.Set("Content-Type", "application/json")
 	recorder := httptest.NewRecorder()
 	handler.ServeHTTP(recorder, request)
@@ -183,7 +187,7 @@ func (unreachable) WorkflowSchema(context.Context) (*crd.Schema, error) {
 
 func TestNotBeingAbleToDecideFailsTheCallSoThatTheFailurePolicyDecides(t *testing.T) {
 	for want, c := range map[string]engine.Cluster{"no route": unreachable{}, "an internal error": nil} {
-		recorder, _ := post(handlers(&engine.Engine{Cluster: c, Policy: policy.Default}, logr.Discard())["/mutate-workflow"], reviewOf(Workflow(t), nil))
+		recorder, _ := post(handlers(&engine.Engine{Cluster: c, Policy: policy.Default}, DefaultTimeout, logr.Discard())["/mutate-workflow"], reviewOf(Workflow(t), nil))
 		Equal(t, "HTTP status", http.StatusServiceUnavailable, recorder.Code)
 		Contains(t, recorder.Body.String(), "Gantry could not check this request: "+want)
 	}
@@ -191,6 +195,6 @@ func TestNotBeingAbleToDecideFailsTheCallSoThatTheFailurePolicyDecides(t *testin
 
 func TestBudget(t *testing.T) {
 	for parameter, want := range map[string]int64{"10s": 8750, "": 8750, "soon": 8750, "2s": 1000, "1ns": 500, "1h": 28750} {
-		Equal(t, parameter, want, budget(parameter).Milliseconds())
+		Equal(t, parameter, want, budget(timeoutOf(httptest.NewRequest(http.MethodPost, "/?timeout="+parameter, nil))).Milliseconds())
 	}
 }

@@ -1,0 +1,143 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	toolscache "k8s.io/client-go/tools/cache"
+
+	"github.com/gantry-admission/gantry/internal/object/rawjson"
+)
+
+const (
+	byTemplate = "template"
+	// servedInterval is how soon a CRD that arrives is noticed.
+	servedInterval = 3 * time.Second
+)
+
+// Store watches the objects of one judged kind.
+type Store struct {
+	toolscache.SharedIndexInformer
+	resource resource
+	// wanted is false for a kind that nothing in this process watches.
+	wanted bool
+}
+
+func newStore(r resource) (*Store, error) {
+	source := &toolscache.ListWatch{
+		WatchFuncWithContext: r.watch,
+		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (_ runtime.Object, err error) {
+			list := &metainternalversion.List{}
+			list.ResourceVersion, err = r.each(ctx, func(s *Stored) error {
+				list.Items = append(list.Items, s.compact())
+				return nil
+			})
+			return list, err
+		},
+	}
+	informer := toolscache.NewSharedIndexInformer(source, &Stored{}, 0, toolscache.Indexers{
+		byTemplate: func(object any) ([]string, error) { return []string{object.(*Stored).Template}, nil },
+	})
+	if err := informer.SetTransform(func(object any) (any, error) { return object.(*Stored).compact(), nil }); err != nil {
+		return nil, err
+	}
+	return &Store{SharedIndexInformer: informer, resource: r}, informer.SetWatchErrorHandlerWithContext(logWatchError)
+}
+
+// logWatchError is silent about a CRD that has gone. The informer waits for its return.
+func logWatchError(ctx context.Context, r *toolscache.Reflector, err error) {
+	if !apierrors.IsNotFound(err) {
+		toolscache.DefaultWatchErrorHandler(ctx, r, err)
+	}
+}
+
+// run watches from when the kind is served until the context ends.
+func (s *Store) run(ctx context.Context) {
+	err := wait.PollUntilContextCancel(ctx, servedInterval, true, func(ctx context.Context) (bool, error) {
+		_, err := s.resource.count(ctx)
+		return !apierrors.IsNotFound(err), nil
+	})
+	if err == nil {
+		s.RunWithContext(ctx)
+	}
+}
+
+// Find returns nil if the watch has no such object.
+func (s *Store) Find(key types.NamespacedName) *Stored {
+	object, _, _ := s.GetStore().GetByKey(toolscache.NamespacedNameAsObjectName(key).String())
+	stored, _ := object.(*Stored)
+	return stored
+}
+
+// All returns every object that the watch has.
+func (s *Store) All() []*Stored { return asStored(s.GetStore().List()) }
+
+// Using returns the instances of a template that the watch has.
+func (s *Store) Using(template string) []*Stored {
+	objects, _ := s.GetIndexer().ByIndex(byTemplate, template) // the index exists
+	return asStored(objects)
+}
+
+func asStored(objects []any) []*Stored {
+	all := make([]*Stored, len(objects))
+	for i, object := range objects {
+		all[i] = object.(*Stored)
+	}
+	return all
+}
+
+// Watch returns the store of a judged kind. Call it before [Live.Start].
+func (l *Live) Watch(kind schema.GroupVersionKind) *Store {
+	l.stores[kind].wanted = true
+	return l.stores[kind]
+}
+
+// Start runs the watches of the judged kinds until the context ends.
+func (l *Live) Start(ctx context.Context) error {
+	var watches sync.WaitGroup
+	for _, store := range l.stores {
+		if store.wanted {
+			watches.Go(func() { store.run(ctx) })
+		}
+	}
+	watches.Wait()
+	return nil
+}
+
+// NeedLeaderElection is false, since every replica judges by the watches.
+func (*Live) NeedLeaderElection() bool { return false }
+
+// Load decodes an object, and reads it again if the watch did not keep it. It returns nil for one that has gone since.
+func (l *Live) Load(ctx context.Context, s *Stored) (*unstructured.Unstructured, error) {
+	s, err := l.withText(ctx, s)
+	if s == nil || err != nil {
+		return nil, err
+	}
+	object, err := rawjson.Decode(s.text)
+	return &unstructured.Unstructured{Object: object}, err
+}
+
+func (l *Live) withText(ctx context.Context, s *Stored) (*Stored, error) {
+	if s == nil || s.text != nil {
+		return s, nil
+	}
+	whole, err := l.stores[s.GroupVersionKind()].resource.get(ctx, keyOf(s))
+	if err != nil {
+		return nil, fmt.Errorf("reading a %s: %w", s.Kind, err)
+	}
+	return whole, nil
+}
+
+func keyOf(s *Stored) types.NamespacedName {
+	return types.NamespacedName{Namespace: s.Namespace, Name: s.Name}
+}

@@ -1,0 +1,36 @@
+package engine_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gantry-admission/gantry/internal/crd"
+	"github.com/gantry-admission/gantry/internal/engine"
+	. "github.com/gantry-admission/gantry/internal/testkit"
+)
+
+func TestEveryEntryPointRefusesAnObjectPastALimit(t *testing.T) {
+	e := newEngine(t, onAWS(t), "")
+	for name, value := range map[string]any{
+		"too many values": slices.Repeat([]any{true}, engine.MaxValues),
+		"a long key":      object{strings.Repeat("k", 5000): object{"containers": []any{object{"image": "a"}}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			req := engine.Request{Object: Workflow(t), Namespace: "team"}
+			Set(req.Object, "spec.dependencies[0].x", value)
+			want := []string{"request.limit spec"}
+
+			Equal(t, "Validate", want, validate(t, e, req))
+			_, verdict, err := e.Mutate(t.Context(), req)
+			NoError(t, err)
+			Equal(t, "Mutate", want, rulings(verdict))
+			_, verdict, err = e.Admit(t.Context(), req, crd.Workflow())
+			NoError(t, err)
+			Equal(t, "Admit", want, rulings(verdict))
+			rendering, err := e.Render(t.Context(), req, engine.RenderOptions{})
+			NoError(t, err)
+			Equal(t, "Render", want, rulings(rendering.Verdict))
+		})
+	}
+}

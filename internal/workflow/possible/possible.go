@@ -1,0 +1,67 @@
+// Package possible says what a Workflow could become on any nodes, without
+// resolving it. The guards judge that, since the controller may find other nodes
+// than Gantry did, and an override that fails today may apply tomorrow.
+//
+// Every answer errs on the side of too much: it goes by what an override holds,
+// and never by its condition.
+package possible
+
+import (
+	"iter"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gantry-admission/gantry/internal/fieldpath"
+	"github.com/gantry-admission/gantry/internal/image"
+)
+
+type object = map[string]any
+
+var specPath = field.NewPath("spec")
+
+// overrides yields each override with its path.
+func overrides(spec object) iter.Seq2[*field.Path, object] {
+	return func(yield func(*field.Path, object) bool) {
+		for i, item := range fieldpath.At[[]any](spec, "overrides") {
+			override, _ := item.(object)
+			if !yield(specPath.Child("overrides").Index(i), override) {
+				return
+			}
+		}
+	}
+}
+
+// Dependency is a dependency, or a part that an override merges into one.
+type Dependency struct {
+	Object map[string]any
+	Path   *field.Path
+}
+
+// Dependencies returns those of the spec and of every override.
+func Dependencies(spec map[string]any) []Dependency {
+	var all []Dependency
+	collect := func(path *field.Path, holder object) {
+		for i, item := range fieldpath.At[[]any](holder, "dependencies") {
+			fields, _ := item.(object)
+			all = append(all, Dependency{Object: fields, Path: path.Child("dependencies").Index(i)})
+		}
+	}
+	collect(specPath, spec)
+	for path, override := range overrides(spec) {
+		collect(path, override)
+	}
+	return all
+}
+
+// Images returns every image that is written in the spec or in an override.
+// [BlindOperations] can bring in others.
+func Images(spec map[string]any) []image.Use {
+	uses := image.InWorkflow(spec, specPath)
+	for path, override := range overrides(spec) {
+		uses = append(uses, image.InWorkflow(override, path)...)
+	}
+	for _, op := range operations(spec) {
+		uses = append(uses, op.images()...)
+	}
+	return uses
+}
