@@ -27,9 +27,9 @@ webhooks:
     expression: |-
       !(request.operation == 'CREATE' && has(request.userInfo.username) &&
       request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager')
-  - name: not-being-deleted
+  - name: not-the-end-of-a-delete
     expression: |-
-      request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
+      request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || object.?spec != oldObject.?spec
   - name: could-carry-a-manifest
     expression: |-
       request.operation != 'UPDATE' ||

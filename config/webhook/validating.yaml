@@ -23,9 +23,6 @@ webhooks:
     expression: |-
       !(request.operation == 'CREATE' && has(request.userInfo.username) &&
       request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager')
-  - name: not-being-deleted
-    expression: |-
-      request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
   - name: spec-changes
     expression: |-
       request.operation != 'UPDATE' || object.?spec != oldObject.?spec
@@ -70,9 +67,6 @@ webhooks:
     operations: [CREATE, UPDATE]
     resources: [engrams, impulses]
   matchConditions:
-  - name: not-being-deleted
-    expression: |-
-      request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
   - name: spec-changes
     expression: |-
       request.operation != 'UPDATE' || object.?spec != oldObject.?spec

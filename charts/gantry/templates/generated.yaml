@@ -354,9 +354,9 @@ webhooks:
     expression: |-
       !(request.operation == 'CREATE' && has(request.userInfo.username) &&
       request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager')
-  - name: not-being-deleted
+  - name: not-the-end-of-a-delete
     expression: |-
-      request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
+      request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || object.?spec != oldObject.?spec
   - name: could-carry-a-manifest
     expression: |-
       request.operation != 'UPDATE' ||
@@ -419,9 +419,6 @@ webhooks:
     expression: |-
       !(request.operation == 'CREATE' && has(request.userInfo.username) &&
       request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager')
-  - name: not-being-deleted
-    expression: |-
-      request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
   - name: spec-changes
     expression: |-
       request.operation != 'UPDATE' || object.?spec != oldObject.?spec
@@ -466,9 +463,6 @@ webhooks:
     operations: [CREATE, UPDATE]
     resources: [engrams, impulses]
   matchConditions:
-  - name: not-being-deleted
-    expression: |-
-      request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)
   - name: spec-changes
     expression: |-
       request.operation != 'UPDATE' || object.?spec != oldObject.?spec
