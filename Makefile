@@ -1,6 +1,7 @@
 CONTROLLER_GEN_VERSION := v0.23.0
 GOLANGCI_LINT_VERSION := 2.12.2
-HELM_VERSION := 3.19.0
+HELM3_VERSION := 3.19.0
+HELM4_VERSION := 4.2.0
 
 BIN := $(CURDIR)/bin
 VERSION ?= $(shell git describe --tags --always --dirty)
@@ -18,12 +19,12 @@ demo: build ## Apply examples/ to a local control plane, and check each outcome
 	bin/gantry sandbox -- hack/demo.sh
 
 # Each end-to-end package runs a control plane, so only two run at a time.
-test: bin/helm ## Run the unit tests, and the end-to-end tests on a real API server
+test: bin/helm bin/helm3 ## Run the unit tests, and the end-to-end tests on a real API server
 	@test -d ../shared/upstream || echo "../shared/upstream is absent, so the tests of other projects' data are skipped"
 	go test -p 2 -timeout 30m ./...
 
 # test/operations builds the server itself, so the flag has to reach that build too.
-race: bin/helm ## Run the end-to-end tests under the race detector
+race: bin/helm bin/helm3 ## Run the end-to-end tests under the race detector
 	go test -race -p 1 -timeout 30m ./test/e2e ./test/preflight ./test/upstream
 	GOFLAGS=-race go test -timeout 30m ./test/operations
 
@@ -51,7 +52,10 @@ soak: ## Watch the server's memory for ten minutes of inputs that it has never s
 	go test -run '^$$' -bench Soak -benchtime 1x -timeout 30m ./test/bench
 
 bin/helm:
-	hack/tool.sh helm 'kubernetes-helm>=3' helm.sh/helm/v3/cmd/helm@v$(HELM_VERSION)
+	hack/tool.sh helm kubernetes-helm=$(HELM4_VERSION) helm.sh/helm/v4/cmd/helm@v$(HELM4_VERSION)
+
+bin/helm3:
+	hack/tool.sh helm3 kubernetes-helm=$(HELM3_VERSION) helm.sh/helm/v3/cmd/helm@v$(HELM3_VERSION)
 
 bin/opa:
 	hack/tool.sh opa opa github.com/open-policy-agent/opa@latest

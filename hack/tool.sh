@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# tool.sh NAME CONDA_PACKAGE GO_PACKAGE puts a program in bin/: conda-forge's
+# tool.sh NAME CONDA_PACKAGE GO_PACKAGE puts a program in bin/ as NAME: conda-forge's
 # build where micromamba is on the PATH, and otherwise one built from source.
 set -euo pipefail
 bin=$(cd "$(dirname "$0")/.." && pwd)/bin
+program=$(basename "${3%@*}")
 mkdir -p "$bin"
-if command -v micromamba >/dev/null &&
-  micromamba create --yes --quiet --prefix "$bin/.$1" --override-channels --channel conda-forge "$2"; then
-  ln -sf ".$1/bin/$1" "$bin/$1"
-else
-  GOBIN=$bin go install "$3"
+if ! command -v micromamba >/dev/null ||
+  ! micromamba create --yes --quiet --prefix "$bin/.$1" --override-channels --channel conda-forge "$2"; then
+  GOBIN=$bin/.$1/bin go install "$3"
 fi
+ln -sf ".$1/bin/$program" "$bin/$1"

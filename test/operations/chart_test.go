@@ -7,13 +7,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gantry-admission/gantry/test/internal/harness"
+
 	"github.com/gantry-admission/gantry/internal/manifest"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
 
 func helm(t *testing.T, args ...string) (string, error) {
-	NoError(t, exec.Command("make", "-C", Root(), "bin/helm").Run())
-	output, err := exec.Command(Root("bin", "helm"), append([]string{"template", "gantry", Root("charts", "gantry"), "--namespace", "gantry-system", "--kube-version", "1.34.0"}, args...)...).CombinedOutput()
+	output, err := exec.Command(harness.Helm(t, "helm"), append([]string{"template", "gantry", Root("charts", "gantry"), "--namespace", "gantry-system", "--kube-version", "1.34.0"}, args...)...).CombinedOutput()
 	return string(output), err
 }
 

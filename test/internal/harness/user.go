@@ -98,7 +98,7 @@ func (u *User) Tries(object map[string]any) *Answer { return u.Creates(object, c
 // Applies is a server-side apply.
 func (u *User) Applies(object map[string]any, opts ...client.ApplyOption) *Answer {
 	return u.do(object, func(ctx context.Context, o *unstructured.Unstructured) error {
-		return u.Apply(ctx, client.ApplyConfigurationFromUnstructured(o), append(opts, client.FieldOwner("applier"), client.ForceOwnership)...)
+		return u.Apply(ctx, client.ApplyConfigurationFromUnstructured(o), append([]client.ApplyOption{client.FieldOwner("applier"), client.ForceOwnership}, opts...)...)
 	})
 }
 
