@@ -2,6 +2,8 @@
 # the unresolved workload as a change. The match conditions keep from it what
 # must work in an outage, such as finalizers and labels. A server-side apply can
 # drop an override and change nothing but its claims, so those count as a change.
+# Helm 3 and kubectl diff can drop them and change nothing at all, so their writes
+# to a Workflow that was rewritten always count.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
@@ -40,7 +42,15 @@ webhooks:
           a.operation == 'Apply' && has(a.fieldsV1) && 'f:spec' in a.fieldsV1 &&
           !pair[1].metadata.?managedFields.orValue([]).exists(b,
             b.operation == 'Apply' && b.?manager == a.?manager &&
-            has(b.fieldsV1) && b.fieldsV1[?'f:spec'] == a.fieldsV1[?'f:spec'])))
+            has(b.fieldsV1) && b.fieldsV1[?'f:spec'] == a.fieldsV1[?'f:spec']))) ||
+      oldObject.metadata.?annotations[?'gantry.admission/record'].orValue('').contains('"changed":') &&
+      [dyn(request).?options.?fieldManager.orValue('')].exists(manager,
+        manager == 'kubectl-client-side-apply' && dyn(request).?dryRun.orValue(false) ||
+        'meta.helm.sh/release-name' in oldObject.metadata.annotations && !manager.startsWith('kubectl') &&
+        object.metadata.?finalizers.orValue([]) == oldObject.metadata.?finalizers.orValue([]) &&
+        (manager.matches('(?i)helm') || oldObject.metadata.?managedFields.orValue([]).exists(e,
+          e.?manager.orValue('') == manager &&
+          e.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:meta.helm.sh/release-name'].hasValue())))
 # The Workflow controller does not retry, and one failed create ends a whole Certification.
 - name: controller-workflows.gantry.admission
   admissionReviewVersions: [v1]

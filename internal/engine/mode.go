@@ -26,11 +26,14 @@ func (m *mutation) chooseMode(manifest *reapply.Manifest) (_ reapply.Mode, ok bo
 		return reapply.Annotate, true
 	}
 	if m.Old == nil {
-		var restored reapply.Mode
+		var needed reapply.Mode
 		if m.brought != nil && m.brought.Mode == reapply.Annotate && m.brought.Describes(m.Object) {
-			restored = reapply.Annotate
+			needed = reapply.Annotate
 		}
-		return cmp.Or(m.settings.asks(), restored, m.policy.Mode(m.User, m.settings.tracked)), true
+		if m.write().NeedsSpecAsWritten() {
+			needed = reapply.Annotate
+		}
+		return cmp.Or(m.settings.asks(), needed, m.policy.Mode(m.User, m.settings.tracked)), true
 	}
 	mode := m.storedMode()
 	if key := m.modeChange(); key != "" {

@@ -31,24 +31,49 @@ func (e *Engine) Mutate(ctx context.Context, req Request) (map[string]any, Verdi
 		return nil, Verdict{}, err
 	}
 	m := newMutation(r, schema)
-
-	switch manifest := m.findManifest(); {
-	case m.settled():
-	case manifest == nil:
-		m.keepEdit()
-	default:
-		if err := m.resolve(ctx, manifest); err != nil {
-			return nil, Verdict{}, err
-		}
-		if !manifest.Edit {
-			m.checkFrozen()
+	manifest := m.findManifest()
+	if err := m.run(ctx, manifest); err != nil {
+		return nil, Verdict{}, err
+	}
+	if manifest != nil && manifest.Otherwise != nil && len(m.denied(m.findings)) > 0 {
+		second := newMutation(r, schema)
+		err := second.run(ctx, manifest.Otherwise)
+		if err == nil && len(second.denied(second.findings)) == 0 {
+			second.doubtPreview(m.denied(m.findings))
+			m = second
 		}
 	}
 	return m.out, r.rule(m.judgement), nil
 }
 
+// run takes nil for an update that carries no manifest.
+func (m *mutation) run(ctx context.Context, manifest *reapply.Manifest) error {
+	switch {
+	case m.settled():
+	case manifest == nil && m.storedMode() == reapply.Inline && m.write().ByClientSideHelm():
+		m.keepHelmPatch()
+	case manifest == nil:
+		m.keepEdit()
+	default:
+		if err := m.resolve(ctx, manifest); err != nil {
+			return err
+		}
+		if !manifest.Edit {
+			m.checkFrozen()
+		}
+	}
+	return nil
+}
+
+func (req Request) write() reapply.Write {
+	return reapply.Write{Workflow: req.Object, Old: req.Old, Manager: req.FieldManager, DryRun: req.DryRun}
+}
+
 // untouched is the webhook's match condition, for a configuration without it.
 func (req Request) untouched() bool {
+	if req.write().ByClientSideHelm() || req.write().MayBePreview() {
+		return false // all that they have removed may be the overrides, which are not stored
+	}
 	return req.Old != nil && req.sameSpec() && maps.Equal(annotationsOf(req.Object), annotationsOf(req.Old)) &&
 		reflect.DeepEqual(reapply.AppliedSpecs(req.Object), reapply.AppliedSpecs(req.Old))
 }
@@ -66,6 +91,8 @@ type mutation struct {
 	recordErr error
 	// brought is the record that the request carries, if it is well-formed.
 	brought *reapply.Record
+	// foreign are other managers' fields, while they are lifted out of an inline Workflow.
+	foreign reapply.Foreign
 }
 
 func newMutation(r *review, schema *crd.Schema) *mutation {
@@ -81,11 +108,16 @@ func (m *mutation) findManifest() *reapply.Manifest {
 	if m.Old == nil {
 		return reapply.Created(m.Object, m.schema)
 	}
-	if manifest := reapply.Updated(m.Object, m.Old, m.FieldManager, m.schema); manifest != nil {
+	if manifest := m.write().Manifest(m.schema); manifest != nil {
 		return manifest
 	}
+	byHelm := m.write().ByClientSideHelm()
 	// Where the spec is stored as written, an edit of its overrides calls for new stamps too.
-	if m.storedMode() == reapply.Annotate && !m.sameSpec() && (hasOverrides(m.Object) || hasOverrides(m.Old)) {
+	if m.storedMode() == reapply.Annotate && !m.sameSpec() && (byHelm || hasOverrides(m.Object) || hasOverrides(m.Old)) {
+		return reapply.Edited(m.Object)
+	}
+	// So it is too where resolving changed nothing, and Helm has sent all overrides, as it does when one changes.
+	if byHelm && hasOverrides(m.Object) && m.record != nil && len(m.record.Changed) == 0 {
 		return reapply.Edited(m.Object)
 	}
 	return nil
@@ -114,11 +146,13 @@ func (m *mutation) resolve(ctx context.Context, manifest *reapply.Manifest) erro
 		m.restoreRecord() // an object from before Gantry stays as it is until its spec changes
 		return nil
 	}
-	if m.record != nil && !manifest.Whole {
+	if mode == reapply.Inline && m.record != nil && !manifest.Whole {
+		m.foreign = reapply.FindForeign(m.Object, manifest, m.schema)
 		reapply.Undo(m.out, m.record, manifest, m.schema)
+		m.foreign.Lift(m.out, manifest, m.schema)
+		defer func() { m.foreign.PutBack(m.out, m.schema) }()
 	}
-	foreign := m.takeOverrides(manifest, mode)
-	defer m.giveBack(foreign)
+	defer m.restoreForeignOverrides(m.takeOverrides(manifest, mode))
 
 	w, found := resolve.Parse(m.out, m.schema.Props)
 	if w == nil {
@@ -148,6 +182,7 @@ func (m *mutation) resolve(ctx context.Context, manifest *reapply.Manifest) erro
 		obstacle := m.inline(result, record, stamps)
 		if obstacle == "" {
 			m.add(append(lint, d.findings...)...)
+			m.warnOfApplier(w)
 			return nil
 		}
 		m.fallBack(obstacle)
@@ -170,7 +205,7 @@ func (m *mutation) takeOverrides(manifest *reapply.Manifest, mode reapply.Mode) 
 	return foreign
 }
 
-func (m *mutation) giveBack(foreign any) {
+func (m *mutation) restoreForeignOverrides(foreign any) {
 	if foreign != nil {
 		fieldpath.At[object](m.out, "spec")["overrides"] = foreign
 		m.leftUnresolved(overridesPath, "came from an edit and not from this manifest, and are left to the controller; move them into the manifest")

@@ -26,22 +26,47 @@ func (m *mutation) inline(result *resolve.Result, record *reapply.Record, stamps
 	if record.Changed != nil {
 		m.schema.Default(resolved)
 	}
-	if record.Origins = result.Origins; !stamp(resolved, stamps, record) {
-		if record.Origins = nil; !stamp(resolved, stamps, record) {
-			return "the record of the changes would not fit in the annotations"
-		}
-	}
-	m.out, m.origins = resolved, result.Origins
+	m.foreign.PutBack(resolved, m.schema)
 
 	// The CRD would answer 422, on which Flux may delete the live object.
-	if record.Changed != nil && (m.Old == nil || !reflect.DeepEqual(resolved["spec"], m.Old["spec"])) {
-		errs := m.schema.Validate(resolved)
-		if len(errs) > 0 && m.Old != nil {
-			errs = crd.Except(errs, m.schema.Validate(m.Old))
-		}
-		m.add(refusedByCRD(KindWorkflow, errs, nil)...)
+	var refusals []finding.Finding
+	if record.Changed != nil {
+		refusals = m.newRefusals(resolved)
+	}
+	if len(refusals) > 0 && len(m.denied(refusals)) == 0 {
+		m.origins = result.Origins
+		m.add(refusals...)
+		return "the CRD would refuse the result"
+	}
+
+	record.Origins = result.Origins
+	fits := stamp(resolved, stamps, record)
+	if !fits {
+		record.Origins = nil // they only improve messages, so they go first
+		fits = stamp(resolved, stamps, record)
+	}
+	if !fits {
+		return "the record of the changes would not fit in the annotations"
+	}
+	m.out, m.origins = resolved, result.Origins
+	m.add(refusals...)
+	for _, f := range m.foreign.Overridden(result) {
+		m.written = append(m.written, finding.New(finding.WorkflowNoEffect, specPath.Child(f.Keys[0], f.Keys[1:]...),
+			"stays as the manager %s set it, and not as an override does; have that manager remove it, or set it in the manifest too", finding.Quote(f.Manager)))
 	}
 	return ""
+}
+
+// newRefusals returns what the CRD refuses in a resolved Workflow, and did not in the stored one.
+func (m *mutation) newRefusals(resolved object) []finding.Finding {
+	if m.Old != nil && reflect.DeepEqual(resolved["spec"], m.Old["spec"]) {
+		return nil
+	}
+	errs := m.schema.Validate(resolved)
+	if len(errs) > 0 && m.Old != nil {
+		errs = crd.Except(errs, m.schema.Validate(m.Old))
+	}
+	return refusedByCRD(KindWorkflow, errs, nil)
 }
 
 func (m *mutation) losesMetadata(result *resolve.Result) bool {
@@ -65,6 +90,9 @@ func (m *mutation) annotate(manifest *reapply.Manifest, record *reapply.Record, 
 	}
 	if manifest.LostNulls {
 		m.leftUnresolved(overridesPath, "have nulls that client-side apply removed, so the controller will not delete those fields; use kubectl apply --server-side")
+	}
+	if m.write().RisksNulls() {
+		m.leftUnresolved(overridesPath, "lose their nulls when client-side Helm upgrades them, and the controller then keeps those fields; remove fields with jobTemplatePatch, or upgrade with --force")
 	}
 }
 

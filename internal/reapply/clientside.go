@@ -32,9 +32,8 @@ func clientSide(workflow, old object, schema *crd.Schema) *Manifest {
 // lastApplied returns kubectl's copy of the manifest as the API server would
 // have decoded it, or nil.
 func lastApplied(workflow object, schema *crd.Schema) *Manifest {
-	text, _ := annotation(workflow, corev1.LastAppliedConfigAnnotation)
-	var applied object
-	if json.Unmarshal([]byte(text), &applied) != nil || applied["spec"] == nil {
+	applied := kubectlCopy(workflow)
+	if applied["spec"] == nil {
 		return nil
 	}
 	stripped := withoutNulls(applied).(object)
@@ -46,6 +45,15 @@ func lastApplied(workflow object, schema *crd.Schema) *Manifest {
 	m.Overrides = overridesOf(applied)
 	m.LostNulls = !reflect.DeepEqual(m.Overrides, overridesOf(stripped)) && !reflect.DeepEqual(m.Overrides, overridesOf(workflow))
 	return m
+}
+
+// kubectlCopy returns the last-applied annotation's object, or nil.
+func kubectlCopy(workflow object) (applied object) {
+	text, _ := annotation(workflow, corev1.LastAppliedConfigAnnotation)
+	if json.Unmarshal([]byte(text), &applied) != nil {
+		return nil
+	}
+	return applied
 }
 
 func sameOverrides(m *Manifest, workflow object) bool {

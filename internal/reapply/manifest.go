@@ -21,6 +21,9 @@ type Manifest struct {
 	// Annotations are the manifest's own.
 	Annotations map[string]any
 
+	// Otherwise is a second reading of a request that does not show all of its manifest, or nil.
+	Otherwise *Manifest
+
 	spec object
 }
 
@@ -45,11 +48,13 @@ func Created(workflow map[string]any, schema *crd.Schema) *Manifest {
 	return m
 }
 
-// Updated returns the manifest that an update carries, or nil if the update is
-// an edit of the stored object. Applies and patches arrive with the same
-// options, so the signs are in the object.
-func Updated(workflow, old map[string]any, fieldManager string, schema *crd.Schema) *Manifest {
-	m := serverSide(workflow, old, fieldManager, schema)
+// Manifest returns the one that an update carries, or nil if the update is an edit of the stored object.
+func (w Write) Manifest(schema *crd.Schema) *Manifest {
+	workflow, old := w.Workflow, w.Old
+	m := w.serverSide(schema)
+	if m == nil && w.MayBePreview() {
+		m = previewed(workflow, old, schema)
+	}
 	if m == nil {
 		m = clientSide(workflow, old, schema)
 	}

@@ -15,24 +15,30 @@ import (
 	"github.com/gantry-admission/gantry/internal/fieldpath"
 )
 
-// serverSide recognises a server-side apply of a whole Workflow.
-func serverSide(workflow, old object, manager string, schema *crd.Schema) *Manifest {
-	claims := fieldpath.At[object](entry(workflow, manager, "Apply"), "fieldsV1")
-	switch spec := fieldpath.At[object](claims, "f:spec"); {
+// isServerSide recognises a server-side apply of a whole Workflow.
+func (w Write) isServerSide() bool {
+	spec := fieldpath.At[object](entry(w.Workflow, w.Manager, "Apply"), "fieldsV1", "f:spec")
+	switch {
 	case fieldpath.At[any](spec, "f:jobTemplate", "f:spec", "f:workload", "f:trainJob", "f:runtimeRef") == nil:
-		return nil // it applies a part, such as a label
-	case spec["f:overrides"] != nil && overridesOf(workflow) == nil:
-		return nil // the claim is left from an earlier apply
-	case patched(workflow, old, manager):
+		return false // it applies a part, such as a label
+	case spec["f:overrides"] != nil && overridesOf(w.Workflow) == nil:
+		return false // the claim is left from an earlier apply
+	}
+	return !w.patched()
+}
+
+func (w Write) serverSide(schema *crd.Schema) *Manifest {
+	if !w.isServerSide() {
 		return nil
 	}
-	projected, _ := project(workflow, claims, schema.Structural).(object)
+	claims := fieldpath.At[object](entry(w.Workflow, w.Manager, "Apply"), "fieldsV1")
+	projected, _ := project(w.Workflow, claims, schema.Structural).(object)
 	return newManifest(projected)
 }
 
 // patched reports whether the manager, which also applies, sent a patch this time.
-func patched(workflow, old object, manager string) bool {
-	now, before := entry(workflow, manager, "Update"), entry(old, manager, "Update")
+func (w Write) patched() bool {
+	now, before := entry(w.Workflow, w.Manager, "Update"), entry(w.Old, w.Manager, "Update")
 	return now != nil && (!reflect.DeepEqual(now["time"], before["time"]) || !subset(fieldpath.At[object](now, "fieldsV1"), fieldpath.At[object](before, "fieldsV1")))
 }
 

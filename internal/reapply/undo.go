@@ -20,13 +20,17 @@ func Undo(workflow map[string]any, record *Record, manifest *Manifest, schema *c
 		return
 	}
 	for _, pointer := range record.Changed {
-		undo(spec, manifest.spec, strings.Split(pointer, "/")[1:], property(schema.Structural, "spec"))
+		keys := strings.Split(pointer, "/")[1:]
+		for i, token := range keys {
+			keys[i] = unescaper.Replace(token)
+		}
+		undo(spec, manifest.spec, keys, property(schema.Structural, "spec"))
 	}
 	schema.Default(workflow)
 }
 
 func undo(request, manifest object, path []string, schema *structuralschema.Structural) {
-	key := unescaper.Replace(path[0])
+	key := path[0]
 	value, inManifest := manifest[key]
 	child, isObject := request[key].(object)
 	switch {

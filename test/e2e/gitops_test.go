@@ -127,6 +127,7 @@ func TestArgoCDSeesEveryFieldAsItIsInGit(t *testing.T) {
 	u.MustKubectl(tracked, "apply", "-f", "-")
 	subset(t, "", tracked, u.Reads(tracked).Is(platform, "aws").Object)
 
-	byAccount := adaptive(t, "metadata.name: other")
-	subset(t, "", byAccount, u.As("system:serviceaccount:argocd:argocd-application-controller").Applies(byAccount).Has().Object)
+	for _, account := range []string{"argocd:argocd-application-controller", "kube-system:argocd-manager"} {
+		subset(t, account, adaptive(t), env.User(t).As("system:serviceaccount:"+account).Applies(adaptive(t)).Has().Object)
+	}
 }

@@ -2,116 +2,18 @@ package e2e
 
 import (
 	"context"
-	"flag"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/sandbox"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
-
-var appliers = map[string]struct{ create, update []string }{
-	"client-side": {[]string{"apply"}, []string{"apply"}},
-	"server-side": {[]string{"apply", "--server-side"}, []string{"apply", "--server-side", "--force-conflicts"}},
-	"replace":     {[]string{"create"}, []string{"replace"}},
-}
-
-func fromStdin(args []string, more ...string) []string {
-	return append(append([]string{"-f", "-"}, args...), more...)
-}
-
-// drawManifest draws Workflows that differ in every way, except that their
-// workload, which the CRD holds fixed, resolves to the same.
-func drawManifest(t *rapid.T) map[string]any {
-	w := Workflow(t, harness.On("aws"))
-	var overrides []string
-	choose := func(name string, choices ...[]string) {
-		for _, part := range rapid.SampledFrom(choices).Draw(t, name) {
-			if strings.HasPrefix(part, "$") || strings.HasPrefix(part, "spec.") {
-				Edit(t, w, part)
-			} else {
-				overrides = append(overrides, "{when: {platform: {equals: aws}}, "+part+"}")
-			}
-		}
-	}
-	const env, configMap = "[{name: A, value: a}, {name: B, value: b}]", "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: "
-	choose("env",
-		[]string{"$trainer.env: " + env},
-		[]string{"$trainer.env: [{name: A, value: a}]", "jobTemplatePatch: [{op: add, path: /spec/workload/trainJob/trainer/env/-, value: {name: B, value: b}}]"},
-		[]string{"$trainer.env: [{name: C}]", Trainer("{env: " + env + "}")},
-		[]string{Trainer("{env: " + env + "}")})
-	choose("size", []string{"$trainer.numNodes: 2"}, []string{Trainer("{numNodes: 2}")}, []string{"$trainer.numNodes: 2", Trainer("{numNodes: 2}")})
-	choose("nulls", nil, []string{"$trainer.numProcPerNode: 4", Trainer("{numProcPerNode: null}")})
-	choose("iterations", nil, []string{"spec.orchestration.iterations: 3"}, []string{"orchestration: {iterations: 3}"}, []string{"spec.orchestration.iterations: 2", "orchestration: {iterations: 3}"})
-	choose("defaults", nil, []string{"orchestration: {diagnose: {}}"}, []string{"spec.orchestration.diagnose: {minGroupSize: 4}", "orchestration: {diagnose: {}}"})
-	choose("execution", nil, []string{"spec.orchestration.execution: {}"}, []string{"spec.orchestration.execution: {timeoutPerJob: 1h}"},
-		[]string{"spec.orchestration.execution: {}", "orchestration: {execution: {maxConcurrent: 2}}"},
-		[]string{"spec.orchestration.execution: {timeoutPerJob: 1h}", "orchestration: {execution: {maxConcurrent: 2}}"},
-		[]string{"orchestration: {execution: {maxConcurrent: 2}}"})
-	choose("thresholds", nil, []string{`$job.thresholds: {a: "1"}`}, []string{`jobTemplate: {spec: {thresholds: {b: "2"}}}`},
-		[]string{`$job.thresholds: {a: "1"}`, `jobTemplate: {spec: {thresholds: {b: "2"}}}`},
-		[]string{`$job.thresholds: {a: "1"}`, `jobTemplate: {spec: {thresholds: {a: null}}}`})
-	choose("dependencies", nil, []string{"dependencies: [" + configMap + "{a: b}}]"},
-		[]string{"spec.dependencies[1]: " + configMap + "{a: b, c: d}}", "dependencies: [" + configMap + "{a: null, e: f}}]"})
-	if overrides != nil {
-		Edit(t, w, "spec.overrides: ["+strings.Join(overrides, ", ")+"]")
-	}
-	return w
-}
-
-func stamps(object map[string]any) map[string]any {
-	found := map[string]any{}
-	for key, value := range Get(object, "metadata.annotations").(map[string]any) {
-		if strings.HasPrefix(key, "nvcrectl.") {
-			found[key] = value
-		}
-	}
-	return found
-}
-
-// setDefault sets a flag of rapid's, unless the command line has.
-func setDefault(t *testing.T, name, value string) {
-	if f := flag.Lookup(name); f.Value.String() == f.DefValue {
-		NoError(t, f.Value.Set(value))
-	}
-}
-
-func TestHistoryDoesNotMatter(t *testing.T) {
-	setDefault(t, "rapid.seed", "1")
-	setDefault(t, "rapid.checks", "6")
-	setDefault(t, "rapid.nofailfile", "true")
-	for name, applier := range appliers {
-		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
-			u, elsewhere := env.User(t), env.User(t)
-			u.MustKubectl(drawManifest(t), fromStdin(applier.create)...)
-			for step := range 4 {
-				manifest := drawManifest(t)
-				if rapid.IntRange(0, 3).Draw(t, "all overrides removed") == 0 {
-					manifest = Workflow(t, harness.On("aws"), "$trainer.numNodes: 2", "$trainer.env: [{name: A, value: a}, {name: B, value: b}]")
-				}
-				if edit := rapid.SampledFrom([]string{"", "labels", "annotations", "finalizers"}).Draw(t, "edit"); edit == "finalizers" {
-					u.Patches(manifest, fmt.Sprintf("metadata: {finalizers: [example.com/f%d]}", step)).OK()
-				} else if edit != "" {
-					u.Patches(manifest, fmt.Sprintf("metadata: {%s: {step: s%d}}", edit, step)).OK()
-				}
-				u.MustKubectl(manifest, fromStdin(applier.update)...)
-
-				fresh := Object(t, withoutWarnings(elsewhere.MustKubectl(manifest, fromStdin(applier.create, "--dry-run=server", "-o", "yaml")...)))
-				stored := u.Reads(manifest).OK().Object
-				Equal(t, "the spec", fresh["spec"], stored["spec"])
-				Equal(t, "the render annotations", stamps(fresh), stamps(stored))
-			}
-		}))
-	}
-}
-
-func withoutWarnings(output string) string { return output[strings.Index(output, "apiVersion: "):] }
 
 func TestApplyingAgainChangesNothingEvenOnOtherNodes(t *testing.T) {
 	ctx := context.Background()
@@ -211,4 +113,62 @@ func TestNullsSurviveClientSideApplyOnlyInline(t *testing.T) {
 	u.MustKubectl(w, "apply", "-f", "-")
 	u.Reads(w).Is("$trainer.args", "null")
 	Contains(t, u.MustKubectl(Edit(t, w, "metadata.name: kept", mode+": annotate"), "apply", "-f", "-"), "nulls that client-side apply removed")
+}
+
+func TestKubectlDiffShowsWhatAnApplyWouldStore(t *testing.T) {
+	const withNull = "spec.overrides[2]: {when: {platform: {equals: aws}}, jobTemplate: {spec: {workload: {trainJob: {trainer: {numProcPerNode: null}}}}}}"
+	const sized = "spec.overrides[3]: {when: {platform: {equals: aws}}, orchestration: {iterations: 3}, jobTemplate: {spec: {workload: {trainJob: {trainer: {command: [run]}}}}}}"
+	manifest := func(edits ...string) map[string]any {
+		return Edit(t, adaptive(t, "$trainer.numProcPerNode: 4", withNull, sized), edits...)
+	}
+	for name, c := range map[string]struct {
+		edits        []string
+		shows, hides string
+	}{
+		"an override that does not match is edited": {edits: []string{"spec.overrides[1].orchestration.iterations: 9"}, hides: "iterations"},
+		"one that matches is edited":                {edits: []string{"spec.overrides[3].orchestration.iterations: 4"}, shows: "+    iterations: 4"},
+		"a part of one is removed":                  {edits: []string{"spec.overrides[3].orchestration: ~"}, shows: "+    iterations: 1"},
+		"the one with a null is edited":             {edits: []string{"spec.overrides[2].orchestration.diagnose: {}"}, shows: "+    diagnose:", hides: "numProcPerNode"},
+		"a value moves from an override to the base": {
+			edits: []string{"spec.overrides[3].jobTemplate: ~", "$trainer.command: [run]"}, shows: "kubectl diff does not say", hides: "- run",
+		},
+		"the workload changes": {edits: []string{"$trainer.args: [other]"}, shows: "[workflow.frozen]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := env.User(t)
+			u.MustKubectl(manifest(), "apply", "-f", "-")
+			output, _ := u.Kubectl(manifest(c.edits...), "diff", "-f", "-")
+			Contains(t, output, c.shows)
+			Equal(t, "it fails: "+output, c.shows == "[workflow.frozen]", strings.Contains(strings.ToLower(output), "error"))
+			Equal(t, "it shows too much: "+output, false, c.hides != "" && regexp.MustCompile(`(?m)^[-+] +`+c.hides).MatchString(output))
+		})
+	}
+}
+
+func TestKubectlDiffShowsTheRemovalOfAllOverrides(t *testing.T) {
+	u := env.User(t)
+	w := Workflow(t, harness.On("aws"), "spec.overrides: [{when: {platform: {equals: aws}}, orchestration: {diagnose: {}}}]")
+	u.MustKubectl(w, "apply", "-f", "-")
+	output, _ := u.Kubectl(Edit(t, w, "spec.overrides: ~"), "diff", "-f", "-")
+	Contains(t, output, "-    diagnose:")
+}
+
+func TestAnotherManagersFieldOutlivesAnApply(t *testing.T) {
+	const part = "{apiVersion: nvcre.nvidia.com/v1alpha1, kind: Workflow, metadata: {name: demo}, spec: {orchestration: {execution: {%s}}}}"
+	w := adaptive(t, "spec.overrides[0].orchestration.execution.timeoutPerJob: 1h")
+	for _, applier := range []string{"client-side", "server-side"} {
+		u := env.User(t)
+		apply := fromStdin(appliers[applier].update)
+		applyAsB := func(fields string) {
+			u.Applies(Object(t, fmt.Sprintf(part, fields)), client.FieldOwner("b")).Has()
+		}
+		u.MustKubectl(w, apply...)
+		applyAsB("maxConcurrent: 2")
+		Equal(t, "warnings", false, strings.Contains(u.MustKubectl(w, apply...), "Warning"))
+		u.Reads(w).Is("spec.orchestration.execution", "{maxConcurrent: 2, retryFailedGroups: 0, timeoutPerJob: 1h0m0s}").Is("metadata.generation", "2")
+
+		applyAsB("timeoutPerJob: 2h")
+		Contains(t, u.MustKubectl(w, apply...), `spec.orchestration.execution.timeoutPerJob: stays as the manager "b" set it`)
+		u.Reads(w).Is("spec.orchestration.execution", "{maxConcurrent: 0, retryFailedGroups: 0, timeoutPerJob: 2h}")
+	}
 }

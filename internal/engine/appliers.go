@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"reflect"
+
+	"github.com/gantry-admission/gantry/internal/fieldpath"
+	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/pkg/resolve"
+)
+
+// Helm and Terraform get annotate, unless a Workflow asks for inline or was stored
+// that way already. Then they are told what goes wrong, and the way out.
+
+const helmWayOut = "upgrade with --force (in Helm 4, --force-replace), or delete the Workflow and upgrade again"
+
+// warnOfApplier is for a Workflow that has just been resolved in place.
+func (m *mutation) warnOfApplier(w *resolve.Workflow) {
+	const fix = "create the Workflow anew without " + AnnotationResolve + " and " + AnnotationPlatform
+	switch {
+	case !w.HasOverrides():
+	case m.write().ByTerraform():
+		m.warnFrozen("are resolved in place, and Terraform fails on a field that is gone; " + fix)
+	case m.Old == nil && m.write().ByClientSideHelm():
+		m.warnFrozen("are resolved in place, so Helm can only change this Workflow with --force; " + fix)
+	}
+}
+
+// keepHelmPatch judges a patch between two manifests. Neither can be recovered
+// from it, and one that removes the overrides changes nothing that is stored.
+func (m *mutation) keepHelmPatch() {
+	m.restoreRecord()
+	const problem = "were resolved in place, and Helm sends only what differs between two manifests"
+	rewritten := m.record == nil || len(m.record.Changed) > 0
+	_, matched := annotationsOf(m.Old)[resolve.AnnotationApplied]
+	changesMetadata := m.write().Changes("labels", "annotations", "finalizers")
+
+	switch {
+	case !matched && !hasOverrides(m.Object) && !m.changesNodeChoice():
+	case m.sameSpec() && !changesMetadata && m.write().Changes("managedFields"):
+		// Helm 4 is moving the release to server-side apply.
+	case rewritten && (matched || hasOverrides(m.Object)) && (!m.sameSpec() || !changesMetadata):
+		m.add(finding.New(finding.WorkflowFrozen, overridesPath, "%s, which cannot be resolved again; %s", problem, helmWayOut))
+	case rewritten && matched:
+		m.warnFrozen(problem + ", so removing them has no effect; if you did, " + helmWayOut)
+	case !m.sameSpec():
+		m.warnFrozen(problem + ", so any that the manifest has were not applied to this change; if it has some, " + helmWayOut)
+	}
+}
+
+func (m *mutation) changesNodeChoice() bool {
+	choice := func(workflow object) []any {
+		orchestration := fieldpath.At[object](workflow, "spec", "orchestration")
+		return []any{orchestration["target"], orchestration["topology"]}
+	}
+	return !reflect.DeepEqual(choice(m.Object), choice(m.Old))
+}
+
+// doubtPreview turns the denials of the likelier reading of a `kubectl diff` into warnings.
+func (m *mutation) doubtPreview(denials []finding.Finding) {
+	for _, f := range denials {
+		f.Message += " (unless the manifest now sets the stored value itself, which kubectl diff does not say)"
+		f.Advisory = true
+		m.written = append(m.written, f)
+	}
+}
+
+func (m *mutation) warnFrozen(message string) {
+	f := finding.New(finding.WorkflowFrozen, overridesPath, "%s", message)
+	f.Advisory = true
+	m.add(f)
+}
