@@ -72,7 +72,7 @@ func (t Target) filters() []filter {
 // expressions returns a selector that matches no node, and the reason, if one
 // requirement is not a valid label selector.
 func (t Target) expressions() (labels.Selector, error) {
-	all := labels.NewSelector()
+	var all []labels.Requirement
 	for i, e := range t.MatchExpressions {
 		one, err := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 			{Key: e.Key, Operator: metav1.LabelSelectorOperator(e.Operator), Values: e.Values},
@@ -81,9 +81,9 @@ func (t Target) expressions() (labels.Selector, error) {
 			return labels.Nothing(), fmt.Errorf("matchExpressions[%d] can match no node: %w", i, err)
 		}
 		requirements, _ := one.Requirements()
-		all = all.Add(requirements...)
+		all = append(all, requirements...)
 	}
-	return all, nil
+	return labels.NewSelector().Add(all...), nil
 }
 
 func (t Target) hasTaints(node *corev1.Node) bool {

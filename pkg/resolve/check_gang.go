@@ -73,7 +73,10 @@ func checkGang(spec object) []finding.Finding {
 	if jobs == nil {
 		return append(found, unresolvable(jobsPath, "must be a list of the jobs that gangScheduler is to place")...)
 	}
-	for j, item := range jobs[:min(len(jobs), maxReported)] {
+	if past := pastLimit(jobsPath, "replicated jobs", len(jobs), maxReplicatedJobs, "give one job several replicas"); past != nil {
+		return past
+	}
+	for j, item := range jobs {
 		job, _ := item.(object)
 		found = append(found, g.checkJob(job, trainJob, jobsPath.Index(j))...)
 	}

@@ -86,15 +86,21 @@ func TestLimits(t *testing.T) {
 	}
 	large := strings.Repeat("x", 600<<10)
 	for want, edits := range map[string]map[string]any{
-		"513 overrides":         {"spec.overrides": times(513, "{when: {}}")},
-		"129 dependencies":      {"spec.overrides": override("dependencies", distinct)},
-		"2049 patch operations": {"spec.overrides": override("jobTemplatePatch", times(2049, "{op: test, path: /a, value: null}"))},
-		"copied bytes":          {"spec.overrides": override("jobTemplatePatch", times(60, "{op: copy, from: /spec, path: /spec/workload/trainJob/trainer/args/-}")), "$trainer.args": []any{"a"}},
-		"bytes when resolved":   {"$trainer.args": []any{large, large}},
-		"merged and patched":    {"$trainer.args": []any{large}, "spec.overrides": times(40, "{when: {}, jobTemplate: {}}")},
-		"levels of nesting":     {"spec.dependencies[0].x": Value(t, strings.Repeat("[", 70)+strings.Repeat("]", 70))},
-		"bytes of CEL":          {"spec.overrides": times(20, "{when: {expression: "+strings.Repeat("a", 4000)+"}}")},
-		"too large an exponent": {"$pod.containers[0].resources.limits.cpu": "1e-99999999"},
+		"513 overrides":             {"spec.overrides": times(513, "{when: {}}")},
+		"129 dependencies":          {"spec.overrides": override("dependencies", distinct)},
+		"2049 patch operations":     {"spec.overrides": override("jobTemplatePatch", times(2049, "{op: test, path: /a, value: null}"))},
+		"copied bytes":              {"spec.overrides": override("jobTemplatePatch", times(60, "{op: copy, from: /spec, path: /spec/workload/trainJob/trainer/args/-}")), "$trainer.args": []any{"a"}},
+		"bytes when resolved":       {"$trainer.args": []any{large, large}},
+		"merged and patched":        {"$trainer.args": []any{large}, "spec.overrides": times(40, "{when: {}, jobTemplate: {}}")},
+		"levels of nesting":         {"spec.dependencies[0].x": Value(t, strings.Repeat("[", 70)+strings.Repeat("]", 70))},
+		"bytes of CEL":              {"spec.overrides": times(20, "{when: {expression: "+strings.Repeat("a", 4000)+"}}")},
+		"with one operation":        {"$trainer.args": times(150_000, "a"), "spec.overrides": override("jobTemplatePatch", times(2048, "{op: remove, path: /gone}"))},
+		"with jobTemplatePatch":     {"spec.jobTemplate.metadata.finalizers": times(3000, "a"), "spec.overrides": times(1, "{when: {}, jobTemplate: {metadata: {finalizers: [b]}}}")},
+		"steps through lists":       {"$trainer.args": times(3000, "a"), "spec.overrides": times(1, "{when: {}, "+Trainer("{$setElementOrder/args: [a]}")+"}")},
+		"values merged and patched": {"$trainer.args": times(100_000, "a"), "spec.overrides": times(7, "{when: {}, jobTemplate: {}}")},
+		"1001 selectors":            {"spec.orchestration.target.matchExpressions": times(1001, "{key: a, operator: Exists}")},
+		"20001 values":              {"spec.orchestration.target.matchExpressions[0].values": times(20_001, "a")},
+		"too large an exponent":     {"$pod.containers[0].resources.limits.cpu": "1e-99999999"},
 	} {
 		workflow := Workflow(t)
 		for path, value := range edits {

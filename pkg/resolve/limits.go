@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/pkg/fleet"
 	"github.com/gantry-admission/gantry/pkg/internal/quantity"
 )
 
@@ -22,6 +23,11 @@ const (
 	maxSpecBytes       = 1 << 20
 	maxCopyBytes       = 256 << 10
 	maxWorkBytes       = 16 << 20
+	maxWorkValues      = 600_000
+	maxTargetTerms     = 1000
+	maxTargetValues    = 20_000
+	maxSteps           = 4_000_000
+	maxReplicatedJobs  = 100
 	maxExpressionBytes = 4 << 10
 	maxCELBytes        = 64 << 10
 	maxCELCost         = 100_000
@@ -57,12 +63,11 @@ func checkLimits(spec object) []finding.Finding {
 		operations += len(at[[]any](o, "jobTemplatePatch"))
 		celBytes += len(at[string](o, "when", "expression"))
 	}
-	_, depth := measure(spec)
 	return slices.Concat(
 		pastLimit(overridesPath, "overrides", len(overrides), maxOverrides, "combine them, or split the Workflow"),
 		pastLimit(overridesPath, "patch operations", operations, maxPatchOperations, "use jobTemplate for large changes"),
 		pastLimit(overridesPath, "bytes of CEL", celBytes, maxCELBytes, "use the plain matchers where they do"),
-		pastLimit(specPath, "levels of nesting", depth, maxDepth, "flatten it"),
+		pastLimit(specPath, "levels of nesting", measure(spec).depth, maxDepth, "flatten it"),
 		checkDependencyCount(at[[]any](spec, "dependencies"), dependenciesPath),
 	)
 }
@@ -72,8 +77,7 @@ func checkDependencyCount(dependencies []any, path *field.Path) []finding.Findin
 }
 
 func checkResolvedLimits(spec object) []finding.Finding {
-	size, _ := measure(spec)
-	if found := pastLimit(specPath, "bytes when resolved", size, maxSpecBytes, "move large data into an image or a volume"); found != nil {
+	if found := pastLimit(specPath, "bytes when resolved", measure(spec).bytes, maxSpecBytes, "move large data into an image or a volume"); found != nil {
 		return found
 	}
 	var celBytes int
@@ -89,16 +93,26 @@ func checkResolvedLimits(spec object) []finding.Finding {
 // charge counts the size of what an override is about to go through, so that
 // many small overrides cannot multiply the work of one large object.
 func (r *resolution) charge(target object, override *field.Path) []finding.Finding {
-	size, _ := measure(target)
-	r.work += size
-	return pastLimit(override, "bytes merged and patched so far", r.work, maxWorkBytes, "combine overrides, or make what they change smaller")
+	size := measure(target)
+	r.work.bytes += size.bytes
+	r.work.values += size.values
+	const fix = "combine overrides, or make what they change smaller"
+	if found := pastLimit(override, "bytes merged and patched so far", r.work.bytes, maxWorkBytes, fix); found != nil {
+		return found
+	}
+	return pastLimit(override, "values merged and patched so far", r.work.values, maxWorkValues, fix)
 }
 
-// measure returns about the size of a value as JSON, and its depth.
-func measure(value any) (size, depth int) {
+// extent is how large a value is. Its bytes are about those of its JSON.
+type extent struct{ bytes, values, depth int }
+
+func measure(value any) extent {
+	whole := extent{bytes: len(`""`), values: 1}
 	add := func(overhead int, child any) {
-		s, d := measure(child)
-		size, depth = size+overhead+s, max(depth, d+1)
+		part := measure(child)
+		whole.bytes += overhead + part.bytes
+		whole.values += part.values
+		whole.depth = max(whole.depth, part.depth+1)
 	}
 	switch v := value.(type) {
 	case object:
@@ -110,9 +124,23 @@ func measure(value any) (size, depth int) {
 			add(len(`,`), child)
 		}
 	case string:
-		size = len(v)
+		whole.bytes += len(v)
 	}
-	return size + 2, depth
+	return whole
+}
+
+// checkTargetLimits bounds what is tried on each node of the cluster.
+func checkTargetLimits(target fleet.Target) []finding.Finding {
+	path := orchestrationPath.Child("target")
+	terms := len(target.NodeSelector) + len(target.MatchExpressions) + len(target.TaintSelectors)
+	values := 0
+	for _, expression := range target.MatchExpressions {
+		values += len(expression.Values)
+	}
+	return slices.Concat(
+		pastLimit(path, "selectors and expressions", terms, maxTargetTerms, "give the nodes one label, and select that"),
+		pastLimit(path, "values in its expressions", values, maxTargetValues, "use nodeNames, or give the nodes one label"),
+	)
 }
 
 var holdsQuantities = sets.New("limits", "requests", "overhead", "sizeLimit", "divisor")

@@ -26,6 +26,9 @@ func (r *resolution) mergeTemplate(o override) []finding.Finding {
 	if failure != nil {
 		return failure
 	}
+	if failure := r.chargeSteps(mergeSteps(before, patch), path, "replace a long list whole, with jobTemplatePatch"); failure != nil {
+		return failure
+	}
 	merged, err := strategicMerge(before, patch)
 	if err != nil {
 		return failed(finding.WorkflowOverride, path, err)

@@ -83,7 +83,6 @@ func (origins *Origins) addChanges(before, after any, path, from *field.Path) {
 	oldItems, wasList := before.([]any)
 	items, isList := after.([]any)
 	switch {
-	case reflect.DeepEqual(before, after):
 	case wasObject && isObject:
 		for _, key := range keysOf(b, a) {
 			origins.addChanges(b[key], a[key], path.Child(key), from)
@@ -96,7 +95,7 @@ func (origins *Origins) addChanges(before, after any, path, from *field.Path) {
 			}
 			origins.addChanges(old, item, path.Index(i), from)
 		}
-	default:
+	case !reflect.DeepEqual(before, after):
 		origins.add(path, from, false)
 	}
 }

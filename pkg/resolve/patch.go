@@ -26,6 +26,9 @@ func (r *resolution) patchTemplate(o override) []finding.Finding {
 	if failure != nil {
 		return failure
 	}
+	if failure := r.chargeSteps(patchSteps(before, operations), path, "replace a long list whole, with one operation"); failure != nil {
+		return failure
+	}
 	patched, culprit, err := applyPatch(before, operations)
 	if err != nil {
 		return failed(finding.WorkflowOverride, path.Index(culprit), err)

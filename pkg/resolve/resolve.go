@@ -76,7 +76,8 @@ type resolution struct {
 	spec     object
 	origins  Origins
 	warnings []finding.Finding
-	work     int // bytes merged and patched
+	work     extent // merged and patched
+	steps    int    // through lists and maps
 }
 
 func (r *resolution) apply(o override) (failure []finding.Finding) {

@@ -84,6 +84,9 @@ func Parse(workflow map[string]any, crd *apiextensionsv1.JSONSchemaProps) (*Work
 	if c.faults != nil {
 		return nil, c.faults
 	}
+	if found := checkTargetLimits(w.Target()); found != nil {
+		return nil, found
+	}
 	return w, c.dropped
 }
 

@@ -1,0 +1,63 @@
+package resolve
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// The patch libraries go through a whole list for each item that they add, remove or
+// put in order. So the work is the product of two sizes, and is counted before it is done.
+
+// chargeSteps adds to the work of all the overrides so far.
+func (r *resolution) chargeSteps(steps int, override *field.Path, fix string) []finding.Finding {
+	r.steps += steps
+	return pastLimit(override, "steps through lists and maps so far", r.steps, maxSteps, fix)
+}
+
+// patchSteps is the most that the operations of a JSON patch can take.
+func patchSteps(template object, operations []any) int {
+	longest := longestCollection(template)
+	for _, operation := range operations {
+		longest = max(longest, longestCollection(operation))
+	}
+	return len(operations) * longest
+}
+
+// longestCollection returns the length of the longest list or map within a value.
+func longestCollection(value any) (longest int) {
+	switch value := value.(type) {
+	case object:
+		longest = len(value)
+		for _, child := range value {
+			longest = max(longest, longestCollection(child))
+		}
+	case []any:
+		longest = len(value)
+		for _, item := range value {
+			longest = max(longest, longestCollection(item))
+		}
+	}
+	return longest
+}
+
+// mergeSteps is about what a strategic merge takes for the lists that it does not replace whole.
+func mergeSteps(template, patch object) (steps int) {
+	for key, value := range patch {
+		if fields, isObject := value.(object); isObject {
+			steps += mergeSteps(at[object](template, key), fields)
+			continue
+		}
+		list := key
+		if strings.HasPrefix(key, "$") {
+			_, list, _ = strings.Cut(key, "/") // as in $setElementOrder/args
+		} else if key != "finalizers" && key != "ownerReferences" {
+			continue
+		}
+		items := len(at[[]any](patch, key)) + len(at[[]any](patch, list)) + len(at[[]any](template, list))
+		steps += items * items
+	}
+	return steps
+}
