@@ -5,6 +5,7 @@ package preflight
 // Whether the runtime is really missing is told from the spec and the cluster.
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -27,6 +28,8 @@ func (r *reading) readTrainJob(jobFindings []finding.Finding) {
 	runtimeSound := r.ownRuntime == nil || !hasFault(r.Findings, r.ownRuntime.locate(""))
 	sound := runtimeSound && !hasFault(slices.Concat(jobFindings, found), trainjob.Path)
 	switch {
+	case errors.As(r.unreadable, new(trainjob.LimitError)):
+		found = append(found, finding.New(finding.RequestLimit, trainjob.Path, "cannot be checked, because %v", r.unreadable))
 	case r.unreadable != nil && sound:
 		r.doubt("the pods", trainjob.Path, r.unreadable.Error())
 	case r.unreadable != nil:

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -15,16 +16,23 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-type faults []finding.Finding
+type faults struct{ denials, warnings []finding.Finding }
 
 func (f *faults) deny(path *field.Path, format string, args ...any) {
-	*f = append(*f, finding.New(finding.PreflightTrainJob, path, format, args...))
+	if len(f.denials) < finding.MaxPerRule {
+		f.denials = append(f.denials, finding.New(finding.PreflightTrainJob, path, format, args...))
+	}
 }
 
 func (f *faults) warn(path *field.Path, format string, args ...any) {
-	f.deny(path, format, args...)
-	(*f)[len(*f)-1].Advisory = true
+	if len(f.warnings) < finding.MaxPerRule {
+		warning := finding.New(finding.PreflightTrainJob, path, format, args...)
+		warning.Advisory = true
+		f.warnings = append(f.warnings, warning)
+	}
 }
+
+func (f *faults) all() []finding.Finding { return slices.Concat(f.denials, f.warnings) }
 
 // CheckRuntime reports what Trainer refuses in a runtime among the dependencies.
 func (r *Run) CheckRuntime() []finding.Finding {
@@ -44,7 +52,7 @@ func (r *Run) CheckRuntime() []finding.Finding {
 			f.deny(path.Child("template", "spec", "template", "spec", "containers"), "has no container named %q, which the %s job needs; rename one", container, ancestor)
 		}
 	}
-	return f
+	return f.all()
 }
 
 // Check reports what Trainer refuses in the TrainJob, once its runtime exists.
@@ -56,7 +64,7 @@ func (r *Run) Check() []finding.Finding {
 	}
 	r.checkPatches(&f)
 	r.checkFramework(&f)
-	return f
+	return f.all()
 }
 
 func (r *Run) checkInitializer(f *faults, download *trainer.Download, name, job string) {
@@ -70,22 +78,30 @@ func (r *Run) checkInitializer(f *faults, download *trainer.Download, name, job 
 		return
 	}
 	switch container := findContainer(slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers), job); {
-	case container == nil && !r.patchesAdd(job, job):
+	case container == nil && !r.containers().Has(jobContainer{job: job, container: job}):
 		f.deny(path, "needs a container named %q in the runtime's job of that name; rename it", job)
 	case container != nil && !slices.ContainsFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == "initializer" }):
 		f.warn(path, `Trainer 2.3 and later need a volume mount named "initializer" in the container %q; add it`, job)
 	}
 }
 
-// patchesAdd reports whether a patch names a container, which Trainer then takes to exist.
-func (r *Run) patchesAdd(job, container string) bool {
-	for _, patched := range r.patchedJobs {
-		spec := patched.Template.Spec.Template.Spec
-		if patched.Name == job && slices.ContainsFunc(slices.Concat(spec.Containers, spec.InitContainers), func(c trainer.ContainerPatch) bool { return c.Name == container }) {
-			return true
+type jobContainer struct{ job, container string }
+
+// containers also has those that only a patch names, which Trainer then takes to exist.
+func (r *Run) containers() sets.Set[jobContainer] {
+	all := sets.New[jobContainer]()
+	for _, pod := range r.Pods {
+		for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
+			all.Insert(jobContainer{job: pod.Job, container: container.Name})
 		}
 	}
-	return false
+	for _, patched := range r.patchedJobs {
+		spec := patched.Template.Spec.Template.Spec
+		for _, container := range slices.Concat(spec.Containers, spec.InitContainers) {
+			all.Insert(jobContainer{job: patched.Name, container: container.Name})
+		}
+	}
+	return all
 }
 
 // patchedJobs yields every job of every runtime patch, with its path.

@@ -60,10 +60,13 @@ func (r *Run) hasJob(name string) bool {
 }
 
 func (r *Run) checkEnvInjection(f *faults, injection *trainer.EnvInjection) {
-	for i, target := range ptr.Deref(injection, trainer.EnvInjection{}).Targets {
-		pod := r.pod(target.JobName)
+	if injection == nil {
+		return
+	}
+	existing := r.containers()
+	for i, target := range injection.Targets {
 		for j, name := range target.ContainerNames {
-			if (pod == nil || findContainer(slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers), name) == nil) && !r.patchesAdd(target.JobName, name) {
+			if !existing.Has(jobContainer{job: target.JobName, container: name}) {
 				f.deny(r.inRuntime(field.NewPath("spec", "mlPolicy", "torch", "envInjection", "targets").Index(i).Child("containerNames").Index(j)),
 					"the runtime has no container %s in a job %s; name one that it has", finding.Quote(name), finding.Quote(target.JobName))
 			}

@@ -47,7 +47,11 @@ func (r *Run) buildPod(index int, job, trainJob object) (*Pod, error) {
 		for j, patched := range fieldpath.At[[]any](fields, "trainingRuntimeSpec", "template", "spec", "replicatedJobs") {
 			if fields, _ := patched.(object); fields["name"] == p.Job {
 				path := patchedJobPath(i, j).Child("template", "spec", "template")
-				if err := p.merge(layer{template: fieldpath.At[object](fields, podOfJob...), path: path.String()}); err != nil {
+				template := fieldpath.At[object](fields, podOfJob...)
+				if err := r.work.addMerge(p.Template, template); err != nil {
+					return nil, err
+				}
+				if err := p.merge(layer{template: template, path: path.String()}); err != nil {
 					return nil, err
 				}
 			}
@@ -57,6 +61,9 @@ func (r *Run) buildPod(index int, job, trainJob object) (*Pod, error) {
 		p.applyTrainer(fieldpath.At[object](trainJob, "trainer"), isTrainer)
 	}
 	r.addInjectedVolumes(p)
+	if err := r.work.addPod(p.Template); err != nil {
+		return nil, err
+	}
 	return p, decode(fieldpath.At[object](p.Template, "spec"), &p.Spec)
 }
 

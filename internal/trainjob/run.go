@@ -6,6 +6,7 @@ package trainjob
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 
@@ -27,9 +28,6 @@ const (
 	node            = "node" // the training job, and its container
 	datasetJob      = "dataset-initializer"
 	modelJob        = "model-initializer"
-
-	// maxJobs bounds the pods that are checked, and so the calls.
-	maxJobs = 32
 )
 
 // Runtime is a TrainingRuntime or a ClusterTrainingRuntime.
@@ -48,6 +46,7 @@ type Run struct {
 	job     trainer.TrainJobSpec
 	runtime Runtime
 	spec    trainer.RuntimeSpec
+	work    work
 }
 
 // Ref returns the runtime that a TrainJob's spec names, with the CRD's defaults.
@@ -62,7 +61,7 @@ func Ref(trainJob map[string]any) trainer.RuntimeRef {
 
 // New reads a TrainJob's spec and its runtime. Without a runtime object there
 // is one pod, which has only the trainer's settings. The error means that one
-// of the two cannot be read.
+// of the two cannot be read, or is a [LimitError].
 func New(trainJob map[string]any, rt Runtime) (*Run, error) {
 	r := &Run{runtime: rt}
 	if rt.Object == nil {
@@ -72,8 +71,11 @@ func New(trainJob map[string]any, rt Runtime) (*Run, error) {
 		return nil, err
 	}
 	jobs := fieldpath.At[[]any](r.runtime.Object, "spec", "template", "spec", "replicatedJobs")
-	if len(jobs) > maxJobs || len(r.job.RuntimePatches) > maxPatches {
-		return nil, errors.New("there are more replicated jobs or runtime patches than Gantry follows")
+	if len(jobs) > maxJobs {
+		return nil, LimitError(fmt.Sprintf("its runtime has %d replicated jobs, and the limit is %d; give one job several replicas", len(jobs), maxJobs))
+	}
+	if len(r.job.RuntimePatches) > maxPatches {
+		return nil, LimitError(fmt.Sprintf("it has %d runtime patches, and the limit is %d; combine them", len(r.job.RuntimePatches), maxPatches))
 	}
 	for i, job := range jobs {
 		fields, _ := job.(object)
@@ -85,9 +87,6 @@ func New(trainJob map[string]any, rt Runtime) (*Run, error) {
 	}
 	return r, nil
 }
-
-// maxPatches is the CRD's own limit.
-const maxPatches = 16
 
 func bareRuntime() object {
 	return object{"spec": object{"template": object{"spec": object{"replicatedJobs": []any{object{
