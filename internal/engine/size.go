@@ -6,6 +6,9 @@ const (
 	// MaxValues is the most JSON values in an object. Decoded, a dense object
 	// takes fifty times its bytes, so a caller should count before it decodes.
 	MaxValues = 200_000
+	// maxObjects is lower, since a Go map takes seven times what another value does,
+	// and an update holds several copies of a Workflow.
+	maxObjects = 50_000
 	// maxPathBytes bounds the keys that lead to a field. Every finding, origin
 	// and error of a library below a long key would repeat it.
 	maxPathBytes = 4096
@@ -13,29 +16,36 @@ const (
 
 // checkSize is all that is said of an object past a limit.
 func (r *review) checkSize() (_ Verdict, past bool) {
-	values, pathBytes := measure(r.Object)
+	size := measure(r.Object)
+	const fix = "move large data into an image or a volume"
 	var j judgement
 	switch {
-	case r.Oversized || values > MaxValues:
-		j.add(finding.New(finding.RequestLimit, specPath, "the %s has more than %d values; move large data into an image or a volume", r.kind(), MaxValues))
-	case pathBytes > maxPathBytes:
-		j.add(finding.New(finding.RequestLimit, specPath, "the keys that lead to a field of the %s take %d bytes, and the limit is %d; shorten them", r.kind(), pathBytes, maxPathBytes))
+	case r.Oversized || size.values > MaxValues:
+		j.add(finding.New(finding.RequestLimit, specPath, "the %s has more than %d values; %s", r.kind(), MaxValues, fix))
+	case size.objects > maxObjects:
+		j.add(finding.New(finding.RequestLimit, specPath, "the %s has more than %d nested objects; %s", r.kind(), maxObjects, fix))
+	case size.pathBytes > maxPathBytes:
+		j.add(finding.New(finding.RequestLimit, specPath, "the keys that lead to a field of the %s take %d bytes, and the limit is %d; shorten them", r.kind(), size.pathBytes, maxPathBytes))
 	default:
 		return Verdict{}, false
 	}
 	return r.rule(j), true
 }
 
-// measure returns the number of values, and the length of the longest path.
-func measure(value any) (values, pathBytes int) {
-	values = 1
+// extent is how large a value is. pathBytes is the length of its longest path.
+type extent struct{ values, objects, pathBytes int }
+
+func measure(value any) extent {
+	whole := extent{values: 1}
 	add := func(step int, child any) {
-		childValues, childPathBytes := measure(child)
-		values += childValues
-		pathBytes = max(pathBytes, step+childPathBytes)
+		part := measure(child)
+		whole.values += part.values
+		whole.objects += part.objects
+		whole.pathBytes = max(whole.pathBytes, step+part.pathBytes)
 	}
 	switch value := value.(type) {
 	case object:
+		whole.objects++
 		for key, child := range value {
 			add(len(".")+len(key), child)
 		}
@@ -44,7 +54,7 @@ func measure(value any) (values, pathBytes int) {
 			add(len("[]"), child)
 		}
 	}
-	return values, pathBytes
+	return whole
 }
 
 // TurnAway is the verdict on a request that could not be read for want of memory.

@@ -13,8 +13,9 @@ import (
 func TestEveryEntryPointRefusesAnObjectPastALimit(t *testing.T) {
 	e := newEngine(t, onAWS(t), "")
 	for name, value := range map[string]any{
-		"too many values": slices.Repeat([]any{true}, engine.MaxValues),
-		"a long key":      object{strings.Repeat("k", 5000): object{"containers": []any{object{"image": "a"}}}},
+		"too many values":  slices.Repeat([]any{true}, engine.MaxValues),
+		"too many objects": slices.Repeat([]any{object{}}, 50_000),
+		"a long key":       object{strings.Repeat("k", 5000): object{"containers": []any{object{"image": "a"}}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			req := engine.Request{Object: Workflow(t), Namespace: "team"}

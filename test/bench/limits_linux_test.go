@@ -61,6 +61,9 @@ func BenchmarkPastALimit(b *testing.B) {
 		{"spec-bytes", with(withOverrides(b, 1), "$trainer.args", []any{text(1 << 20)}), "bytes when resolved"},
 		{"spec-depth", with(withOverrides(b, 1), "spec.dependencies[0].x", nested(62)), "65 levels of nesting"},
 		{"merged-bytes", with(withOverrides(b, 512), "$trainer.args", []any{text(33 << 10)}), "bytes merged and patched"},
+		{"patch-steps", with(patching(2048, "{op: add, path: /spec/%s, value: 1}"), "$trainer.args", slices.Repeat([]any{"a"}, 150_000)), "steps through lists"},
+		{"replicated-jobs", with(withOverrides(b, 1), "$jobs", listOf(b, 101, "{name: %s}")), "101 replicated jobs"},
+		{"path-bytes", with(withOverrides(b, 1), "spec.dependencies[0]."+text(100_000), dense(b, 5000)), "the keys that lead to a field"},
 		{"cel-bytes", condition(fmt.Sprintf("platform != %q", text(4<<10))), "[request.limit]"},
 		{"cel-cost", condition(strings.Repeat(tenItems+".all(i, ", 5) + "true" + strings.Repeat(")", 5)), "[request.limit]"},
 		{"quantity", with(withOverrides(b, 1), "$pod.containers[0].resources.limits.cpu", "1e100"), "too large an exponent"},
@@ -79,7 +82,7 @@ func BenchmarkPastALimit(b *testing.B) {
 			for b.Loop() {
 				Contains(b, string(post(url, review)), `"allowed":false`, past.says)
 			}
-			b.ReportMetric(peakMiB(b, p.Pid), "peak-MiB")
+			b.ReportMetric(harness.PeakMiB(b, p.Pid), "peak-MiB")
 		})
 	}
 }
@@ -88,7 +91,7 @@ func BenchmarkPastALimit(b *testing.B) {
 func BenchmarkLargeAtOnce(b *testing.B) {
 	p := capped(b, installMemory)
 	url := "https://" + p.Webhook + "/mutate-workflow?timeout=30s"
-	large, usual := reviewOf(with(withOverrides(b, 1), "spec.dependencies[0].x", dense(b, 195_000)), nil), reviewOf(withOverrides(b, 1), nil)
+	large, usual := reviewOf(with(withOverrides(b, 1), "spec.dependencies[0].x", listOf(b, 49_000, "{a: [b, %s]}")), nil), reviewOf(withOverrides(b, 1), nil)
 	var waited time.Duration
 	for b.Loop() {
 		var callers sync.WaitGroup
@@ -102,5 +105,5 @@ func BenchmarkLargeAtOnce(b *testing.B) {
 		callers.Wait()
 	}
 	b.ReportMetric(float64(waited.Milliseconds())/float64(b.N), "usual-ms")
-	b.ReportMetric(peakMiB(b, p.Pid), "peak-MiB")
+	b.ReportMetric(harness.PeakMiB(b, p.Pid), "peak-MiB")
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -90,10 +89,4 @@ func cpu(b *testing.B, pid int) (total time.Duration) {
 		total += time.Duration(nanoseconds)
 	}
 	return total
-}
-
-func peakMiB(b *testing.B, pid int) float64 {
-	kibibytes, err := strconv.ParseFloat(regexp.MustCompile(`VmHWM:\s+(\d+)`).FindStringSubmatch(File(b, fmt.Sprintf("/proc/%d/status", pid)))[1], 64)
-	NoError(b, err)
-	return kibibytes / 1024
 }

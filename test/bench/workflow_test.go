@@ -103,7 +103,7 @@ func BenchmarkWorkflow(b *testing.B) {
 	run := func(b *testing.B) {
 		p := r.gantry(b)
 		compare(b, ways...)
-		b.ReportMetric(peakMiB(b, p.Pid), "peak-MiB")
+		b.ReportMetric(harness.PeakMiB(b, p.Pid), "peak-MiB")
 	}
 
 	addNodes(b, r, "few", 8)

@@ -93,3 +93,11 @@ func (p *Process) Metric(t testkit.T, name string) float64 {
 	testkit.NoError(t, err)
 	return value
 }
+
+// PeakMiB returns the most memory that a process has had. It needs Linux's /proc.
+func PeakMiB(t testkit.T, pid int) float64 {
+	status := testkit.File(t, fmt.Sprintf("/proc/%d/status", pid))
+	kibibytes, err := strconv.ParseFloat(regexp.MustCompile(`VmHWM:\s+(\d+)`).FindStringSubmatch(status)[1], 64)
+	testkit.NoError(t, err)
+	return kibibytes / 1024
+}
