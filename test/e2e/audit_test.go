@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/gantry-admission/gantry/internal/sandbox"
@@ -46,7 +44,7 @@ func TestTheAudit(t *testing.T) {
 	env.SetPolicy(t, "rules: {image.mutable-tag: off}")
 	reportOf("ClusterReport", "engramtemplate-late", "<nil> <nil>")
 
-	NoError(t, env.Client.DeleteAllOf(ctx, &corev1.Node{}, client.MatchingLabels{sandbox.LabelPool: pool.Name}))
+	removePool(t, pool)
 	pool.Platform = "gcp"
 	NoError(t, env.AddPool(ctx, pool))
 	reportOf("Report", "workflow-demo", "workflow.stale-render warn")
