@@ -70,7 +70,7 @@ const (
 	Deny Action = "deny"
 	// DenyOrdered is the default of rules that depend on what else is in the
 	// cluster yet. It denies those who can order their objects, and warns
-	// GitOps accounts and the Workflow controller, which cannot.
+	// GitOps accounts, which cannot.
 	DenyOrdered Action = "deny*"
 	Warn        Action = "warn"
 	// Audit shows only in audit annotations, metrics and reports.
