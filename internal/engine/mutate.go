@@ -65,8 +65,8 @@ func (m *mutation) run(ctx context.Context, manifest *reapply.Manifest) error {
 	return nil
 }
 
-func (req Request) write() reapply.Write {
-	return reapply.Write{Workflow: req.Object, Old: req.Old, Manager: req.FieldManager, DryRun: req.DryRun}
+func (req Request) write() reapply.Request {
+	return reapply.Request{Workflow: req.Object, Old: req.Old, Manager: req.FieldManager, DryRun: req.DryRun}
 }
 
 // untouched is the webhook's match condition, for a configuration without it.

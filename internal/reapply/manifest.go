@@ -49,10 +49,10 @@ func Created(workflow map[string]any, schema *crd.Schema) *Manifest {
 }
 
 // Manifest returns the one that an update carries, or nil if the update is an edit of the stored object.
-func (w Write) Manifest(schema *crd.Schema) *Manifest {
-	workflow, old := w.Workflow, w.Old
-	m := w.serverSide(schema)
-	if m == nil && w.MayBePreview() {
+func (r Request) Manifest(schema *crd.Schema) *Manifest {
+	workflow, old := r.Workflow, r.Old
+	m := r.serverSide(schema)
+	if m == nil && r.MayBePreview() {
 		m = previewed(workflow, old, schema)
 	}
 	if m == nil {

@@ -16,29 +16,29 @@ import (
 )
 
 // isServerSide recognises a server-side apply of a whole Workflow.
-func (w Write) isServerSide() bool {
-	spec := fieldpath.At[object](entry(w.Workflow, w.Manager, "Apply"), "fieldsV1", "f:spec")
+func (r Request) isServerSide() bool {
+	spec := fieldpath.At[object](entry(r.Workflow, r.Manager, "Apply"), "fieldsV1", "f:spec")
 	switch {
 	case fieldpath.At[any](spec, "f:jobTemplate", "f:spec", "f:workload", "f:trainJob", "f:runtimeRef") == nil:
 		return false // it applies a part, such as a label
-	case spec["f:overrides"] != nil && overridesOf(w.Workflow) == nil:
+	case spec["f:overrides"] != nil && overridesOf(r.Workflow) == nil:
 		return false // the claim is left from an earlier apply
 	}
-	return !w.patched()
+	return !r.patched()
 }
 
-func (w Write) serverSide(schema *crd.Schema) *Manifest {
-	if !w.isServerSide() {
+func (r Request) serverSide(schema *crd.Schema) *Manifest {
+	if !r.isServerSide() {
 		return nil
 	}
-	claims := fieldpath.At[object](entry(w.Workflow, w.Manager, "Apply"), "fieldsV1")
-	projected, _ := project(w.Workflow, claims, schema.Structural).(object)
+	claims := fieldpath.At[object](entry(r.Workflow, r.Manager, "Apply"), "fieldsV1")
+	projected, _ := project(r.Workflow, claims, schema.Structural).(object)
 	return newManifest(projected)
 }
 
 // patched reports whether the manager, which also applies, sent a patch this time.
-func (w Write) patched() bool {
-	now, before := entry(w.Workflow, w.Manager, "Update"), entry(w.Old, w.Manager, "Update")
+func (r Request) patched() bool {
+	now, before := entry(r.Workflow, r.Manager, "Update"), entry(r.Old, r.Manager, "Update")
 	return now != nil && (!reflect.DeepEqual(now["time"], before["time"]) || !subset(fieldpath.At[object](now, "fieldsV1"), fieldpath.At[object](before, "fieldsV1")))
 }
 
