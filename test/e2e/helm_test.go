@@ -39,16 +39,16 @@ func (h helm) mustUpgrade(t T, u *harness.User, manifest map[string]any, flags .
 
 // In annotate every upgrade must work. In inline one may be refused, and then the way out must work.
 func TestHistoryDoesNotMatterUnderHelm(t *testing.T) {
-	seeded(t, 6)
+	Seeded(t, 6)
 	for name, h := range helms {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			u, elsewhere := env.User(t), env.User(t)
 			inline := rapid.Bool().Draw(t, "inline")
 			draw := func() map[string]any {
 				if inline {
-					return Edit(t, drawNext(t, false), mode+": inline")
+					return Edit(t, DrawManifest(t, false), mode+": inline")
 				}
-				return drawNext(t, true)
+				return DrawManifest(t, true)
 			}
 			h.mustUpgrade(t, u, draw())
 			for range 2 {
@@ -67,7 +67,7 @@ func TestHistoryDoesNotMatterUnderHelm(t *testing.T) {
 				fresh := elsewhere.Tries(Edit(t, manifest, "metadata.annotations[meta.helm.sh/release-name]: demo")).OK().Object
 				stored := u.Reads(manifest).OK().Object
 				Equal(t, "the spec", fresh["spec"], stored["spec"])
-				Equal(t, "the render annotations", stamps(fresh), stamps(stored))
+				Equal(t, "the render annotations", Stamps(fresh), Stamps(stored))
 			}
 		}))
 	}

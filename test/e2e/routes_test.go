@@ -135,7 +135,7 @@ func clusterRuntime(t T, name string, edits ...string) map[string]any {
 }
 
 func TestNoRouteStoresWhatAGuardRefuses(t *testing.T) {
-	seeded(t, 60)
+	Seeded(t, 60)
 	env.SetPolicy(t, "images: {registries: [nvcr.io/nvidia]}")
 	admin := env.User(t)
 	admin.Applies(clusterRuntime(t, "banned-by-default", "$pod.containers[0].image: "+bannedImage)).OK()

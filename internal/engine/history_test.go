@@ -1,0 +1,50 @@
+package engine_test
+
+import (
+	"fmt"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	. "github.com/gantry-admission/gantry/internal/testkit"
+)
+
+var appliers = map[string]func(*apiServer, object){
+	"client-side": (*apiServer).applyClientSide,
+	"server-side": func(s *apiServer, manifest object) { s.applyServerSide("kubectl", manifest) },
+	"replace": func(s *apiServer, manifest object) {
+		if s.stored == nil {
+			s.create(manifest)
+		} else {
+			s.replace(manifest)
+		}
+	},
+}
+
+func TestHistoryDoesNotMatter(t *testing.T) {
+	Seeded(t, 100)
+	e := newEngine(t, onAWS(t), "")
+	for name, apply := range appliers {
+		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
+			server := &apiServer{t: t, engine: e}
+			var manifest object
+			for step := range rapid.IntRange(2, 5).Draw(t, "applies") {
+				if step > 0 && rapid.Bool().Draw(t, "a label is patched in") {
+					server.patch("patcher", fmt.Appendf(nil, `{"metadata": {"labels": {"step": "s%d"}}}`, step))
+				}
+				manifest = DrawManifest(t, false)
+				apply(server, manifest)
+			}
+
+			fresh := &apiServer{t: t, engine: e}
+			apply(fresh, manifest)
+			Equal(t, "the spec", fresh.stored["spec"], server.stored["spec"])
+			Equal(t, "the render annotations", Stamps(fresh.stored), Stamps(server.stored))
+
+			before := server.stored
+			apply(server, manifest)
+			Equal(t, "the spec after the same apply", before["spec"], server.stored["spec"])
+			Equal(t, "the annotations after the same apply", Get(before, "metadata.annotations"), Get(server.stored, "metadata.annotations"))
+		}))
+	}
+}
