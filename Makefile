@@ -46,7 +46,7 @@ dist: ## Build release archives and their checksums in dist/
 	hack/dist.sh $(VERSION)
 
 bench: bin/opa ## Measure Gantry beside OPA and a webhook that only says yes
-	go test -p 1 -run '^$$' -bench . -skip Soak -benchtime 3s -timeout 30m ./test/bench ./internal/check ./pkg/catalog
+	go test -p 1 -run '^$$' -bench . -skip Soak -benchtime 3s -timeout 30m ./test/bench ./internal/cli/check ./pkg/catalog
 
 soak: ## Watch the server's memory for ten minutes of inputs that it has never seen
 	go test -run '^$$' -bench Soak -benchtime 1x -timeout 30m ./test/bench

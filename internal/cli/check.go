@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 	authenticationv1 "k8s.io/api/authentication/v1"
 
-	"github.com/gantry-admission/gantry/internal/check"
+	"github.com/gantry-admission/gantry/internal/cli/check"
 	"github.com/gantry-admission/gantry/internal/cluster"
 )
 

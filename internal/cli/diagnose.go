@@ -14,9 +14,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gantry-admission/gantry/internal/devices"
-	"github.com/gantry-admission/gantry/internal/diagnose"
-	"github.com/gantry-admission/gantry/internal/metapatch"
+	"github.com/gantry-admission/gantry/internal/cli/diagnose"
+	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/internal/object/metapatch"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 

@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gantry-admission/gantry/internal/devices"
-	"github.com/gantry-admission/gantry/internal/metapatch"
-	"github.com/gantry-admission/gantry/internal/smi"
+	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/internal/node/smi"
+	"github.com/gantry-admission/gantry/internal/object/metapatch"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 

@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
-	"github.com/gantry-admission/gantry/internal/check"
+	"github.com/gantry-admission/gantry/internal/cli/check"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/fieldpath"
-	"github.com/gantry-admission/gantry/internal/manifest"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/internal/policy"
-	"github.com/gantry-admission/gantry/internal/preflight"
+	"github.com/gantry-admission/gantry/internal/run/preflight"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gantry-admission/gantry/internal/preflight"
+	"github.com/gantry-admission/gantry/internal/run/preflight"
 )
 
 // CacheOptions keeps a manager's informers small. Objects read from that cache

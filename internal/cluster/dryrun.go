@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/metrics"
-	"github.com/gantry-admission/gantry/internal/preflight"
-	"github.com/gantry-admission/gantry/internal/reapply"
+	"github.com/gantry-admission/gantry/internal/run/preflight"
+	"github.com/gantry-admission/gantry/internal/workflow/reapply"
 )
 
 // sharedFor is how long an accepted object is taken to be accepted again. A

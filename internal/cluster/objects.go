@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
-	"github.com/gantry-admission/gantry/internal/crd"
+	"github.com/gantry-admission/gantry/internal/object/crd"
 )
 
 const workflowCRD = "workflows." + nvcre.Group

@@ -17,7 +17,7 @@ import (
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
-	"github.com/gantry-admission/gantry/internal/devices"
+	"github.com/gantry-admission/gantry/internal/node/devices"
 )
 
 const nodesPerPage = 200

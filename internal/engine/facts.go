@@ -3,8 +3,8 @@ package engine
 import (
 	"context"
 
-	"github.com/gantry-admission/gantry/internal/fit"
-	"github.com/gantry-admission/gantry/internal/reapply"
+	"github.com/gantry-admission/gantry/internal/run/fit"
+	"github.com/gantry-admission/gantry/internal/workflow/reapply"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 	"github.com/gantry-admission/gantry/pkg/resolve"

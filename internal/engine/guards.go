@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/image"
-	"github.com/gantry-admission/gantry/internal/preflight"
-	"github.com/gantry-admission/gantry/internal/trainjob"
+	"github.com/gantry-admission/gantry/internal/run"
+	"github.com/gantry-admission/gantry/internal/run/preflight"
 	"github.com/gantry-admission/gantry/internal/workflow/possible"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -59,7 +59,7 @@ func (r *review) guardRuntimes(ctx context.Context, j *judgement, spec object) {
 			}
 		}
 		var uses []image.Use
-		for _, name := range trainjob.RuntimeImages(stored, trainerHasImage) {
+		for _, name := range run.RuntimeImages(stored, trainerHasImage) {
 			uses = append(uses, image.Use{Image: name, Path: runtime.Path, Source: source})
 		}
 		found = append(found, image.Check(uses, r.policy.Registries)...)

@@ -5,7 +5,7 @@ package engine
 import (
 	"cmp"
 
-	"github.com/gantry-admission/gantry/internal/reapply"
+	"github.com/gantry-admission/gantry/internal/workflow/reapply"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 

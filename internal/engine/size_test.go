@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gantry-admission/gantry/internal/crd"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/object/crd"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
 

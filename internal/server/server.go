@@ -21,10 +21,10 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/gantry-admission/gantry/certs"
-	"github.com/gantry-admission/gantry/internal/audit"
-	"github.com/gantry-admission/gantry/internal/catalogstatus"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/internal/server/audit"
+	"github.com/gantry-admission/gantry/internal/server/catalogstatus"
 )
 
 // Options are the flags of the webhook command.

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gantry-admission/gantry/internal/predict"
-	"github.com/gantry-admission/gantry/internal/sandbox"
+	"github.com/gantry-admission/gantry/internal/cli/sandbox"
+	"github.com/gantry-admission/gantry/internal/run/predict"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 	"github.com/gantry-admission/gantry/test/internal/harness"

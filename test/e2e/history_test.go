@@ -8,7 +8,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gantry-admission/gantry/internal/crd"
+	"github.com/gantry-admission/gantry/internal/object/crd"
 
 	"pgregory.net/rapid"
 

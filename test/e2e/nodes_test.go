@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/cli"
-	"github.com/gantry-admission/gantry/internal/metapatch"
+	"github.com/gantry-admission/gantry/internal/object/metapatch"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )

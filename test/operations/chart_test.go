@@ -9,7 +9,7 @@ import (
 
 	"github.com/gantry-admission/gantry/test/internal/harness"
 
-	"github.com/gantry-admission/gantry/internal/manifest"
+	"github.com/gantry-admission/gantry/internal/object/manifest"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/run"
 	. "github.com/gantry-admission/gantry/internal/testkit"
-	"github.com/gantry-admission/gantry/internal/trainjob"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
@@ -74,7 +74,7 @@ func TestOurChecksAgreeWithTrainer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := workflow(t, c.edits...)
 			spec, runtime := Get(w, "$trainJob").(map[string]any), Get(w, "spec.dependencies[0]").(map[string]any)
-			run, err := trainjob.New(spec, trainjob.Runtime{Object: runtime, Path: field.NewPath("runtime"), Name: trainjob.Ref(spec).Name})
+			run, err := run.New(spec, run.Runtime{Object: runtime, Path: field.NewPath("runtime"), Name: run.Ref(spec).Name})
 			NoError(t, err)
 			ours, found := admitted, slices.Concat(run.CheckRuntime(), run.Check())
 			if slices.ContainsFunc(found, func(f finding.Finding) bool { return !f.Advisory }) {

@@ -3,8 +3,8 @@ package admission
 import (
 	"testing"
 
-	"github.com/gantry-admission/gantry/internal/reapply"
 	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/internal/workflow/reapply"
 )
 
 func FuzzReview(f *testing.F) {

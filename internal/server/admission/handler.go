@@ -13,7 +13,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/object/rawjson"
 
-	"github.com/gantry-admission/gantry/internal/preflight"
+	"github.com/gantry-admission/gantry/internal/run/preflight"
 
 	"github.com/go-logr/logr"
 	admissionv1 "k8s.io/api/admission/v1"

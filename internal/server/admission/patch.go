@@ -7,7 +7,7 @@ import (
 
 	"gomodules.xyz/jsonpatch/v2"
 
-	"github.com/gantry-admission/gantry/internal/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 
 var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")

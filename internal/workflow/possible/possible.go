@@ -11,8 +11,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/gantry-admission/gantry/internal/fieldpath"
 	"github.com/gantry-admission/gantry/internal/image"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 
 type object = map[string]any

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/gantry-admission/gantry/internal/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 
 // value is a text that a field could have, and where it is written. It is "" for an absent field.

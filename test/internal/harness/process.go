@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/gantry-admission/gantry/internal/sandbox"
+	"github.com/gantry-admission/gantry/internal/cli/sandbox"
 	"github.com/gantry-admission/gantry/internal/testkit"
 )
 

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/cli"
-	"github.com/gantry-admission/gantry/internal/sandbox"
+	"github.com/gantry-admission/gantry/internal/cli/sandbox"
 	"github.com/gantry-admission/gantry/internal/testkit"
 )
 

@@ -1,0 +1,167 @@
+// Package check gives the webhook's verdict on files, before they are applied.
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"runtime/debug"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/object/manifest"
+	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+const gcPercent = 400
+
+// Checker judges manifests for one cluster, or for every cluster.
+type Checker struct {
+	Policy *policy.Policy
+	User   authenticationv1.UserInfo
+	// Namespace is that of objects which name none.
+	Namespace string
+	// Files has any CRDs already. Run adds the manifests.
+	Files *cluster.Files
+	// Nodes or Live is the one cluster to judge for. With neither, a Workflow is
+	// judged for every platform and architecture that its conditions tell apart.
+	Nodes *cluster.Nodes
+	Live  *cluster.Live
+	// Platform, if set, is forced on every Workflow.
+	Platform string
+	// Base is the previous revision. An object that it has is judged as an update.
+	Base []manifest.Document
+}
+
+// Result is the verdict on one object.
+type Result struct {
+	File       string   `json:"file"`
+	Kind       string   `json:"kind"`
+	Namespace  string   `json:"namespace,omitempty"`
+	Name       string   `json:"name"`
+	Findings   []Found  `json:"findings"`
+	NotChecked []string `json:"notChecked,omitempty"`
+}
+
+// Found is a finding at its place in a file.
+type Found struct {
+	engine.Ruling
+	// On names the clusters that have it, where not all do.
+	On     []string `json:"on,omitempty"`
+	Line   int      `json:"line,omitempty"`
+	Column int      `json:"column,omitempty"`
+	source string
+}
+
+// ErrNothing means that the input had no object that Gantry judges.
+var ErrNothing = errors.New("found nothing to check: the input has no Workflow of nvcre.nvidia.com, and no bubustack template or instance")
+
+// Run returns a result for each object that Gantry judges, in the order of the input.
+func (c *Checker) Run(ctx context.Context, documents []manifest.Document) ([]Result, error) {
+	all, err := subjects(documents, c.Namespace)
+	earlier, baseErr := subjects(c.Base, c.Namespace)
+	if err = errors.Join(err, baseErr); err != nil {
+		return nil, err
+	} else if len(all) == 0 {
+		return nil, ErrNothing
+	}
+	for _, d := range documents {
+		c.Files.Hold(&unstructured.Unstructured{Object: d.Object()})
+	}
+	base := map[identity]map[string]any{}
+	for _, s := range earlier {
+		base[s.identity] = s.Object()
+	}
+
+	// Judging makes much garbage and keeps little, so collecting less often is faster.
+	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
+	results := make([]Result, len(all))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, s := range all {
+		group.Go(func() (err error) {
+			if err = ctx.Err(); err == nil {
+				results[i], err = c.judge(ctx, s, base[s.identity])
+			}
+			return err
+		})
+	}
+	return results, group.Wait()
+}
+
+func (c *Checker) judge(ctx context.Context, s subject, old map[string]any) (Result, error) {
+	result := Result{File: s.File, Kind: s.kind.Kind, Namespace: s.namespace, Name: s.name, Findings: []Found{}}
+	m, err := c.clustersFor(s)
+	if err != nil {
+		return result, err
+	}
+	seenIn := map[engine.Ruling][]*class{}
+	for _, class := range m.classes {
+		verdict, err := c.admit(ctx, class.cluster, s, old)
+		if err != nil {
+			return result, s.Errorf("", "could not check %s/%s: %v", s.kind.Kind, s.name, err)
+		}
+		for _, ruling := range verdict.Rulings {
+			// Across all platforms, a rendered Workflow is bound to be stale on some.
+			if m.all == nil || ruling.Rule != finding.WorkflowStaleRender {
+				seenIn[ruling] = append(seenIn[ruling], class)
+			}
+		}
+		result.NotChecked = append(result.NotChecked, verdict.NotChecked...)
+	}
+	for _, f := range m.unmatched(seenIn) {
+		namespace, _ := c.Files.NamespaceLabels(ctx, s.namespace) // files always answer
+		if action := c.Policy.Action(f, namespace, c.User); action != finding.Off {
+			seenIn[engine.Ruling{Finding: f, Action: action}] = m.classes
+		}
+	}
+	for ruling, classes := range seenIn {
+		at := s.Locate(ruling.Path)
+		result.Findings = append(result.Findings, Found{Ruling: ruling, On: m.describe(classes), Line: at.Line, Column: at.Column, source: s.SourceLine(at.Line)})
+	}
+	slices.SortFunc(result.Findings, func(a, b Found) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column), cmp.Compare(a.String(), b.String()), cmp.Compare(a.Action, b.Action))
+	})
+	slices.Sort(result.NotChecked)
+	result.NotChecked = slices.Compact(result.NotChecked)
+	return result, nil
+}
+
+// admit first stores the previous revision, as the same cluster would have.
+func (c *Checker) admit(ctx context.Context, on engine.Cluster, s subject, old map[string]any) (engine.Verdict, error) {
+	e := &engine.Engine{Cluster: on, Policy: func() *policy.Policy { return c.Policy }}
+	schema := c.Files.Schema(s.kind)
+	var err error
+	if s.kind == cluster.WorkflowKind {
+		schema, err = on.WorkflowSchema(ctx)
+	} else if schema == nil {
+		err = errors.New("its CRD does not have this version")
+	}
+	req := engine.Request{Namespace: s.namespace, User: c.User}
+	if err == nil && old != nil {
+		req.Object = c.prepare(old, s)
+		req.Old, _, err = e.Admit(ctx, req, schema)
+	}
+	if err != nil {
+		return engine.Verdict{}, err
+	}
+	req.Object = c.prepare(s.Object(), s)
+	_, verdict, err := e.Admit(ctx, req, schema)
+	return verdict, err
+}
+
+func (c *Checker) prepare(object map[string]any, s subject) map[string]any {
+	if c.Platform == "" || s.kind != cluster.WorkflowKind {
+		return object
+	}
+	forced := (&unstructured.Unstructured{Object: object}).DeepCopy()
+	_ = unstructured.SetNestedField(forced.Object, c.Platform, "metadata", "annotations", engine.AnnotationPlatform) // malformed metadata is a finding
+	return forced.Object
+}

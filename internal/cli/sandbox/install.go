@@ -1,0 +1,87 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/gantry-admission/gantry/config"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+)
+
+// StandInCRDs returns every CRD of config/crd.
+func StandInCRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
+	files, err := fs.Glob(config.FS, "crd/*_*.yaml")
+	crds := make([]*apiextensionsv1.CustomResourceDefinition, len(files))
+	for i := 0; i < len(files) && err == nil; i++ {
+		group, plural, _ := strings.Cut(strings.TrimSuffix(path.Base(files[i]), ".yaml"), "_")
+		crds[i], err = config.CRD(group, plural)
+	}
+	return crds, err
+}
+
+// Overlay returns what `kubectl kustomize config/NAME` prints.
+func Overlay(name string) ([]*unstructured.Unstructured, error) {
+	files := filesys.MakeFsInMemory()
+	err := fs.WalkDir(config.FS, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := config.FS.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		return files.WriteFile("/"+name, data)
+	})
+	if err != nil {
+		return nil, err
+	}
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionLegacy // namespaces first, webhooks last
+	built, err := krusty.MakeKustomizer(options).Run(files, "/"+name)
+	if err != nil {
+		return nil, fmt.Errorf("building config/%s: %w", name, err)
+	}
+	var objects []*unstructured.Unstructured
+	for _, resource := range built.Resources() {
+		object := &unstructured.Unstructured{}
+		encoded, err := resource.MarshalJSON()
+		if err == nil {
+			err = object.UnmarshalJSON(encoded)
+		}
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, object)
+	}
+	return objects, nil
+}
+
+// Install applies an overlay. Its one change is that the Service leads to a
+// port on loopback, since no pod can run here.
+func (c *Cluster) Install(ctx context.Context, overlay string, port int) error {
+	objects, err := Overlay(overlay)
+	if err != nil {
+		return err
+	}
+	for _, object := range objects {
+		if object.GetKind() == "Service" {
+			object.Object["spec"] = map[string]any{"type": "ExternalName", "externalName": "127.0.0.1"}
+		}
+		for _, hook := range fieldpath.At[[]any](object.Object, "webhooks") {
+			fieldpath.At[map[string]any](hook.(map[string]any), "clientConfig", "service")["port"] = int64(port)
+		}
+		if err := c.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("gantry-sandbox"), client.ForceOwnership); err != nil {
+			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/pkg/fleet"
+)
+
+// LabelPool is the label by which the examples target a pool.
+const LabelPool = "example.com/pool"
+
+// Pool is a set of equal GPU nodes.
+type Pool struct {
+	Name, Platform, Architecture string
+	Nodes, GPUs                  int
+}
+
+// Pools are the sandbox's nodes.
+var Pools = []Pool{
+	{Name: "aws", Platform: "aws", Architecture: "h100", Nodes: 4, GPUs: 8},
+	{Name: "gcp", Platform: "gcp", Architecture: "gb200", Nodes: 4, GPUs: 4},
+}
+
+// Build returns the pool's nodes, named NAME-0 and up.
+func (p Pool) Build() ([]*corev1.Node, error) {
+	nodes := make([]*corev1.Node, p.Nodes)
+	for i := range nodes {
+		node, err := fleet.Profile(p.Platform, p.Architecture)
+		if err != nil {
+			return nil, err
+		}
+		node.Name = fmt.Sprintf("%s-%d", p.Name, i)
+		node.Labels[corev1.LabelHostname], node.Labels[LabelPool] = node.Name, p.Name
+		node.Status.Capacity = corev1.ResourceList{devices.ResourceGPU: *resource.NewQuantity(int64(p.GPUs), resource.DecimalSI)}
+		node.Status.Allocatable = node.Status.Capacity
+		nodes[i] = node
+	}
+	return nodes, nil
+}
+
+// AddPool creates a pool's nodes.
+func (c *Cluster) AddPool(ctx context.Context, p Pool) error {
+	nodes, err := p.Build()
+	for i := 0; i < len(nodes) && err == nil; i++ {
+		err = c.Client.Create(ctx, nodes[i])
+	}
+	return err
+}

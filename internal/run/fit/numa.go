@@ -1,0 +1,112 @@
+package fit
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/gantry-admission/gantry/internal/run"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// NUMA is what a cluster says about alignment. The zero value knows nothing.
+type NUMA struct {
+	// Topologies are by node name.
+	Topologies map[string]*Topology
+	Scheduler  *Scheduler
+}
+
+// misfit says who would refuse a pod on a node, and for which demand.
+type misfit struct {
+	judge  string
+	demand *demand
+	node   string
+	zones  []amounts
+}
+
+// verdict has never for a node that cannot hold the pod, and now for one that has no room at present.
+type verdict struct{ never, now *misfit }
+
+// check returns how many of the nodes could hold the pod, counting those that are not known.
+func (n NUMA) check(pod *run.Pod, nodes groups) (aligned int, found []finding.Finding) {
+	if len(n.Topologies) == 0 {
+		return nodes.len(), nil
+	}
+	defaulted := withRequests(pod.Spec)
+	var free int
+	var never, now *misfit
+	verdicts := map[string]verdict{}
+	for _, node := range slices.Concat(nodes...) {
+		var v verdict
+		if t := n.Topologies[node.Name]; t.aligns() {
+			var known bool
+			if v, known = verdicts[t.key]; !known {
+				v = judge(defaulted, node.Name, t, n.Scheduler.schedules(pod.Spec.SchedulerName))
+				verdicts[t.key] = v
+			}
+		}
+		switch {
+		case v.never != nil:
+			never = v.never
+		case v.now != nil:
+			aligned, now = aligned+1, v.now
+		default:
+			aligned, free = aligned+1, free+1
+		}
+	}
+	switch {
+	case aligned == 0:
+		return 0, never.report(finding.FitNUMA, pod, "no NUMA zone of a target node could ever hold", "ask for less, or split the pod's work")
+	case free == 0:
+		return aligned, now.report(finding.FitBusy, pod, "no NUMA zone of a target node has room at present for", "wait for other pods to end")
+	}
+	return aligned, nil
+}
+
+func judge(pod *corev1.Pod, node string, t *Topology, numaScheduler bool) (v verdict) {
+	ask := func(judge string, demands []demand) {
+		if d := neverFits(demands, t.allocatable); d != nil {
+			v.never = &misfit{judge, d, node, t.allocatable}
+		}
+		if d := placeInOrder(demands, t.available); d != nil {
+			v.now = &misfit{judge, d, node, t.available}
+		}
+	}
+	ask("the kubelet would reject it with TopologyAffinityError", kubeletDemands(pod, t))
+	if numaScheduler {
+		ask("the NUMA scheduler would leave it Pending", schedulerDemands(pod, t))
+	}
+	return v
+}
+
+func (m *misfit) report(rule finding.Rule, pod *run.Pod, problem, fix string) []finding.Finding {
+	names := slices.Sorted(maps.Keys(m.demand.needs))
+	// Name the resources that no zone has enough of, or all where it is their combination.
+	scarce := slices.DeleteFunc(slices.Clone(names), func(name corev1.ResourceName) bool {
+		return slices.ContainsFunc(m.zones, func(zone amounts) bool { return zone.holds(amounts{name: m.demand.needs[name]}) })
+	})
+	if len(scarce) > 0 {
+		names = scarce
+	}
+	var parts []string
+	for _, name := range names {
+		have := make([]string, len(m.zones))
+		for i, zone := range m.zones {
+			have[i] = format(name, zone[name])
+		}
+		parts = append(parts, fmt.Sprintf("%s %s against zones of %s", format(name, m.demand.needs[name]), name, strings.Join(have, " and ")))
+	}
+	return []finding.Finding{finding.New(rule, largestRequest(pod, names[0]), "%s the %s of job %s (%s on %s), so %s; %s",
+		problem, m.demand.what, finding.Quote(pod.Job), strings.Join(parts, ", "), finding.Quote(m.node), m.judge, fix)}
+}
+
+func format(name corev1.ResourceName, thousandths int64) string {
+	if name != corev1.ResourceCPU && isCore(name) {
+		return resource.NewQuantity(thousandths/1000, resource.BinarySI).String()
+	}
+	return resource.NewMilliQuantity(thousandths, resource.DecimalSI).String()
+}

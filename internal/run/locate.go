@@ -1,0 +1,108 @@
+package run
+
+// A pod is made of the runtime, the runtime patches and the trainer's settings.
+// A finding about it has to point at the one that the user must edit.
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+)
+
+// layer is one source of a pod template.
+type layer struct {
+	template  object
+	path      string // in the Workflow; "" for a runtime in the cluster
+	isTrainer bool
+}
+
+// Locate returns the place in the Workflow of a field of the pod template, such
+// as spec.containers[0].image. For a field of a runtime in the cluster it
+// returns the TrainJob's runtimeRef, and false.
+func (p *Pod) Locate(podField string) (_ *field.Path, inWorkflow bool) {
+	steps, _ := fieldpath.Follow(p.Template, podField)
+	best, bestPath, bestDepth := p.layers[0], "", -1
+	for i, l := range p.layers {
+		// A later layer wins a tie, unless it only names the container.
+		if path, depth := l.follow(p.Template, steps); depth >= bestDepth && (i == 0 || depth > len(containerSteps) || depth == len(steps) && !isContainer(steps)) {
+			best, bestPath, bestDepth = l, path, depth
+		}
+	}
+	if bestDepth == len(steps) {
+		bestPath += strings.TrimPrefix(absentTail(podField, steps), "]")
+	}
+	switch {
+	case best.isTrainer:
+		rest := strings.TrimPrefix(bestPath, ".spec.containers[0]")
+		return field.NewPath(Path.String() + ".trainer" + strings.Replace(rest, ".resources", ".resourcesPerNode", 1)), true
+	case best.path == "":
+		return Path.Child("runtimeRef"), false
+	}
+	return field.NewPath(best.path + bestPath), true
+}
+
+var containerSteps = []string{"spec", "containers", "0"}
+
+func isContainer(steps []string) bool {
+	return len(steps) <= len(containerSteps) && (len(steps) < 2 || strings.HasSuffix(steps[1], "ontainers"))
+}
+
+// absentTail returns the end of a path that the steps did not reach.
+func absentTail(path string, steps []string) string {
+	for _, step := range steps {
+		_, path, _ = strings.Cut(path, step)
+	}
+	return path
+}
+
+// follow takes the steps through the merged template in the layer too, as far
+// as it can. It finds list items by name, since merging moves them.
+func (l layer) follow(merged any, steps []string) (path string, depth int) {
+	var own any = l.template
+	for _, step := range steps {
+		switch parent := merged.(type) {
+		case object:
+			fields, _ := own.(object)
+			if merged, own = parent[step], fields[step]; own == nil {
+				return path, depth
+			}
+			path += "." + step
+		case []any:
+			index, _ := strconv.Atoi(step)
+			items, _ := own.([]any)
+			merged = parent[index]
+			i := slices.IndexFunc(items, func(item any) bool { return reflect.DeepEqual(item, merged) })
+			if i < 0 && nameOf(merged) != "" {
+				i = slices.IndexFunc(items, func(item any) bool { return nameOf(item) == nameOf(merged) })
+			}
+			if i < 0 {
+				return path, depth
+			}
+			own, path = items[i], fmt.Sprintf("%s[%d]", path, i)
+		}
+		depth++
+	}
+	return path, depth
+}
+
+// inRuntime returns the place of a runtime's field in the Workflow, or of the reference to it.
+func (r *Run) inRuntime(runtimeField *field.Path) *field.Path {
+	if r.runtime.Path == nil {
+		return Path.Child("runtimeRef")
+	}
+	return r.runtime.Path.Child(runtimeField.String())
+}
+
+func (r *Run) jobsPath() *field.Path {
+	return r.runtime.Path.Child("spec", "template", "spec", "replicatedJobs")
+}
+
+func patchedJobPath(patch, job int) *field.Path {
+	return Path.Child("runtimePatches").Index(patch).Child("trainingRuntimeSpec", "template", "spec", "replicatedJobs").Index(job)
+}

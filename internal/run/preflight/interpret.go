@@ -1,0 +1,161 @@
+package preflight
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// reading turns a plan's answers into a report. One fault often fails several
+// dry-runs, and is reported once.
+type reading struct {
+	*plan
+	Report
+	// doubts lists what could not be checked, by reason.
+	doubts map[string][]doubt
+}
+
+type doubt struct {
+	what string
+	path *field.Path
+}
+
+func interpret(p *plan) Report {
+	r := &reading{plan: p, doubts: map[string][]doubt{}}
+	for _, d := range p.dependencies {
+		r.addRow(d, append(r.read(d), r.collision(d)...))
+	}
+	jobFindings := r.read(p.job)
+	r.addRow(p.job, jobFindings)
+	if p.trainJob != nil {
+		r.readTrainJob(jobFindings)
+	}
+	r.readReferences()
+	r.Findings = append(r.Findings, checkTopologyKeys(p.in)...)
+	for reason, doubts := range r.doubts {
+		names := make([]string, len(doubts))
+		for i, d := range doubts {
+			names[i] = d.what
+		}
+		r.Findings = append(r.Findings, finding.New(finding.PreflightUnverified, doubts[0].path, "could not check %s: %s", finding.List(slices.Compact(names)), reason))
+	}
+	r.Pods = p.placedPods()
+	return r.Report
+}
+
+// read returns the findings of one dry-run.
+func (r *reading) read(d *dryRun) []finding.Finding {
+	if d.withheld != nil {
+		return d.withheld
+	}
+	var found []finding.Finding
+	switch classify(d.err) {
+	case refused:
+		for _, cause := range causes(d.err) {
+			if d.object.GetKind() == "Secret" {
+				cause.Message = strings.TrimSpace(string(cause.Type) + " (the details are not shown for a Secret)")
+			}
+			found = append(found, finding.New(finding.PreflightDryRun, d.locate(cause.Field), "the API server refuses %s: %s", d.resource, cause.Message))
+		}
+	case noKind:
+		found = append(found, finding.New(finding.PreflightKindMissing, d.locate(""), "the cluster does not serve %s in %s; install its CRD first, or fix the apiVersion",
+			d.object.GetKind(), finding.Quote(d.object.GetAPIVersion())))
+	default:
+		if classify(d.err) == notChecked {
+			r.NotChecked = append(r.NotChecked, "dry-runs on an API server")
+		} else {
+			r.noteUnanswered(d.resource, d.locate(""), d.err)
+		}
+	}
+	for _, warning := range d.warnings {
+		if name, ok := unknownField(warning); ok {
+			found = append(found, finding.New(finding.PreflightUnknownField, d.locate(name), "is not a field of a %s in this cluster and would be dropped; remove it, or check its spelling", d.object.GetKind()))
+		} else {
+			found = append(found, advisory(finding.New(finding.PreflightDryRun, d.locate(""), "the API server warns of %s: %s", d.resource, warning)))
+		}
+	}
+	return found
+}
+
+func (r *reading) noteUnanswered(what string, path *field.Path, err error) {
+	switch classify(err) {
+	case unverified:
+		r.doubt(what, path, trouble(err))
+	case notChecked:
+		r.NotChecked = append(r.NotChecked, finding.Printable(what))
+	}
+}
+
+func (r *reading) doubt(what string, path *field.Path, reason string) {
+	r.doubts[reason] = append(r.doubts[reason], doubt{what, path})
+}
+
+func (r *reading) collision(d *dryRun) []finding.Finding {
+	if !r.in.Creating || classify(d.err) != nameTaken {
+		return nil
+	}
+	return []finding.Finding{finding.New(finding.PreflightCollision, d.locate("metadata.name"),
+		"a %s %s exists already, and the controller fails on one that is not its own; rename the dependency, or delete that one",
+		d.object.GetKind(), finding.Quote(d.object.GetName()))}
+}
+
+// addRow reports the findings, except those that an earlier row has for the same field.
+func (r *reading) addRow(d *dryRun, found []finding.Finding) {
+	var errs, warnings []string
+	earlier := r.Findings
+	for _, f := range found {
+		text := strings.TrimPrefix(f.Message, "the API server refuses "+d.resource+": ")
+		if f.Path != d.locate("").String() {
+			text = strings.TrimPrefix(f.Path, d.locate("").String()+".") + ": " + text
+		}
+		if invalidates(f) {
+			errs = append(errs, text)
+		} else {
+			warnings = append(warnings, text)
+		}
+		if !slices.ContainsFunc(earlier, func(e finding.Finding) bool { return e.Rule == f.Rule && e.Path == f.Path && e.Advisory == f.Advisory }) {
+			r.Findings = append(r.Findings, f)
+		}
+	}
+	if classify(d.err) == unverified && len(found) == 0 {
+		warnings = append(warnings, finding.Printable("not checked: "+trouble(d.err)))
+	}
+	r.Rows = append(r.Rows, Row{Resource: finding.Printable(d.resource), Valid: errs == nil, Error: strings.Join(errs, "; "), Warning: strings.Join(warnings, "; ")})
+}
+
+func invalidates(f finding.Finding) bool {
+	return !f.Advisory && !slices.Contains([]finding.Rule{finding.PreflightUnknownField, finding.PreflightCollision, finding.PreflightRuntimePending}, f.Rule)
+}
+
+func (r *reading) readReferences() {
+	for _, l := range r.references {
+		what := l.kind.Kind + "/" + l.name
+		if apierrors.IsNotFound(l.err) {
+			r.Findings = append(r.Findings, finding.New(finding.PreflightReference, l.path, "there is no %s %s; create it, or name one that exists", l.kind.Kind, finding.Quote(l.name)))
+		} else {
+			r.noteUnanswered(what, l.path, l.err)
+		}
+	}
+}
+
+// hasFault reports whether something that denies was found at or below a path.
+func hasFault(found []finding.Finding, path *field.Path) bool {
+	return slices.ContainsFunc(found, func(f finding.Finding) bool { return invalidates(f) && fieldpath.Within(f.Path, path.String()) })
+}
+
+func unknownField(warning string) (string, bool) {
+	quoted, ok := strings.CutPrefix(warning, "unknown field ")
+	name, err := strconv.Unquote(quoted)
+	return name, ok && err == nil
+}
+
+func advisory(f finding.Finding) finding.Finding {
+	f.Advisory = true
+	return f
+}

@@ -1,0 +1,88 @@
+package run
+
+// For `tune run`, Trainer picks a recipe from the runtime's name, the size of
+// the job and its arguments, and refuses the combinations that have none.
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/gantry-admission/gantry/internal/api/trainer"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+const (
+	llama1B  = "llama3_2/1B"
+	llama3B  = "llama3_2/3B"
+	llama70B = "llama3_3/70B"
+	qwen     = "qwen2_5/1.5B"
+)
+
+var managedArguments = []string{"output_dir", "tokenizer.path", "tokenizer.merges_file", "checkpointer.checkpoint_dir"}
+
+func (r *Run) checkTorchTune(f *faults, settings trainer.Trainer) {
+	namePath, nodesPath := Path.Child("runtimeRef", "name"), trainerPath.Child("numNodes")
+	model := modelOf(r.runtime.Name)
+	known := slices.Contains([]string{llama1B, llama3B, llama70B, qwen}, model)
+	if !known {
+		f.deny(namePath, "Trainer reads the model for `tune run` from the runtime's name, which will be %s; "+
+			`create the runtime outside the Workflow, with a name such as "torchtune-llama3.2-1b"`, finding.Quote(r.runtime.Name))
+	}
+
+	lora := slices.ContainsFunc(settings.Args, func(arg string) bool { return strings.Contains(arg, "model.lora_attn_modules") })
+	qlora := isTrue(settings.Args, "model.quantize_base") && !isTrue(settings.Args, "model.use_dora")
+	switch several := ptr.Deref(settings.NumNodes, 1) > 1; {
+	case several && known && model != llama70B:
+		f.deny(nodesPath, "must be 1 for the model %s", model)
+	case several && (lora || qlora):
+		f.deny(nodesPath, "must be 1 for LoRA fine-tuning")
+	case qlora && model == qwen:
+		f.deny(namePath, "the model %s does not support QLoRA; remove model.quantize_base", model)
+	case qlora && (model == llama1B || model == llama3B) && ptr.Deref(settings.NumProcPerNode, 0) != 1 && r.gpusPerNode(settings) != 1:
+		f.deny(trainerPath.Child("numProcPerNode"), "QLoRA on the model %s runs on one device; set it to 1, or ask for one GPU", model)
+	}
+	for i, arg := range settings.Args {
+		if key, _, _ := strings.Cut(arg, "="); slices.Contains(managedArguments, key) {
+			f.deny(trainerPath.Child("args").Index(i), "%s is set by the runtime; remove it", key)
+		}
+	}
+}
+
+// modelOf reads a name such as torchtune-llama3.2-1b.
+func modelOf(runtime string) string {
+	parts := strings.Split(runtime, "-")
+	if len(parts) != 3 {
+		return ""
+	}
+	return strings.ReplaceAll(parts[1], ".", "_") + "/" + strings.ToUpper(parts[2])
+}
+
+func isTrue(args []string, key string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool {
+		name, value, _ := strings.Cut(arg, "=")
+		return name == key && strings.EqualFold(value, "true")
+	})
+}
+
+func (r *Run) gpusPerNode(settings trainer.Trainer) int64 {
+	resources := settings.ResourcesPerNode
+	for _, pod := range r.Pods {
+		if container := findContainer(pod.Spec.Containers, node); resources == nil && pod.Trains && container != nil {
+			resources = &container.Resources
+		}
+	}
+	if resources == nil {
+		return 0
+	}
+	for _, amounts := range []corev1.ResourceList{resources.Requests, resources.Limits} {
+		for name, amount := range amounts {
+			if strings.Contains(strings.ToLower(string(name)), "gpu") && !amount.IsZero() {
+				return amount.Value()
+			}
+		}
+	}
+	return 0
+}

@@ -1,0 +1,104 @@
+// Package catalogstatus keeps the status of catalog templates current, on
+// clusters where bobrapet's own controller does not.
+package catalogstatus
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"strings"
+
+	"github.com/gantry-admission/gantry/internal/policy"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/gantry-admission/gantry/internal/api/templates"
+	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/server/watch"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+const maxErrors = 20
+
+// Setup adds a leader-elected controller for each kind of template. Each starts
+// when its CRD is there, and reports its duration and errors in
+// controller-runtime's metrics.
+func Setup(mgr manager.Manager, live *cluster.Live, current func() *policy.Policy) error {
+	var errs []error
+	for i, kind := range cluster.TemplateKinds {
+		r := &reconciler{
+			live:      live,
+			engine:    &engine.Engine{Cluster: live, Policy: current},
+			templates: live.Watch(kind),
+			instances: live.Watch(cluster.InstanceKinds[i]),
+		}
+		errs = append(errs, builder.ControllerManagedBy(mgr).
+			Named(strings.ToLower(kind.Kind)+"-status").
+			WatchesRawSource(watch.Changes(r.templates, &handler.EnqueueRequestForObject{})).
+			WatchesRawSource(watch.Changes(r.instances, handler.EnqueueRequestsFromMapFunc(templateOf))).
+			WatchesRawSource(watch.OnPolicyChange(r.templates, current)).
+			Complete(r))
+	}
+	return errors.Join(errs...)
+}
+
+func templateOf(_ context.Context, instance client.Object) []reconcile.Request {
+	return []reconcile.Request{{NamespacedName: client.ObjectKey{Name: instance.(*cluster.Stored).Template}}}
+}
+
+type reconciler struct {
+	live                 *cluster.Live
+	engine               *engine.Engine
+	templates, instances *cluster.Store
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	template, err := r.live.Load(ctx, r.templates.Find(req.NamespacedName))
+	if template == nil || err != nil {
+		return reconcile.Result{}, err
+	}
+	verdict, err := r.engine.Validate(ctx, engine.Request{Object: template.Object})
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	users := r.instances.Using(req.Name)
+	var before templates.Status
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fieldpath.At[map[string]any](template.Object, "status"), &before) // one that cannot be read is replaced
+	after := nextStatus(before, template.GetGeneration(), verdict.With(finding.Deny), len(users))
+	if reflect.DeepEqual(before, after) {
+		return reconcile.Result{}, nil
+	}
+	if template.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&after); err != nil {
+		return reconcile.Result{}, err
+	}
+	return watch.RetryConflict(r.live.Client().Status().Update(ctx, template))
+}
+
+// nextStatus counts the instances of an invalid template too, unlike bobrapet.
+func nextStatus(before templates.Status, generation int64, denials []finding.Finding, users int) templates.Status {
+	status := templates.Status{
+		ObservedGeneration: generation,
+		Conditions:         append([]metav1.Condition(nil), before.Conditions...),
+		UsageCount:         int32(users),
+		ValidationStatus:   "valid",
+	}
+	ready := metav1.Condition{Type: "Ready", Status: metav1.ConditionTrue, Reason: "ValidationPassed", Message: "The template passes every rule that denies", ObservedGeneration: generation}
+	for _, f := range denials[:min(len(denials), maxErrors)] {
+		status.ValidationErrors = append(status.ValidationErrors, f.String())
+	}
+	if len(denials) > 0 {
+		status.ValidationStatus = "invalid"
+		ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, "ValidationFailed", status.ValidationErrors[0]
+	}
+	meta.SetStatusCondition(&status.Conditions, ready)
+	return status
+}

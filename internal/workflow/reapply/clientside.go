@@ -1,0 +1,81 @@
+package reapply
+
+import (
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/gantry-admission/gantry/internal/object/crd"
+)
+
+// clientSide recognises `kubectl apply` by its copy of the manifest: that has
+// changed, or the overrides in it have come back.
+func clientSide(workflow, old object, schema *crd.Schema) *Manifest {
+	text, _ := annotation(workflow, corev1.LastAppliedConfigAnnotation)
+	before, _ := annotation(old, corev1.LastAppliedConfigAnnotation)
+	arrived := overridesOf(workflow) != nil && !reflect.DeepEqual(overridesOf(workflow), overridesOf(old))
+	if text == before && !arrived {
+		return nil
+	}
+	m := lastApplied(workflow, schema)
+	switch {
+	case m == nil || sameOverrides(m, workflow):
+	case text == before:
+		return nil // someone patched in other overrides
+	case m.Overrides != nil && overridesOf(workflow) != nil:
+		m.Overrides, m.LostNulls = overridesOf(workflow), false // an earlier webhook changed them
+	}
+	return m
+}
+
+// lastApplied returns kubectl's copy of the manifest as the API server would
+// have decoded it, or nil.
+func lastApplied(workflow object, schema *crd.Schema) *Manifest {
+	applied := kubectlCopy(workflow)
+	if applied["spec"] == nil {
+		return nil
+	}
+	stripped := withoutNulls(applied).(object)
+	schema.Decode(applied)
+	schema.Decode(stripped)
+
+	// kubectl strips nulls from all that it sends. In an override they mean "delete".
+	m := newManifest(stripped)
+	m.Overrides = overridesOf(applied)
+	m.LostNulls = !reflect.DeepEqual(m.Overrides, overridesOf(stripped)) && !reflect.DeepEqual(m.Overrides, overridesOf(workflow))
+	return m
+}
+
+// kubectlCopy returns the last-applied annotation's object, or nil.
+func kubectlCopy(workflow object) (applied object) {
+	text, _ := annotation(workflow, corev1.LastAppliedConfigAnnotation)
+	if json.Unmarshal([]byte(text), &applied) != nil {
+		return nil
+	}
+	return applied
+}
+
+func sameOverrides(m *Manifest, workflow object) bool {
+	return reflect.DeepEqual(m.Overrides, overridesOf(workflow)) || reflect.DeepEqual(m.spec["overrides"], overridesOf(workflow))
+}
+
+func withoutNulls(value any) any {
+	switch value := value.(type) {
+	case object:
+		kept := make(object, len(value))
+		for key, child := range value {
+			if child != nil {
+				kept[key] = withoutNulls(child)
+			}
+		}
+		return kept
+	case []any:
+		kept := make([]any, len(value))
+		for i, item := range value {
+			kept[i] = withoutNulls(item)
+		}
+		return kept
+	}
+	return value
+}

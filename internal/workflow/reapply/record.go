@@ -1,0 +1,116 @@
+// Package reapply makes resolving in place safe under repeated applies.
+//
+// An update of a resolved Workflow arrives as a hybrid: the new manifest's
+// values and overrides on top of the old result, whose added fields have no
+// owner and so stay. This package records which paths a resolution changed,
+// recovers the manifest from a request, and sets those paths back to it. The
+// Workflow can then be resolved as if it were new.
+package reapply
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/pkg/fleet"
+	"github.com/gantry-admission/gantry/pkg/resolve"
+)
+
+type object = map[string]any
+
+// AnnotationRecord holds a Record.
+const AnnotationRecord = "gantry.admission/record"
+
+// Version is the format that this release writes. Stored records outlive
+// releases: a new format gets a new number, and Read keeps reading the old ones.
+const Version = 1
+
+// Mode says where overrides are applied. It is fixed when a Workflow is created.
+type Mode string
+
+// The modes.
+const (
+	// Inline applies the overrides to the stored spec and removes them.
+	Inline Mode = "inline"
+	// Annotate stores the spec as written, for the controller to resolve.
+	Annotate Mode = "annotate"
+)
+
+// Record is what Gantry remembers of a resolution. It holds no value of the spec.
+type Record struct {
+	Version int  `json:"version"`
+	Mode    Mode `json:"mode"`
+	// Facts stay pinned while Inputs, a digest of what chose them, is the same.
+	Facts  *fleet.Facts `json:"facts,omitempty"`
+	Inputs string       `json:"inputs,omitempty"`
+	// Changed holds JSON pointers below spec. An added object or a changed list is one.
+	Changed []string `json:"changed,omitempty"`
+	// Origins only words findings, and is left out where it would not fit.
+	Origins resolve.Origins `json:"origins,omitempty"`
+	// Spec is a digest of the spec as the resolution left it.
+	Spec string `json:"spec"`
+}
+
+// Read returns an object's record, or nil if it has none.
+func Read(workflow map[string]any) (*Record, error) {
+	text, ok := annotation(workflow, AnnotationRecord)
+	if !ok {
+		return nil, nil
+	}
+	var r Record
+	err := json.Unmarshal([]byte(text), &r)
+	if r.Version > Version {
+		return nil, fmt.Errorf("has format %d, from a newer Gantry than this one", r.Version)
+	}
+	if err != nil || !r.wellFormed() {
+		return nil, errors.New("is damaged")
+	}
+	return &r, nil
+}
+
+func (r *Record) wellFormed() bool {
+	return r.Version == Version && (r.Mode == Inline || r.Mode == Annotate && r.Changed == nil) && r.Spec != "" &&
+		(r.Facts == nil || fleet.CheckPlatform(r.Facts.Platform) == nil) &&
+		!slices.ContainsFunc(r.Changed, func(pointer string) bool { return !strings.HasPrefix(pointer, "/") })
+}
+
+// String returns the text of the annotation.
+func (r *Record) String() string {
+	encoded, _ := json.Marshal(r) // plain data always encodes
+	return string(encoded)
+}
+
+// Describes reports whether the record was made for this very spec.
+func (r *Record) Describes(workflow map[string]any) bool {
+	return r.Spec == Digest(workflow["spec"])
+}
+
+// Pinned returns the facts if they were detected from the same inputs. The record may be nil.
+func (r *Record) Pinned(inputs string) (fleet.Facts, bool) {
+	if r == nil || r.Facts == nil || r.Inputs != inputs {
+		return fleet.Facts{}, false
+	}
+	return *r.Facts, true
+}
+
+// Inputs returns a digest of all in a manifest that decides which facts are detected.
+func Inputs(w *resolve.Workflow, forcedPlatform string) string {
+	return Digest([]any{w.Target(), w.TopologyKey(), forcedPlatform})
+}
+
+// Digest returns 128 bits of the SHA-256 of a value's JSON.
+func Digest(value any) string {
+	encoded, _ := json.Marshal(value) // it was decoded from JSON
+	sum := sha256.Sum256(encoded)
+	return base64.RawURLEncoding.EncodeToString(sum[:16])
+}
+
+func annotation(workflow object, key string) (string, bool) {
+	value, ok := fieldpath.At[object](workflow, "metadata", "annotations")[key].(string)
+	return value, ok
+}
