@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -32,10 +33,6 @@ func isUnpinned(spec object) bool {
 	return at[string](spec, "orchestration", "placement") == "Unpinned"
 }
 
-func trainJobOf(spec object) object {
-	return at[object](spec, "jobTemplate", "spec", "workload", "trainJob")
-}
-
 func checkPlacement(spec object) []finding.Finding {
 	if !isUnpinned(spec) {
 		return nil
@@ -53,8 +50,8 @@ func checkPlacement(spec object) []finding.Finding {
 
 func checkSize(spec object) []finding.Finding {
 	path := trainJobPath.Child("trainer", "numNodes")
-	switch nodes, set := at[any](trainJobOf(spec), "trainer", "numNodes").(int64); {
-	case trainJobOf(spec) == nil:
+	switch nodes, set := at[any](nvcre.TrainJobOf(spec), "trainer", "numNodes").(int64); {
+	case nvcre.TrainJobOf(spec) == nil:
 		return unresolvable(trainJobPath, "is missing; a Workflow needs a TrainJob to run")
 	case !set:
 		return unresolvable(path, "is missing, and the controller does not take it from the runtime; set the number of nodes for each job")

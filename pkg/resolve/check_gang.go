@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -45,7 +46,7 @@ func (g gang) checkSettings() []finding.Finding {
 
 func checkGang(spec object) []finding.Finding {
 	g, ok := gangOf(spec)
-	trainJob := trainJobOf(spec)
+	trainJob := nvcre.TrainJobOf(spec)
 	if !ok || trainJob == nil {
 		return nil
 	}

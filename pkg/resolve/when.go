@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
@@ -58,7 +59,7 @@ type matcher struct {
 
 func (w *Workflow) matcher(facts fleet.Facts) *matcher {
 	m := &matcher{facts: facts}
-	if at[object](w.base, "jobTemplate", "spec", "workload", "trainJob") != nil {
+	if nvcre.TrainJobOf(w.base) != nil {
 		m.workloadKind = workloadTrainJob
 	}
 	return m

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/config"
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 	"github.com/gantry-admission/gantry/pkg/internal/shape"
@@ -31,7 +32,7 @@ var (
 	specPath          = field.NewPath("spec")
 	templatePath      = specPath.Child("jobTemplate")
 	jobPath           = templatePath.Child("spec")
-	trainJobPath      = jobPath.Child("workload", "trainJob")
+	trainJobPath      = nvcre.TrainJobPath
 	dependenciesPath  = specPath.Child("dependencies")
 	orchestrationPath = specPath.Child("orchestration")
 	overridesPath     = specPath.Child("overrides")

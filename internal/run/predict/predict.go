@@ -56,7 +56,7 @@ func (w Workflow) Objects() Objects {
 		dependencies = append(dependencies, dependency)
 	}
 
-	trainJob := fieldpath.At[object](job, "workload", "trainJob")
+	trainJob := nvcre.TrainJobOf(spec)
 	size := int(fieldpath.At[int64](trainJob, "trainer", "numNodes"))
 	names := newNames(w.Name, orchestration, size, len(w.Nodes.Majority))
 	renameJobScoped(job, dependencies, names)

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/api/trainer"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
@@ -22,7 +23,7 @@ type Runtime struct {
 }
 
 func trainJobValues(spec object, keys ...string) []value {
-	return values(spec, slices.Concat([]string{"spec", "workload", "trainJob"}, keys)...)
+	return values(spec, slices.Concat(nvcre.TrainJobKeys, keys)...)
 }
 
 // Runtimes pairs each name that the runtimeRef could have with each kind, the
