@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/internal/policy/policyfile"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -135,7 +136,7 @@ func complete(cmd *cobra.Command, flag string, values ...string) {
 
 // loadPolicy says on stderr which parts of the file do nothing.
 func loadPolicy(cmd *cobra.Command, file string) (*policy.Policy, error) {
-	p, err := policy.Load(file)
+	p, err := policyfile.Load(file)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gantry-admission/gantry/internal/rules"
+	"github.com/gantry-admission/gantry/internal/rule/example"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -49,7 +49,7 @@ func rulesCommand() *cobra.Command {
 		case output.value != "table":
 			return encode(w, output.value, shown)
 		case len(args) == 1:
-			printf(w, "%s (%s)\n%s.\n\n%s\n%s\n", shown[0].Rule, shown[0].Action, shown[0].Finds, rules.Examples()[shown[0].Rule], rules.Legend)
+			printf(w, "%s (%s)\n%s.\n\n%s\n%s\n", shown[0].Rule, shown[0].Action, shown[0].Finds, example.ByRule()[shown[0].Rule], example.Legend)
 		default:
 			printTable(w, rows)
 			printf(w, "\ndeny* only warns GitOps accounts. By default only the guards deny the Workflow controller. A policy's scopes may differ by namespace.\n")

@@ -8,6 +8,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/internal/policy/policyfile"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -30,7 +31,7 @@ func onAWS(t T, objects ...object) *cluster.Offline {
 
 // newEngine takes the text of a policy, after its apiVersion and kind.
 func newEngine(t *testing.T, on engine.Cluster, policyText string) *engine.Engine {
-	p, err := policy.Load(Write(t, "apiVersion: gantry.admission/v1alpha1\nkind: Policy\n"+policyText))
+	p, err := policyfile.Load(Write(t, "apiVersion: gantry.admission/v1alpha1\nkind: Policy\n"+policyText))
 	NoError(t, err)
 	return &engine.Engine{Cluster: on, Policy: func() *policy.Policy { return p }}
 }

@@ -5,33 +5,34 @@ package engine
 import (
 	"cmp"
 
+	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/workflow/reapply"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // storedMode is annotate for an object from before Gantry.
-func (m *mutation) storedMode() reapply.Mode {
+func (m *mutation) storedMode() policy.Mode {
 	switch {
 	case m.record != nil:
 		return m.record.Mode
 	case m.recordErr != nil && !hasOverrides(m.Old):
-		return reapply.Inline
+		return policy.Inline
 	}
-	return reapply.Annotate
+	return policy.Annotate
 }
 
 // chooseMode is false where the update cannot be resolved at all.
-func (m *mutation) chooseMode(manifest *reapply.Manifest) (_ reapply.Mode, ok bool) {
+func (m *mutation) chooseMode(manifest *reapply.Manifest) (_ policy.Mode, ok bool) {
 	if m.Old == nil && m.policy.Observe {
-		return reapply.Annotate, true
+		return policy.Annotate, true
 	}
 	if m.Old == nil {
-		var needed reapply.Mode
-		if m.brought != nil && m.brought.Mode == reapply.Annotate && m.brought.Describes(m.Object) {
-			needed = reapply.Annotate
+		var needed policy.Mode
+		if m.brought != nil && m.brought.Mode == policy.Annotate && m.brought.Describes(m.Object) {
+			needed = policy.Annotate
 		}
 		if m.write().NeedsSpecAsWritten() {
-			needed = reapply.Annotate
+			needed = policy.Annotate
 		}
 		return cmp.Or(m.settings.asks(), needed, m.policy.Mode(m.User, m.settings.tracked)), true
 	}
@@ -39,7 +40,7 @@ func (m *mutation) chooseMode(manifest *reapply.Manifest) (_ reapply.Mode, ok bo
 	if key := m.modeChange(); key != "" {
 		m.frozen(annotationsPath.Key(key), "needs the mode %s, and this Workflow was created in mode %s", m.settings.asks(), mode)
 	}
-	if m.recordErr != nil && mode == reapply.Inline && !manifest.Whole {
+	if m.recordErr != nil && mode == policy.Inline && !manifest.Whole {
 		m.add(finding.New(finding.WorkflowFrozen, annotationsPath.Key(reapply.AnnotationRecord),
 			"%v, so the last resolution cannot be undone; use kubectl replace, or delete the Workflow and create it anew", m.recordErr))
 		return mode, false
@@ -60,8 +61,8 @@ func (m *mutation) modeChange() string {
 }
 
 // forced is "" where the controller resolves, since it detects the platform itself.
-func (m *mutation) forced(mode reapply.Mode) string {
-	if mode == reapply.Annotate {
+func (m *mutation) forced(mode policy.Mode) string {
+	if mode == policy.Annotate {
 		return ""
 	}
 	return m.settings.forced

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/workflow/reapply"
 	"github.com/gantry-admission/gantry/pkg/resolve"
 )
@@ -50,7 +51,7 @@ func (e *Engine) Mutate(ctx context.Context, req Request) (map[string]any, Verdi
 func (m *mutation) run(ctx context.Context, manifest *reapply.Manifest) error {
 	switch {
 	case m.settled():
-	case manifest == nil && m.storedMode() == reapply.Inline && m.write().ByClientSideHelm():
+	case manifest == nil && m.storedMode() == policy.Inline && m.write().ByClientSideHelm():
 		m.keepHelmPatch()
 	case manifest == nil:
 		m.keepEdit()
@@ -113,7 +114,7 @@ func (m *mutation) findManifest() *reapply.Manifest {
 	}
 	byHelm := m.write().ByClientSideHelm()
 	// Where the spec is stored as written, an edit of its overrides calls for new stamps too.
-	if m.storedMode() == reapply.Annotate && !m.sameSpec() && (byHelm || hasOverrides(m.Object) || hasOverrides(m.Old)) {
+	if m.storedMode() == policy.Annotate && !m.sameSpec() && (byHelm || hasOverrides(m.Object) || hasOverrides(m.Old)) {
 		return reapply.Edited(m.Object)
 	}
 	// So it is too where resolving changed nothing, and Helm has sent all overrides, as it does when one changes.
@@ -133,7 +134,7 @@ func (m *mutation) settled() bool {
 		return !hasOverrides(m.Object)
 	}
 	isNew := annotationsOf(m.Object)[reapply.AnnotationRecord] != annotationsOf(m.Old)[reapply.AnnotationRecord]
-	return isNew && m.brought.Describes(m.Object) && (m.brought.Mode == reapply.Annotate || !hasOverrides(m.Object))
+	return isNew && m.brought.Describes(m.Object) && (m.brought.Mode == policy.Annotate || !hasOverrides(m.Object))
 }
 
 // resolve does for a manifest what a create of it would do, given the stored mode and facts.
@@ -146,7 +147,7 @@ func (m *mutation) resolve(ctx context.Context, manifest *reapply.Manifest) erro
 		m.restoreRecord() // an object from before Gantry stays as it is until its spec changes
 		return nil
 	}
-	if mode == reapply.Inline && m.record != nil && !manifest.Whole {
+	if mode == policy.Inline && m.record != nil && !manifest.Whole {
 		m.foreign = reapply.FindForeign(m.Object, manifest, m.schema)
 		reapply.Undo(m.out, m.record, manifest, m.schema)
 		m.foreign.Lift(m.out, manifest, m.schema)
@@ -178,7 +179,7 @@ func (m *mutation) resolve(ctx context.Context, manifest *reapply.Manifest) erro
 	if manifest.Rendered() {
 		stamps = stampsOf(manifest.Annotations)
 	}
-	if mode == reapply.Inline {
+	if mode == policy.Inline {
 		obstacle := m.inline(result, record, stamps)
 		if obstacle == "" {
 			m.add(append(lint, d.findings...)...)
@@ -192,10 +193,10 @@ func (m *mutation) resolve(ctx context.Context, manifest *reapply.Manifest) erro
 }
 
 // takeOverrides puts the manifest's own overrides in the spec, and returns any that someone else has patched in.
-func (m *mutation) takeOverrides(manifest *reapply.Manifest, mode reapply.Mode) (foreign any) {
+func (m *mutation) takeOverrides(manifest *reapply.Manifest, mode policy.Mode) (foreign any) {
 	spec := fieldpath.At[object](m.out, "spec")
 	switch {
-	case mode == reapply.Annotate || spec == nil:
+	case mode == policy.Annotate || spec == nil:
 	case manifest.Overrides != nil:
 		spec["overrides"] = manifest.Overrides
 	default:

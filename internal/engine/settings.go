@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/workflow/reapply"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
@@ -24,7 +25,7 @@ var annotationsPath = field.NewPath("metadata", "annotations")
 // settings is what a Workflow's annotations ask for. A bad value counts as unset.
 type settings struct {
 	forced  string
-	mode    reapply.Mode
+	mode    policy.Mode
 	tracked bool // by Argo CD
 }
 
@@ -50,7 +51,7 @@ func readSettings(annotations, old map[string]string) (settings, []finding.Findi
 				s.forced = value
 			}
 		case key == AnnotationResolve:
-			if mode := reapply.Mode(value); mode == reapply.Inline || mode == reapply.Annotate {
+			if mode := policy.Mode(value); mode == policy.Inline || mode == policy.Annotate {
 				s.mode = mode
 			} else {
 				bad(false, `%s is not a mode; use "inline" or "annotate"`, finding.Quote(value))
@@ -61,8 +62,8 @@ func readSettings(annotations, old map[string]string) (settings, []finding.Findi
 			bad(finding.Nearest(name, known) == "", "is not an annotation that Gantry knows; %s", finding.Hint(name, known, "remove it"))
 		}
 	}
-	if s.forced != "" && s.mode == reapply.Annotate {
-		s.mode = reapply.Inline
+	if s.forced != "" && s.mode == policy.Annotate {
+		s.mode = policy.Inline
 		found = append(found, finding.New(finding.WorkflowNoEffect, annotationsPath.Key(AnnotationResolve),
 			"is ignored, because the controller knows nothing of a forced platform and so it is resolved inline; remove one of the two"))
 	}
@@ -70,9 +71,9 @@ func readSettings(annotations, old map[string]string) (settings, []finding.Findi
 }
 
 // asks returns the mode that the settings call for, or "".
-func (s settings) asks() reapply.Mode {
+func (s settings) asks() policy.Mode {
 	if s.forced != "" {
-		return reapply.Inline
+		return policy.Inline
 	}
 	return s.mode
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/workflow/reapply"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/resolve"
@@ -81,7 +82,7 @@ func (m *mutation) losesMetadata(result *resolve.Result) bool {
 // annotate leaves the spec as the manifest has it. Validate reports on its overrides.
 func (m *mutation) annotate(manifest *reapply.Manifest, record *reapply.Record, stamps map[string]string) {
 	m.restoreOverrides()
-	record.Mode, record.Changed, record.Origins = reapply.Annotate, nil, nil
+	record.Mode, record.Changed, record.Origins = policy.Annotate, nil, nil
 	if m.settings.forced != "" && record.Facts.Platform == m.settings.forced {
 		stamps, record.Facts, record.Inputs = nil, nil, "" // the controller will not use them
 	}
@@ -97,21 +98,21 @@ func (m *mutation) annotate(manifest *reapply.Manifest, record *reapply.Record, 
 }
 
 // withoutFacts stamps nothing, since onprem and unknown would be a guess.
-func (m *mutation) withoutFacts(mode reapply.Mode, manifest *reapply.Manifest, w *resolve.Workflow, d detection) {
+func (m *mutation) withoutFacts(mode policy.Mode, manifest *reapply.Manifest, w *resolve.Workflow, d detection) {
 	var stamps map[string]string
 	if manifest.Rendered() {
 		stamps = stampsOf(manifest.Annotations)
 	}
-	if mode == reapply.Inline || m.Old == nil {
+	if mode == policy.Inline || m.Old == nil {
 		m.add(d.findings...)
 	}
-	if mode == reapply.Inline && m.Old != nil && !w.HasOverrides() {
+	if mode == policy.Inline && m.Old != nil && !w.HasOverrides() {
 		// With nothing to match, the facts do not matter and the mode can stay.
 		if result, _ := w.Resolve(d.facts); result != nil && m.inline(result, &reapply.Record{Version: reapply.Version, Mode: mode}, stamps) == "" {
 			return
 		}
 	}
-	if mode == reapply.Inline && (w.HasOverrides() || m.settings.forced != "") {
+	if mode == policy.Inline && (w.HasOverrides() || m.settings.forced != "") {
 		m.fallBack(d.missing)
 	}
 	m.restoreOverrides()
@@ -119,9 +120,9 @@ func (m *mutation) withoutFacts(mode reapply.Mode, manifest *reapply.Manifest, w
 }
 
 // unresolvable leaves the spec to the controller, in case the policy lets the failure pass.
-func (m *mutation) unresolvable(mode reapply.Mode, failure []finding.Finding) {
+func (m *mutation) unresolvable(mode policy.Mode, failure []finding.Finding) {
 	m.restoreOverrides()
-	if mode == reapply.Annotate && m.Old != nil {
+	if mode == policy.Annotate && m.Old != nil {
 		m.restoreRecord() // Validate sees the failure too, and knows whether it is an old one
 		return
 	}
@@ -149,7 +150,7 @@ func (m *mutation) fallBack(reason string) {
 func (m *mutation) keepEdit() {
 	m.restoreRecord()
 	const fix = "since an edit does not carry the manifest; apply the whole manifest instead"
-	if m.storedMode() == reapply.Inline && hasOverrides(m.Object) && !reflect.DeepEqual(fieldpath.At[any](m.Object, "spec", "overrides"), fieldpath.At[any](m.Old, "spec", "overrides")) {
+	if m.storedMode() == policy.Inline && hasOverrides(m.Object) && !reflect.DeepEqual(fieldpath.At[any](m.Object, "spec", "overrides"), fieldpath.At[any](m.Old, "spec", "overrides")) {
 		m.leftUnresolved(overridesPath, "were not resolved and are left to the controller, "+fix)
 	}
 	if m.settings.forced != m.oldSettings.forced {

@@ -1,14 +1,19 @@
 package policy
 
-// A policy that is half understood would enforce something that nobody wrote,
-// so the file is read strictly and every fault is an error with its line.
-
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	// A policy that is half understood would enforce something that nobody wrote,
+	// so the file is read strictly and every fault is an error with its line.
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -16,66 +21,158 @@ import (
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
-	"github.com/gantry-admission/gantry/internal/workflow/reapply"
+	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// APIVersion is the one format of the policy file so far.
-const APIVersion = "gantry.admission/v1alpha1"
-
 var (
 	actionNames = []string{string(finding.Deny), string(finding.Warn), string(finding.Audit), string(finding.Off)}
-	modeNames   = []string{string(reapply.Inline), string(reapply.Annotate)}
+	modeNames   = []string{string(Inline), string(Annotate)}
 	kindName    = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*(\.[a-z0-9][-a-z0-9.]*)?$`)
 )
 
-// Load reads a policy file. The empty name gives the default policy.
-func Load(name string) (*Policy, error) {
-	if name == "" {
-		return Default(), nil
-	}
-	documents, err := manifest.ReadFile(name, nil)
+// Parse reads the document of a policy file, which is about the given rules.
+func Parse(document manifest.Document, rules rule.Set) (*Policy, error) {
+	var written file
+	faults, err := document.DecodeStrictly(&written)
 	if err != nil {
-		return nil, err
+		return nil, document.Errorf("", "%v", err)
 	}
-	if len(documents) != 1 {
-		return nil, &manifest.Error{File: name, Message: fmt.Sprintf("has %d documents; a policy is one, which starts with apiVersion: %s", len(documents), APIVersion)}
+	r := &reader{policy: Default(rules), faults: faults}
+	r.read(written)
+
+	var errs []error
+	for _, fault := range r.faults {
+		errs = append(errs, document.Errorf(fault.Path, "%s: %s", cmp.Or(fault.Path, "the policy"), fault.Message))
 	}
-	return parse(documents[0])
+	if errs != nil {
+		return nil, errors.Join(errs...)
+	}
+	r.policy.Warnings = idleRegistryRules(r.policy, document)
+	return r.policy, nil
 }
 
-func parse(document manifest.Document) (*Policy, error) {
-	r := &reader{document: document}
-	root := value{r: r, content: document.Value}.object("apiVersion", "kind", "metadata", "rules", "images", "resolve", "gitops", "preflight", "scopes", "exempt")
-	root.get("apiVersion").required().oneOf([]string{APIVersion}, "")
-	root.get("kind").required().oneOf([]string{"Policy"}, "")
+// reader checks the values of a file, and puts them in a policy.
+type reader struct {
+	policy *Policy
+	faults []manifest.Fault
+}
 
-	p := Default()
-	p.rules = readActions(root.get("rules"))
-	for _, entry := range root.get("images").object("registries").get("registries").list() {
-		registry, err := image.NormalizeRegistry(entry.text())
-		entry.check(err)
-		p.Registries = append(p.Registries, registry)
+// fail keeps only the first fault of a field.
+func (r *reader) fail(path *field.Path, format string, args ...any) {
+	known := slices.ContainsFunc(r.faults, func(f manifest.Fault) bool { return f.Path == path.String() })
+	if !known {
+		r.faults = append(r.faults, manifest.Fault{Path: path.String(), Message: fmt.Sprintf(format, args...)})
 	}
-	resolve := root.get("resolve").object("default", "gitops")
-	p.defaultMode = reapply.Mode(resolve.get("default").oneOf(modeNames, string(p.defaultMode)))
-	p.gitOpsMode = reapply.Mode(resolve.get("gitops").oneOf(modeNames, string(p.gitOpsMode)))
-	if users := root.get("gitops").object("users").get("users"); users.content != nil {
-		p.gitOpsUsers = readNames(users)
+}
+
+func (r *reader) read(written file) {
+	p := r.policy
+	r.oneOf(field.NewPath("apiVersion"), written.APIVersion, APIVersion)
+	r.oneOf(field.NewPath("kind"), written.Kind, "Policy")
+	p.actions = r.actions(field.NewPath("rules"), written.Rules)
+	for i, entry := range written.Images.Registries {
+		p.Registries = append(p.Registries, r.registry(field.NewPath("images", "registries").Index(i), entry))
 	}
-	for _, entry := range root.get("preflight").object("kinds").get("kinds").list() {
-		p.ExtraKinds = append(p.ExtraKinds, readKind(entry))
+	if written.Resolve.Default != nil {
+		p.defaultMode = Mode(r.oneOf(field.NewPath("resolve", "default"), written.Resolve.Default, modeNames...))
 	}
-	for _, entry := range root.get("scopes").list() {
-		p.scopes = append(p.scopes, readScope(entry))
+	if written.Resolve.GitOps != nil {
+		p.gitOpsMode = Mode(r.oneOf(field.NewPath("resolve", "gitops"), written.Resolve.GitOps, modeNames...))
 	}
-	exempt := root.get("exempt").object("users", "groups")
-	p.exemptUsers, p.exemptGroups = readNames(exempt.get("users")), readNames(exempt.get("groups"))
-	if r.errs != nil {
-		return nil, errors.Join(r.errs...)
+	if written.GitOps.Users != nil {
+		p.gitOpsUsers = r.names(field.NewPath("gitops", "users"), written.GitOps.Users)
 	}
-	p.Warnings = idleRegistryRules(p, document)
-	return p, nil
+	for i, entry := range written.Preflight.Kinds {
+		p.ExtraKinds = append(p.ExtraKinds, r.kind(field.NewPath("preflight", "kinds").Index(i), entry))
+	}
+	for i, entry := range written.Scopes {
+		p.scopes = append(p.scopes, r.scope(field.NewPath("scopes").Index(i), entry))
+	}
+	p.exemptUsers = r.names(field.NewPath("exempt", "users"), written.Exempt.Users)
+	p.exemptGroups = r.names(field.NewPath("exempt", "groups"), written.Exempt.Groups)
+}
+
+func (r *reader) oneOf(path *field.Path, value *string, allowed ...string) string {
+	if value == nil {
+		r.fail(path, "is required")
+		return ""
+	}
+	if !slices.Contains(allowed, *value) {
+		r.fail(path, "%s is not allowed; %s", finding.Quote(*value), finding.Hint(*value, allowed, "use "+strings.Join(allowed, ", ")))
+	}
+	return *value
+}
+
+// ruleKeys returns what a rules map may have as keys.
+func ruleKeys(rules rule.Set) []string {
+	keys := sets.New("*")
+	for _, r := range rules {
+		if !r.Limit {
+			group, _, _ := strings.Cut(r.ID, ".")
+			keys.Insert(r.ID, group+".*")
+		}
+	}
+	return sets.List(keys)
+}
+
+func (r *reader) actions(path *field.Path, written fileActions) actions {
+	read, known := actions{}, ruleKeys(r.policy.rules)
+	for _, key := range slices.Sorted(maps.Keys(written)) {
+		switch {
+		case r.policy.Rule(finding.Rule(key)).Limit:
+			r.fail(path.Child(key), "cannot be changed by a policy; remove it")
+		case !slices.Contains(known, key):
+			r.fail(path.Child(key), "is not a rule; %s", finding.Hint(key, known, "`gantry rules` lists them"))
+		default:
+			read[key] = finding.Action(r.oneOf(path.Child(key), (*string)(written[key]), actionNames...))
+		}
+	}
+	return read
+}
+
+func (r *reader) registry(path *field.Path, entry string) string {
+	registry, err := image.NormalizeRegistry(entry)
+	if err != nil {
+		r.fail(path, "%v", err)
+	}
+	return registry
+}
+
+func (r *reader) names(path *field.Path, written []*string) (names []string) {
+	for i, name := range written {
+		switch {
+		case name == nil:
+			r.fail(path.Index(i), "is required")
+		case strings.Contains(strings.TrimSuffix(*name, "*"), "*"):
+			r.fail(path.Index(i), "can have * only at its end")
+		default:
+			names = append(names, *name)
+		}
+	}
+	return names
+}
+
+func (r *reader) kind(path *field.Path, entry string) schema.GroupKind {
+	kind := schema.ParseGroupKind(entry)
+	switch {
+	case !kindName.MatchString(kind.String()):
+		r.fail(path, `must be Kind or Kind.group, such as "Secret" or "JobSet.jobset.x-k8s.io"`)
+	case kind == nvcre.WorkflowKind.GroupKind():
+		r.fail(path, "cannot be a dependency, since its dry-run would call Gantry again; remove it")
+	}
+	return kind
+}
+
+func (r *reader) scope(path *field.Path, entry fileScope) scope {
+	if entry.NamespaceSelector == nil {
+		r.fail(path.Child("namespaceSelector"), "is required")
+	}
+	namespaces, err := metav1.LabelSelectorAsSelector(entry.NamespaceSelector)
+	if err != nil {
+		r.fail(path.Child("namespaceSelector"), "%v", err)
+	}
+	return scope{namespaces: namespaces, actions: r.actions(path.Child("rules"), entry.Rules)}
 }
 
 // idleRegistryRules reports each place that switches on image.registry with no
@@ -91,81 +188,9 @@ func idleRegistryRules(p *Policy, document manifest.Document) (warnings []string
 			warnings = append(warnings, warning.Error())
 		}
 	}
-	check(p.rules, "rules.image.registry")
+	check(p.actions, "rules.image.registry")
 	for i, s := range p.scopes {
-		check(s.rules, fmt.Sprintf("scopes[%d].rules.image.registry", i))
+		check(s.actions, fmt.Sprintf("scopes[%d].rules.image.registry", i))
 	}
 	return warnings
-}
-
-// ruleKeys returns what a rules map may have as keys.
-func ruleKeys() []string {
-	keys := []string{"*"}
-	for rule := range defaults {
-		if group, _, _ := strings.Cut(string(rule), "."); rule != finding.RequestLimit {
-			keys = append(keys, string(rule), group+".*")
-		}
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
-}
-
-func readActions(rules value) actions {
-	read, known := actions{}, ruleKeys()
-	for _, key := range rules.keys() {
-		switch entry := rules.get(key); {
-		case key == string(finding.RequestLimit):
-			entry.fail("cannot be changed by a policy; remove it")
-		case !slices.Contains(known, key):
-			entry.fail("is not a rule; %s", finding.Hint(key, known, "`gantry rules` lists them"))
-		case entry.content == false: // how YAML 1.1 reads a bare off
-			read[key] = finding.Off
-		default:
-			read[key] = finding.Action(entry.required().oneOf(actionNames, ""))
-		}
-	}
-	return read
-}
-
-func readNames(list value) []string {
-	var names []string
-	for _, entry := range list.list() {
-		name := entry.required().text()
-		if strings.Contains(strings.TrimSuffix(name, "*"), "*") {
-			entry.fail("can have * only at its end")
-		}
-		names = append(names, name)
-	}
-	return names
-}
-
-func readKind(entry value) schema.GroupKind {
-	kind := schema.ParseGroupKind(entry.text())
-	switch {
-	case !kindName.MatchString(kind.String()):
-		entry.fail(`must be Kind or Kind.group, such as "Secret" or "JobSet.jobset.x-k8s.io"`)
-	case kind == schema.GroupKind{Group: nvcre.Group, Kind: "Workflow"}:
-		entry.fail("cannot be a dependency, since its dry-run would call Gantry again; remove it")
-	}
-	return kind
-}
-
-func readScope(entry value) scope {
-	entry = entry.object("namespaceSelector", "rules")
-	written := entry.get("namespaceSelector").required().object("matchLabels", "matchExpressions")
-	selector := metav1.LabelSelector{MatchLabels: map[string]string{}}
-	for _, key := range written.get("matchLabels").keys() {
-		selector.MatchLabels[key] = written.get("matchLabels").get(key).text()
-	}
-	for _, item := range written.get("matchExpressions").list() {
-		item = item.object("key", "operator", "values")
-		requirement := metav1.LabelSelectorRequirement{Key: item.get("key").text(), Operator: metav1.LabelSelectorOperator(item.get("operator").text())}
-		for _, v := range item.get("values").list() {
-			requirement.Values = append(requirement.Values, v.text())
-		}
-		selector.MatchExpressions = append(selector.MatchExpressions, requirement)
-	}
-	namespaces, err := metav1.LabelSelectorAsSelector(&selector)
-	written.check(err)
-	return scope{namespaces: namespaces, rules: readActions(entry.get("rules"))}
 }

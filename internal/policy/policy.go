@@ -1,5 +1,5 @@
 // Package policy decides what a finding does to a request, and who gets which
-// resolve mode. It reads and reloads the policy file.
+// resolve mode. It reads no file and makes no call.
 package policy
 
 import (
@@ -11,8 +11,19 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
-	"github.com/gantry-admission/gantry/internal/workflow/reapply"
+	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// Mode says where overrides are applied. It is fixed when a Workflow is created.
+type Mode string
+
+// The modes.
+const (
+	// Inline applies the overrides to the stored spec and removes them.
+	Inline Mode = "inline"
+	// Annotate stores the spec as written, for the controller to resolve.
+	Annotate Mode = "annotate"
 )
 
 // Policy is never changed once it is in use.
@@ -28,9 +39,11 @@ type Policy struct {
 	// Warnings say which parts of the file do nothing.
 	Warnings []string
 
-	rules                     actions
+	rules                     rule.Set
+	byID                      map[finding.Rule]rule.Rule
+	actions                   actions
 	scopes                    []scope
-	defaultMode, gitOpsMode   reapply.Mode
+	defaultMode, gitOpsMode   Mode
 	gitOpsUsers               []string
 	exemptUsers, exemptGroups []string
 }
@@ -40,14 +53,20 @@ type actions map[string]finding.Action
 
 type scope struct {
 	namespaces labels.Selector
-	rules      actions
+	actions    actions
 }
 
 // Default returns the policy that holds without a file.
-func Default() *Policy {
+func Default(rules rule.Set) *Policy {
+	byID := make(map[finding.Rule]rule.Rule, len(rules))
+	for _, r := range rules {
+		byID[finding.Rule(r.ID)] = r
+	}
 	return &Policy{
-		defaultMode: reapply.Inline,
-		gitOpsMode:  reapply.Annotate,
+		rules:       rules,
+		byID:        byID,
+		defaultMode: Inline,
+		gitOpsMode:  Annotate,
 		gitOpsUsers: []string{
 			"system:serviceaccount:flux-system:*",
 			"system:serviceaccount:argocd:argocd-application-controller",
@@ -57,21 +76,19 @@ func Default() *Policy {
 	}
 }
 
-var defaults = func() map[finding.Rule]finding.Action {
-	byRule := map[finding.Rule]finding.Action{}
-	for _, info := range finding.Rules() {
-		byRule[info.Rule] = info.Default
-	}
-	return byRule
-}()
+// Rules returns the rules that the policy is about.
+func (p *Policy) Rules() rule.Set { return p.rules }
+
+// Rule returns what is true of a rule.
+func (p *Policy) Rule(id finding.Rule) rule.Rule { return p.byID[id] }
 
 // HasScopes reports whether actions depend on the labels of the namespace.
 func (p *Policy) HasScopes() bool { return len(p.scopes) > 0 }
 
 // Configured returns a rule's action in a namespace, whoever asks. The labels
 // are nil for an object that has no namespace.
-func (p *Policy) Configured(rule finding.Rule, namespace labels.Set) finding.Action {
-	return p.setting(rule, namespace).action
+func (p *Policy) Configured(id finding.Rule, namespace labels.Set) finding.Action {
+	return p.setting(id, namespace).action
 }
 
 // setting is a rule's action, and whether the policy file chose it.
@@ -80,18 +97,18 @@ type setting struct {
 	chosen bool
 }
 
-func (p *Policy) setting(rule finding.Rule, namespace labels.Set) setting {
-	current := setting{action: defaults[rule]}
+func (p *Policy) setting(id finding.Rule, namespace labels.Set) setting {
+	current := setting{action: finding.Action(p.Rule(id).Default)}
 	switch {
-	case rule == finding.RequestLimit:
+	case p.Rule(id).Limit:
 		return current
-	case rule == finding.ImageRegistry && len(p.Registries) > 0:
+	case id == finding.ImageRegistry && len(p.Registries) > 0:
 		current.action = finding.Deny
 	}
-	current = p.rules.apply(rule, current)
+	current = p.actions.apply(id, current)
 	for _, s := range p.scopes {
 		if namespace != nil && s.namespaces.Matches(namespace) {
-			current = s.rules.apply(rule, current)
+			current = s.actions.apply(id, current)
 		}
 	}
 	return current
@@ -99,11 +116,11 @@ func (p *Policy) setting(rule finding.Rule, namespace labels.Set) setting {
 
 // apply prefers the rule's own entry, then its group's wildcard, then "*". A
 // wildcard does not switch a rule on.
-func (a actions) apply(rule finding.Rule, current setting) setting {
-	if action, ok := a[string(rule)]; ok {
+func (a actions) apply(id finding.Rule, current setting) setting {
+	if action, ok := a[string(id)]; ok {
 		return setting{action: action, chosen: true}
 	}
-	group, _, _ := strings.Cut(string(rule), ".")
+	group, _, _ := strings.Cut(string(id), ".")
 	for _, wildcard := range []string{group + ".*", "*"} {
 		if action, ok := a[wildcard]; ok && current.action != finding.Off {
 			return setting{action: action, chosen: true}
@@ -120,26 +137,21 @@ func (p *Policy) Action(f finding.Finding, namespace labels.Set, user authentica
 		return s.action
 	case f.Advisory, p.Observe:
 		return finding.Warn
-	case f.Rule == finding.RequestLimit:
+	case p.Rule(f.Rule).Limit:
 		return finding.Deny
 	case p.isExempt(user):
 		return finding.Warn
 	case s.action == finding.DenyOrdered && p.isGitOps(user):
 		return finding.Warn
-	case user.Username == nvcre.ControllerUser && !s.chosen && !isGuard(f.Rule):
+	case user.Username == nvcre.ControllerUser && !s.chosen && !p.Rule(f.Rule).Guard:
 		return finding.Warn // one refused Workflow would end a whole Certification
 	}
 	return finding.Deny
 }
 
-// isGuard reports a rule that protects the cluster, and not only the run.
-func isGuard(rule finding.Rule) bool {
-	return strings.HasPrefix(string(rule), "image.") || rule == finding.PreflightScope || rule == finding.CatalogRBAC || rule == finding.InstanceRBAC
-}
-
 // Mode returns the resolve mode of a new Workflow that does not ask for one.
 // tracked says that Argo CD's annotation is on it.
-func (p *Policy) Mode(user authenticationv1.UserInfo, tracked bool) reapply.Mode {
+func (p *Policy) Mode(user authenticationv1.UserInfo, tracked bool) Mode {
 	if tracked || p.isGitOps(user) {
 		return p.gitOpsMode
 	}

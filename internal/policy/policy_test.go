@@ -1,18 +1,17 @@
-package policy
+package policy_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"testing"
 
-	"github.com/go-logr/logr/funcr"
-	"github.com/prometheus/client_golang/prometheus/testutil"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
-	"github.com/gantry-admission/gantry/internal/metrics"
+	"github.com/gantry-admission/gantry/internal/object/manifest"
+	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/internal/policy/policyfile"
+	"github.com/gantry-admission/gantry/internal/rule"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/pkg/catalog"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -22,7 +21,7 @@ const header = "apiVersion: gantry.admission/v1alpha1\nkind: Policy\n"
 
 // testdata/v1alpha1.yaml is a stored file of the first format. It must never change.
 func TestActions(t *testing.T) {
-	p, err := Load("testdata/v1alpha1.yaml")
+	p, err := policyfile.Load("testdata/v1alpha1.yaml")
 	NoError(t, err)
 	const flux = "system:serviceaccount:flux-system:kustomize-controller"
 	for _, c := range []struct {
@@ -57,7 +56,7 @@ func TestActions(t *testing.T) {
 func TestByDefaultOnlyTheGuardsAndTheLimitsDenyTheController(t *testing.T) {
 	controller := authenticationv1.UserInfo{Username: nvcre.ControllerUser}
 	denying := func(text string) (rules []finding.Rule) {
-		p, err := Load(Write(t, header+text))
+		p, err := policyfile.Load(Write(t, header+text))
 		NoError(t, err)
 		for _, info := range finding.Rules() {
 			if p.Action(finding.Finding{Rule: info.Rule}, nil, controller) == finding.Deny {
@@ -72,13 +71,11 @@ func TestByDefaultOnlyTheGuardsAndTheLimitsDenyTheController(t *testing.T) {
 }
 
 func TestARegistryRuleWithNoRegistriesLoadsAndSaysSo(t *testing.T) {
-	var logged string
-	log := funcr.New(func(_, args string) { logged += args }, funcr.Options{})
-	_, err := Open(Write(t, header+"rules: {image.registry: deny}\nscopes: [{namespaceSelector: {}, rules: {image.registry: warn}}]"), false, log)
+	p, err := policyfile.Load(Write(t, header+"rules: {image.registry: deny}\nscopes: [{namespaceSelector: {}, rules: {image.registry: warn}}]"))
 	NoError(t, err)
-	Contains(t, logged, ":3: rules.image.registry: allows every image", ":4: scopes[0].rules.image.registry: allows every image")
+	Contains(t, fmt.Sprint(p.Warnings), ":3: rules.image.registry: allows every image", ":4: scopes[0].rules.image.registry: allows every image")
 
-	p, err := Load(Write(t, header+"rules: {image.registry: deny}\nimages: {registries: [nvcr.io]}"))
+	p, err = policyfile.Load(Write(t, header+"rules: {image.registry: deny}\nimages: {registries: [nvcr.io]}"))
 	NoError(t, err)
 	Equal(t, "warnings with a list", []string{}, p.Warnings)
 }
@@ -97,49 +94,54 @@ func TestFaultsHaveTheirLineAndTheFix(t *testing.T) {
 		"preflight: {kinds: [Workflow.nvcre.nvidia.com]}":                               "would call Gantry again",
 		"scopes: [{rules: {}}]":                                                         "scopes[0].namespaceSelector: is required",
 		"scopes: [{namespaceSelector: {matchExpressions: [{key: a, operator: Near}]}}]": "not a valid label selector operator",
+		"exempt: {users: [a, 7]}":                                                       "exempt.users[1]: must be a string; put it in quotes",
+		"exempt: {users: [~]}":                                                          "exempt.users[0]: is required",
+		"rules: {fit.gpus: true}":                                                       `"true" is not allowed; use deny`,
+		"rules: [fit.gpus]":                                                             "rules: must be a map",
+		"resolve: {default: 1}":                                                         "resolve.default: must be a string",
+		"scopes:\n- namespaceSelector: {matchlabels: {}}":                               `:4: scopes[0].namespaceSelector.matchlabels: is not a known key; did you mean "matchLabels"?`,
 		"exempt: {users: ['a*b']}":                                                      "only at its end",
 		"---\na: b":                                                                     "has 2 documents",
 	} {
-		_, err := Load(Write(t, header+text))
+		_, err := policyfile.Load(Write(t, header+text))
 		Contains(t, fmt.Sprint(err), want)
 	}
-}
-
-func TestReloadFollowsASymlinkSwapAndKeepsTheLastGoodPolicy(t *testing.T) {
-	dir := t.TempDir()
-	swap := func(text string) {
-		NoError(t, os.Symlink(Write(t, header+text), filepath.Join(dir, "next")))
-		NoError(t, os.Rename(filepath.Join(dir, "next"), filepath.Join(dir, "policy.yaml")))
-	}
-	swap("")
-	var logged string
-	f, err := Open(filepath.Join(dir, "policy.yaml"), false, funcr.New(func(_, args string) { logged += args }, funcr.Options{}))
-	NoError(t, err)
-	for _, step := range []struct{ text, want string }{{"rules: {fit.busy: deny}", "deny 1"}, {"rules: {fit.bsy: off}", "deny 0"}, {"", "warn 1"}} {
-		swap(step.text)
-		f.reload()
-		Equal(t, step.text, step.want, fmt.Sprint(f.Current().Configured(finding.FitBusy, nil), " ", testutil.ToFloat64(metrics.PolicyValid)))
-	}
-	Contains(t, logged, "the last good policy stays", "fit.bsy")
 }
 
 func FuzzLoad(f *testing.F) {
 	f.Add(File(f, "testdata/v1alpha1.yaml"))
 	f.Fuzz(func(t *testing.T, text string) {
-		if p, err := Load(Write(t, text)); err == nil {
+		if p, err := policyfile.Load(Write(t, text)); err == nil {
 			Equal(t, "request.limit", finding.Deny, p.Configured(finding.RequestLimit, labels.Set{}))
 		}
 	})
 }
 
 func TestTheSchemaForEditorsAgreesWithTheReader(t *testing.T) {
-	schema, err := JSONSchema()
+	schema, err := policy.JSONSchema(rule.Builtin)
 	NoError(t, err)
 	template := catalog.NewTemplate(Template(t, "spec.configSchema: "+string(schema)))
 	for _, text := range []string{File(t, "testdata/v1alpha1.yaml"), header + "rules: {fit.gpu: warn}", header + "resolve: {default: both}", header + "scopes: [{}]"} {
 		instance := Engram(t)
 		Set(instance, "spec.with", Object(t, text))
-		_, err := Load(Write(t, text))
+		_, err := policyfile.Load(Write(t, text))
 		Equal(t, text, err == nil, len(catalog.NewInstance(instance).CheckAgainst(template)) == 0)
 	}
+}
+
+func TestEveryFaultIsReportedAtOnce(t *testing.T) {
+	_, err := policyfile.Load(Write(t, header+"image: {}\nexempt: {groups: a}\nrules: {fit.gpu: deny}"))
+	Contains(t, fmt.Sprint(err), ":3: image:", ":4: exempt.groups:", ":5: rules.fit.gpu:")
+}
+
+func TestAPolicyIsAboutTheRulesThatItIsGiven(t *testing.T) {
+	rules := rule.Set{{ID: "own.guard", Default: "deny", Guard: true}, {ID: "own.other", Default: "deny"}}
+	p, err := policy.Parse(manifest.Document{Value: Value(t, header+"scopes: [{namespaceSelector: {}, rules: {own.*: audit}}]")}, rules)
+	NoError(t, err)
+	controller := authenticationv1.UserInfo{Username: nvcre.ControllerUser}
+	Equal(t, "the actions", []finding.Action{finding.Deny, finding.Warn, finding.Audit}, []finding.Action{
+		p.Action(finding.Finding{Rule: "own.guard"}, nil, controller),
+		p.Action(finding.Finding{Rule: "own.other"}, nil, controller),
+		p.Action(finding.Finding{Rule: "own.guard"}, labels.Set{}, controller),
+	})
 }

@@ -1,9 +1,13 @@
 package policy
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/gantry-admission/gantry/internal/rule"
+)
 
 // JSONSchema describes the policy file for editors.
-func JSONSchema() ([]byte, error) {
+func JSONSchema(known rule.Set) ([]byte, error) {
 	type schema = map[string]any
 	closed := func(properties schema, required ...string) schema {
 		s := schema{"type": "object", "additionalProperties": false, "properties": properties}
@@ -17,7 +21,7 @@ func JSONSchema() ([]byte, error) {
 	names := list(schema{"type": "string", "pattern": `^[^*]*\*?$`})
 	rules := schema{"$ref": "#/definitions/rules"}
 	byRule := schema{}
-	for _, key := range ruleKeys() {
+	for _, key := range ruleKeys(known) {
 		byRule[key] = schema{"$ref": "#/definitions/action"}
 	}
 

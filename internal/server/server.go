@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gantry-admission/gantry/internal/server/admission"
+	"github.com/gantry-admission/gantry/internal/server/reload"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
@@ -22,7 +23,6 @@ import (
 
 	"github.com/gantry-admission/gantry/certs"
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/server/audit"
 	"github.com/gantry-admission/gantry/internal/server/catalogstatus"
 )
@@ -88,7 +88,7 @@ func setupControllers(mgr manager.Manager, live *cluster.Live, opts Options) err
 	if !opts.Audit && !opts.CatalogStatus {
 		return nil
 	}
-	policyFile, err := policy.Open(opts.Webhooks.PolicyFile, false, logr.Discard()) // the webhooks log its reloads
+	policyFile, err := reload.Open(opts.Webhooks.PolicyFile, false, logr.Discard()) // the webhooks log its reloads
 	if err != nil {
 		return err
 	}

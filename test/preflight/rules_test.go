@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/cli/sandbox"
-	"github.com/gantry-admission/gantry/internal/rules"
+	"github.com/gantry-admission/gantry/internal/rule/example"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/test/internal/harness"
@@ -53,18 +53,18 @@ func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 
 	for _, info := range finding.Rules() {
 		t.Run(string(info.Rule), func(t *testing.T) {
-			example := rules.Examples()[info.Rule]
+			sample := example.ByRule()[info.Rule]
 			given := slices.Clip(given)
-			if example.Policy != "" {
-				env.SetPolicy(t, example.Policy)
+			if sample.Policy != "" {
+				env.SetPolicy(t, sample.Policy)
 			}
-			if example.Stored != nil {
-				given = append(given, sound[example.Kind](example.Stored...))
-				stored := u.Applies(sound[example.Kind](example.Stored...)).OK().Object
+			if sample.Stored != nil {
+				given = append(given, sound[sample.Kind](sample.Stored...))
+				stored := u.Applies(sound[sample.Kind](sample.Stored...)).OK().Object
 				defer u.Deletes(stored)
 			}
 			try := func(edits []string) (answer *harness.Answer, found bool) {
-				if object := sound[example.Kind](edits...); example.Deletes {
+				if object := sound[sample.Kind](edits...); sample.Deletes {
 					answer = u.Deletes(object)
 				} else {
 					answer = u.Applies(object, client.DryRunAll)
@@ -72,17 +72,17 @@ func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 				return answer, slices.ContainsFunc(answer.Findings(), func(f finding.Finding) bool { return f.Rule == info.Rule })
 			}
 			harness.Eventually(t, "the example fails", func() bool {
-				_, found := try(example.Fails)
+				_, found := try(sample.Fails)
 				return found
 			})
-			if answer, found := try(example.Fixed); found || answer.Err != nil {
+			if answer, found := try(sample.Fixed); found || answer.Err != nil {
 				t.Errorf("the fixed example: %s", answer)
 			}
-			if example.Deletes {
+			if sample.Deletes {
 				return // files cannot say that
 			}
-			for _, edits := range [][]string{example.Fails, example.Fixed} {
-				object := sound[example.Kind](edits...)
+			for _, edits := range [][]string{sample.Fails, sample.Fixed} {
+				object := sound[sample.Kind](edits...)
 				answer, _ := try(edits)
 				u.CheckAgrees(string(info.Rule), object, answer, append(asFiles(t, given, object), "--nodes-file", nodes, "--policy", env.PolicyFile())...)
 			}

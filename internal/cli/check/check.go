@@ -13,6 +13,7 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
@@ -139,7 +140,7 @@ func (c *Checker) admit(ctx context.Context, on engine.Cluster, s subject, old m
 	e := &engine.Engine{Cluster: on, Policy: func() *policy.Policy { return c.Policy }}
 	schema := c.Files.Schema(s.kind)
 	var err error
-	if s.kind == cluster.WorkflowKind {
+	if s.kind == nvcre.WorkflowKind {
 		schema, err = on.WorkflowSchema(ctx)
 	} else if schema == nil {
 		err = errors.New("its CRD does not have this version")
@@ -158,7 +159,7 @@ func (c *Checker) admit(ctx context.Context, on engine.Cluster, s subject, old m
 }
 
 func (c *Checker) prepare(object map[string]any, s subject) map[string]any {
-	if c.Platform == "" || s.kind != cluster.WorkflowKind {
+	if c.Platform == "" || s.kind != nvcre.WorkflowKind {
 		return object
 	}
 	forced := (&unstructured.Unstructured{Object: object}).DeepCopy()

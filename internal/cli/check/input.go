@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
@@ -106,8 +107,8 @@ func subjects(documents []manifest.Document, namespace string) (found []subject,
 // judges, but would pass for another project's through a slip in its apiVersion or kind.
 func Misnamed(d manifest.Document) error {
 	like := func(word, meant string) bool { return word == meant || finding.Nearest(word, []string{meant}) != "" }
-	if d.Group() == "cre.nvidia.com" && d.Kind() == cluster.WorkflowKind.Kind {
-		return d.Errorf("apiVersion", "the group cre.nvidia.com was renamed; write apiVersion: %s", cluster.WorkflowKind.GroupVersion())
+	if d.Group() == "cre.nvidia.com" && d.Kind() == nvcre.WorkflowKind.Kind {
+		return d.Errorf("apiVersion", "the group cre.nvidia.com was renamed; write apiVersion: %s", nvcre.WorkflowKind.GroupVersion())
 	}
 	ourGroup := slices.ContainsFunc(cluster.JudgedKinds, func(kind schema.GroupVersionKind) bool { return like(d.Group(), kind.Group) })
 	for _, kind := range cluster.JudgedKinds {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
@@ -53,7 +54,7 @@ func (c *Checker) clustersFor(s subject) (*matrix, error) {
 		return only(&cluster.Offline{Nodes: *c.Nodes, Files: c.Files})
 	}
 	var w *resolve.Workflow
-	if schema := c.Files.Schema(s.kind); s.kind == cluster.WorkflowKind && schema != nil {
+	if schema := c.Files.Schema(s.kind); s.kind == nvcre.WorkflowKind && schema != nil {
 		w, _ = resolve.Parse(s.Object(), schema.Props)
 	}
 	if w == nil {

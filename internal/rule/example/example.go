@@ -1,6 +1,6 @@
-// Package rules has a failing and a fixed example of every rule, for `gantry
+// Package example has a failing and a fixed example of every rule, for `gantry
 // rules` and docs/rules.md. A test applies each to a real cluster.
-package rules
+package example
 
 import (
 	_ "embed"
@@ -31,8 +31,8 @@ type Example struct {
 	Fixed   []string `json:"fixed"`
 }
 
-// Examples returns them by rule.
-var Examples = sync.OnceValue(func() (all map[finding.Rule]Example) {
+// ByRule returns the examples.
+var ByRule = sync.OnceValue(func() (all map[finding.Rule]Example) {
 	if err := yaml.UnmarshalStrict(examples, &all); err != nil {
 		panic(err) // the file is embedded
 	}
@@ -68,7 +68,7 @@ func (e Example) String() string {
 // Manual returns docs/rules.md.
 func Manual() string {
 	var b strings.Builder
-	b.WriteString("# Rules\n\n<!-- Generated from pkg/finding and internal/rules by `make generate`. -->\n\n" +
+	b.WriteString("# Rules\n\n<!-- Generated from internal/rule by `make generate`. -->\n\n" +
 		"[policy.md](policy.md) explains the actions, and how to change them. `gantry rules ID` prints the same as this page.\n\n" +
 		"| Rule | Default | Finds |\n|---|---|---|\n")
 	for _, info := range finding.Rules() {
@@ -76,7 +76,7 @@ func Manual() string {
 	}
 	b.WriteString("\n## Examples\n\n" + Legend + "\n")
 	for _, info := range finding.Rules() {
-		fmt.Fprintf(&b, "\n### %s\n\n%s.\n\n```yaml\n%s```\n", info.Rule, info.Finds, Examples()[info.Rule])
+		fmt.Fprintf(&b, "\n### %s\n\n%s.\n\n```yaml\n%s```\n", info.Rule, info.Finds, ByRule()[info.Rule])
 	}
 	return b.String()
 }

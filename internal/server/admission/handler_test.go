@@ -22,6 +22,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/internal/rule"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
 
@@ -30,7 +31,7 @@ import (
 func serve(t T, platform string) map[string]http.Handler {
 	nodes, err := cluster.Profile(platform, "h100")
 	NoError(t, err)
-	return handlers(&engine.Engine{Cluster: &cluster.Offline{Nodes: nodes, Files: &cluster.Files{}}, Policy: policy.Default}, DefaultTimeout, logr.Discard())
+	return handlers(&engine.Engine{Cluster: &cluster.Offline{Nodes: nodes, Files: &cluster.Files{}}, Policy: defaultPolicy}, DefaultTimeout, logr.Discard())
 }
 
 func post(handler http.Handler, body []byte) (*httptest.ResponseRecorder, *admissionv1.AdmissionResponse) {
@@ -187,7 +188,7 @@ func (unreachable) WorkflowSchema(context.Context) (*crd.Schema, error) {
 
 func TestNotBeingAbleToDecideFailsTheCallSoThatTheFailurePolicyDecides(t *testing.T) {
 	for want, c := range map[string]engine.Cluster{"no route": unreachable{}, "an internal error": nil} {
-		recorder, _ := post(handlers(&engine.Engine{Cluster: c, Policy: policy.Default}, DefaultTimeout, logr.Discard())["/mutate-workflow"], reviewOf(Workflow(t), nil))
+		recorder, _ := post(handlers(&engine.Engine{Cluster: c, Policy: defaultPolicy}, DefaultTimeout, logr.Discard())["/mutate-workflow"], reviewOf(Workflow(t), nil))
 		Equal(t, "HTTP status", http.StatusServiceUnavailable, recorder.Code)
 		Contains(t, recorder.Body.String(), "Gantry could not check this request: "+want)
 	}
@@ -198,3 +199,5 @@ func TestBudget(t *testing.T) {
 		Equal(t, parameter, want, budget(timeoutOf(httptest.NewRequest(http.MethodPost, "/?timeout="+parameter, nil))).Milliseconds())
 	}
 }
+
+func defaultPolicy() *policy.Policy { return policy.Default(rule.Builtin) }

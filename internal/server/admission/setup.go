@@ -15,7 +15,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/internal/server/reload"
 )
 
 // Options are those of the public package webhooks, which describes them.
@@ -28,7 +28,7 @@ type Options struct {
 // Setup adds the webhooks to a manager. It returns their view of the cluster, for the background controllers to share.
 func Setup(mgr manager.Manager, opts Options) (*cluster.Live, error) {
 	log := mgr.GetLogger().WithName("admission")
-	policyFile, err := policy.Open(opts.PolicyFile, opts.Observe, log.WithName("policy"))
+	policyFile, err := reload.Open(opts.PolicyFile, opts.Observe, log.WithName("policy"))
 	if err != nil {
 		return nil, fmt.Errorf("reading the policy: %w", err)
 	}

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/metrics"
@@ -40,7 +41,7 @@ func Setup(mgr manager.Manager, a *Auditor, interval time.Duration) error {
 			watch.Changes(store, &handler.EnqueueRequestForObject{}),
 			watch.OnPolicyChange(store, a.engine.Policy),
 		}
-		if kind == cluster.WorkflowKind {
+		if kind == nvcre.WorkflowKind {
 			sources = append(sources, watch.OnChange(store, nodesInterval, a.live.NodesVersion))
 		}
 		if i := slices.Index(cluster.InstanceKinds, kind); i >= 0 {

@@ -1,4 +1,5 @@
-package policy
+// Package reload keeps the server's policy the same as its file.
+package reload
 
 import (
 	"context"
@@ -9,39 +10,41 @@ import (
 	"github.com/go-logr/logr"
 
 	"github.com/gantry-admission/gantry/internal/metrics"
+	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/internal/policy/policyfile"
 )
 
 // reloadInterval is a poll and not a watch, which also follows the symlink
 // swap by which the kubelet updates a mounted ConfigMap.
 const reloadInterval = time.Second
 
-// Watcher is a policy file that reloads. A broken edit keeps the last good policy.
-type Watcher struct {
+// PolicyFile is a policy file that reloads. A broken edit keeps the last good policy.
+type PolicyFile struct {
 	name    string
 	observe bool
 	log     logr.Logger
-	current atomic.Pointer[Policy]
+	current atomic.Pointer[policy.Policy]
 	lastErr string
 }
 
 // Open reads the file for the first time. The empty name gives the default policy.
-func Open(name string, observe bool, log logr.Logger) (*Watcher, error) {
-	p, err := Load(name)
+func Open(name string, observe bool, log logr.Logger) (*PolicyFile, error) {
+	p, err := policyfile.Load(name)
 	if err != nil {
 		return nil, err
 	}
 	p.Observe = observe
-	f := &Watcher{name: name, observe: observe, log: log}
+	f := &PolicyFile{name: name, observe: observe, log: log}
 	f.adopt(p)
 	metrics.PolicyValid.Set(1)
 	return f, nil
 }
 
 // Current returns the policy in force. The pointer changes only when the policy does.
-func (f *Watcher) Current() *Policy { return f.current.Load() }
+func (f *PolicyFile) Current() *policy.Policy { return f.current.Load() }
 
 // Start reloads the file until the context ends.
-func (f *Watcher) Start(ctx context.Context) error {
+func (f *PolicyFile) Start(ctx context.Context) error {
 	ticker := time.NewTicker(reloadInterval)
 	defer ticker.Stop()
 	for {
@@ -55,10 +58,10 @@ func (f *Watcher) Start(ctx context.Context) error {
 }
 
 // NeedLeaderElection is false, since every replica enforces the policy.
-func (*Watcher) NeedLeaderElection() bool { return false }
+func (*PolicyFile) NeedLeaderElection() bool { return false }
 
-func (f *Watcher) reload() {
-	p, err := Load(f.name)
+func (f *PolicyFile) reload() {
+	p, err := policyfile.Load(f.name)
 	if err != nil {
 		metrics.PolicyValid.Set(0)
 		if err.Error() != f.lastErr {
@@ -76,7 +79,7 @@ func (f *Watcher) reload() {
 	f.lastErr = ""
 }
 
-func (f *Watcher) adopt(p *Policy) {
+func (f *PolicyFile) adopt(p *policy.Policy) {
 	f.current.Store(p)
 	for _, warning := range p.Warnings {
 		f.log.Info("A part of the policy does nothing", "warning", warning)

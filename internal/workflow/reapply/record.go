@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 	"github.com/gantry-admission/gantry/pkg/resolve"
 )
@@ -30,21 +31,10 @@ const AnnotationRecord = "gantry.admission/record"
 // releases: a new format gets a new number, and Read keeps reading the old ones.
 const Version = 1
 
-// Mode says where overrides are applied. It is fixed when a Workflow is created.
-type Mode string
-
-// The modes.
-const (
-	// Inline applies the overrides to the stored spec and removes them.
-	Inline Mode = "inline"
-	// Annotate stores the spec as written, for the controller to resolve.
-	Annotate Mode = "annotate"
-)
-
 // Record is what Gantry remembers of a resolution. It holds no value of the spec.
 type Record struct {
-	Version int  `json:"version"`
-	Mode    Mode `json:"mode"`
+	Version int         `json:"version"`
+	Mode    policy.Mode `json:"mode"`
 	// Facts stay pinned while Inputs, a digest of what chose them, is the same.
 	Facts  *fleet.Facts `json:"facts,omitempty"`
 	Inputs string       `json:"inputs,omitempty"`
@@ -74,7 +64,7 @@ func Read(workflow map[string]any) (*Record, error) {
 }
 
 func (r *Record) wellFormed() bool {
-	return r.Version == Version && (r.Mode == Inline || r.Mode == Annotate && r.Changed == nil) && r.Spec != "" &&
+	return r.Version == Version && (r.Mode == policy.Inline || r.Mode == policy.Annotate && r.Changed == nil) && r.Spec != "" &&
 		(r.Facts == nil || fleet.CheckPlatform(r.Facts.Platform) == nil) &&
 		!slices.ContainsFunc(r.Changed, func(pointer string) bool { return !strings.HasPrefix(pointer, "/") })
 }

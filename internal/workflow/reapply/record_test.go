@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/gantry-admission/gantry/internal/policy"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 	"github.com/gantry-admission/gantry/pkg/resolve"
@@ -18,7 +19,7 @@ func TestReadingARecord(t *testing.T) {
 	}{
 		"a sound one": {
 			text: `{"version":1,"mode":"inline","changed":["/a"],"spec":"x"}`,
-			want: &Record{Version: 1, Mode: Inline, Changed: []string{"/a"}, Spec: "x"},
+			want: &Record{Version: 1, Mode: policy.Inline, Changed: []string{"/a"}, Spec: "x"},
 		},
 		"a newer format":             {text: `{"version":2,"mode":7}`, wantErr: "has format 2, from a newer Gantry than this one"},
 		"no JSON":                    {text: "x", wantErr: "is damaged"},

@@ -1,0 +1,61 @@
+package policy
+
+import (
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// APIVersion is the one format of the policy file so far.
+const APIVersion = "gantry.admission/v1alpha1"
+
+// file is the policy file as it is written. docs/policy.md explains each key.
+type file struct {
+	APIVersion *string `json:"apiVersion"`
+	Kind       *string `json:"kind"`
+	// Metadata is for tools such as kustomize, and is not read.
+	Metadata jsontext.Value `json:"metadata"`
+	Rules    fileActions    `json:"rules"`
+	Images   struct {
+		Registries []string `json:"registries"`
+	} `json:"images"`
+	Resolve struct {
+		Default *string `json:"default"`
+		GitOps  *string `json:"gitops"`
+	} `json:"resolve"`
+	GitOps struct {
+		Users []*string `json:"users"`
+	} `json:"gitops"`
+	Preflight struct {
+		Kinds []string `json:"kinds"`
+	} `json:"preflight"`
+	Scopes []fileScope `json:"scopes"`
+	Exempt struct {
+		Users  []*string `json:"users"`
+		Groups []*string `json:"groups"`
+	} `json:"exempt"`
+}
+
+type fileScope struct {
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector"`
+	Rules             fileActions           `json:"rules"`
+}
+
+type fileActions map[string]*fileAction
+
+type fileAction string
+
+// UnmarshalJSON also takes false, which is how YAML 1.1 reads a bare off.
+func (a *fileAction) UnmarshalJSON(raw []byte) error {
+	switch {
+	case string(raw) == "false":
+		*a = fileAction(finding.Off)
+	case jsontext.Value(raw).Kind() == '"':
+		return jsonv2.Unmarshal(raw, (*string)(a))
+	default:
+		*a = fileAction(raw) // it is refused later, with the actions to choose from
+	}
+	return nil
+}

@@ -1,0 +1,52 @@
+// Package rule is the one table of rules, with all that is true of each. The
+// checks only report findings; the policy and the engine read the rest here.
+package rule
+
+import "slices"
+
+// Rule describes one rule.
+type Rule struct {
+	ID string
+	// Default is its action where the policy names none.
+	Default string
+	// Finds is its line in the manual.
+	Finds string
+
+	// Guard marks a rule that protects the cluster, and not only the run. It denies the Workflow controller too.
+	Guard bool
+	// Limit marks a rule that ends a review. No policy changes it, and it is never an old fault.
+	Limit bool
+	// WithoutNodes is what it does while a Workflow has overrides, and no nodes to match them against.
+	WithoutNodes Softening
+	// FailsDryRun says that the API server refuses the same field, which is then not reported again.
+	FailsDryRun bool
+	// SpeaksFor lists the fields of a spec whose refusal by the CRD is reported under this rule,
+	// as "FAMILY.FIELD". "FAMILY.*" stands for those that no other rule lists.
+	SpeaksFor []string
+}
+
+// Softening says when a rule only warns, because an override might yet mend the fault.
+type Softening int
+
+// The softenings.
+const (
+	Holds Softening = iota
+	Warns
+	// WarnsIfOverridden holds within a dependency that no override names.
+	WarnsIfOverridden
+)
+
+// Set is a list of rules. It is never changed.
+type Set []Rule
+
+// Speaker returns the ID of the rule that speaks for a top-level field of a spec.
+func (s Set) Speaker(family, field string) string {
+	for _, name := range []string{family + "." + field, family + ".*"} {
+		for _, r := range s {
+			if slices.Contains(r.SpeaksFor, name) {
+				return r.ID
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,43 @@
+package reload
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/go-logr/logr/funcr"
+	"github.com/prometheus/client_golang/prometheus/testutil"
+
+	"github.com/gantry-admission/gantry/internal/metrics"
+	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+const header = "apiVersion: gantry.admission/v1alpha1\nkind: Policy\n"
+
+func TestReloadFollowsASymlinkSwapAndKeepsTheLastGoodPolicy(t *testing.T) {
+	dir := t.TempDir()
+	swap := func(text string) {
+		NoError(t, os.Symlink(Write(t, header+text), filepath.Join(dir, "next")))
+		NoError(t, os.Rename(filepath.Join(dir, "next"), filepath.Join(dir, "policy.yaml")))
+	}
+	swap("")
+	var logged string
+	f, err := Open(filepath.Join(dir, "policy.yaml"), false, funcr.New(func(_, args string) { logged += args }, funcr.Options{}))
+	NoError(t, err)
+	for _, step := range []struct{ text, want string }{{"rules: {fit.busy: deny}", "deny 1"}, {"rules: {fit.bsy: off}", "deny 0"}, {"", "warn 1"}} {
+		swap(step.text)
+		f.reload()
+		Equal(t, step.text, step.want, fmt.Sprint(f.Current().Configured(finding.FitBusy, nil), " ", testutil.ToFloat64(metrics.PolicyValid)))
+	}
+	Contains(t, logged, "the last good policy stays", "fit.bsy")
+}
+
+func TestAPartThatDoesNothingIsLogged(t *testing.T) {
+	var logged string
+	log := funcr.New(func(_, args string) { logged += args }, funcr.Options{})
+	_, err := Open(Write(t, header+"rules: {image.registry: deny}"), false, log)
+	NoError(t, err)
+	Contains(t, logged, "allows every image")
+}
