@@ -10,9 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/policy"
-	"github.com/gantry-admission/gantry/internal/server/audit"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -49,16 +50,7 @@ It needs only permission to read, and nothing of Gantry's installed.`,
 		if err != nil {
 			return err
 		}
-		report, told := auditReport{Findings: []auditFinding{}}, time.Now()
-		err = audit.New(live, func() *policy.Policy { return p }).Each(cmd.Context(), *connection.Namespace, func(object *unstructured.Unstructured, rulings []engine.Ruling) {
-			for _, ruling := range rulings {
-				report.Findings = append(report.Findings, auditFinding{object.GetKind(), object.GetNamespace(), object.GetName(), ruling})
-			}
-			if report.Objects++; time.Since(told) > progressInterval {
-				printf(cmd.ErrOrStderr(), "%d objects so far, with %d findings\n", report.Objects, len(report.Findings))
-				told = time.Now()
-			}
-		})
+		report, err := auditCluster(cmd, live, p, *connection.Namespace)
 		if err != nil {
 			return err
 		}
@@ -70,6 +62,30 @@ It needs only permission to read, and nothing of Gantry's installed.`,
 		return deniedIf(slices.ContainsFunc(report.Findings, func(f auditFinding) bool { return f.Action == finding.Deny }))
 	}
 	return cmd
+}
+
+// auditCluster judges every object of a namespace, or of all for "". Templates belong to every namespace.
+func auditCluster(cmd *cobra.Command, live *cluster.Live, p *policy.Policy, namespace string) (auditReport, error) {
+	e := kinds.NewEngine(cluster.WithoutDryRuns{Live: live}, func() *policy.Policy { return p })
+	report, lastProgress := auditReport{Findings: []auditFinding{}}, time.Now()
+	judge := func(object *unstructured.Unstructured) error {
+		verdict, err := e.Audit(cmd.Context(), object.Object)
+		for _, ruling := range verdict.Rulings {
+			report.Findings = append(report.Findings, auditFinding{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(), Ruling: ruling})
+		}
+		report.Objects++
+		if time.Since(lastProgress) > progressInterval {
+			printf(cmd.ErrOrStderr(), "%d objects so far, with %d findings\n", report.Objects, len(report.Findings))
+			lastProgress = time.Now()
+		}
+		return err
+	}
+	for _, k := range kinds.All {
+		if err := live.Each(cmd.Context(), k.GroupVersionKind, namespace, judge); err != nil {
+			return report, err
+		}
+	}
+	return report, nil
 }
 
 func (r auditReport) print(cmd *cobra.Command) {

@@ -8,11 +8,11 @@ import (
 	"github.com/pmezard/go-difflib/difflib"
 	"sigs.k8s.io/yaml"
 
-	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/workflow"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-func printExplanation(w io.Writer, r engine.Rendering) {
+func printExplanation(w io.Writer, r workflow.Rendering) {
 	line := func(text string) { printf(w, "%s\n", finding.Printable(text)) }
 	printf(w, "Workflow/%s for platform=%s gpuArchitecture=%s fabric=%s topology.mode=%s topology.domainCount=%d\n", finding.Printable(r.Name),
 		r.Facts.Platform, finding.Printable(r.Facts.Architecture), cmp.Or(r.Facts.Fabric, "none"), r.Facts.TopologyMode, r.Facts.DomainCount)

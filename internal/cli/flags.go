@@ -34,7 +34,7 @@ func (c connection) live() (*cluster.Live, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding the cluster: %w", err)
 	}
-	return cluster.NewLive(config, nil)
+	return cluster.NewLive(config)
 }
 
 // namespace returns an object's own namespace, or else the flag's or the context's.

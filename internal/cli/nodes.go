@@ -38,8 +38,7 @@ The YAML and JSON output is a snapshot that --nodes-file accepts.`,
 		if err != nil {
 			return err
 		}
-		nodes := cluster.Nodes{Inventory: inventory, NUMA: live.NUMA(cmd.Context())}
-		facts := nodes.Facts()
+		facts := cluster.Describe(inventory, live.NUMA(cmd.Context()))
 		if workflowFile != "" {
 			if err := markTargets(cmd, workflowFile, inventory, facts); err != nil {
 				return err
@@ -49,7 +48,7 @@ The YAML and JSON output is a snapshot that --nodes-file accepts.`,
 			printTable(cmd.OutOrStdout(), nodeRows(facts, workflowFile != ""))
 			return nil
 		}
-		snapshot, err := live.Snapshot(cmd.Context(), nodes, facts)
+		snapshot, err := live.Snapshot(cmd.Context(), facts)
 		if err != nil {
 			return err
 		}

@@ -12,10 +12,12 @@ import (
 	"github.com/gantry-admission/gantry/internal/cli/check"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/run/preflight"
+	"github.com/gantry-admission/gantry/internal/workflow"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -49,34 +51,42 @@ The manifest goes to stdout, and findings to stderr. Other kinds in the file pas
 }
 
 func (r *render) run(cmd *cobra.Command, file string) error {
-	e, err := r.engine(cmd, file)
+	if err := r.checkFlags(file); err != nil {
+		return err
+	}
+	p, err := loadPolicy(cmd, *r.policyFile)
 	if err != nil {
 		return err
 	}
+	on, err := r.cluster(cmd)
+	if err != nil {
+		return err
+	}
+	e := kinds.NewEngine(on, func() *policy.Policy { return p })
+	opts := workflow.RenderOptions{Platform: r.nodes.forced(), DryRun: r.nodes.dryRun}
 	documents, err := manifest.ReadFile(file, cmd.InOrStdin())
 	if err != nil {
 		return err
 	}
 	var objects []any
-	var renderings []engine.Rendering
+	var renderings []workflow.Rendering
 	for _, d := range manifest.Flatten(documents) {
-		workflow, err := asWorkflow(d)
+		object, err := asWorkflow(d)
 		if err != nil {
 			return err
 		}
-		if workflow == nil {
+		if object == nil {
 			objects = append(objects, d.Value)
 			continue
 		}
-		namespace, err := r.connection.namespace(fieldpath.At[string](workflow, "metadata", "namespace"), r.nodes.dryRun)
+		namespace, err := r.connection.namespace(fieldpath.At[string](object, "metadata", "namespace"), r.nodes.dryRun)
 		if err != nil {
 			return err
 		}
-		rendering, err := e.Render(cmd.Context(), engine.Request{Object: workflow, Namespace: namespace}, engine.RenderOptions{Platform: r.nodes.forced(), DryRun: r.nodes.dryRun})
+		rendering, err := workflow.Render(cmd.Context(), e, on, engine.Request{Object: object, Namespace: namespace}, opts)
 		if err != nil {
 			return err
 		}
-		rendering.Name = fieldpath.At[string](workflow, "metadata", "name")
 		objects, renderings = append(objects, rendering.Object), append(renderings, rendering)
 	}
 	if len(renderings) == 0 {
@@ -85,29 +95,25 @@ func (r *render) run(cmd *cobra.Command, file string) error {
 	return r.print(cmd, objects, renderings)
 }
 
-func (r *render) engine(cmd *cobra.Command, file string) (*engine.Engine, error) {
-	if err := r.nodes.check(); err != nil {
-		return nil, err
-	}
+func (r *render) checkFlags(file string) error {
 	if file == "-" && r.nodes.file == "-" {
-		return nil, errors.New("stdin cannot be both the Workflow and the nodes")
+		return cmp.Or(r.nodes.check(), errors.New("stdin cannot be both the Workflow and the nodes"))
 	}
-	p, err := loadPolicy(cmd, *r.policyFile)
-	if err != nil {
-		return nil, err
-	}
-	e := &engine.Engine{Policy: func() *policy.Policy { return p }}
+	return r.nodes.check()
+}
+
+func (r *render) cluster(cmd *cobra.Command) (kinds.Cluster, error) {
 	if r.nodes.dryRun {
-		e.Cluster, err = r.connection.live()
-		return e, err
+		return r.connection.live()
 	}
 	nodes, err := r.nodes.offline(cmd.InOrStdin())
-	e.Cluster = &cluster.Offline{Nodes: nodes, Lenient: true, Files: &cluster.Files{}}
-	return e, err
+	offline := cluster.NewOffline(nodes, &cluster.Files{})
+	offline.Lenient = true
+	return offline, err
 }
 
 // print writes no manifest at all if one Workflow has none, so that a pipe never applies half.
-func (r *render) print(cmd *cobra.Command, objects []any, renderings []engine.Rendering) error {
+func (r *render) print(cmd *cobra.Command, objects []any, renderings []workflow.Rendering) error {
 	whole, denied := true, false
 	for _, rendering := range renderings {
 		whole, denied = whole && rendering.Object != nil, denied || rendering.Denied()
@@ -141,11 +147,11 @@ func (r *render) print(cmd *cobra.Command, objects []any, renderings []engine.Re
 
 var severity = map[finding.Action]string{finding.Deny: "Error", finding.Warn: "Warning", finding.Audit: "Note"}
 
-func printDryRuns(w io.Writer, workflow string, dryRuns []preflight.Row) {
+func printDryRuns(w io.Writer, name string, dryRuns []preflight.Row) {
 	if len(dryRuns) == 0 {
 		return
 	}
-	printf(w, "\nDry-run validation: %s\n", finding.Printable(workflow))
+	printf(w, "\nDry-run validation: %s\n", finding.Printable(name))
 	rows := [][]string{{"RESOURCE", "STATUS", "MESSAGE"}}
 	for _, row := range dryRuns {
 		switch {
@@ -165,12 +171,12 @@ func printDryRuns(w io.Writer, workflow string, dryRuns []preflight.Row) {
 func asWorkflow(d manifest.Document) (map[string]any, error) {
 	kind, group := d.Kind(), d.Group()
 	if fieldpath.At[any](d.Object(), "spec", "jobTemplate") != nil {
-		kind, group = cmp.Or(kind, engine.KindWorkflow), cmp.Or(group, nvcre.Group)
+		kind, group = cmp.Or(kind, nvcre.WorkflowKind.Kind), cmp.Or(group, nvcre.Group)
 	}
-	if kind != engine.KindWorkflow || group != nvcre.Group {
+	if kind != nvcre.WorkflowKind.Kind || group != nvcre.Group {
 		return nil, check.Misnamed(d)
 	}
-	workflow := maps.Clone(d.Object())
-	workflow["apiVersion"], workflow["kind"] = nvcre.APIVersion, engine.KindWorkflow
-	return workflow, nil
+	object := maps.Clone(d.Object())
+	object["apiVersion"], object["kind"] = nvcre.APIVersion, nvcre.WorkflowKind.Kind
+	return object, nil
 }

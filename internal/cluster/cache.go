@@ -6,30 +6,48 @@ import (
 	"strconv"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
 	corev1 "k8s.io/api/core/v1"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/gantry-admission/gantry/internal/run/preflight"
 )
 
-// CacheOptions keeps a manager's informers small. Objects read from that cache
-// are shared, and must not be changed.
-func CacheOptions() cache.Options {
-	return cache.Options{
+// cacheOptions keeps the informers of the facts small.
+func cacheOptions() cache.Options {
+	options := cache.Options{
+		Scheme:                       builtIn(),
 		DefaultUnsafeDisableDeepCopy: ptr.To(true),
-		DefaultTransform:             strip,
+		DefaultTransform:             keepOnlyWhatIsRead,
 		NewInformer:                  newInformer,
-		ByObject: map[client.Object]cache.ByObject{
-			NewObject(crdKind): {Field: fields.OneTermEqualSelector("metadata.name", workflowCRD)},
-		},
-		DefaultWatchErrorHandler: logWatchError,
+		ByObject:                     map[client.Object]cache.ByObject{},
+		DefaultWatchErrorHandler:     logWatchError,
 	}
+	for _, f := range allFacts {
+		if f.onlyName != "" {
+			options.ByObject[f.newObject()] = cache.ByObject{Field: fields.OneTermEqualSelector("metadata.name", f.onlyName)}
+		}
+	}
+	return options
+}
+
+// keepOnlyWhatIsRead is one transform for all kinds, since one for each would need its kind to be served at the start.
+func keepOnlyWhatIsRead(item any) (any, error) {
+	if object, isObject := item.(client.Object); isObject {
+		kind, _ := apiutil.GVKForObject(object, builtIn()) // an unknown one is no fact's
+		for _, f := range allFacts {
+			if f.kind == kind && f.keep != nil {
+				return f.keep(object), nil
+			}
+		}
+	}
+	return cache.TransformStripManagedFields()(item)
 }
 
 // watch counts the changes to the objects of one kind.
@@ -44,71 +62,99 @@ func (w *watch) OnDelete(any) { w.changes.Add(1) }
 
 // OnUpdate ignores a node's heartbeat, which changes nothing that is kept.
 func (w *watch) OnUpdate(old, updated any) {
-	if before, ok := old.(*corev1.Node); !ok || !sameNode(before, updated.(*corev1.Node)) {
+	before, isNode := old.(*corev1.Node)
+	if !isNode || !sameNode(before, updated.(*corev1.Node)) {
 		w.changes.Add(1)
 	}
 }
 
-// reader returns the cache if it has the kind in sync, with a version that
-// changes whenever an object does. Otherwise it returns the API server and "",
-// and starts the informer for next time. The kind must be served.
-func (l *Live) reader(ctx context.Context, gvk schema.GroupVersionKind, object client.Object) (_ client.Reader, version string) {
+// clientFor returns the cache and its version if it has a fact in sync. Otherwise it
+// returns the API server and "", and starts the informer for next time.
+func (l *Live) clientFor(ctx context.Context, f *fact) (_ client.Reader, version string, _ error) {
+	if f.optional {
+		if _, err := l.optionalMapping(ctx, f.kind); err != nil {
+			return nil, "", err
+		}
+	}
 	if l.cache == nil {
-		return l.client, forGood
+		return l.client, forGood, nil
 	}
-	entry, ok := l.watches.Load(gvk)
-	if !ok {
-		informer, err := l.cache.GetInformer(ctx, object, cache.BlockUntilSynced(false))
-		if err != nil {
-			return l.client, ""
-		}
-		w := &watch{}
-		registration, err := informer.AddEventHandler(w)
-		if err != nil {
-			return l.client, ""
-		}
-		w.synced = registration.HasSynced
-		entry, _ = l.watches.LoadOrStore(gvk, w)
+	if w := l.watchOf(ctx, f); w != nil && w.synced() {
+		return l.cache, strconv.FormatUint(w.changes.Load(), 10), nil
 	}
-	if w := entry.(*watch); w.synced() {
-		return l.cache, strconv.FormatUint(w.changes.Load(), 10)
-	}
-	return l.client, ""
+	return l.client, "", nil
 }
 
-// Warm starts every informer whose kind is served, so that no request waits for
+// watchOf returns nil if the watch cannot start yet.
+func (l *Live) watchOf(ctx context.Context, f *fact) *watch {
+	if running, ok := l.watches.Load(f); ok {
+		return running.(*watch)
+	}
+	informer, err := l.cache.GetInformer(ctx, f.newObject(), cache.BlockUntilSynced(false))
+	if err != nil {
+		return nil
+	}
+	w := &watch{}
+	registration, err := informer.AddEventHandler(w)
+	if err != nil {
+		return nil
+	}
+	w.synced = registration.HasSynced
+	running, _ := l.watches.LoadOrStore(f, w)
+	return running.(*watch)
+}
+
+func (l *Live) version(ctx context.Context, f *fact) string {
+	_, version, err := l.clientFor(ctx, f)
+	if isAbsent(err) {
+		return "absent"
+	}
+	return version
+}
+
+func (l *Live) list(ctx context.Context, f *fact) ([]client.Object, error) {
+	return memoizeForCLI(l, "list "+f.kind.Kind, func() (objects []client.Object, _ error) {
+		from, _, err := l.clientFor(ctx, f)
+		if err != nil {
+			return nil, err
+		}
+		list := f.newList()
+		if err := from.List(ctx, list); err != nil {
+			return nil, err
+		}
+		err = meta.EachListItem(list, func(item runtime.Object) error {
+			objects = append(objects, item.(client.Object))
+			return nil
+		})
+		return objects, err
+	})
+}
+
+func (l *Live) get(ctx context.Context, f *fact, name string) (client.Object, error) {
+	from, _, err := l.clientFor(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	object, key := f.newObject(), client.ObjectKey{Name: name}
+	err = getByName(ctx, from, key, object)
+	// It may have been made a moment ago. An optional one is absent as a rule, which would cost every request a call.
+	if apierrors.IsNotFound(err) && from != l.client && !f.optional {
+		err = getByName(ctx, l.client, key, object)
+	}
+	return object, err
+}
+
+// Warm starts the watch of every fact that is served, so that no request waits for
 // one. Its error says that the nodes are not in sync yet.
 func (l *Live) Warm(ctx context.Context) error {
-	l.inventorySource(ctx)
-	for _, gvk := range []schema.GroupVersionKind{crdKind, topologyKind, schedulerKind} {
-		if _, err := l.optionalMapping(ctx, gvk); err == nil {
-			l.reader(ctx, gvk, NewObject(gvk))
+	for _, f := range allFacts {
+		if !f.lazy {
+			l.version(ctx, f)
 		}
 	}
-	if _, version := l.reader(ctx, nodeKind, &corev1.Node{}); version == "" {
+	if l.version(ctx, nodeFact) == "" {
 		return errors.New("the node cache is not in sync yet")
 	}
 	_, err := l.WorkflowSchema(ctx)
 	return err
-}
-
-// NewObject returns an empty object of a kind.
-func NewObject(gvk schema.GroupVersionKind) *unstructured.Unstructured {
-	object := &unstructured.Unstructured{}
-	object.SetGroupVersionKind(gvk)
-	return object
-}
-
-// NewList returns an empty list of a kind.
-func NewList(gvk schema.GroupVersionKind) *unstructured.UnstructuredList {
-	list := &unstructured.UnstructuredList{}
-	list.SetGroupVersionKind(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
-	return list
-}
-
-func nameKey(kind, name string) string { return kind + " " + name }
-
-// isAbsent reports that an object, or its whole kind, does not exist.
-func isAbsent(err error) bool {
-	return errors.Is(err, preflight.ErrNoKind) || apierrors.IsNotFound(err)
 }

@@ -33,7 +33,7 @@ func derive[T any](m *memo, key, version string, compute func() (T, error)) (T, 
 	found, _ := m.entries.Get(key)
 	kept, _ := found.(entry)
 	if kept.version != version {
-		kept = entry{version, sync.OnceValues(compute)}
+		kept = entry{version: version, get: sync.OnceValues(compute)}
 		m.entries.Add(key, kept)
 	}
 	m.mu.Unlock()
@@ -45,8 +45,8 @@ func derive[T any](m *memo, key, version string, compute func() (T, error)) (T, 
 	return value, err
 }
 
-// once keeps an answer for good in a command, and not at all in the server.
-func once[T any](l *Live, key string, read func() (T, error)) (T, error) {
+// memoizeForCLI reads only once in a command. The server's answers come from its watches, and are never kept.
+func memoizeForCLI[T any](l *Live, key string, read func() (T, error)) (T, error) {
 	if l.cache != nil {
 		return read()
 	}

@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/metrics"
-	"github.com/gantry-admission/gantry/internal/run/preflight"
-	"github.com/gantry-admission/gantry/internal/workflow/reapply"
+	"github.com/gantry-admission/gantry/internal/object/digest"
 )
 
 // sharedFor is how long an accepted object is taken to be accepted again. A
@@ -27,7 +27,7 @@ var errClusterScoped = errors.New("its kind is not namespaced, and Gantry asks o
 
 // DryRun sends a create that stores nothing.
 func (l *Live) DryRun(ctx context.Context, object *unstructured.Unstructured) (warnings []string, err error) {
-	key := reapply.Digest(object.Object) // the namespace is part of it
+	key := digest.Of(object.Object) // the namespace is part of it
 	if kept, ok := l.shared.Get(key); ok {
 		metrics.DryRuns.WithLabelValues("shared").Inc()
 		return kept.([]string), nil
@@ -54,7 +54,7 @@ func (l *Live) DryRun(ctx context.Context, object *unstructured.Unstructured) (w
 	case err == nil:
 		l.shared.Add(key, slices.Clip(warnings), sharedFor)
 	case apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err):
-		return nil, preflight.ErrNoKind // its CRD was deleted since discovery
+		return nil, answer.ErrNoKind // its CRD was deleted since discovery
 	}
 	return warnings, err
 }
@@ -68,4 +68,12 @@ func (warningCollector) HandleWarningHeaderWithContext(ctx context.Context, _ in
 	if warnings, ok := ctx.Value(warningsKey{}).(*[]string); ok && text != "" {
 		*warnings = append(*warnings, text)
 	}
+}
+
+// WithoutDryRuns is a cluster on which pre-flight sends nothing.
+type WithoutDryRuns struct{ *Live }
+
+// DryRun declines.
+func (WithoutDryRuns) DryRun(context.Context, *unstructured.Unstructured) ([]string, error) {
+	return nil, answer.ErrNotChecked
 }

@@ -2,21 +2,21 @@ package cluster
 
 import (
 	"context"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/crd"
-	"github.com/gantry-admission/gantry/internal/run/preflight"
 	"github.com/gantry-admission/gantry/pkg/catalog"
 )
 
@@ -41,17 +41,19 @@ func (f *Files) Hold(object *unstructured.Unstructured) {
 	}
 	kind := object.GroupVersionKind().GroupKind()
 	f.objects[objectKey{kind, object.GetNamespace(), object.GetName()}] = object
-	switch kind.Group {
-	case templates.Group:
-		f.templates[objectKey{kind: kind, name: object.GetName()}] = catalog.NewTemplate(object.Object)
-	case instances.Group:
+	judged, _ := kinds.Find(object.GroupVersionKind())
+	if _, isTemplate := kinds.InstancesOf(judged.Kind); isTemplate {
+		f.templates[templateKey(judged.Kind, object.GetName())] = catalog.NewTemplate(object.Object)
+	}
+	if judged.Template != "" {
 		instance := catalog.NewInstance(object.Object)
-		f.instances[templateKey(instance.Template())] = append(f.instances[templateKey(instance.Template())], instance)
+		key := templateKey(instance.Template())
+		f.instances[key] = append(f.instances[key], instance)
 	}
 }
 
 func templateKey(kind, name string) objectKey {
-	return objectKey{kind: schema.GroupKind{Group: templates.Group, Kind: kind}, name: name}
+	return objectKey{kind: schema.GroupKind{Kind: kind}, name: name}
 }
 
 // Get returns an object of the files.
@@ -61,13 +63,16 @@ func (f *Files) Get(_ context.Context, kind schema.GroupKind, namespace, name st
 			return object.Object, nil
 		}
 	}
-	return nil, preflight.ErrNotChecked
+	return nil, answer.ErrNotChecked
 }
 
-// NamespaceLabels has a namespace's labels only if the files have the Namespace.
-func (f *Files) NamespaceLabels(ctx context.Context, name string) (labels.Set, error) {
-	object, _ := f.Get(ctx, namespaceKind.GroupKind(), "", name)
-	return labels.Merge((&unstructured.Unstructured{Object: object}).GetLabels(), labels.Set{corev1.LabelMetadataName: name}), nil
+// fact returns a cluster-scoped object of the manifests.
+func (f *Files) fact(of *fact, name string) (client.Object, error) {
+	object := f.objects[objectKey{kind: of.kind.GroupKind(), name: name}]
+	if object == nil {
+		return nil, answer.ErrNotChecked
+	}
+	return object, nil
 }
 
 // Template returns a template of the files.
@@ -75,7 +80,7 @@ func (f *Files) Template(_ context.Context, kind, name string, _ bool) (*catalog
 	if template := f.templates[templateKey(kind, name)]; template != nil {
 		return template, nil
 	}
-	return nil, preflight.ErrNotChecked
+	return nil, answer.ErrNotChecked
 }
 
 // TemplateNames is only asked for a template that is known to be missing, which none is.
@@ -89,7 +94,7 @@ func (*Files) ExpectInstance(_, _ map[string]any) {}
 
 // InstanceNames is only asked for a delete, which files cannot hold.
 func (*Files) InstanceNames(context.Context, string, string) ([]types.NamespacedName, error) {
-	return nil, preflight.ErrNotChecked
+	return nil, answer.ErrNotChecked
 }
 
 // Instances visits those of the files, and says that a cluster may have more.
@@ -97,10 +102,8 @@ func (f *Files) Instances(_ context.Context, templateKind, name string, visit fu
 	for _, instance := range f.instances[templateKey(templateKind, name)] {
 		visit(instance)
 	}
-	return preflight.ErrNotChecked
+	return answer.ErrNotChecked
 }
-
-var builtIn = sync.OnceValue(Scheme)
 
 // DryRun refuses what a schema can. It never accepts, since a cluster has more to say.
 func (f *Files) DryRun(_ context.Context, object *unstructured.Unstructured) (warnings []string, _ error) {
@@ -125,5 +128,5 @@ func (f *Files) DryRun(_ context.Context, object *unstructured.Unstructured) (wa
 	if len(errs) > 0 {
 		return warnings, apierrors.NewInvalid(kind.GroupKind(), object.GetName(), errs)
 	}
-	return warnings, preflight.ErrNotChecked
+	return warnings, answer.ErrNotChecked
 }

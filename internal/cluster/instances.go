@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/wait"
 	toolscache "k8s.io/client-go/tools/cache"
 
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/pkg/catalog"
 )
 
@@ -49,14 +49,12 @@ func (l *Live) Instances(ctx context.Context, templateKind, name string, visit f
 	})
 }
 
-func instanceKind(templateKind string) schema.GroupVersionKind {
-	if templateKind == catalog.KindImpulseTemplate {
-		return InstanceKinds[1]
-	}
-	return InstanceKinds[0]
+func instanceKind(templateKind string) string {
+	instances, _ := kinds.InstancesOf(templateKind)
+	return instances.Kind
 }
 
-func (l *Live) eachInstance(ctx context.Context, kind schema.GroupVersionKind, template string, visit func(*Stored) error) error {
+func (l *Live) eachInstance(ctx context.Context, kind, template string, visit func(*Stored) error) error {
 	store := l.stores[kind]
 	visitUser := func(s *Stored) error {
 		if s == nil || s.Template != template || s.DeletionTimestamp != nil {
@@ -92,7 +90,7 @@ func (l *Live) eachInstance(ctx context.Context, kind schema.GroupVersionKind, t
 
 // isCurrent waits a moment for the watch to have as many instances as the API
 // server, and every write for the template that this replica has admitted.
-func (l *Live) isCurrent(ctx context.Context, kind schema.GroupVersionKind, template string) (bool, error) {
+func (l *Live) isCurrent(ctx context.Context, kind, template string) (bool, error) {
 	store := l.stores[kind]
 	if !store.HasSynced() {
 		return false, nil
@@ -113,7 +111,7 @@ func (l *Live) isCurrent(ctx context.Context, kind schema.GroupVersionKind, temp
 
 // awaitedWrite is an admitted write of an instance that the watch has not brought yet.
 type awaitedWrite struct {
-	kind       schema.GroupVersionKind
+	kind       string
 	generation int64
 	templates  []string
 }
@@ -123,11 +121,11 @@ func (l *Live) ExpectInstance(instance, old map[string]any) {
 	written := unstructured.Unstructured{Object: instance}
 	_, template := catalog.NewInstance(instance).Template()
 	_, oldTemplate := catalog.NewInstance(old).Template()
-	write := awaitedWrite{kind: written.GroupVersionKind(), generation: written.GetGeneration(), templates: []string{template, oldTemplate}}
+	write := awaitedWrite{kind: written.GetKind(), generation: written.GetGeneration(), templates: []string{template, oldTemplate}}
 	l.awaited.Add(written.GetUID(), write, trailingFor)
 }
 
-func (l *Live) awaits(kind schema.GroupVersionKind, template string) bool {
+func (l *Live) awaits(kind, template string) bool {
 	return slices.ContainsFunc(l.awaited.Keys(), func(uid any) bool {
 		entry, _ := l.awaited.Get(uid)
 		write, _ := entry.(awaitedWrite)

@@ -38,7 +38,7 @@ const (
 // that, if the cache has no node for it, or if the cache was just seen to trail.
 func (l *Live) Fleet(ctx context.Context, target fleet.Target, topologyKey string, fresh bool) (*fit.Fleet, error) {
 	cached, err := l.selectNodes(ctx, target, topologyKey)
-	if err != nil || cached.reread == nil || !fresh && len(cached.Nodes) > 0 && !l.trails(nodeKind.Kind, "") {
+	if err != nil || cached.reread == nil || !fresh && len(cached.Nodes) > 0 && !l.trails(nodeFact.kind.Kind, "") {
 		return cached.Fleet, err
 	}
 	options := &client.ListOptions{LabelSelector: cached.reread}
@@ -49,7 +49,7 @@ func (l *Live) Fleet(ctx context.Context, target fleet.Target, topologyKey strin
 	if !answered || slices.EqualFunc(nodes, cached.labelled, sameNode) {
 		return cached.Fleet, nil
 	}
-	l.ExpectChange(nodeKind.Kind, "")
+	l.ExpectChange(nodeFact.kind.Kind, "")
 	return cached.from.withNodes(cached.labelled, nodes).fleet(target, topologyKey), nil
 }
 

@@ -1,5 +1,5 @@
-// Package cluster gives the engine its view of a cluster, twice: Live asks an
-// API server, and Offline answers from files.
+// Package cluster answers what the checks ask of a cluster, in three views: Live
+// asks an API server, Offline reads files, and Hybrid puts files on top of Live.
 package cluster
 
 import (
@@ -20,7 +20,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gantry-admission/gantry/internal/run/preflight"
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
+	"github.com/gantry-admission/gantry/internal/kinds"
 )
 
 const (
@@ -33,25 +34,47 @@ const (
 // Live reads through informers where they are in sync, and from the API server
 // where they are not. It works with any of the CRDs missing, and notices their arrival.
 type Live struct {
+	reader
 	client client.Client
 	cache  cache.Cache // nil for a command, which asks each thing once
 
-	stores   map[schema.GroupVersionKind]*Store
+	stores   map[string]*Store // by the name of a judged kind
 	compiled *compiledTemplates
 	awaited  *expiring.LRUExpireCache // of an instance's UID to its awaitedWrite
 
 	mappings  sync.Map // of schema.GroupVersionKind to *meta.RESTMapping
-	watches   sync.Map // of schema.GroupVersionKind to *watch
+	watches   sync.Map // of *fact to *watch
 	absent    *expiring.LRUExpireCache
 	shared    *expiring.LRUExpireCache
 	trailing  *expiring.LRUExpireCache
 	slots     chan struct{}
-	derived   *memo
 	discovery singleflight.Group
 }
 
-// NewLive connects to a cluster. informers may be nil.
-func NewLive(config *rest.Config, informers cache.Cache) (*Live, error) {
+// NewWatched connects a server to a cluster. Its watches run in [Live.Start].
+func NewWatched(config *rest.Config) (*Live, error) {
+	l, err := NewLive(config)
+	if err != nil {
+		return nil, err
+	}
+	l.cache, err = cache.New(config, cacheOptions())
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the cluster: %w", err)
+	}
+	for _, k := range kinds.All {
+		if k.Template == "" {
+			continue
+		}
+		l.Watch(k.Template)
+		if _, err := l.Watch(k.Kind).AddEventHandler(l.arrivals()); err != nil {
+			return nil, err
+		}
+	}
+	return l, nil
+}
+
+// NewLive connects a command to a cluster.
+func NewLive(config *rest.Config) (*Live, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // the API server's own fairness decides, not a limiter that requests queue in
 	config.WarningHandler, config.WarningHandlerWithContext = nil, warningCollector{}
@@ -71,30 +94,24 @@ func NewLive(config *rest.Config, informers cache.Cache) (*Live, error) {
 		compiled: newCompiledTemplates(),
 		awaited:  expiring.NewLRUExpireCache(maxDerived),
 		client:   c,
-		cache:    informers,
 		absent:   expiring.NewLRUExpireCache(64),
 		shared:   expiring.NewLRUExpireCache(4096),
 		slots:    make(chan struct{}, maxDryRuns),
-		derived:  newMemo(maxDerived),
 		trailing: expiring.NewLRUExpireCache(maxDerived),
 	}
-	for i, kind := range InstanceKinds {
-		l.Watch(TemplateKinds[i])
-		if _, err := l.Watch(kind).AddEventHandler(l.arrivals()); err != nil {
-			return nil, err
-		}
-	}
+	l.reader = reader{source: l, derived: newMemo(maxDerived)}
 	return l, nil
 }
 
-func newStores(config *rest.Config) (map[schema.GroupVersionKind]*Store, error) {
-	stores := map[schema.GroupVersionKind]*Store{}
-	for _, kind := range JudgedKinds {
-		r, err := newResource(config, kind)
+func newStores(config *rest.Config) (map[string]*Store, error) {
+	stores := map[string]*Store{}
+	for _, k := range kinds.All {
+		r, err := newResource(config, k.GroupVersionKind)
 		if err != nil {
 			return nil, err
 		}
-		if stores[kind], err = newStore(r); err != nil {
+		stores[k.Kind], err = newStore(r)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -118,7 +135,7 @@ func (l *Live) mapping(ctx context.Context, gvk schema.GroupVersionKind) (*meta.
 	if known, ok := l.mappings.Load(gvk); ok {
 		return known.(*meta.RESTMapping), nil
 	}
-	answer := l.discovery.DoChan(gvk.String(), func() (any, error) {
+	discovered := l.discovery.DoChan(gvk.String(), func() (any, error) {
 		found, err := l.client.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version)
 		if err == nil {
 			l.mappings.Store(gvk, found)
@@ -128,9 +145,9 @@ func (l *Live) mapping(ctx context.Context, gvk schema.GroupVersionKind) (*meta.
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
-	case result := <-answer:
+	case result := <-discovered:
 		if meta.IsNoMatchError(result.Err) {
-			return nil, preflight.ErrNoKind
+			return nil, answer.ErrNoKind
 		}
 		return result.Val.(*meta.RESTMapping), result.Err
 	}
@@ -143,7 +160,7 @@ const absentFor = 2 * time.Second
 // optionalMapping is mapping for kinds whose absence only means "unknown".
 func (l *Live) optionalMapping(ctx context.Context, gvk schema.GroupVersionKind) (*meta.RESTMapping, error) {
 	if _, absent := l.absent.Get(gvk); absent {
-		return nil, preflight.ErrNoKind
+		return nil, answer.ErrNoKind
 	}
 	mapping, err := l.mapping(ctx, gvk)
 	if isAbsent(err) {

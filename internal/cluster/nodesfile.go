@@ -1,18 +1,63 @@
 package cluster
 
 import (
+	"context"
 	"io"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	resourcev1 "k8s.io/api/resource/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
-	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/pkg/fleet"
 )
+
+// Nodes stands in for a cluster's hardware. The zero value has none.
+type Nodes struct {
+	// Targeted says that these are the target nodes already, and not a whole cluster.
+	Targeted bool
+	// MadeUp marks a profile. Given, if set, are the facts that it stands for.
+	MadeUp bool
+	Given  *fleet.Facts
+
+	objects map[*fact][]client.Object
+	// partial says that a kind with no objects may only have been left out.
+	partial bool
+	derived *memo
+}
+
+// Profile returns the one made-up node of a platform and an architecture.
+func Profile(platform, arch string) (Nodes, error) {
+	node, err := fleet.Profile(platform, arch)
+	return Nodes{objects: map[*fact][]client.Object{nodeFact: {node}}, Targeted: true, MadeUp: true}, err
+}
+
+func (n Nodes) version(context.Context, *fact) string {
+	if n.derived == nil {
+		return "" // nothing is worth keeping of one node
+	}
+	return forGood
+}
+
+func (n Nodes) list(_ context.Context, f *fact) ([]client.Object, error) {
+	if n.partial && n.objects[f] == nil {
+		return nil, answer.ErrNotChecked
+	}
+	return n.objects[f], nil
+}
+
+func (n Nodes) get(_ context.Context, f *fact, name string) (client.Object, error) {
+	for _, object := range n.objects[f] {
+		if object.GetName() == name {
+			return object, nil
+		}
+	}
+	return nil, answer.ErrNotChecked
+}
 
 // ReadNodes reads a nodes file. A bare list is nvcrectl's form, and holds the
 // target nodes. Anything else is taken as a cluster, such as kubectl prints:
@@ -22,7 +67,7 @@ func ReadNodes(name string, stdin io.Reader) (Nodes, error) {
 	if err != nil {
 		return Nodes{}, err
 	}
-	var nodes Nodes
+	nodes := Nodes{objects: map[*fact][]client.Object{}, derived: newMemo(len(allFacts))}
 	if len(documents) == 1 {
 		_, nodes.Targeted = documents[0].Value.([]any)
 	}
@@ -31,40 +76,40 @@ func ReadNodes(name string, stdin io.Reader) (Nodes, error) {
 			return Nodes{}, err
 		}
 	}
-	if len(nodes.Nodes) == 0 {
+	if len(nodes.objects[nodeFact]) == 0 {
 		return Nodes{}, &manifest.Error{File: name, Message: "has no Node; make one with `kubectl get nodes -o yaml`"}
 	}
-	nodes.SlicesUnknown = nodes.Slices == nil && documents[0].Kind() != SnapshotKind
+	nodes.partial = documents[0].Kind() != SnapshotKind
 	return nodes, nil
 }
 
-func (n *Nodes) add(d manifest.Document) error {
-	name := fieldpath.At[string](d.Object(), "metadata", "name")
-	switch kind := d.Kind(); {
-	case d.Object() == nil:
+// add skips the kinds that are no facts of hardware.
+func (n Nodes) add(d manifest.Document) error {
+	if d.Object() == nil {
 		return d.Errorf("", "is not a Node; make the file with `kubectl get nodes -o yaml`")
-	case kind == nodeKind.Kind || kind == "" && (d.Object()["metadata"] != nil || d.Object()["spec"] != nil):
-		node := &corev1.Node{}
-		n.Nodes = append(n.Nodes, node)
-		return decodeDocument(d, node)
-	case kind == sliceKind.Kind:
-		slice := &resourcev1.ResourceSlice{}
-		n.Slices = append(n.Slices, slice)
-		return decodeDocument(d, slice)
-	case kind == topologyKind.Kind:
-		if n.NUMA.Topologies == nil {
-			n.NUMA.Topologies = map[string]*fit.Topology{}
+	}
+	kind := d.Kind()
+	if kind == "" && (d.Object()["metadata"] != nil || d.Object()["spec"] != nil) {
+		kind = nodeFact.kind.Kind
+	}
+	for _, f := range allFacts {
+		if f.offline == nodesFile && f.kind.Kind == kind {
+			object := f.newObject()
+			n.objects[f] = append(n.objects[f], object)
+			return decodeDocument(d, object)
 		}
-		n.NUMA.Topologies[name] = fit.ReadTopology(d.Object())
-	case kind == schedulerKind.Kind:
-		n.NUMA.Scheduler = fit.ReadScheduler(d.Object())
-	case kind == "" || strings.EqualFold(kind, nodeKind.Kind):
+	}
+	if kind == "" || strings.EqualFold(kind, nodeFact.kind.Kind) {
 		return d.Errorf("kind", "is not a Node; it needs kind: Node, and metadata with its labels")
 	}
 	return nil
 }
 
-func decodeDocument(d manifest.Document, into any) error {
+func decodeDocument(d manifest.Document, into client.Object) error {
+	if untyped, isUntyped := into.(*unstructured.Unstructured); isUntyped {
+		untyped.Object = d.Object()
+		return nil
+	}
 	for key, value := range fieldpath.At[map[string]any](d.Object(), "metadata", "labels") {
 		if _, ok := value.(string); !ok && value != nil {
 			return d.Errorf("metadata.labels."+key, "the label %s must be a string; put its value in quotes", finding.Quote(key))

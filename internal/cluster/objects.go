@@ -2,39 +2,30 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/object/crd"
-)
-
-const workflowCRD = "workflows." + nvcre.Group
-
-var (
-	crdKind       = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
-	namespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
 )
 
 // WorkflowSchema returns the schema that the cluster serves, or the stand-in
 // where it has none or the caller may not read it.
 func (l *Live) WorkflowSchema(ctx context.Context) (*crd.Schema, error) {
-	return once(l, "schema", func() (*crd.Schema, error) { return l.readSchema(ctx) })
+	return memoizeForCLI(l, "schema", func() (*crd.Schema, error) { return l.readSchema(ctx) })
 }
 
 func (l *Live) readSchema(ctx context.Context) (*crd.Schema, error) {
-	object := NewObject(crdKind)
-	reader, _ := l.reader(ctx, crdKind, object)
-	err := l.getFresh(ctx, reader, client.ObjectKey{Name: workflowCRD}, object)
+	object, err := l.get(ctx, workflowCRDFact, workflowCRDFact.onlyName)
 	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 		return crd.Workflow(), nil
 	} else if err != nil {
@@ -42,34 +33,19 @@ func (l *Live) readSchema(ctx context.Context) (*crd.Schema, error) {
 	}
 	return derive(l.derived, "schema", object.GetResourceVersion(), func() (*crd.Schema, error) {
 		var definition apiextensionsv1.CustomResourceDefinition
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &definition); err != nil {
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.(*unstructured.Unstructured).Object, &definition); err != nil {
 			return nil, fmt.Errorf("reading the Workflow CRD: %w", err)
 		}
 		return crd.New(&definition, "v1alpha1")
 	})
 }
 
-// NamespaceLabels returns the labels that a policy's scopes select by. A
-// namespace that does not exist has only the label of its name.
-func (l *Live) NamespaceLabels(ctx context.Context, name string) (labels.Set, error) {
-	var namespace corev1.Namespace
-	reader, _ := l.reader(ctx, namespaceKind, &corev1.Namespace{})
-	if err := l.getFresh(ctx, reader, client.ObjectKey{Name: name}, &namespace); client.IgnoreNotFound(err) != nil {
-		return nil, fmt.Errorf("reading the namespace: %w", err)
-	}
-	return labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: name}), nil
-}
-
-// getFresh asks the API server after a cache miss, for an object made a moment ago.
-func (l *Live) getFresh(ctx context.Context, reader client.Reader, key client.ObjectKey, into client.Object) error {
+// getByName spares a client the names that it would refuse to send.
+func getByName(ctx context.Context, from client.Reader, key client.ObjectKey, into client.Object) error {
 	if !isName(key.Name) {
 		return apierrors.NewNotFound(schema.GroupResource{}, key.Name)
 	}
-	err := reader.Get(ctx, key, into)
-	if apierrors.IsNotFound(err) && reader != l.client {
-		return l.client.Get(ctx, key, into)
-	}
-	return err
+	return from.Get(ctx, key, into)
 }
 
 // Get reads an object from the API server, in its kind's preferred version.
@@ -82,7 +58,7 @@ func (l *Live) Get(ctx context.Context, kind schema.GroupKind, namespace, name s
 		namespace = ""
 	}
 	object := NewObject(mapping.GroupVersionKind)
-	if err := l.getFresh(ctx, l.client, client.ObjectKey{Namespace: namespace, Name: name}, object); err != nil {
+	if err := getByName(ctx, l.client, client.ObjectKey{Namespace: namespace, Name: name}, object); err != nil {
 		return nil, err
 	}
 	return object.Object, nil
@@ -90,3 +66,46 @@ func (l *Live) Get(ctx context.Context, kind schema.GroupKind, namespace, name s
 
 // isName is false for a text that no object can be called.
 func isName(text string) bool { return text != "" && len(rest.IsValidPathSegmentName(text)) == 0 }
+
+const pageSize = 1000
+
+// Each visits the objects of a kind page by page, in one namespace or in all. A
+// kind that is not served has none.
+func (l *Live) Each(ctx context.Context, gvk schema.GroupVersionKind, namespace string, visit func(*unstructured.Unstructured) error) error {
+	_, err := l.mapping(ctx, gvk)
+	for next := ""; err == nil; {
+		page := newList(gvk)
+		err = l.client.List(ctx, page, client.InNamespace(namespace), client.Limit(pageSize), client.Continue(next))
+		for i := 0; i < len(page.Items) && err == nil; i++ {
+			err = visit(&page.Items[i])
+		}
+		next = page.GetContinue()
+		if next == "" {
+			break
+		}
+	}
+	if isAbsent(err) {
+		return nil
+	}
+	return err
+}
+
+// NewObject returns an empty object of a kind.
+func NewObject(gvk schema.GroupVersionKind) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(gvk)
+	return object
+}
+
+func newList(gvk schema.GroupVersionKind) *unstructured.UnstructuredList {
+	list := &unstructured.UnstructuredList{}
+	list.SetGroupVersionKind(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
+	return list
+}
+
+func nameKey(kind, name string) string { return kind + " " + name }
+
+// isAbsent reports that an object, or its whole kind, does not exist.
+func isAbsent(err error) bool {
+	return errors.Is(err, answer.ErrNoKind) || apierrors.IsNotFound(err)
+}

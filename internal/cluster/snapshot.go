@@ -1,16 +1,18 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/node/smi"
 	"github.com/gantry-admission/gantry/internal/run/fit"
@@ -40,21 +42,20 @@ type NodeFacts struct {
 	DroppedBy fleet.Filter `json:"droppedBy,omitempty"`
 }
 
-// Facts describes each node, in the inventory's order.
-func (n Nodes) Facts() []NodeFacts {
-	dra, products := n.DRAGPUs(), n.DRAProducts()
-	all := make([]NodeFacts, len(n.Nodes))
-	for i, node := range n.Nodes {
+// Describe returns the facts of each node, in the inventory's order.
+func Describe(inventory fleet.Inventory, numa fit.NUMA) []NodeFacts {
+	dra, products := inventory.DRAGPUs(), inventory.DRAProducts()
+	all := make([]NodeFacts, len(inventory.Nodes))
+	for i, node := range inventory.Nodes {
 		f := NodeFacts{Name: node.Name, ProviderID: node.Spec.ProviderID, Platform: fleet.Platform(node), Serials: map[string]string{}}
 		id, err := fleet.ParseProviderID(f.ProviderID)
-		if f.Provider, f.InstanceID = id.Provider, id.Instance; err != nil && !errors.Is(err, fleet.ErrNoProviderID) {
+		f.Provider, f.InstanceID = id.Provider, id.Instance
+		if err != nil && !errors.Is(err, fleet.ErrNoProviderID) {
 			f.ProviderIDError = err.Error()
 		}
-		if f.Architecture = fleet.Architecture(node.Labels[fleet.LabelGPUProduct]); f.Architecture == "" {
-			f.Architecture = fleet.Architecture(products[node.Name])
-		}
+		f.Architecture = cmp.Or(fleet.Architecture(node.Labels[fleet.LabelGPUProduct]), fleet.Architecture(products[node.Name]))
 		f.GPUs, f.GPUSource = fit.GPUs(node, dra)
-		if topology := n.NUMA.Topologies[node.Name]; topology != nil {
+		if topology := numa.Topologies[node.Name]; topology != nil {
 			f.NUMAPolicy, f.NUMAScope = topology.Policy, topology.Scope
 		}
 		for key, value := range node.Labels {
@@ -69,45 +70,54 @@ func (n Nodes) Facts() []NodeFacts {
 
 // Snapshot returns a nodes file with only what Gantry reads. Each Node has its
 // facts beside it, for people and scripts; reading the file ignores them.
-func (l *Live) Snapshot(ctx context.Context, nodes Nodes, facts []NodeFacts) (map[string]any, error) {
-	var items []any
-	var errs []error
-	convert := func(typed any) map[string]any {
-		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
-		errs = append(errs, err)
-		return fields
-	}
-	add := func(kind schema.GroupVersionKind, fields map[string]any) {
-		item := unstructured.Unstructured{Object: fields}
-		item.SetGroupVersionKind(kind)
-		item.SetResourceVersion("")
-		items = append(items, fields)
-	}
-	for i, node := range nodes.Nodes {
-		fields := convert(stripNode(node))
-		unstructured.RemoveNestedField(fields, "status", "nodeInfo")
-		unstructured.RemoveNestedField(fields, "status", "daemonEndpoints")
-		fields["facts"] = convert(&facts[i])
-		add(nodeKind, fields)
-	}
-	for _, slice := range nodes.Slices {
-		if slices.ContainsFunc(nodes.Nodes, func(n *corev1.Node) bool { return slice.Spec.NodeName != nil && n.Name == *slice.Spec.NodeName }) {
-			add(sliceKind, convert(stripSlice(slice)))
-		}
-	}
-	for _, kind := range []schema.GroupVersionKind{topologyKind, schedulerKind} {
-		err := l.Each(ctx, kind, "", func(object *unstructured.Unstructured) error {
-			object.Object["metadata"] = map[string]any{"name": object.GetName(), "generation": object.GetGeneration()}
-			add(kind, object.Object)
-			return nil
-		})
-		if !apierrors.IsForbidden(err) { // the facts then say nothing of NUMA either
-			errs = append(errs, err)
-		}
+func (r reader) Snapshot(ctx context.Context, described []NodeFacts) (map[string]any, error) {
+	byNode := map[string]*NodeFacts{}
+	for i, node := range described {
+		byNode[node.Name] = &described[i]
 	}
 	kind := SnapshotKind
-	if nodes.SlicesUnknown {
-		kind = "List"
+	var items []any
+	for _, f := range allFacts {
+		if f.offline != nodesFile {
+			continue
+		}
+		objects, err := r.source.list(ctx, f)
+		switch {
+		case err == nil || isAbsent(err):
+		case f == sliceFact:
+			kind = "List"
+		case !apierrors.IsForbidden(err): // what the caller may not read is unknown to them anyway
+			return nil, err
+		}
+		for _, object := range objects {
+			if slice, isSlice := object.(*resourcev1.ResourceSlice); isSlice && byNode[ptr.Deref(slice.Spec.NodeName, "")] == nil {
+				continue
+			}
+			item, err := snapshotItem(f, object, byNode)
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, item)
+		}
 	}
-	return map[string]any{"apiVersion": "gantry.admission/v1alpha1", "kind": kind, "items": items}, errors.Join(errs...)
+	return map[string]any{"apiVersion": "gantry.admission/v1alpha1", "kind": kind, "items": items}, nil
+}
+
+func snapshotItem(f *fact, object client.Object, byNode map[string]*NodeFacts) (map[string]any, error) {
+	if f.keep != nil {
+		object = f.keep(object)
+	}
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	if err != nil {
+		return nil, err
+	}
+	item := unstructured.Unstructured{Object: fields}
+	item.SetGroupVersionKind(f.kind)
+	item.SetResourceVersion("")
+	if f == nodeFact {
+		unstructured.RemoveNestedField(fields, "status", "nodeInfo")
+		unstructured.RemoveNestedField(fields, "status", "daemonEndpoints")
+		fields["facts"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(byNode[object.GetName()])
+	}
+	return fields, err
 }

@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -97,21 +96,24 @@ func asStored(objects []any) []*Stored {
 }
 
 // Watch returns the store of a judged kind. Call it before [Live.Start].
-func (l *Live) Watch(kind schema.GroupVersionKind) *Store {
+func (l *Live) Watch(kind string) *Store {
 	l.stores[kind].wanted = true
 	return l.stores[kind]
 }
 
-// Start runs the watches of the judged kinds until the context ends.
+// Start runs the watches until the context ends.
 func (l *Live) Start(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
 	var watches sync.WaitGroup
 	for _, store := range l.stores {
 		if store.wanted {
 			watches.Go(func() { store.run(ctx) })
 		}
 	}
+	err := l.cache.Start(ctx)
+	stop()
 	watches.Wait()
-	return nil
+	return err
 }
 
 // NeedLeaderElection is false, since every replica judges by the watches.
@@ -131,7 +133,7 @@ func (l *Live) withText(ctx context.Context, s *Stored) (*Stored, error) {
 	if s == nil || s.text != nil {
 		return s, nil
 	}
-	whole, err := l.stores[s.GroupVersionKind()].resource.get(ctx, keyOf(s))
+	whole, err := l.stores[s.Kind].resource.get(ctx, keyOf(s))
 	if err != nil {
 		return nil, fmt.Errorf("reading a %s: %w", s.Kind, err)
 	}

@@ -12,10 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/utils/lru"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	"github.com/gantry-admission/gantry/internal/node/devices"
 )
@@ -42,16 +42,6 @@ func newInformer(source toolscache.ListerWatcher, example runtime.Object, resync
 		}
 	}
 	return toolscache.NewSharedIndexInformer(source, example, resync, indexers)
-}
-
-func strip(object any) (any, error) {
-	switch o := object.(type) {
-	case *corev1.Node:
-		return stripNode(o), nil
-	case *resourcev1.ResourceSlice:
-		return stripSlice(o), nil
-	}
-	return cache.TransformStripManagedFields()(object)
 }
 
 // stripNode keeps what selection and fit read. The nodes of a pool repeat most
@@ -112,5 +102,13 @@ func stripSlice(slice *resourcev1.ResourceSlice) *resourcev1.ResourceSlice {
 		}
 		stripped.Spec.Devices = append(stripped.Spec.Devices, kept)
 	}
+	return stripped
+}
+
+// stripMetadata keeps all else of an object.
+func stripMetadata(object *unstructured.Unstructured) *unstructured.Unstructured {
+	stripped := &unstructured.Unstructured{Object: maps.Clone(object.Object)}
+	stripped.Object["metadata"] = map[string]any{"name": object.GetName(), "generation": object.GetGeneration()}
+	stripped.SetResourceVersion(object.GetResourceVersion())
 	return stripped
 }

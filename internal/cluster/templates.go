@@ -14,11 +14,11 @@ import (
 
 // Template returns nil if there is none of that name. fresh goes past the watch.
 func (l *Live) Template(ctx context.Context, kind, name string, fresh bool) (*catalog.Template, error) {
-	return once(l, nameKey(kind, name), func() (*catalog.Template, error) { return l.readTemplate(ctx, kind, name, fresh) })
+	return memoizeForCLI(l, nameKey(kind, name), func() (*catalog.Template, error) { return l.readTemplate(ctx, kind, name, fresh) })
 }
 
 func (l *Live) readTemplate(ctx context.Context, kind, name string, fresh bool) (_ *catalog.Template, err error) {
-	store, key := l.stores[templates.WithKind(kind)], types.NamespacedName{Name: name}
+	store, key := l.stores[kind], types.NamespacedName{Name: name}
 	stored := store.Find(key)
 	if stored == nil || fresh || l.trails(kind, name) { // it may have been made a moment ago
 		stored, err = store.resource.get(ctx, key)
@@ -41,7 +41,7 @@ func (l *Live) readTemplate(ctx context.Context, kind, name string, fresh bool) 
 
 // TemplateNames returns the names that are known, for hints.
 func (l *Live) TemplateNames(ctx context.Context, kind string) (names []string) {
-	store := l.stores[templates.WithKind(kind)]
+	store := l.stores[kind]
 	if store.HasSynced() {
 		return store.GetStore().ListKeys()
 	}

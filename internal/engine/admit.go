@@ -17,47 +17,35 @@ import (
 // pruning and defaults, Mutate, the CRD's validation and Validate. It returns
 // the object that would be stored. An update is judged as a replace.
 func (e *Engine) Admit(ctx context.Context, req Request, schema *crd.Schema) (map[string]any, Verdict, error) {
-	r, err := e.begin(ctx, req)
-	if err != nil {
-		return nil, Verdict{}, err
-	}
-	if verdict, past := r.checkSize(); past {
-		return req.Object, verdict, nil
-	}
-	req.Object = runtime.DeepCopyJSON(req.Object)
-	var j judgement
-	for _, path := range schema.Decode(req.Object) {
-		j.add(finding.New(finding.PreflightUnknownField, field.NewPath(path), "is not a field of a %s and would be dropped; remove it, or check its spelling", req.kind()))
-	}
-	stored, verdict, err := e.Mutate(ctx, req)
-	if err != nil {
-		return nil, Verdict{}, err
-	}
-	if !verdict.Denied() {
+	stored := req.Object
+	var ofWebhooks Verdict
+	ofCRD, err := e.Run(ctx, req, func(ctx context.Context, review *Review) (err error) {
+		req.Object = runtime.DeepCopyJSON(req.Object)
+		for _, path := range schema.Decode(req.Object) {
+			review.Add(finding.New(finding.PreflightUnknownField, field.NewPath(path), "is not a field of a %s and would be dropped; remove it, or check its spelling", req.Kind()))
+		}
+
+		stored, ofWebhooks, err = e.Mutate(ctx, req)
+		if err != nil || ofWebhooks.Denied() {
+			return err
+		}
 		req.Object = stored
 		validated, err := e.Validate(ctx, req)
-		if err != nil {
-			return nil, Verdict{}, err
-		}
-		verdict = validated.and(verdict)
+		ofWebhooks = validated.and(ofWebhooks)
+
 		// Gantry's own words are the better ones, where it has found the same fault.
-		j.add(refusedByCRD(req.kind(), schema.Validate(stored), verdict.With(finding.Deny))...)
+		review.Add(review.Refusals(schema.Validate(stored), ofWebhooks.With(finding.Deny))...)
+		return err
+	})
+	if err != nil {
+		return nil, Verdict{}, err
 	}
-	return stored, verdict.and(r.rule(j)), nil
+	return stored, ofWebhooks.and(ofCRD), nil
 }
 
-func (v Verdict) and(other Verdict) Verdict {
-	known := sets.New(v.Rulings...)
-	for _, ruling := range other.Rulings {
-		if !known.Has(ruling) {
-			v.Rulings = append(v.Rulings, ruling)
-		}
-	}
-	return v
-}
-
-// refusedByCRD leaves out the fields that have a finding already.
-func refusedByCRD(kind string, errs field.ErrorList, known []finding.Finding) []finding.Finding {
+// Refusals returns a CRD's errors, each under the rule that speaks for its field.
+// It leaves out the fields that have one of the known findings.
+func (r *Review) Refusals(errs field.ErrorList, known []finding.Finding) []finding.Finding {
 	covered := sets.New[string]()
 	for _, f := range known {
 		covered.Insert(fieldpath.Ancestry(f.Path)...)
@@ -65,28 +53,15 @@ func refusedByCRD(kind string, errs field.ErrorList, known []finding.Finding) []
 	var found []finding.Finding
 	for _, err := range errs {
 		if !covered.Has(err.Field) {
-			found = append(found, finding.New(ruleOf(kind, err.Field), field.NewPath(err.Field), "%s", crd.Explain(err)))
+			speaker := r.Policy.Rules().Speaker(r.family, specField(err.Field))
+			found = append(found, finding.New(finding.Rule(speaker), field.NewPath(err.Field), "%s", crd.Explain(err)))
 		}
 	}
 	return found
 }
 
-// ruleOf returns the rule that is about a field.
-func ruleOf(kind, path string) finding.Rule {
-	name, _, _ := strings.Cut(strings.ReplaceAll(strings.TrimPrefix(path, "spec."), "[", "."), ".")
-	rules, otherwise := map[string]finding.Rule{
-		"templateRef": finding.InstanceTemplate, "mode": finding.InstanceMode, "workload": finding.InstanceMode, "secrets": finding.InstanceSecrets,
-	}, finding.InstanceConfig
-	switch {
-	case kind == KindWorkflow:
-		rules, otherwise = map[string]finding.Rule{"overrides": finding.WorkflowOverride}, finding.WorkflowResolved
-	case strings.HasSuffix(kind, "Template"):
-		rules, otherwise = map[string]finding.Rule{
-			"version": finding.CatalogVersion, "image": finding.ImageReference, "supportedModes": finding.CatalogModes, "secretSchema": finding.CatalogSecrets,
-		}, finding.CatalogExecution
-	}
-	if rule, ok := rules[name]; ok {
-		return rule
-	}
-	return otherwise
+// specField returns the first key of a path below spec.
+func specField(path string) string {
+	below := strings.TrimPrefix(path, "spec.")
+	return below[:strings.IndexAny(below+".", ".[")]
 }

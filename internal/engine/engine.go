@@ -1,136 +1,87 @@
-// Package engine is where Gantry decides. The webhooks, the commands and the
-// audit all call it, and so get the same findings.
+// Package engine is the flow that every object goes through: its size, its kind's
+// checks, its old faults and the policy. It knows no kind. The webhooks, the
+// commands and the audit all call it, and so get the same findings.
 package engine
 
 import (
 	"context"
-	"reflect"
 
-	"k8s.io/apimachinery/pkg/types"
-
-	authenticationv1 "k8s.io/api/authentication/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/policy"
-	"github.com/gantry-admission/gantry/internal/run/fit"
-	"github.com/gantry-admission/gantry/internal/run/preflight"
-	"github.com/gantry-admission/gantry/pkg/catalog"
-	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
 type object = map[string]any
 
-// KindWorkflow is the kind that is resolved. The others are pkg/catalog's.
-const KindWorkflow = "Workflow"
-
-// Cluster is what the engine needs to know. A method may answer
-// preflight.ErrNotChecked. fresh asks for the latest state, past any cache.
-type Cluster interface {
-	preflight.API
-
-	WorkflowSchema(ctx context.Context) (*crd.Schema, error)
-	Fleet(ctx context.Context, target fleet.Target, topologyKey string, fresh bool) (*fit.Fleet, error)
-	NUMA(ctx context.Context) fit.NUMA
-	NamespaceLabels(ctx context.Context, name string) (labels.Set, error)
-
-	// Template returns nil if there is none.
-	Template(ctx context.Context, kind, name string, fresh bool) (*catalog.Template, error)
-	TemplateNames(ctx context.Context, kind string) []string
-	// ExpectChange says that a template is about to be updated or deleted.
-	ExpectChange(kind, name string)
-	// ExpectInstance says that a create or an update of an instance has been admitted.
-	ExpectInstance(instance, old map[string]any)
-	// InstanceNames returns those of a template's instances that are not being deleted.
-	InstanceNames(ctx context.Context, templateKind, name string) ([]types.NamespacedName, error)
-	// Instances visits the same ones.
-	Instances(ctx context.Context, templateKind, name string, visit func(*catalog.Instance)) error
-}
-
 // Engine judges objects for one cluster. It is safe for concurrent use.
+// An error of its methods means that it could not decide.
 type Engine struct {
-	Cluster Cluster
+	// Kinds are by name. An object of another kind passes.
+	Kinds      map[string]Kind
+	Namespaces Namespaces
 	// Policy returns the policy in force. A request is judged by one throughout.
 	Policy func() *policy.Policy
 }
 
-// Request is a create (Old is nil), a delete (Object is nil) or an update. The
-// engine changes neither object.
-type Request struct {
-	Object, Old  map[string]any
-	Namespace    string
-	User         authenticationv1.UserInfo
-	FieldManager string
-	DryRun       bool
-	// Hurried says that the requester allowed less time than the webhook has.
-	Hurried bool
-	// Oversized says that Object has more than MaxValues values, and holds only its outline.
-	Oversized bool
+// Namespaces gives the labels that a policy's scopes select by.
+type Namespaces interface {
+	NamespaceLabels(ctx context.Context, name string) (labels.Set, error)
 }
 
-// Validate judges the object that would be stored. An error means that it could not decide.
-func (e *Engine) Validate(ctx context.Context, req Request) (Verdict, error) {
-	deletesAgain := req.Object == nil && req.terminating()
-	keepsSpec := req.Object != nil && req.Old != nil && req.sameSpec()
-	if deletesAgain || keepsSpec {
-		return Verdict{}, nil
-	}
-	r, err := e.begin(ctx, req)
+// Run takes a request through one stage, unless it is too large, and applies the policy.
+func (e *Engine) Run(ctx context.Context, req Request, stage Stage) (Verdict, error) {
+	review, err := e.begin(ctx, req)
 	if err != nil {
 		return Verdict{}, err
 	}
-	if verdict, past := r.checkSize(); past {
-		return verdict, nil
+	review.Add(checkSize(req)...)
+	if !review.pastLimit() {
+		err = stage(ctx, review)
 	}
-	switch req.kind() {
-	case KindWorkflow:
-		return r.decide(ctx, r.judgeWorkflow)
-	case catalog.KindEngramTemplate, catalog.KindImpulseTemplate:
-		return r.decide(ctx, r.judgeTemplate)
-	case catalog.KindEngram, catalog.KindImpulse:
-		verdict, err := r.decide(ctx, r.judgeInstance)
-		if err == nil && !verdict.Denied() && !req.DryRun && req.Object != nil {
-			e.Cluster.ExpectInstance(req.Object, req.Old)
-		}
-		return verdict, err
+	if err != nil {
+		return Verdict{}, err
 	}
-	return Verdict{}, nil
+	return review.Verdict(), nil
 }
 
-// review is one request on its way through the engine.
-type review struct {
-	Request
-	cluster   Cluster
-	policy    *policy.Policy
-	namespace labels.Set
-
-	firstRuntime *runtimeRead
-}
-
-func (e *Engine) begin(ctx context.Context, req Request) (r *review, err error) {
-	r = &review{Request: req, cluster: e.Cluster, policy: e.Policy()}
-	if req.Namespace != "" && r.policy.HasScopes() {
-		r.namespace, err = e.Cluster.NamespaceLabels(ctx, req.Namespace)
+// Mutate returns the object to store. It reports only what Validate will not be able to see.
+func (e *Engine) Mutate(ctx context.Context, req Request) (map[string]any, Verdict, error) {
+	stored, mutator := req.Object, e.Kinds[req.Kind()].Mutator
+	if mutator == nil || req.Object == nil || mutator.Skips(req) {
+		return stored, Verdict{}, nil
 	}
-	return r, err
+	verdict, err := e.Run(ctx, req, func(ctx context.Context, review *Review) (err error) {
+		stored, err = mutator.Mutate(ctx, review)
+		return err
+	})
+	return stored, verdict, err
 }
 
-func (req Request) kind() string {
-	if req.Object == nil {
-		return fieldpath.At[string](req.Old, "kind")
+// Validate judges the object that would be stored.
+func (e *Engine) Validate(ctx context.Context, req Request) (Verdict, error) {
+	kind, isJudged := e.Kinds[req.Kind()]
+	deletesAgain := req.Object == nil && req.Terminating()
+	keepsSpec := req.isUpdate() && req.SameSpec()
+	if !isJudged || deletesAgain || keepsSpec {
+		return Verdict{}, nil
 	}
-	return fieldpath.At[string](req.Object, "kind")
+	verdict, err := e.Run(ctx, req, forgivingOldFaults(kind.Validate))
+	if err == nil && !verdict.Denied() && !req.DryRun && kind.Admitted != nil {
+		kind.Admitted(req)
+	}
+	return verdict, err
 }
 
-// terminating goes by the stored object, since a create can claim anything.
-func (req Request) terminating() bool {
-	return fieldpath.At[any](req.Old, "metadata", "deletionTimestamp") != nil
+// Audit returns what a create of a stored object would get today.
+func (e *Engine) Audit(ctx context.Context, stored map[string]any) (Verdict, error) {
+	return e.Validate(ctx, Request{Object: stored, Namespace: fieldpath.At[string](stored, "metadata", "namespace"), DryRun: true})
 }
 
-func (req Request) sameSpec() bool { return reflect.DeepEqual(req.Object["spec"], req.Old["spec"]) }
-
-func annotationsOf(workflow object) map[string]string {
-	return (&unstructured.Unstructured{Object: workflow}).GetAnnotations()
+func (e *Engine) begin(ctx context.Context, req Request) (review *Review, err error) {
+	review = &Review{Request: req, Policy: e.Policy(), family: e.Kinds[req.Kind()].Family}
+	if req.Namespace != "" && review.Policy.HasScopes() {
+		review.namespaceLabels, err = e.Namespaces.NamespaceLabels(ctx, req.Namespace)
+	}
+	return review, err
 }

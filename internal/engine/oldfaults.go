@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"context"
 	"regexp"
+	"slices"
 
+	"github.com/gantry-admission/gantry/internal/object/digest"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
-	"github.com/gantry-admission/gantry/internal/workflow/reapply"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -13,6 +15,43 @@ import (
 // has it is unchanged, wherever in its list that has moved. The thing is the
 // innermost list item around the field (an RBAC rule, a container, a dependency),
 // or the field's own value where there is none.
+
+// forgivingOldFaults takes the old object through the stage too, if an update would be denied.
+func forgivingOldFaults(validate Stage) Stage {
+	return func(ctx context.Context, review *Review) error {
+		err := validate(ctx, review)
+		switch {
+		case callerHasGone(ctx):
+			return ctx.Err()
+		case err != nil && review.Old == nil && review.Verdict().Denied():
+			return nil // some creates fail open, and a guard has spoken already
+		case err != nil:
+			return err
+		case !review.isUpdate() || !review.Verdict().Denied():
+			return nil
+		}
+
+		before := review.Fresh()
+		before.Object = review.Old
+		judged := validate(ctx, before) == nil // or else the denial stands
+		if ctx.Err() != nil {                  // both are unverified for want of time, which is no old fault
+			before.Findings = slices.DeleteFunc(before.Findings, func(f finding.Finding) bool { return f.Rule == finding.PreflightUnverified })
+		}
+		if judged {
+			review.forgive(review.Findings, review.subject(), before.Findings, before.subject())
+			review.forgive(review.Written, review.Object, before.Written, before.Object)
+		}
+		return nil
+	}
+}
+
+// subject is the object that the paths of Findings lead into.
+func (r *Review) subject() object {
+	if r.Resolved != nil {
+		return r.Resolved
+	}
+	return r.Object
+}
 
 type fault struct {
 	rule finding.Rule
@@ -32,20 +71,20 @@ type faults struct {
 func (s faults) of(f finding.Finding) fault {
 	place, thing := fieldpath.Item(s.subject, f.Path)
 	if s.digests[place] == "" {
-		s.digests[place] = reapply.Digest(thing)
+		s.digests[place] = digest.Of(thing)
 	}
 	return fault{rule: f.Rule, path: listIndex.ReplaceAllLiteralString(f.Path, "[]"), thing: s.digests[place]}
 }
 
 // forgive makes advisory each finding that the old object had too. One old fault excuses one finding.
-func forgive(found []finding.Finding, subject object, before []finding.Finding, oldSubject object) {
+func (r *Review) forgive(found []finding.Finding, subject object, before []finding.Finding, oldSubject object) {
 	counts := map[finding.Rule]int{}
 	for _, f := range found {
 		counts[f.Rule]++
 	}
 	forgivable := func(f finding.Finding) bool {
 		// Past a limit nothing else was checked, and past its cap a rule may be hiding a new fault.
-		return !f.Advisory && f.Rule != finding.RequestLimit && counts[f.Rule] > 0 && counts[f.Rule] < finding.MaxPerRule
+		return !f.Advisory && !r.Policy.Rule(f.Rule).Limit && counts[f.Rule] > 0 && counts[f.Rule] < finding.MaxPerRule
 	}
 
 	had := map[fault]int{}

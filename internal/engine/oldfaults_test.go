@@ -7,6 +7,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/engine"
 	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/internal/testkit/offline"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -26,7 +27,7 @@ func TestAnOldRBACRuleOnlyWarnsWhileItIsUnchanged(t *testing.T) {
 		"it is removed":                {rules: harmless},
 	} {
 		t.Run(name, func(t *testing.T) {
-			Equal(t, "rulings", c.want, validate(t, newEngine(t, onAWS(t), ""), engine.Request{
+			Equal(t, "rulings", c.want, offline.Validate(t, offline.Engine(t, offline.OnAWS(t), ""), engine.Request{
 				Old:    Template(t, "spec.execution.rbac.rules: ["+wild+"]"),
 				Object: Template(t, "spec.execution.rbac.rules: ["+c.rules+"]", "spec.version: 1.3.0"),
 			}))
@@ -62,7 +63,7 @@ func TestAnOldContainerOrDependencyOnlyWarnsWhileItIsUnchanged(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			req := engine.Request{Old: Workflow(t, stored...), Object: Workflow(t, slices.Concat(stored, c.edits)...)}
-			Equal(t, "rulings", c.want, validate(t, newEngine(t, onAWS(t), onlyNVIDIA), req))
+			Equal(t, "rulings", c.want, offline.Validate(t, offline.Engine(t, offline.OnAWS(t), offline.OnlyNVIDIA), req))
 		})
 	}
 }
@@ -71,12 +72,12 @@ func TestAnOldFailureToResolveHidesNoNewImage(t *testing.T) {
 	const failing = "spec.overrides: [{when: {platform: {equals: aws}}, jobTemplatePatch: [{op: remove, path: /spec/gone}]}]"
 	req := engine.Request{Old: Workflow(t, failing), Object: Workflow(t, failing, "$pod.containers[1]: {name: log, image: busybox:1}")}
 	Equal(t, "rulings", []string{"image.registry $pod.containers[1].image", "workflow.override spec.overrides[0].jobTemplatePatch[0] (advisory)"},
-		validate(t, newEngine(t, onAWS(t), onlyNVIDIA), req))
+		offline.Validate(t, offline.Engine(t, offline.OnAWS(t), offline.OnlyNVIDIA), req))
 }
 
 func TestOldFaultsCannotPushANewOnePastTheCap(t *testing.T) {
 	old := strings.Repeat(`{verbs: ["*"], resources: [configmaps]}, `, finding.MaxPerRule)
-	verdict, err := newEngine(t, onAWS(t), "").Validate(t.Context(), engine.Request{
+	verdict, err := offline.Engine(t, offline.OnAWS(t), "").Validate(t.Context(), engine.Request{
 		Old:    Template(t, "spec.execution.rbac.rules: ["+old+"]"),
 		Object: Template(t, "spec.execution.rbac.rules: ["+old+"{verbs: [escalate]}]"),
 	})

@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/gantry-admission/gantry/pkg/finding"
+import (
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
 
 const (
 	// MaxValues is the most JSON values in an object. Decoded, a dense object
@@ -15,21 +19,22 @@ const (
 )
 
 // checkSize is all that is said of an object past a limit.
-func (r *review) checkSize() (_ Verdict, past bool) {
-	size := measure(r.Object)
+func checkSize(req Request) []finding.Finding {
 	const fix = "move large data into an image or a volume"
-	var j judgement
+	size := measure(req.Object)
 	switch {
-	case r.Oversized || size.values > MaxValues:
-		j.add(finding.New(finding.RequestLimit, specPath, "the %s has more than %d values; %s", r.kind(), MaxValues, fix))
+	case req.Oversized || size.values > MaxValues:
+		return overLimit("the %s has more than %d values; %s", req.Kind(), MaxValues, fix)
 	case size.objects > maxObjects:
-		j.add(finding.New(finding.RequestLimit, specPath, "the %s has more than %d nested objects; %s", r.kind(), maxObjects, fix))
+		return overLimit("the %s has more than %d nested objects; %s", req.Kind(), maxObjects, fix)
 	case size.pathBytes > maxPathBytes:
-		j.add(finding.New(finding.RequestLimit, specPath, "the keys that lead to a field of the %s take %d bytes, and the limit is %d; shorten them", r.kind(), size.pathBytes, maxPathBytes))
-	default:
-		return Verdict{}, false
+		return overLimit("the keys that lead to a field of the %s take %d bytes, and the limit is %d; shorten them", req.Kind(), size.pathBytes, maxPathBytes)
 	}
-	return r.rule(j), true
+	return nil
+}
+
+func overLimit(format string, args ...any) []finding.Finding {
+	return []finding.Finding{finding.New(finding.RequestLimit, field.NewPath("spec"), format, args...)}
 }
 
 // extent is how large a value is. pathBytes is the length of its longest path.
@@ -59,6 +64,7 @@ func measure(value any) extent {
 
 // TurnAway is the verdict on a request that could not be read for want of memory.
 func (e *Engine) TurnAway(why error) Verdict {
-	r := &review{policy: e.Policy()}
-	return r.rule(judgement{findings: []finding.Finding{finding.New(finding.RequestLimit, specPath, "%v", why)}})
+	review := &Review{Policy: e.Policy()}
+	review.Add(overLimit("%v", why)...)
+	return review.Verdict()
 }

@@ -8,10 +8,12 @@ import (
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/internal/testkit/offline"
+	"github.com/gantry-admission/gantry/internal/workflow"
 )
 
 func TestEveryEntryPointRefusesAnObjectPastALimit(t *testing.T) {
-	e := newEngine(t, onAWS(t), "")
+	e := offline.Engine(t, offline.OnAWS(t), "")
 	for name, value := range map[string]any{
 		"too many values":  slices.Repeat([]any{true}, engine.MaxValues),
 		"too many objects": slices.Repeat([]any{object{}}, 50_000),
@@ -22,16 +24,16 @@ func TestEveryEntryPointRefusesAnObjectPastALimit(t *testing.T) {
 			Set(req.Object, "spec.dependencies[0].x", value)
 			want := []string{"request.limit spec"}
 
-			Equal(t, "Validate", want, validate(t, e, req))
+			Equal(t, "Validate", want, offline.Validate(t, e, req))
 			_, verdict, err := e.Mutate(t.Context(), req)
 			NoError(t, err)
-			Equal(t, "Mutate", want, rulings(verdict))
+			Equal(t, "Mutate", want, offline.Rulings(verdict))
 			_, verdict, err = e.Admit(t.Context(), req, crd.Workflow())
 			NoError(t, err)
-			Equal(t, "Admit", want, rulings(verdict))
-			rendering, err := e.Render(t.Context(), req, engine.RenderOptions{})
+			Equal(t, "Admit", want, offline.Rulings(verdict))
+			rendering, err := workflow.Render(t.Context(), e, offline.OnAWS(t), req, workflow.RenderOptions{})
 			NoError(t, err)
-			Equal(t, "Render", want, rulings(rendering.Verdict))
+			Equal(t, "Render", want, offline.Rulings(rendering.Verdict))
 		})
 	}
 }

@@ -10,9 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/internal/testkit/offline"
 	"github.com/gantry-admission/gantry/pkg/catalog"
 )
 
@@ -53,7 +55,7 @@ func TestRunningOutOfTimeTurnsNoDenialIntoAPass(t *testing.T) {
 		"a short timeout denies":              {req: engine.Request{Object: Workflow(t), Hurried: true}, want: dependency},
 		"also in an update":                   {req: engine.Request{Object: edited, Old: Workflow(t), Hurried: true}, want: dependency},
 		"also where the policy hides doubts":  {req: engine.Request{Object: Workflow(t), Hurried: true}, policy: "rules: {preflight.unverified: off}", want: dependency},
-		"but not where no answer could deny":  {req: engine.Request{Object: Workflow(t), Hurried: true, User: controller}, want: dependency + advisory},
+		"but not where no answer could deny":  {req: engine.Request{Object: Workflow(t), Hurried: true, User: authenticationv1.UserInfo{Username: nvcre.ControllerUser}}, want: dependency + advisory},
 		"a doubt that denies is no old fault": {req: engine.Request{Object: edited, Old: Workflow(t)}, policy: "rules: {preflight.unverified: deny}", want: dependency},
 		"a delete":                            {req: engine.Request{Old: Template(t)}, want: instances},
 		"a delete by a GitOps account":        {req: engine.Request{Old: Template(t), User: flux}, want: instances + advisory},
@@ -64,9 +66,9 @@ func TestRunningOutOfTimeTurnsNoDenialIntoAPass(t *testing.T) {
 			ctx, cancel := context.WithDeadline(t.Context(), time.Time{})
 			defer cancel()
 			c.req.Namespace = "team"
-			verdict, err := newEngine(t, silent{onAWS(t)}, c.policy).Validate(ctx, c.req)
+			verdict, err := offline.Engine(t, silent{offline.OnAWS(t)}, c.policy).Validate(ctx, c.req)
 			NoError(t, err)
-			Equal(t, "rulings", []string{c.want}, rulings(verdict))
+			Equal(t, "rulings", []string{c.want}, offline.Rulings(verdict))
 		})
 	}
 }
@@ -85,6 +87,6 @@ func (c untouchable) DryRun(context.Context, *unstructured.Unstructured) ([]stri
 func TestWorkStopsWhenTheCallerHasGone(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := newEngine(t, untouchable{Offline: onAWS(t), t: t}, "").Validate(ctx, engine.Request{Object: Workflow(t), Namespace: "team"})
+	_, err := offline.Engine(t, untouchable{Offline: offline.OnAWS(t), t: t}, "").Validate(ctx, engine.Request{Object: Workflow(t), Namespace: "team"})
 	Equal(t, "it gave up", true, errors.Is(err, context.Canceled))
 }

@@ -58,7 +58,7 @@ func (r *Run) CheckRuntime() []finding.Finding {
 // Check reports what Trainer refuses in the TrainJob, once its runtime exists.
 func (r *Run) Check() []finding.Finding {
 	var f faults
-	if initializer := r.job.Initializer; initializer != nil {
+	if initializer := r.TrainJob.Initializer; initializer != nil {
 		r.checkInitializer(&f, initializer.Dataset, "dataset", datasetJob)
 		r.checkInitializer(&f, initializer.Model, "model", modelJob)
 	}
@@ -71,7 +71,7 @@ func (r *Run) checkInitializer(f *faults, download *trainer.Download, name, job 
 	if download == nil {
 		return
 	}
-	path := Path.Child("initializer", name)
+	path := r.Path.Child("initializer", name)
 	pod := r.pod(job)
 	if pod == nil {
 		f.deny(path, "needs a replicated job named %q in the runtime; add it, or remove the initializer", job)
@@ -106,9 +106,9 @@ func (r *Run) containers() sets.Set[jobContainer] {
 
 // patchedJobs yields every job of every runtime patch, with its path.
 func (r *Run) patchedJobs(yield func(*field.Path, trainer.ReplicatedJobPatch) bool) {
-	for i, patch := range r.job.RuntimePatches {
+	for i, patch := range r.TrainJob.RuntimePatches {
 		for j, job := range ptr.Deref(patch.TrainingRuntimeSpec, trainer.RuntimeSpecPatch{}).Template.Spec.ReplicatedJobs {
-			if !yield(patchedJobPath(i, j), job) {
+			if !yield(r.patchedJobPath(i, j), job) {
 				return
 			}
 		}
@@ -116,8 +116,8 @@ func (r *Run) patchedJobs(yield func(*field.Path, trainer.ReplicatedJobPatch) bo
 }
 
 func (r *Run) checkPatches(f *faults) {
-	for i, patch := range r.job.RuntimePatches {
-		if path := Path.Child("runtimePatches").Index(i).Child("manager"); len(validation.IsDomainPrefixedPath(path, patch.Manager)) > 0 {
+	for i, patch := range r.TrainJob.RuntimePatches {
+		if path := r.Path.Child("runtimePatches").Index(i).Child("manager"); len(validation.IsDomainPrefixedPath(path, patch.Manager)) > 0 {
 			f.deny(path, `%s must be a domain-prefixed path, such as "example.com/team"`, finding.Quote(patch.Manager))
 		}
 	}

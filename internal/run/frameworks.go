@@ -18,14 +18,12 @@ var (
 	mpiEnv     = []string{"OMPI_MCA_orte_default_hostfile", "OMPI_MCA_plm_rsh_args", "OMPI_MCA_orte_keep_fqdn_hostnames", "OMPI_MCA_orte_set_default_slots"}
 )
 
-var trainerPath = Path.Child("trainer")
-
 const annotationVolcanoQueue = "scheduling.volcano.sh/queue-name"
 
 func (r *Run) checkFramework(f *faults) {
-	policy, settings := r.policy(), ptr.Deref(r.job.Trainer, trainer.Trainer{})
+	policy, settings := r.policy(), ptr.Deref(r.TrainJob.Trainer, trainer.Trainer{})
 	for i, variable := range settings.Env {
-		path := trainerPath.Child("env").Index(i).Child("name")
+		path := r.Path.Child("trainer", "env").Index(i).Child("name")
 		switch {
 		case policy.Torch != nil && slices.Contains(torchEnv, variable.Name), policy.XGBoost != nil && slices.Contains(xgboostEnv, variable.Name):
 			f.deny(path, "%s is reserved, since Trainer sets it; remove it", variable.Name)
@@ -40,7 +38,7 @@ func (r *Run) checkFramework(f *faults) {
 		}
 	}
 	if policy.MPI != nil && policy.MPI.RunLauncherAsNode && ptr.Deref(settings.NumNodes, 1) >= 2 && (!r.hasJob("launcher") || !r.hasJob(node)) {
-		f.deny(trainerPath.Child("numNodes"), `must be 1, because the runtime has runLauncherAsNode without both a "launcher" and a "node" job; add the missing one`)
+		f.deny(r.Path.Child("trainer", "numNodes"), `must be 1, because the runtime has runLauncherAsNode without both a "launcher" and a "node" job; add the missing one`)
 	}
 	if pod := r.pod(node); policy.Flux != nil && pod != nil && findContainer(pod.Spec.InitContainers, "flux-installer") != nil {
 		path, _ := pod.Locate("spec.initContainers")
@@ -75,14 +73,14 @@ func (r *Run) checkEnvInjection(f *faults, injection *trainer.EnvInjection) {
 }
 
 func (r *Run) checkVolcano(f *faults) {
-	if fieldpath.At[any](r.runtime.Object, "spec", "podGroupPolicy", "volcano") == nil {
+	if fieldpath.At[any](r.runtimeObject, "spec", "podGroupPolicy", "volcano") == nil {
 		return
 	}
 	queue, set := r.spec.Template.Metadata.Annotations[annotationVolcanoQueue]
 	path := r.inRuntime(field.NewPath("spec", "template", "metadata", "annotations").Key(annotationVolcanoQueue))
-	for i, patch := range r.job.RuntimePatches {
+	for i, patch := range r.TrainJob.RuntimePatches {
 		if value, ok := ptr.Deref(patch.TrainingRuntimeSpec, trainer.RuntimeSpecPatch{}).Template.Metadata.Annotations[annotationVolcanoQueue]; ok {
-			queue, set, path = value, true, Path.Child("runtimePatches").Index(i).Child("trainingRuntimeSpec", "template", "metadata", "annotations").Key(annotationVolcanoQueue)
+			queue, set, path = value, true, r.Path.Child("runtimePatches").Index(i).Child("trainingRuntimeSpec", "template", "metadata", "annotations").Key(annotationVolcanoQueue)
 		}
 	}
 	if set && queue == "" {

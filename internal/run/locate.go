@@ -18,19 +18,21 @@ import (
 // layer is one source of a pod template.
 type layer struct {
 	template  object
-	path      string // in the Workflow; "" for a runtime in the cluster
+	path      string // in the manifest; "" for a runtime in the cluster
 	isTrainer bool
 }
 
-// Locate returns the place in the Workflow of a field of the pod template, such
+// Locate returns the place in the manifest of a field of the pod template, such
 // as spec.containers[0].image. For a field of a runtime in the cluster it
 // returns the TrainJob's runtimeRef, and false.
-func (p *Pod) Locate(podField string) (_ *field.Path, inWorkflow bool) {
+func (p *Pod) Locate(podField string) (_ *field.Path, inManifest bool) {
 	steps, _ := fieldpath.Follow(p.Template, podField)
 	best, bestPath, bestDepth := p.layers[0], "", -1
 	for i, l := range p.layers {
 		// A later layer wins a tie, unless it only names the container.
-		if path, depth := l.follow(p.Template, steps); depth >= bestDepth && (i == 0 || depth > len(containerSteps) || depth == len(steps) && !isContainer(steps)) {
+		path, depth := l.follow(p.Template, steps)
+		setsField := depth > len(containerSteps) || depth == len(steps) && !isContainer(steps)
+		if depth >= bestDepth && (i == 0 || setsField) {
 			best, bestPath, bestDepth = l, path, depth
 		}
 	}
@@ -40,9 +42,9 @@ func (p *Pod) Locate(podField string) (_ *field.Path, inWorkflow bool) {
 	switch {
 	case best.isTrainer:
 		rest := strings.TrimPrefix(bestPath, ".spec.containers[0]")
-		return field.NewPath(Path.String() + ".trainer" + strings.Replace(rest, ".resources", ".resourcesPerNode", 1)), true
+		return field.NewPath(p.trainJobPath.String() + ".trainer" + strings.Replace(rest, ".resources", ".resourcesPerNode", 1)), true
 	case best.path == "":
-		return Path.Child("runtimeRef"), false
+		return p.trainJobPath.Child("runtimeRef"), false
 	}
 	return field.NewPath(best.path + bestPath), true
 }
@@ -91,18 +93,18 @@ func (l layer) follow(merged any, steps []string) (path string, depth int) {
 	return path, depth
 }
 
-// inRuntime returns the place of a runtime's field in the Workflow, or of the reference to it.
+// inRuntime returns the place of a runtime's field in the manifest, or of the reference to it.
 func (r *Run) inRuntime(runtimeField *field.Path) *field.Path {
-	if r.runtime.Path == nil {
-		return Path.Child("runtimeRef")
+	if r.Runtime.Path == nil {
+		return r.Path.Child("runtimeRef")
 	}
-	return r.runtime.Path.Child(runtimeField.String())
+	return r.Runtime.Path.Child(runtimeField.String())
 }
 
 func (r *Run) jobsPath() *field.Path {
-	return r.runtime.Path.Child("spec", "template", "spec", "replicatedJobs")
+	return r.Runtime.Path.Child("spec", "template", "spec", "replicatedJobs")
 }
 
-func patchedJobPath(patch, job int) *field.Path {
-	return Path.Child("runtimePatches").Index(patch).Child("trainingRuntimeSpec", "template", "spec", "replicatedJobs").Index(job)
+func (r *Run) patchedJobPath(patch, job int) *field.Path {
+	return r.Path.Child("runtimePatches").Index(patch).Child("trainingRuntimeSpec", "template", "spec", "replicatedJobs").Index(job)
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
@@ -23,30 +24,31 @@ type Pod struct {
 	Template map[string]any
 	Spec     corev1.PodSpec
 
-	layers []layer
+	layers       []layer
+	trainJobPath *field.Path
 }
 
 var podOfJob = []string{"template", "spec", "template"}
 
-func (r *Run) buildPod(index int, job, trainJob object) (*Pod, error) {
+func (r *Run) buildPod(index int, job object) (*Pod, error) {
 	typed := r.spec.Template.Spec.ReplicatedJobs[index]
 	isTrainer := typed.Template.Labels[labelAncestor] == ancestorTrainer
 	mpi := r.policy().MPI
 	launcherIsNode := mpi != nil && mpi.RunLauncherAsNode
-	p := &Pod{Job: typed.Name, Trains: isTrainer || mpi != nil && typed.Name == node}
+	p := &Pod{trainJobPath: r.Path, Job: typed.Name, Trains: isTrainer || mpi != nil && typed.Name == node}
 
 	base := layer{template: fieldpath.At[object](job, podOfJob...)}
-	if r.runtime.Path != nil {
+	if r.Runtime.Path != nil {
 		base.path = r.jobsPath().Index(index).Child("template", "spec", "template").String()
 	}
 	p.layers = []layer{base}
 	p.Template = object{}
 	maps.Copy(p.Template, runtime.DeepCopyJSON(base.template))
-	for i, patch := range fieldpath.At[[]any](trainJob, "runtimePatches") {
+	for i, patch := range fieldpath.At[[]any](r.Spec, "runtimePatches") {
 		fields, _ := patch.(object)
 		for j, patched := range fieldpath.At[[]any](fields, "trainingRuntimeSpec", "template", "spec", "replicatedJobs") {
 			if fields, _ := patched.(object); fields["name"] == p.Job {
-				path := patchedJobPath(i, j).Child("template", "spec", "template")
+				path := r.patchedJobPath(i, j).Child("template", "spec", "template")
 				template := fieldpath.At[object](fields, podOfJob...)
 				if err := r.work.addMerge(p.Template, template); err != nil {
 					return nil, err
@@ -58,7 +60,7 @@ func (r *Run) buildPod(index int, job, trainJob object) (*Pod, error) {
 		}
 	}
 	if isTrainer || launcherIsNode && p.Job == node {
-		p.applyTrainer(fieldpath.At[object](trainJob, "trainer"), isTrainer)
+		p.applyTrainer(fieldpath.At[object](r.Spec, "trainer"), isTrainer)
 	}
 	r.addInjectedVolumes(p)
 	if err := r.work.addPod(p.Template); err != nil {
@@ -154,7 +156,7 @@ func mergeResources(base, override object) object {
 // plugins add later, so that a mount of one is not taken for a fault.
 func (r *Run) addInjectedVolumes(p *Pod) {
 	claims := map[string]bool{}
-	for _, policy := range fieldpath.At[[]any](r.runtime.Object, "spec", "template", "spec", "volumeClaimPolicies") {
+	for _, policy := range fieldpath.At[[]any](r.runtimeObject, "spec", "template", "spec", "volumeClaimPolicies") {
 		fields, _ := policy.(object)
 		for _, template := range fieldpath.At[[]any](fields, "templates") {
 			fields, _ := template.(object)

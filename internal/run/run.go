@@ -1,16 +1,15 @@
-// Package run works out what Kubeflow Trainer makes of a TrainJob and its
-// runtime: the pods, and the faults for which its webhook refuses the two. That
-// webhook never gets to those checks while the runtime does not exist.
+// Package run is a TrainJob wherever it is written, and what Kubeflow Trainer makes
+// of it and its runtime: the pods, and the faults for which its webhook refuses the
+// two. That webhook never gets to those checks while the runtime does not exist.
 package run
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/api/trainer"
@@ -18,9 +17,6 @@ import (
 )
 
 type object = map[string]any
-
-// Path is where a Workflow holds its TrainJob.
-var Path = field.NewPath("spec", "jobTemplate", "spec", "workload", "trainJob")
 
 const (
 	labelAncestor   = trainer.Group + "/trainjob-ancestor-step"
@@ -30,72 +26,75 @@ const (
 	modelJob        = "model-initializer"
 )
 
-// Runtime is a TrainingRuntime or a ClusterTrainingRuntime.
-type Runtime struct {
-	Object map[string]any
-	// Path is its place among the dependencies, or nil if it is in the cluster.
+// Written is a TrainJob as a manifest has it.
+type Written struct {
+	Namespace string
+	// Spec is the TrainJob's spec, and Path its place in the manifest.
+	Spec map[string]any
 	Path *field.Path
-	// Name is the name that the TrainJob will use, with any suffix.
-	Name string
+	// Dependencies are created along with it.
+	Dependencies []Dependency
+	// RuntimeName, if set, is what its runtime is renamed to by then.
+	RuntimeName string
 }
 
-// Run is a TrainJob on its runtime.
+// Dependency is an object of the same manifest, and its place there.
+type Dependency struct {
+	Object map[string]any
+	Path   *field.Path
+}
+
+// Run is a TrainJob on its runtime. It is made once, and never changed.
 type Run struct {
+	Written
+	// TrainJob is a typed view of Spec.
+	TrainJob trainer.TrainJobSpec
+	Runtime  Runtime
+	// Pods has one for each replicated job. Without the runtime's object there
+	// is one, which has only the trainer's settings.
 	Pods []*Pod
+	// Unreadable says why there are no pods. It may be a [LimitError].
+	Unreadable error
 
-	job     trainer.TrainJobSpec
-	runtime Runtime
-	spec    trainer.RuntimeSpec
-	work    work
+	// runtimeObject is the runtime's or a bare one, and spec a typed view of it.
+	runtimeObject object
+	spec          trainer.RuntimeSpec
+	work          work
 }
 
-// Ref returns the runtime that a TrainJob's spec names, with the CRD's defaults.
-func Ref(trainJob map[string]any) trainer.RuntimeRef {
-	ref := fieldpath.At[object](trainJob, "runtimeRef")
-	return trainer.RuntimeRef{
-		Name:     fieldpath.At[string](ref, "name"),
-		APIGroup: cmp.Or(fieldpath.At[string](ref, "apiGroup"), trainer.Group),
-		Kind:     cmp.Or(fieldpath.At[string](ref, "kind"), trainer.KindClusterRuntime),
+// New finds the runtime of a TrainJob, and builds its pods.
+func New(ctx context.Context, cluster Reader, written Written) *Run {
+	r := &Run{Written: written, Runtime: findRuntime(ctx, cluster, written)}
+	r.RuntimeName = cmp.Or(written.RuntimeName, r.Runtime.Ref.Name)
+	r.runtimeObject = r.Runtime.Object
+	if r.runtimeObject == nil {
+		r.runtimeObject = bareRuntime()
 	}
+	r.Pods, r.Unreadable = r.buildPods()
+	return r
 }
 
-// New reads a TrainJob's spec and its runtime. Without a runtime object there
-// is one pod, which has only the trainer's settings. The error means that one
-// of the two cannot be read, or is a [LimitError].
-func New(trainJob map[string]any, rt Runtime) (*Run, error) {
-	r := &Run{runtime: rt}
-	if rt.Object == nil {
-		r.runtime.Object = bareRuntime()
-	}
-	if err := errors.Join(decode(trainJob, &r.job), decode(fieldpath.At[object](r.runtime.Object, "spec"), &r.spec)); err != nil {
+func (r *Run) buildPods() (pods []*Pod, _ error) {
+	err := errors.Join(decode(r.Spec, &r.TrainJob), decode(fieldpath.At[object](r.runtimeObject, "spec"), &r.spec))
+	if err != nil {
 		return nil, err
 	}
-	jobs := fieldpath.At[[]any](r.runtime.Object, "spec", "template", "spec", "replicatedJobs")
+	jobs := fieldpath.At[[]any](r.runtimeObject, "spec", "template", "spec", "replicatedJobs")
 	if len(jobs) > maxJobs {
 		return nil, LimitError(fmt.Sprintf("its runtime has %d replicated jobs, and the limit is %d; give one job several replicas", len(jobs), maxJobs))
 	}
-	if len(r.job.RuntimePatches) > maxPatches {
-		return nil, LimitError(fmt.Sprintf("it has %d runtime patches, and the limit is %d; combine them", len(r.job.RuntimePatches), maxPatches))
+	if len(r.TrainJob.RuntimePatches) > maxPatches {
+		return nil, LimitError(fmt.Sprintf("it has %d runtime patches, and the limit is %d; combine them", len(r.TrainJob.RuntimePatches), maxPatches))
 	}
 	for i, job := range jobs {
 		fields, _ := job.(object)
-		pod, err := r.buildPod(i, fields, trainJob)
+		pod, err := r.buildPod(i, fields)
 		if err != nil {
 			return nil, err
 		}
-		r.Pods = append(r.Pods, pod)
+		pods = append(pods, pod)
 	}
-	return r, nil
-}
-
-func bareRuntime() object {
-	return object{"spec": object{"template": object{"spec": object{"replicatedJobs": []any{object{
-		"name": node,
-		"template": object{
-			"metadata": object{"labels": object{labelAncestor: ancestorTrainer}},
-			"spec":     object{"template": object{"spec": object{"containers": []any{object{"name": node}}}}},
-		},
-	}}}}}}
+	return pods, nil
 }
 
 func (r *Run) policy() trainer.MLPolicy {
@@ -110,35 +109,4 @@ func (r *Run) pod(job string) *Pod {
 		return r.Pods[i]
 	}
 	return nil
-}
-
-// decode's errors leave out the library's, which can show a value.
-func decode(fields object, into any) error {
-	if hasHugeQuantity(fields, false) {
-		return errors.New("a quantity has too many digits")
-	}
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(fields, into) != nil {
-		return errors.New("a field has the wrong type")
-	}
-	return nil
-}
-
-// hugeNumber matches a quantity that would take minutes to parse. Resolving
-// refuses those, but a runtime in the cluster has not been through it.
-var hugeNumber = regexp.MustCompile(`^\s*[+-]?(?:[0-9.]*[eE][+-]?[0-9]{3}|[0-9.]{65})`)
-
-func hasHugeQuantity(value any, inQuantity bool) bool {
-	switch value := value.(type) {
-	case object:
-		for key, child := range value {
-			if hasHugeQuantity(child, inQuantity || slices.Contains([]string{"limits", "requests", "overhead", "sizeLimit", "divisor"}, key)) {
-				return true
-			}
-		}
-	case []any:
-		return slices.ContainsFunc(value, func(item any) bool { return hasHugeQuantity(item, false) })
-	case string:
-		return inQuantity && hugeNumber.MatchString(value)
-	}
-	return false
 }

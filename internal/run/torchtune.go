@@ -24,12 +24,12 @@ const (
 var managedArguments = []string{"output_dir", "tokenizer.path", "tokenizer.merges_file", "checkpointer.checkpoint_dir"}
 
 func (r *Run) checkTorchTune(f *faults, settings trainer.Trainer) {
-	namePath, nodesPath := Path.Child("runtimeRef", "name"), trainerPath.Child("numNodes")
-	model := modelOf(r.runtime.Name)
+	namePath, nodesPath := r.Path.Child("runtimeRef", "name"), r.Path.Child("trainer", "numNodes")
+	model := modelOf(r.RuntimeName)
 	known := slices.Contains([]string{llama1B, llama3B, llama70B, qwen}, model)
 	if !known {
 		f.deny(namePath, "Trainer reads the model for `tune run` from the runtime's name, which will be %s; "+
-			`create the runtime outside the Workflow, with a name such as "torchtune-llama3.2-1b"`, finding.Quote(r.runtime.Name))
+			`create the runtime outside the Workflow, with a name such as "torchtune-llama3.2-1b"`, finding.Quote(r.RuntimeName))
 	}
 
 	lora := slices.ContainsFunc(settings.Args, func(arg string) bool { return strings.Contains(arg, "model.lora_attn_modules") })
@@ -42,11 +42,11 @@ func (r *Run) checkTorchTune(f *faults, settings trainer.Trainer) {
 	case qlora && model == qwen:
 		f.deny(namePath, "the model %s does not support QLoRA; remove model.quantize_base", model)
 	case qlora && (model == llama1B || model == llama3B) && ptr.Deref(settings.NumProcPerNode, 0) != 1 && r.gpusPerNode(settings) != 1:
-		f.deny(trainerPath.Child("numProcPerNode"), "QLoRA on the model %s runs on one device; set it to 1, or ask for one GPU", model)
+		f.deny(r.Path.Child("trainer", "numProcPerNode"), "QLoRA on the model %s runs on one device; set it to 1, or ask for one GPU", model)
 	}
 	for i, arg := range settings.Args {
 		if key, _, _ := strings.Cut(arg, "="); slices.Contains(managedArguments, key) {
-			f.deny(trainerPath.Child("args").Index(i), "%s is set by the runtime; remove it", key)
+			f.deny(r.Path.Child("trainer", "args").Index(i), "%s is set by the runtime; remove it", key)
 		}
 	}
 }

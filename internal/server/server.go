@@ -50,8 +50,6 @@ func Run(ctx context.Context, restConfig *rest.Config, opts Options, log logr.Lo
 	server := &drainingServer{Server: listener}
 	mgr, err := manager.New(restConfig, manager.Options{
 		Logger:                        log,
-		Scheme:                        cluster.Scheme(),
-		Cache:                         cluster.CacheOptions(),
 		WebhookServer:                 server,
 		HealthProbeBindAddress:        opts.HealthAddress,
 		Metrics:                       metricsserver.Options{BindAddress: opts.MetricsAddress},
@@ -97,7 +95,7 @@ func setupControllers(mgr manager.Manager, live *cluster.Live, opts Options) err
 		err = errors.Join(err, catalogstatus.Setup(mgr, live, policyFile.Current))
 	}
 	if opts.Audit {
-		err = errors.Join(err, audit.Setup(mgr, audit.New(live, policyFile.Current), opts.AuditInterval))
+		err = errors.Join(err, audit.Setup(mgr, live, policyFile.Current, opts.AuditInterval))
 	}
 	return err
 }

@@ -6,13 +6,12 @@ package e2e
 import (
 	"bytes"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
@@ -41,12 +40,12 @@ func TestCheckGivesTheWebhooksFindings(t *testing.T) {
 	for _, file := range fixtures(t) {
 		documents, _ := manifest.Read(file.Name, bytes.NewReader(file.Data)) // what is not YAML reaches no webhook
 		for _, d := range documents {
-			kind := (&unstructured.Unstructured{Object: d.Object()}).GroupVersionKind()
-			if !slices.Contains(cluster.JudgedKinds, kind) {
+			kind, isJudged := kinds.Find((&unstructured.Unstructured{Object: d.Object()}).GroupVersionKind())
+			if !isJudged {
 				continue
 			}
 			compared++
-			if !slices.Contains(cluster.TemplateKinds, kind) {
+			if kind.Namespaced {
 				u.CheckAgrees(file.Name, d.Object(), u.Tries(d.Object()), append(stored, "--nodes-file", nodes)...)
 				continue
 			}

@@ -133,7 +133,7 @@ spec: {policyName: echo, validationActions: [Deny]}
 
 // Pre-flight reads its objects while their dry-runs are under way, and a write to one would end the server.
 func TestADryRunWritesNothingToItsObject(t *testing.T) {
-	live, err := cluster.NewLive(env.Gantry.Config, nil)
+	live, err := cluster.NewLive(env.Gantry.Config)
 	NoError(t, err)
 	u := user(t)
 	for name, accepted := range map[string]bool{"fine": true, "Not_Fine": false} {

@@ -74,9 +74,9 @@ func TestOurChecksAgreeWithTrainer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := workflow(t, c.edits...)
 			spec, runtime := Get(w, "$trainJob").(map[string]any), Get(w, "spec.dependencies[0]").(map[string]any)
-			run, err := run.New(spec, run.Runtime{Object: runtime, Path: field.NewPath("runtime"), Name: run.Ref(spec).Name})
-			NoError(t, err)
-			ours, found := admitted, slices.Concat(run.CheckRuntime(), run.Check())
+			r := run.New(t.Context(), nil, run.Written{Spec: spec, Path: field.NewPath("spec"), Dependencies: []run.Dependency{{Object: runtime, Path: field.NewPath("runtime")}}})
+			NoError(t, r.Unreadable)
+			ours, found := admitted, slices.Concat(r.CheckRuntime(), r.Check())
 			if slices.ContainsFunc(found, func(f finding.Finding) bool { return !f.Advisory }) {
 				ours = denied
 			} else if len(found) > 0 {

@@ -16,8 +16,10 @@ import (
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/internal/workflow"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -118,7 +120,7 @@ func (c *Checker) judge(ctx context.Context, s subject, old map[string]any) (Res
 		result.NotChecked = append(result.NotChecked, verdict.NotChecked...)
 	}
 	for _, f := range m.unmatched(seenIn) {
-		namespace, _ := c.Files.NamespaceLabels(ctx, s.namespace) // files always answer
+		namespace, _ := m.classes[0].cluster.NamespaceLabels(ctx, s.namespace) // these clusters are files, which always answer
 		if action := c.Policy.Action(f, namespace, c.User); action != finding.Off {
 			seenIn[engine.Ruling{Finding: f, Action: action}] = m.classes
 		}
@@ -136,8 +138,8 @@ func (c *Checker) judge(ctx context.Context, s subject, old map[string]any) (Res
 }
 
 // admit first stores the previous revision, as the same cluster would have.
-func (c *Checker) admit(ctx context.Context, on engine.Cluster, s subject, old map[string]any) (engine.Verdict, error) {
-	e := &engine.Engine{Cluster: on, Policy: func() *policy.Policy { return c.Policy }}
+func (c *Checker) admit(ctx context.Context, on kinds.Cluster, s subject, old map[string]any) (engine.Verdict, error) {
+	e := kinds.NewEngine(on, func() *policy.Policy { return c.Policy })
 	schema := c.Files.Schema(s.kind)
 	var err error
 	if s.kind == nvcre.WorkflowKind {
@@ -163,6 +165,6 @@ func (c *Checker) prepare(object map[string]any, s subject) map[string]any {
 		return object
 	}
 	forced := (&unstructured.Unstructured{Object: object}).DeepCopy()
-	_ = unstructured.SetNestedField(forced.Object, c.Platform, "metadata", "annotations", engine.AnnotationPlatform) // malformed metadata is a finding
+	_ = unstructured.SetNestedField(forced.Object, c.Platform, "metadata", "annotations", workflow.AnnotationPlatform) // malformed metadata is a finding
 	return forced.Object
 }

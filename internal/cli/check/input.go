@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
-	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -89,13 +89,13 @@ func subjects(documents []manifest.Document, namespace string) (found []subject,
 	var errs []error
 	for _, d := range documents {
 		object := unstructured.Unstructured{Object: d.Object()}
-		kind := object.GroupVersionKind()
-		if !slices.Contains(cluster.JudgedKinds, kind) {
+		kind, isJudged := kinds.Find(object.GroupVersionKind())
+		if !isJudged {
 			errs = append(errs, Misnamed(d))
 			continue
 		}
-		id := identity{kind: kind, name: object.GetName()}
-		if !slices.Contains(cluster.TemplateKinds, kind) {
+		id := identity{kind: kind.GroupVersionKind, name: object.GetName()}
+		if kind.Namespaced {
 			id.namespace = cmp.Or(object.GetNamespace(), namespace)
 		}
 		found = append(found, subject{d, id})
@@ -110,8 +110,8 @@ func Misnamed(d manifest.Document) error {
 	if d.Group() == "cre.nvidia.com" && d.Kind() == nvcre.WorkflowKind.Kind {
 		return d.Errorf("apiVersion", "the group cre.nvidia.com was renamed; write apiVersion: %s", nvcre.WorkflowKind.GroupVersion())
 	}
-	ourGroup := slices.ContainsFunc(cluster.JudgedKinds, func(kind schema.GroupVersionKind) bool { return like(d.Group(), kind.Group) })
-	for _, kind := range cluster.JudgedKinds {
+	ourGroup := slices.ContainsFunc(kinds.All, func(kind kinds.Kind) bool { return like(d.Group(), kind.Group) })
+	for _, kind := range kinds.All {
 		field := "apiVersion"
 		if d.APIVersion() == kind.GroupVersion().String() {
 			field = "kind"

@@ -1,8 +1,5 @@
 package check
 
-// Of all the clusters that a Workflow could meet, those on which the same
-// overrides match give the same result. So one of each class is judged.
-
 import (
 	"fmt"
 	"regexp"
@@ -11,17 +8,23 @@ import (
 	"strings"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/workflow"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 	"github.com/gantry-admission/gantry/pkg/resolve"
 )
+
+// Of all the clusters that a Workflow could meet, those on which the same
+// overrides match give the same result. So one of each class is judged.
 
 const (
 	// otherGPU stands for every architecture that no condition names.
@@ -33,7 +36,7 @@ const (
 )
 
 type class struct {
-	cluster engine.Cluster
+	cluster kinds.Cluster
 	members []fleet.Facts
 }
 
@@ -46,24 +49,24 @@ type matrix struct {
 }
 
 func (c *Checker) clustersFor(s subject) (*matrix, error) {
-	only := func(on engine.Cluster) (*matrix, error) { return &matrix{classes: []*class{{cluster: on}}}, nil }
+	only := func(on kinds.Cluster) (*matrix, error) { return &matrix{classes: []*class{{cluster: on}}}, nil }
 	switch {
 	case c.Live != nil:
-		return only(cluster.Hybrid{Live: c.Live, Files: c.Files})
+		return only(cluster.NewHybrid(c.Live, c.Files))
 	case c.Nodes != nil:
-		return only(&cluster.Offline{Nodes: *c.Nodes, Files: c.Files})
+		return only(cluster.NewOffline(*c.Nodes, c.Files))
 	}
 	var w *resolve.Workflow
 	if schema := c.Files.Schema(s.kind); s.kind == nvcre.WorkflowKind && schema != nil {
 		w, _ = resolve.Parse(s.Object(), schema.Props)
 	}
 	if w == nil {
-		return only(&cluster.Offline{Files: c.Files}) // no nodes are asked for
+		return only(cluster.NewOffline(cluster.Nodes{}, c.Files)) // no nodes are asked for
 	}
 
 	overrides := fieldpath.At[[]any](s.Object(), "spec", "overrides")
 	m := &matrix{overrides: len(overrides), matched: sets.New[int]()}
-	m.all = candidates(w, overrides, fieldpath.At[string](s.Object(), "metadata", "annotations", engine.AnnotationPlatform))
+	m.all = candidates(w, overrides, fieldpath.At[string](s.Object(), "metadata", "annotations", workflow.AnnotationPlatform))
 	byMatches := map[string]*class{}
 	for _, facts := range m.all {
 		matching := w.Matching(facts)
@@ -72,7 +75,7 @@ func (c *Checker) clustersFor(s subject) (*matrix, error) {
 		if byMatches[key] == nil {
 			nodes, _ := cluster.Profile(facts.Platform, facts.Architecture) // candidates has built it before
 			nodes.Given = &facts
-			byMatches[key] = &class{cluster: &cluster.Offline{Nodes: nodes, Files: c.Files}}
+			byMatches[key] = &class{cluster: cluster.NewOffline(nodes, c.Files)}
 			m.classes = append(m.classes, byMatches[key])
 		}
 		byMatches[key].members = append(byMatches[key].members, facts)
@@ -139,11 +142,11 @@ func profileFacts(platform, arch string) (fleet.Facts, bool) {
 	if facts, ok := detected.Load(key); ok {
 		return facts.(fleet.Facts), true
 	}
-	nodes, err := cluster.Profile(platform, arch)
+	node, err := fleet.Profile(platform, arch)
 	if err != nil {
 		return fleet.Facts{}, false
 	}
-	facts := nodes.SelectAll("").Facts
+	facts := fleet.Inventory{Nodes: []*corev1.Node{node}}.SelectAll("").Facts
 	detected.Store(key, facts)
 	return facts, true
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -19,8 +21,8 @@ import (
 
 	"github.com/gantry-admission/gantry/certs"
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
-	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/server"
+	"github.com/gantry-admission/gantry/pkg/catalog"
 )
 
 const startTimeout = time.Minute
@@ -113,9 +115,10 @@ func (c *Cluster) WaitEnforcing(ctx context.Context) error {
 		}}
 		// That probe ends at the mutator, and this template reaches the validator.
 		template := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"version": "1.0.0", "supportedModes": []any{"job"}}}}
-		template.SetGroupVersionKind(cluster.TemplateKinds[0])
+		template.SetGroupVersionKind(schema.FromAPIVersionAndKind("catalog.bubustack.io/v1alpha1", catalog.KindEngramTemplate))
 		template.SetName("probe")
-		if last = c.Client.Create(ctx, probe, client.DryRunAll); !apierrors.IsForbidden(last) {
+		last = c.Client.Create(ctx, probe, client.DryRunAll)
+		if !apierrors.IsForbidden(last) {
 			return false, nil
 		}
 		last = c.Client.Create(ctx, template, client.DryRunAll)

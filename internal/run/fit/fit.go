@@ -56,8 +56,8 @@ func GPUs(node *corev1.Node, dra map[string]int) (count int64, source string) {
 	return 0, ""
 }
 
-// Check judges the pods of a resolved spec.
-func (f *Fleet) Check(spec map[string]any, pods []*run.Pod, numa NUMA) []finding.Finding {
+// Check judges those pods of a run that must go on these nodes.
+func (f *Fleet) Check(r *run.Run, pods []*run.Pod, numa NUMA) []finding.Finding {
 	if len(f.Majority) == 0 || f.MadeUp {
 		return nil // workflow.no-nodes says so, or nothing is known
 	}
@@ -65,7 +65,7 @@ func (f *Fleet) Check(spec map[string]any, pods []*run.Pod, numa NUMA) []finding
 	suitable, limit := len(f.Majority), ""
 	for _, pod := range pods {
 		found = append(found, numa.checkScheduler(pod)...)
-		need := gpusOf(pod, spec)
+		need := gpusOf(pod, r.Dependencies)
 		nodes := f.withGPUs(need.count)
 		if nodes.len() == 0 {
 			found = append(found, finding.New(finding.FitGPUs, need.path, "a pod of job %s asks for %d GPUs, and the target nodes have %s; ask for fewer, or target larger nodes",
@@ -84,9 +84,9 @@ func (f *Fleet) Check(spec map[string]any, pods []*run.Pod, numa NUMA) []finding
 			suitable, limit = aligned, fmt.Sprintf(" with %d GPUs (they have %s)", need.count, f.describeGPUs())
 		}
 	}
-	size := fieldpath.At[int64](spec, "jobTemplate", "spec", "workload", "trainJob", "trainer", "numNodes")
+	size := fieldpath.At[int64](r.Spec, "trainer", "numNodes")
 	if suitable >= 0 && size > int64(suitable) {
-		found = append(found, finding.New(finding.FitNodeCount, run.Path.Child("trainer", "numNodes"),
+		found = append(found, finding.New(finding.FitNodeCount, r.Path.Child("trainer", "numNodes"),
 			"is %d, and the target has %s%s; lower it, or add nodes before the run starts", size, plural(suitable, "node"), limit))
 	}
 	return found

@@ -23,10 +23,10 @@ type gpuNeed struct {
 	path  *field.Path
 }
 
-func gpusOf(pod *run.Pod, spec object) gpuNeed {
+func gpusOf(pod *run.Pod, dependencies []run.Dependency) gpuNeed {
 	total := resourcehelper.PodRequests(withRequests(pod.Spec), resourcehelper.PodResourcesOptions{})[devices.ResourceGPU]
 	need := gpuNeed{count: total.Value(), path: largestRequest(pod, devices.ResourceGPU)}
-	if claimed := claimedGPUs(pod.Spec, spec); claimed.count > need.count {
+	if claimed := claimedGPUs(pod.Spec, dependencies); claimed.count > need.count {
 		return claimed
 	}
 	return need
@@ -49,7 +49,7 @@ func withRequests(spec corev1.PodSpec) *corev1.Pod {
 	return &corev1.Pod{Spec: spec}
 }
 
-// largestRequest returns where in the Workflow a pod asks for the most of a resource.
+// largestRequest returns where in the manifest a pod asks for the most of a resource.
 func largestRequest(pod *run.Pod, name corev1.ResourceName) *field.Path {
 	at, most := "spec", int64(0)
 	look := func(list string, containers []corev1.Container) {
@@ -70,15 +70,15 @@ func largestRequest(pod *run.Pod, name corev1.ResourceName) *field.Path {
 
 // claimedGPUs counts the whole GPUs that a pod claims through the
 // ResourceClaimTemplates among the dependencies.
-func claimedGPUs(pod corev1.PodSpec, spec object) (need gpuNeed) {
+func claimedGPUs(pod corev1.PodSpec, dependencies []run.Dependency) (need gpuNeed) {
 	claims := map[string]int64{}
 	for _, claim := range pod.ResourceClaims {
 		if claim.ResourceClaimTemplateName != nil {
 			claims[*claim.ResourceClaimTemplateName]++
 		}
 	}
-	for i, item := range fieldpath.At[[]any](spec, "dependencies") {
-		dependency, _ := item.(object)
+	for _, written := range dependencies {
+		dependency := written.Object
 		times := claims[fieldpath.At[string](dependency, "metadata", "name")]
 		if times == 0 || dependency["kind"] != "ResourceClaimTemplate" {
 			continue
@@ -90,7 +90,7 @@ func claimedGPUs(pod corev1.PodSpec, spec object) (need gpuNeed) {
 			}
 			if request["deviceClassName"] == gpuDeviceClass && request["allocationMode"] != "All" && request["adminAccess"] != true {
 				need.count += times * min(max(1, fieldpath.At[int64](request, "count")), 1<<32)
-				need.path = field.NewPath("spec", "dependencies").Index(i).Child("spec", "spec", "devices", "requests").Index(j)
+				need.path = written.Path.Child("spec", "spec", "devices", "requests").Index(j)
 			}
 		}
 	}

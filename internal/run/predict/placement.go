@@ -13,6 +13,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
@@ -20,9 +21,15 @@ const patchManager = nvcre.Group + "/controller"
 
 var patchedJobsPath = []string{"trainingRuntimeSpec", "template", "spec", "replicatedJobs"}
 
-// PlacedJobs names the replicated jobs that the controller confines to the
+// PlacedPods returns those pods of a Workflow's run that the controller confines to the target nodes.
+func PlacedPods(r *run.Run) []*run.Pod {
+	placed := placedJobs(r.Spec)
+	return slices.DeleteFunc(slices.Clone(r.Pods), func(pod *run.Pod) bool { return !pod.Trains && !slices.Contains(placed, pod.Job) })
+}
+
+// placedJobs names the replicated jobs that the controller confines to the
 // target nodes: those in any runtime patch, or else "node".
-func PlacedJobs(trainJob map[string]any) []string {
+func placedJobs(trainJob map[string]any) []string {
 	var jobs []string
 	for _, patch := range fieldpath.At[[]any](trainJob, "runtimePatches") {
 		fields, _ := patch.(object)
@@ -43,7 +50,7 @@ func PlacedJobs(trainJob map[string]any) []string {
 const maxPlacedJobs = 101
 
 func place(trainJob object, orchestration nvcre.Orchestration, size int, nodes *fleet.Selection) {
-	jobs := PlacedJobs(trainJob)
+	jobs := placedJobs(trainJob)
 	terms := affinity(orchestration, size, nodes)
 	tolerated := tolerations(orchestration, slices.Contains(jobs, "launcher"))
 	if len(terms) == 0 && len(tolerated) == 0 {

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -31,13 +32,15 @@ func interpret(p *plan) Report {
 	for _, d := range p.dependencies {
 		r.addRow(d, append(r.read(d), r.collision(d)...))
 	}
-	jobFindings := r.read(p.job)
-	r.addRow(p.job, jobFindings)
+	var parentFindings []finding.Finding
+	if p.parent != nil {
+		parentFindings = r.read(p.parent)
+		r.addRow(p.parent, parentFindings)
+	}
 	if p.trainJob != nil {
-		r.readTrainJob(jobFindings)
+		r.readTrainJob(parentFindings)
 	}
 	r.readReferences()
-	r.Findings = append(r.Findings, checkTopologyKeys(p.in)...)
 	for reason, doubts := range r.doubts {
 		names := make([]string, len(doubts))
 		for i, d := range doubts {
@@ -45,7 +48,6 @@ func interpret(p *plan) Report {
 		}
 		r.Findings = append(r.Findings, finding.New(finding.PreflightUnverified, doubts[0].path, "could not check %s: %s", finding.List(slices.Compact(names)), reason))
 	}
-	r.Pods = p.placedPods()
 	return r.Report
 }
 
@@ -55,23 +57,21 @@ func (r *reading) read(d *dryRun) []finding.Finding {
 		return d.withheld
 	}
 	var found []finding.Finding
-	switch classify(d.err) {
-	case refused:
-		for _, cause := range causes(d.err) {
+	switch answer.Classify(d.err) {
+	case answer.Refused:
+		for _, cause := range answer.Causes(d.err) {
 			if d.object.GetKind() == "Secret" {
 				cause.Message = strings.TrimSpace(string(cause.Type) + " (the details are not shown for a Secret)")
 			}
 			found = append(found, finding.New(finding.PreflightDryRun, d.locate(cause.Field), "the API server refuses %s: %s", d.resource, cause.Message))
 		}
-	case noKind:
+	case answer.NoKind:
 		found = append(found, finding.New(finding.PreflightKindMissing, d.locate(""), "the cluster does not serve %s in %s; install its CRD first, or fix the apiVersion",
 			d.object.GetKind(), finding.Quote(d.object.GetAPIVersion())))
+	case answer.NotChecked:
+		r.NotChecked = append(r.NotChecked, "dry-runs on an API server")
 	default:
-		if classify(d.err) == notChecked {
-			r.NotChecked = append(r.NotChecked, "dry-runs on an API server")
-		} else {
-			r.noteUnanswered(d.resource, d.locate(""), d.err)
-		}
+		r.noteUnanswered(d.resource, d.locate(""), d.err)
 	}
 	for _, warning := range d.warnings {
 		if name, ok := unknownField(warning); ok {
@@ -84,10 +84,10 @@ func (r *reading) read(d *dryRun) []finding.Finding {
 }
 
 func (r *reading) noteUnanswered(what string, path *field.Path, err error) {
-	switch classify(err) {
-	case unverified:
-		r.doubt(what, path, trouble(err))
-	case notChecked:
+	switch answer.Classify(err) {
+	case answer.Unverified:
+		r.doubt(what, path, answer.Trouble(err))
+	case answer.NotChecked:
 		r.NotChecked = append(r.NotChecked, finding.Printable(what))
 	}
 }
@@ -97,7 +97,7 @@ func (r *reading) doubt(what string, path *field.Path, reason string) {
 }
 
 func (r *reading) collision(d *dryRun) []finding.Finding {
-	if !r.in.Creating || classify(d.err) != nameTaken {
+	if !r.in.Creating || answer.Classify(d.err) != answer.NameTaken {
 		return nil
 	}
 	return []finding.Finding{finding.New(finding.PreflightCollision, d.locate("metadata.name"),
@@ -123,8 +123,8 @@ func (r *reading) addRow(d *dryRun, found []finding.Finding) {
 			r.Findings = append(r.Findings, f)
 		}
 	}
-	if classify(d.err) == unverified && len(found) == 0 {
-		warnings = append(warnings, finding.Printable("not checked: "+trouble(d.err)))
+	if answer.Classify(d.err) == answer.Unverified && len(found) == 0 {
+		warnings = append(warnings, finding.Printable("not checked: "+answer.Trouble(d.err)))
 	}
 	r.Rows = append(r.Rows, Row{Resource: finding.Printable(d.resource), Valid: errs == nil, Error: strings.Join(errs, "; "), Warning: strings.Join(warnings, "; ")})
 }

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -20,15 +20,15 @@ func (r *reading) readPods() []finding.Finding {
 		pod := r.run.Pods[i]
 		what := "the pods of job " + finding.Quote(pod.Job)
 		path, _ := pod.Locate("spec")
-		switch outcome := classify(d.err); {
-		case outcome == refused && (apierrors.IsInvalid(d.err) || apierrors.IsBadRequest(d.err)) && !isPolicyDenial(d.err):
-			for _, cause := range causes(d.err) {
+		switch outcome := answer.Classify(d.err); {
+		case outcome == answer.Refused && (apierrors.IsInvalid(d.err) || apierrors.IsBadRequest(d.err)) && !isPolicyDenial(d.err):
+			for _, cause := range answer.Causes(d.err) {
 				found = append(found, r.podFault(pod, strings.TrimPrefix(cause.Field, "template."), cause.Message))
 			}
-		case outcome == refused || outcome == noKind:
+		case outcome == answer.Refused || outcome == answer.NoKind:
 			// A policy or a quota on PodTemplates says nothing about pods.
-			r.doubt("Pod/"+pod.Job, path, trouble(d.err))
-		case outcome == notChecked:
+			r.doubt("Pod/"+pod.Job, path, answer.Trouble(d.err))
+		case outcome == answer.NotChecked:
 			r.NotChecked = append(r.NotChecked, "Kubernetes' validation of the pods")
 		default:
 			r.noteUnanswered("Pod/"+pod.Job, path, d.err)
@@ -47,9 +47,9 @@ func (r *reading) readPods() []finding.Finding {
 }
 
 func (r *reading) podFault(pod *run.Pod, podField, problem string) finding.Finding {
-	path, inWorkflow := pod.Locate(podField)
-	if !inWorkflow {
-		problem = "in the " + r.ref.Kind + " " + finding.Quote(r.ref.Name) + ", " + podField + ": " + problem
+	path, inManifest := pod.Locate(podField)
+	if !inManifest {
+		problem = "in the " + r.run.Runtime.Ref.Kind + " " + finding.Quote(r.run.Runtime.Ref.Name) + ", " + podField + ": " + problem
 	}
 	return finding.New(finding.PreflightPod, path, "Kubernetes would refuse the pods of job %s: %s", finding.Quote(pod.Job), problem)
 }
@@ -57,5 +57,3 @@ func (r *reading) podFault(pod *run.Pod, podField, problem string) finding.Findi
 func isPolicyDenial(err error) bool {
 	return strings.HasPrefix(err.Error(), "admission webhook ") || strings.Contains(err.Error(), " is forbidden: ValidatingAdmissionPolicy ")
 }
-
-func nameOf(fields object) string { return fieldpath.At[string](fields, "metadata", "name") }

@@ -1,5 +1,5 @@
-// Package preflight asks the API server whether it would accept what the
-// Workflow controller is going to create. It stores nothing.
+// Package preflight asks the API server whether it would accept a run, and all
+// that is created for it. It stores nothing.
 //
 // Planning the calls and interpreting their answers are pure. Only send.go
 // talks to a cluster.
@@ -7,13 +7,12 @@ package preflight
 
 import (
 	"context"
-	"errors"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/run"
-	"github.com/gantry-admission/gantry/internal/run/predict"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -23,27 +22,37 @@ type object = map[string]any
 type API interface {
 	// DryRun returns the warnings and the error of a create that stores nothing.
 	DryRun(ctx context.Context, object *unstructured.Unstructured) (warnings []string, err error)
-	// Get ignores the namespace for a cluster-scoped kind.
-	Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (map[string]any, error)
+	run.Reader
 }
 
-// The errors of an API that pre-flight tells apart, beside the API server's own.
-var (
-	// ErrNoKind means that the cluster does not serve the kind.
-	ErrNoKind = errors.New("the kind is not served")
-	// ErrNotChecked means that the question is not asked, as when there is no cluster.
-	ErrNotChecked = errors.New("needs a cluster")
-)
-
-// Input is a resolved Workflow.
+// Input is what will be created, as its creator will send it.
 type Input struct {
-	predict.Workflow
+	Namespace    string
+	Dependencies []Dependency
+	// Parent is the object that the TrainJob is made from, such as a Workflow's Job, or nil.
+	Parent *Parent
+	// TrainJob and Run are nil for a workload of another kind.
+	TrainJob *unstructured.Unstructured
+	Run      *run.Run
+	// References are those outside the dependencies and the pods.
+	References []Reference
+
 	// ExtraKinds may be dependencies beside the controller's own five.
 	ExtraKinds []schema.GroupKind
-	// Creating is false for a Workflow whose dependencies may exist already.
+	// Creating is false where the dependencies may exist already.
 	Creating bool
-	// MadeUpNodes have none of the labels that real ones would.
-	MadeUpNodes bool
+}
+
+// Dependency is one as it is written, and as it is sent.
+type Dependency struct {
+	run.Dependency
+	Sent *unstructured.Unstructured
+}
+
+// Parent is an object, and the place in the manifest of its template.
+type Parent struct {
+	Sent *unstructured.Unstructured
+	Path *field.Path
 }
 
 // Row is the outcome of one dry-run.
@@ -56,11 +65,9 @@ type Row struct {
 
 // Report is what pre-flight found.
 type Report struct {
-	// Rows has the dependencies, the Job and the TrainJob, in that order.
+	// Rows has the dependencies, the parent and the TrainJob, in that order.
 	Rows     []Row
 	Findings []finding.Finding
-	// Pods are the pods of the run, as far as they are known.
-	Pods []*run.Pod
 	// NotChecked says what the API declined to look at.
 	NotChecked []string
 }

@@ -7,14 +7,11 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
-	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/run"
-	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // referenceFields maps the name of a field to the kind of object that it names.
@@ -26,58 +23,38 @@ var referenceFields = map[string]schema.GroupKind{
 	"logProfileRef":     {Group: nvcre.Group, Kind: "LogProfile"},
 }
 
-// references finds those outside the pods, which are only known later.
-func references(spec object) []*lookup {
-	var found []*lookup
-	for _, measurement := range []string{"goodputMeasurement", "bandwidthMeasurement"} {
-		found = append(found, findReferences(fieldpath.At[any](spec, "jobTemplate", "spec", measurement), templatePath.Child("spec", measurement))...)
-	}
-	for i, item := range fieldpath.At[[]any](spec, "dependencies") {
-		if dependency := item.(object); dependency["kind"] != runtimeKind.Kind {
-			found = append(found, findReferences(dependency["spec"], specPath.Child("dependencies").Index(i).Child("spec"))...)
-		}
+// Reference is the name of a cluster's object, and where it is written.
+type Reference struct {
+	kind schema.GroupKind
+	name string
+	path *field.Path
+}
+
+func podReferences(pod *run.Pod) []Reference {
+	found := FindReferences(pod.Template["spec"], field.NewPath("spec"))
+	for i, reference := range found {
+		found[i].path, _ = pod.Locate(reference.path.String())
 	}
 	return found
 }
 
-func podReferences(pod *run.Pod) []*lookup {
-	found := findReferences(pod.Template["spec"], field.NewPath("spec"))
-	for _, reference := range found {
-		reference.path, _ = pod.Locate(reference.path.String())
-	}
-	return found
-}
-
-func findReferences(value any, path *field.Path) []*lookup {
-	var found []*lookup
+// FindReferences returns those within a value.
+func FindReferences(value any, path *field.Path) []Reference {
+	var found []Reference
 	switch value := value.(type) {
 	case object:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			name, _ := value[key].(string)
 			if kind, refers := referenceFields[key]; refers && name != "" {
-				found = append(found, &lookup{kind: kind, name: name, path: path.Child(key)})
+				found = append(found, Reference{kind: kind, name: name, path: path.Child(key)})
 			} else {
-				found = append(found, findReferences(value[key], path.Child(key))...)
+				found = append(found, FindReferences(value[key], path.Child(key))...)
 			}
 		}
 	case []any:
 		for i, item := range value {
-			found = append(found, findReferences(item, path.Index(i))...)
+			found = append(found, FindReferences(item, path.Index(i))...)
 		}
-	}
-	return found
-}
-
-func checkTopologyKeys(in Input) []finding.Finding {
-	var found []finding.Finding
-	for _, section := range []string{"topology", "diagnose"} {
-		key := fieldpath.At[string](in.Spec, "orchestration", section, "topologyKey")
-		if key == "" || in.MadeUpNodes || len(in.Nodes.Nodes) == 0 || slices.ContainsFunc(in.Nodes.Nodes, func(n *corev1.Node) bool { return n.Labels[key] != "" }) {
-			continue
-		}
-		found = append(found, finding.New(finding.PreflightReference, specPath.Child("orchestration", section, "topologyKey"),
-			"no target node has the label %s; %s", finding.Quote(key),
-			finding.Hint(key, slices.Collect(maps.Keys(in.Nodes.Nodes[0].Labels)), "label the nodes, or use a label that they have")))
 	}
 	return found
 }

@@ -21,14 +21,8 @@ func ask(ctx context.Context, api API, p *plan) {
 			}
 		}
 	}
-	get := func(l *lookup) { l.object, l.err = api.Get(ctx, l.kind, p.in.Namespace, l.name) }
-
-	send(p.job, p.trainJob)
+	send(p.parent, p.trainJob)
 	send(p.dependencies...)
-	if p.clusterRuntime != nil {
-		get(p.clusterRuntime)
-	}
-	p.planPods()
 	send(p.pods...)
 
 	type identity struct {
@@ -39,7 +33,7 @@ func ask(ctx context.Context, api API, p *plan) {
 	for _, l := range p.references {
 		if id := (identity{l.kind, l.name}); first[id] == nil && len(first) < maxLookups {
 			first[id] = l
-			calls.start(func() { get(l) })
+			calls.start(func() { _, l.err = api.Get(ctx, l.kind, p.in.Namespace, l.name) })
 		}
 	}
 	calls.wait()

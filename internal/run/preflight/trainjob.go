@@ -10,14 +10,14 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/api/trainer"
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-func (r *reading) readTrainJob(jobFindings []finding.Finding) {
+func (r *reading) readTrainJob(parentFindings []finding.Finding) {
 	var found []finding.Finding
 	if !r.refusedForRuntime() {
 		found = r.read(r.trainJob)
@@ -26,24 +26,25 @@ func (r *reading) readTrainJob(jobFindings []finding.Finding) {
 
 	// What the API server has refused already would only be found again.
 	runtimeSound := r.ownRuntime == nil || !hasFault(r.Findings, r.ownRuntime.locate(""))
-	sound := runtimeSound && !hasFault(slices.Concat(jobFindings, found), run.Path)
+	sound := runtimeSound && !hasFault(slices.Concat(parentFindings, found), r.run.Path)
 	switch {
-	case errors.As(r.unreadable, new(run.LimitError)):
-		found = append(found, finding.New(finding.RequestLimit, run.Path, "cannot be checked, because %v", r.unreadable))
-	case r.unreadable != nil && sound:
-		r.doubt("the pods", run.Path, r.unreadable.Error())
-	case r.unreadable != nil:
+	case errors.As(r.run.Unreadable, new(run.LimitError)):
+		found = append(found, finding.New(finding.RequestLimit, r.run.Path, "cannot be checked, because %v", r.run.Unreadable))
+	case r.run.Unreadable != nil && sound:
+		r.doubt("the pods", r.run.Path, r.run.Unreadable.Error())
+	case r.run.Unreadable != nil:
 	case r.ownRuntime != nil && runtimeSound:
 		faults := r.run.CheckRuntime()
 		r.Findings = append(r.Findings, faults...)
 		r.invalidate(r.ownRuntime, faults)
-		if sound = sound && faults == nil; sound {
+		sound = sound && len(faults) == 0
+		if sound {
 			found = append(found, r.run.Check()...)
 		}
-	case sound && classify(r.trainJob.err) == notChecked && r.clusterRuntime != nil && r.clusterRuntime.object != nil:
+	case sound && answer.Classify(r.trainJob.err) == answer.NotChecked && r.run.Runtime.LookedUp && r.run.Runtime.Object != nil:
 		found = append(found, r.run.Check()...) // Trainer itself was not asked
 	}
-	if sound && r.unreadable == nil {
+	if sound && r.run.Unreadable == nil {
 		found = append(found, r.readPods()...)
 	}
 	r.addRow(r.trainJob, found)
@@ -59,51 +60,47 @@ func (r *reading) invalidate(d *dryRun, faults []finding.Finding) {
 
 // refusedForRuntime knows Trainer's `"X" not found` and Kueue's `runtime 'X' not found`.
 func (r *reading) refusedForRuntime() bool {
-	err, name := r.trainJob.err, r.sentRuntimeName()
+	err, name := r.trainJob.err, r.run.RuntimeName
 	if err == nil || apierrors.IsInvalid(err) && !strings.HasPrefix(err.Error(), "admission webhook ") {
 		return false
 	}
-	text := withoutValues(err.Error())
+	text := answer.WithoutValues(err.Error())
 	return strings.Contains(text, `"`+name+`" not found`) && !strings.HasPrefix(text, "namespaces ") ||
 		strings.Contains(text, `'`+name+`' not found`) ||
-		!r.supportsRuntime() && strings.Contains(text, "unsupported runtime")
+		!r.run.Runtime.Supported() && strings.Contains(text, "unsupported runtime")
 }
 
 func (r *reading) readRuntime() []finding.Finding {
-	name := finding.Quote(r.ref.Name)
+	ref, refPath := r.run.Runtime.Ref, r.run.Path.Child("runtimeRef")
+	name := finding.Quote(ref.Name)
 	switch {
-	case !r.supportsRuntime():
+	case !r.run.Runtime.Supported():
 		return []finding.Finding{finding.New(finding.PreflightTrainJob, refPath, "Trainer has no runtime of kind %s; use %s or %s in the group %s",
-			finding.Quote(r.ref.Kind+"."+r.ref.APIGroup), trainer.KindRuntime, trainer.KindClusterRuntime, trainer.Group)}
+			finding.Quote(ref.Kind+"."+ref.APIGroup), trainer.KindRuntime, trainer.KindClusterRuntime, trainer.Group)}
 	case r.ownRuntime != nil && r.refusedForRuntime() && !hasFault(r.Findings, r.ownRuntime.locate("")):
 		return []finding.Finding{finding.New(finding.PreflightRuntimePending, refPath.Child("name"),
 			"%s is a dependency that is created later, so Gantry checked the TrainJob against it in Trainer's place", name)}
-	case r.clusterRuntime == nil || classify(r.trainJob.err) == noKind:
+	case !r.run.Runtime.LookedUp || answer.Classify(r.trainJob.err) == answer.NoKind:
 		return nil
 	}
 
-	err := r.clusterRuntime.err
+	err := r.run.Runtime.Err
 	switch {
-	case apierrors.IsNotFound(err), classify(err) == noKind, err != nil && r.refusedForRuntime():
+	case apierrors.IsNotFound(err), answer.Classify(err) == answer.NoKind, err != nil && r.refusedForRuntime():
 		return []finding.Finding{finding.New(finding.PreflightRuntimeMissing, refPath.Child("name"),
-			"the %s %s is neither a dependency nor in the cluster; %s", r.ref.Kind, name, r.runtimeFix())}
+			"the %s %s is neither a dependency nor in the cluster; %s", ref.Kind, name, r.runtimeFix())}
 	case r.refusedForRuntime():
-		r.doubt(r.trainJob.resource, run.Path, "its runtime exists, but a webhook has not seen it yet")
+		r.doubt(r.trainJob.resource, r.run.Path, "its runtime exists, but a webhook has not seen it yet")
 	default:
-		r.noteUnanswered(r.ref.Kind+"/"+r.ref.Name, refPath.Child("name"), err)
+		r.noteUnanswered(ref.Kind+"/"+ref.Name, refPath.Child("name"), err)
 	}
 	return nil
 }
 
 func (r *reading) runtimeFix() string {
-	if r.findDependency(runtimeKind, r.ref.Name) >= 0 {
+	runtime := r.run.Runtime
+	if slices.Contains(r.run.DependencyNames(runtimeKind), runtime.Ref.Name) {
 		return "set runtimeRef.kind to TrainingRuntime to use the dependency of that name"
 	}
-	var names []string
-	for i, d := range r.dependencies {
-		if d.object.GroupVersionKind().GroupKind() == (schema.GroupKind{Group: r.ref.APIGroup, Kind: r.ref.Kind}) {
-			names = append(names, nameOf(r.written(i)))
-		}
-	}
-	return finding.Hint(r.ref.Name, names, "create it first, or add a TrainingRuntime to spec.dependencies")
+	return finding.Hint(runtime.Ref.Name, r.run.DependencyNames(runtime.Kind()), "create it first, or add a TrainingRuntime to spec.dependencies")
 }

@@ -7,10 +7,12 @@ import (
 	"net/http"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"gomodules.xyz/jsonpatch/v2"
 
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/rawjson"
 
 	"github.com/gantry-admission/gantry/internal/run/preflight"
@@ -20,28 +22,30 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/metrics"
-	"github.com/gantry-admission/gantry/pkg/catalog"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // decideFunc returns the object to store, if it mutates, and the verdict.
 type decideFunc func(context.Context, engine.Request) (map[string]any, engine.Verdict, error)
 
-func handlers(e *engine.Engine, fullTimeout time.Duration, log logr.Logger) map[string]http.Handler {
+func handlers(e *engine.Engine, fullTimeout time.Duration, log logr.Logger) map[string]*handler {
 	validate := func(ctx context.Context, req engine.Request) (map[string]any, engine.Verdict, error) {
 		verdict, err := e.Validate(ctx, req)
 		return nil, verdict, err
 	}
-	workflows := []string{engine.KindWorkflow}
-	catalogKinds := []string{catalog.KindEngramTemplate, catalog.KindImpulseTemplate, catalog.KindEngram, catalog.KindImpulse}
-	byPath, bodies, objects := map[string]http.Handler{}, newBodyRooms(), newObjectRooms()
-	for _, h := range []*handler{
-		{name: "mutate-workflow", kinds: workflows, decide: e.Mutate},
-		{name: "validate-workflow", kinds: workflows, decide: validate},
-		{name: "validate-catalog", kinds: catalogKinds, decide: validate},
-	} {
-		h.engine, h.fullTimeout, h.bodies, h.objects, h.log = e, fullTimeout, bodies, objects, log
-		byPath["/"+h.name] = h
+	bodies, objects := newBodyRooms(), newObjectRooms()
+	byPath := map[string]*handler{}
+	serve := func(path, kind string, decide decideFunc) {
+		if byPath[path] == nil {
+			byPath[path] = &handler{name: strings.TrimPrefix(path, "/"), decide: decide, engine: e, fullTimeout: fullTimeout, bodies: bodies, objects: objects, log: log}
+		}
+		byPath[path].kinds = append(byPath[path].kinds, kind)
+	}
+	for _, k := range kinds.All {
+		serve(k.ValidatePath, k.Kind, validate)
+		if k.MutatePath != "" {
+			serve(k.MutatePath, k.Kind, e.Mutate)
+		}
 	}
 	return byPath
 }

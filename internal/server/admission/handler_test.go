@@ -19,7 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/rule"
@@ -28,10 +28,10 @@ import (
 
 // These tests send what a real API server never would. test/e2e has the rest.
 
-func serve(t T, platform string) map[string]http.Handler {
+func serve(t T, platform string) map[string]*handler {
 	nodes, err := cluster.Profile(platform, "h100")
 	NoError(t, err)
-	return handlers(&engine.Engine{Cluster: &cluster.Offline{Nodes: nodes, Files: &cluster.Files{}}, Policy: defaultPolicy}, DefaultTimeout, logr.Discard())
+	return handlers(kinds.NewEngine(cluster.NewOffline(nodes, &cluster.Files{}), defaultPolicy), DefaultTimeout, logr.Discard())
 }
 
 func post(handler http.Handler, body []byte) (*httptest.ResponseRecorder, *admissionv1.AdmissionResponse) {
@@ -180,15 +180,15 @@ func TestADenialIsSortedCappedAndHasOneCauseEach(t *testing.T) {
 	Equal(t, "audit annotations", map[string]string{"deny": "catalog.modes", "warn": "image.mutable-tag"}, response.AuditAnnotations)
 }
 
-type unreachable struct{ engine.Cluster }
+type unreachable struct{ kinds.Cluster }
 
 func (unreachable) WorkflowSchema(context.Context) (*crd.Schema, error) {
 	return nil, errors.New("no route")
 }
 
 func TestNotBeingAbleToDecideFailsTheCallSoThatTheFailurePolicyDecides(t *testing.T) {
-	for want, c := range map[string]engine.Cluster{"no route": unreachable{}, "an internal error": nil} {
-		recorder, _ := post(handlers(&engine.Engine{Cluster: c, Policy: defaultPolicy}, DefaultTimeout, logr.Discard())["/mutate-workflow"], reviewOf(Workflow(t), nil))
+	for want, c := range map[string]kinds.Cluster{"no route": unreachable{}, "an internal error": nil} {
+		recorder, _ := post(handlers(kinds.NewEngine(c, defaultPolicy), DefaultTimeout, logr.Discard())["/mutate-workflow"], reviewOf(Workflow(t), nil))
 		Equal(t, "HTTP status", http.StatusServiceUnavailable, recorder.Code)
 		Contains(t, recorder.Body.String(), "Gantry could not check this request: "+want)
 	}

@@ -46,7 +46,7 @@ func TestAReviewThatFindsNoRoomIsDenied(t *testing.T) {
 		"for its objects": func(h *handler) rooms { return h.objects },
 	} {
 		t.Run(name, func(t *testing.T) {
-			h := serve(t, "aws")["/validate-catalog"].(*handler)
+			h := serve(t, "aws")["/validate-catalog"]
 			_, err := full(h).enter(t.Context(), 1<<30)
 			NoError(t, err)
 			_, response := postWithin(h, "1s", []byte(body))

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/server/reload"
 )
 
@@ -32,11 +32,11 @@ func Setup(mgr manager.Manager, opts Options) (*cluster.Live, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the policy: %w", err)
 	}
-	live, err := cluster.NewLive(mgr.GetConfig(), mgr.GetCache())
+	live, err := cluster.NewWatched(mgr.GetConfig())
 	if err != nil {
 		return nil, err
 	}
-	e := &engine.Engine{Cluster: live, Policy: policyFile.Current}
+	e := kinds.NewEngine(live, policyFile.Current)
 	for path, handler := range handlers(e, cmp.Or(opts.Timeout, DefaultTimeout), log) {
 		mgr.GetWebhookServer().Register(path, handler)
 	}

@@ -1,10 +1,12 @@
+// Package audit judges objects that are stored already. It finds what came in
+// before Gantry, during an outage or ahead of its template, and what the
+// cluster has since moved away from.
 package audit
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,10 +19,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/metrics"
+	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/server/watch"
 )
 
@@ -32,27 +35,28 @@ const (
 
 // Setup adds a leader-elected controller for each kind. They wait for the
 // report CRDs, and each has one worker, which leaves the CPU to admission.
-func Setup(mgr manager.Manager, a *Auditor, interval time.Duration) error {
+func Setup(mgr manager.Manager, live *cluster.Live, current func() *policy.Policy, interval time.Duration) error {
+	e := kinds.NewEngine(cluster.WithoutDryRuns{Live: live}, current)
 	hasReports := func() bool { return watch.Served(mgr, reportKind) && watch.Served(mgr, clusterReportKind) }
 	var errs []error
-	for _, kind := range cluster.JudgedKinds {
-		store := a.live.Watch(kind)
+	for _, kind := range kinds.All {
+		store := live.Watch(kind.Kind)
 		sources := []source.Source{
 			watch.Changes(store, &handler.EnqueueRequestForObject{}),
-			watch.OnPolicyChange(store, a.engine.Policy),
+			watch.OnPolicyChange(store, current),
 		}
-		if kind == nvcre.WorkflowKind {
-			sources = append(sources, watch.OnChange(store, nodesInterval, a.live.NodesVersion))
+		if kind.ReadsNodes {
+			sources = append(sources, watch.OnChange(store, nodesInterval, live.NodesVersion))
 		}
-		if i := slices.Index(cluster.InstanceKinds, kind); i >= 0 {
-			sources = append(sources, watch.Changes(a.live.Watch(cluster.TemplateKinds[i]), instancesOf(store)))
+		if kind.Template != "" {
+			sources = append(sources, watch.Changes(live.Watch(kind.Template), instancesOf(store)))
 		}
 		b := builder.ControllerManagedBy(mgr).Named(strings.ToLower(kind.Kind) + "-audit")
 		for _, s := range sources {
 			b.WatchesRawSource(watch.Once(mgr, hasReports, s.Start))
 		}
 		errs = append(errs, b.Complete(&reconciler{
-			auditor: a, store: store, kind: kind, interval: cmp.Or(interval, defaultInterval), counted: map[client.ObjectKey][]engine.Ruling{},
+			live: live, engine: e, store: store, kind: kind.GroupVersionKind, interval: cmp.Or(interval, defaultInterval), counted: map[client.ObjectKey][]engine.Ruling{},
 		}))
 	}
 	return errors.Join(errs...)
@@ -65,7 +69,8 @@ func instancesOf(instances *cluster.Store) handler.EventHandler {
 }
 
 type reconciler struct {
-	auditor  *Auditor
+	live     *cluster.Live
+	engine   *engine.Engine
 	store    *cluster.Store
 	kind     schema.GroupVersionKind
 	interval time.Duration
@@ -74,7 +79,7 @@ type reconciler struct {
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	subject, err := r.auditor.live.Load(ctx, r.store.Find(req.NamespacedName))
+	subject, err := r.live.Load(ctx, r.store.Find(req.NamespacedName))
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -83,14 +88,14 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		gone := cluster.NewObject(r.kind)
 		gone.SetNamespace(req.Namespace)
 		gone.SetName(req.Name)
-		return watch.RetryConflict(writeReport(ctx, r.auditor.live.Client(), gone, nil))
+		return watch.RetryConflict(writeReport(ctx, r.live.Client(), gone, nil))
 	}
-	rulings, err := r.auditor.Judge(ctx, subject)
+	verdict, err := r.engine.Audit(ctx, subject.Object)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	r.count(req.NamespacedName, rulings)
-	if err := writeReport(ctx, r.auditor.live.Client(), subject, rulings); err != nil {
+	r.count(req.NamespacedName, verdict.Rulings)
+	if err := writeReport(ctx, r.live.Client(), subject, verdict.Rulings); err != nil {
 		return watch.RetryConflict(err)
 	}
 	return reconcile.Result{RequeueAfter: wait.Jitter(r.interval, 0.2)}, nil
@@ -103,7 +108,8 @@ func (r *reconciler) count(key client.ObjectKey, rulings []engine.Ruling) {
 	for _, ruling := range r.counted[key] {
 		metrics.AuditFindings.WithLabelValues(string(ruling.Rule), string(ruling.Action)).Dec()
 	}
-	if r.counted[key] = rulings; len(rulings) == 0 {
+	r.counted[key] = rulings
+	if len(rulings) == 0 {
 		delete(r.counted, key)
 	}
 }

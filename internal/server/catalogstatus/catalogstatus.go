@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/policy"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -34,15 +35,18 @@ const maxErrors = 20
 // controller-runtime's metrics.
 func Setup(mgr manager.Manager, live *cluster.Live, current func() *policy.Policy) error {
 	var errs []error
-	for i, kind := range cluster.TemplateKinds {
+	for _, instances := range kinds.All {
+		if instances.Template == "" {
+			continue
+		}
 		r := &reconciler{
 			live:      live,
-			engine:    &engine.Engine{Cluster: live, Policy: current},
-			templates: live.Watch(kind),
-			instances: live.Watch(cluster.InstanceKinds[i]),
+			engine:    kinds.NewEngine(live, current),
+			templates: live.Watch(instances.Template),
+			instances: live.Watch(instances.Kind),
 		}
 		errs = append(errs, builder.ControllerManagedBy(mgr).
-			Named(strings.ToLower(kind.Kind)+"-status").
+			Named(strings.ToLower(instances.Template)+"-status").
 			WatchesRawSource(watch.Changes(r.templates, &handler.EnqueueRequestForObject{})).
 			WatchesRawSource(watch.Changes(r.instances, handler.EnqueueRequestsFromMapFunc(templateOf))).
 			WatchesRawSource(watch.OnPolicyChange(r.templates, current)).
@@ -66,7 +70,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if template == nil || err != nil {
 		return reconcile.Result{}, err
 	}
-	verdict, err := r.engine.Validate(ctx, engine.Request{Object: template.Object})
+	verdict, err := r.engine.Audit(ctx, template.Object)
 	if err != nil {
 		return reconcile.Result{}, err
 	}

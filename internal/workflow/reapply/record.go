@@ -8,14 +8,13 @@
 package reapply
 
 import (
-	"crypto/sha256"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/gantry-admission/gantry/internal/object/digest"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/pkg/fleet"
@@ -77,7 +76,7 @@ func (r *Record) String() string {
 
 // Describes reports whether the record was made for this very spec.
 func (r *Record) Describes(workflow map[string]any) bool {
-	return r.Spec == Digest(workflow["spec"])
+	return r.Spec == digest.Of(workflow["spec"])
 }
 
 // Pinned returns the facts if they were detected from the same inputs. The record may be nil.
@@ -90,14 +89,7 @@ func (r *Record) Pinned(inputs string) (fleet.Facts, bool) {
 
 // Inputs returns a digest of all in a manifest that decides which facts are detected.
 func Inputs(w *resolve.Workflow, forcedPlatform string) string {
-	return Digest([]any{w.Target(), w.TopologyKey(), forcedPlatform})
-}
-
-// Digest returns 128 bits of the SHA-256 of a value's JSON.
-func Digest(value any) string {
-	encoded, _ := json.Marshal(value) // it was decoded from JSON
-	sum := sha256.Sum256(encoded)
-	return base64.RawURLEncoding.EncodeToString(sum[:16])
+	return digest.Of([]any{w.Target(), w.TopologyKey(), forcedPlatform})
 }
 
 func annotation(workflow object, key string) (string, bool) {

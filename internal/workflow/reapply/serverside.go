@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/object/crd"
+	"github.com/gantry-admission/gantry/internal/object/digest"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 
@@ -101,7 +102,7 @@ func projectItems(items []any, claims object, schema *structuralschema.Structura
 	for claim := range claims {
 		var identity any
 		if _, encoded, _ := strings.Cut(claim, ":"); json.Unmarshal([]byte(encoded), &identity) == nil {
-			byIdentity[Digest(identity)] = fieldpath.At[object](claims, claim)
+			byIdentity[digest.Of(identity)] = fieldpath.At[object](claims, claim)
 		}
 	}
 	kept := []any{}
@@ -114,7 +115,7 @@ func projectItems(items []any, claims object, schema *structuralschema.Structura
 			}
 			identity = keys
 		}
-		if below, ok := byIdentity[Digest(identity)]; ok {
+		if below, ok := byIdentity[digest.Of(identity)]; ok {
 			kept = append(kept, project(item, below, schema.Items))
 		}
 	}

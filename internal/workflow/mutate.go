@@ -1,4 +1,4 @@
-package engine
+package workflow
 
 import (
 	"context"
@@ -7,51 +7,62 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/workflow/reapply"
-	"github.com/gantry-admission/gantry/pkg/resolve"
 )
 
-// Mutate resolves a Workflow, and returns the object to store. It reports only
-// what Validate will not be able to see. An error means that it could not decide.
-func (e *Engine) Mutate(ctx context.Context, req Request) (map[string]any, Verdict, error) {
-	if req.kind() != KindWorkflow || req.Object == nil || req.untouched() || req.terminating() && req.sameSpec() {
-		return req.Object, Verdict{}, nil
+// mutator resolves a Workflow in the mode that it has, and stamps it.
+type mutator struct{ cluster Resolver }
+
+// Skips is the webhook's match conditions, for a configuration without them.
+func (mutator) Skips(req engine.Request) bool {
+	if req.Old == nil || !req.SameSpec() {
+		return false
 	}
-	r, err := e.begin(ctx, req)
+	if req.Terminating() {
+		return true
+	}
+	if applier := applierOf(req); applier.ByClientSideHelm() || applier.MayBePreview() {
+		return false // all that they have removed may be the overrides, which are not stored
+	}
+	return maps.Equal(annotationsOf(req.Object), annotationsOf(req.Old)) &&
+		reflect.DeepEqual(reapply.AppliedSpecs(req.Object), reapply.AppliedSpecs(req.Old))
+}
+
+// Mutate returns the Workflow to store.
+func (mu mutator) Mutate(ctx context.Context, review *engine.Review) (map[string]any, error) {
+	schema, err := mu.cluster.WorkflowSchema(ctx)
 	if err != nil {
-		return nil, Verdict{}, err
+		return nil, err
 	}
-	if verdict, past := r.checkSize(); past {
-		return req.Object, verdict, nil
-	}
-	schema, err := e.Cluster.WorkflowSchema(ctx)
-	if err != nil {
-		return nil, Verdict{}, err
-	}
-	m := newMutation(r, schema)
+	m := newMutation(mu.cluster, review, schema)
 	manifest := m.findManifest()
 	if err := m.run(ctx, manifest); err != nil {
-		return nil, Verdict{}, err
+		return nil, err
 	}
-	if manifest != nil && manifest.Otherwise != nil && len(m.denied(m.findings)) > 0 {
-		second := newMutation(r, schema)
-		err := second.run(ctx, manifest.Otherwise)
-		if err == nil && len(second.denied(second.findings)) == 0 {
-			second.doubtPreview(m.denied(m.findings))
-			m = second
-		}
+	if manifest == nil || manifest.Otherwise == nil || !m.isDenied() {
+		return m.out, nil
 	}
-	return m.out, r.rule(m.judgement), nil
+
+	second := newMutation(mu.cluster, review.Fresh(), schema)
+	err = second.run(ctx, manifest.Otherwise)
+	if err == nil && !second.isDenied() {
+		second.doubtPreview(m.Denials(m.Findings))
+		review.Judgement, m = second.Judgement, second
+	}
+	return m.out, nil
 }
+
+func (m *mutation) isDenied() bool { return len(m.Denials(m.Findings)) > 0 }
 
 // run takes nil for an update that carries no manifest.
 func (m *mutation) run(ctx context.Context, manifest *reapply.Manifest) error {
 	switch {
 	case m.settled():
-	case manifest == nil && m.storedMode() == policy.Inline && m.write().ByClientSideHelm():
+	case manifest == nil && m.storedMode() == policy.Inline && m.applier.ByClientSideHelm():
 		m.keepHelmPatch()
 	case manifest == nil:
 		m.keepEdit()
@@ -66,42 +77,34 @@ func (m *mutation) run(ctx context.Context, manifest *reapply.Manifest) error {
 	return nil
 }
 
-func (req Request) write() reapply.Request {
+func applierOf(req engine.Request) reapply.Request {
 	return reapply.Request{Workflow: req.Object, Old: req.Old, Manager: req.FieldManager, DryRun: req.DryRun}
-}
-
-// untouched is the webhook's match condition, for a configuration without it.
-func (req Request) untouched() bool {
-	if req.write().ByClientSideHelm() || req.write().MayBePreview() {
-		return false // all that they have removed may be the overrides, which are not stored
-	}
-	return req.Old != nil && req.sameSpec() && maps.Equal(annotationsOf(req.Object), annotationsOf(req.Old)) &&
-		reflect.DeepEqual(reapply.AppliedSpecs(req.Object), reapply.AppliedSpecs(req.Old))
 }
 
 // mutation is a Workflow on its way to being stored.
 type mutation struct {
-	*review
-	judgement
-	schema *crd.Schema
-	out    object
+	*engine.Review
+	cluster Resolver
+	applier reapply.Request
+	schema  *crd.Schema
+	out     object
 
 	settings, oldSettings settings
 	// record is the stored object's, and recordErr says why that cannot be read.
 	record    *reapply.Record
 	recordErr error
-	// brought is the record that the request carries, if it is well-formed.
-	brought *reapply.Record
+	// incomingRecord is the record that the request carries, if it is well-formed.
+	incomingRecord *reapply.Record
 	// foreign are other managers' fields, while they are lifted out of an inline Workflow.
 	foreign reapply.Foreign
 }
 
-func newMutation(r *review, schema *crd.Schema) *mutation {
-	m := &mutation{review: r, schema: schema, out: runtime.DeepCopyJSON(r.Object)}
-	m.settings, m.findings = readSettings(annotationsOf(r.Object), annotationsOf(r.Old))
+func newMutation(cluster Resolver, r *engine.Review, schema *crd.Schema) *mutation {
+	m := &mutation{Review: r, cluster: cluster, applier: applierOf(r.Request), schema: schema, out: runtime.DeepCopyJSON(r.Object)}
+	m.settings, m.Findings = readSettings(annotationsOf(r.Object), annotationsOf(r.Old))
 	m.oldSettings, _ = readSettings(annotationsOf(r.Old), nil)
 	m.record, m.recordErr = reapply.Read(r.Old)
-	m.brought, _ = reapply.Read(r.Object)
+	m.incomingRecord, _ = reapply.Read(r.Object)
 	return m
 }
 
@@ -109,12 +112,12 @@ func (m *mutation) findManifest() *reapply.Manifest {
 	if m.Old == nil {
 		return reapply.Created(m.Object, m.schema)
 	}
-	if manifest := m.write().Manifest(m.schema); manifest != nil {
+	if manifest := m.applier.Manifest(m.schema); manifest != nil {
 		return manifest
 	}
-	byHelm := m.write().ByClientSideHelm()
+	byHelm := m.applier.ByClientSideHelm()
 	// Where the spec is stored as written, an edit of its overrides calls for new stamps too.
-	if m.storedMode() == policy.Annotate && !m.sameSpec() && (byHelm || hasOverrides(m.Object) || hasOverrides(m.Old)) {
+	if m.storedMode() == policy.Annotate && !m.SameSpec() && (byHelm || hasOverrides(m.Object) || hasOverrides(m.Old)) {
 		return reapply.Edited(m.Object)
 	}
 	// So it is too where resolving changed nothing, and Helm has sent all overrides, as it does when one changes.
@@ -128,13 +131,13 @@ func (m *mutation) findManifest() *reapply.Manifest {
 // a second pass, or a restored backup. Validate judges it all the same.
 func (m *mutation) settled() bool {
 	switch {
-	case m.brought == nil:
+	case m.incomingRecord == nil:
 		return false
 	case m.Old == nil:
 		return !hasOverrides(m.Object)
 	}
 	isNew := annotationsOf(m.Object)[reapply.AnnotationRecord] != annotationsOf(m.Old)[reapply.AnnotationRecord]
-	return isNew && m.brought.Describes(m.Object) && (m.brought.Mode == policy.Annotate || !hasOverrides(m.Object))
+	return isNew && m.incomingRecord.Describes(m.Object) && (m.incomingRecord.Mode == policy.Annotate || !hasOverrides(m.Object))
 }
 
 // resolve does for a manifest what a create of it would do, given the stored mode and facts.
@@ -143,7 +146,7 @@ func (m *mutation) resolve(ctx context.Context, manifest *reapply.Manifest) erro
 	if !ok {
 		return nil
 	}
-	if m.Old != nil && m.record == nil && m.recordErr == nil && m.sameSpec() {
+	if m.Old != nil && m.record == nil && m.recordErr == nil && m.SameSpec() {
 		m.restoreRecord() // an object from before Gantry stays as it is until its spec changes
 		return nil
 	}
@@ -153,42 +156,22 @@ func (m *mutation) resolve(ctx context.Context, manifest *reapply.Manifest) erro
 		m.foreign.Lift(m.out, manifest, m.schema)
 		defer func() { m.foreign.PutBack(m.out, m.schema) }()
 	}
-	defer m.restoreForeignOverrides(m.takeOverrides(manifest, mode))
+	patchedIn := m.takeOverrides(manifest, mode)
+	defer m.restoreForeignOverrides(patchedIn)
 
-	w, found := resolve.Parse(m.out, m.schema.Props)
-	if w == nil {
-		m.unresolvable(mode, found)
-		return nil
-	}
-	d, err := m.detect(ctx, w, m.forced(mode), m.record)
-	if err != nil {
+	r, err := resolveManifest(ctx, m.cluster, m.out, m.schema, m.forced(mode), m.record)
+	switch {
+	case err != nil:
 		return err
+	case r.parsed == nil:
+		m.unresolvable(mode, r.parseFindings)
+	case r.missing != "":
+		m.withoutFacts(mode, manifest, r)
+	case r.result == nil:
+		m.unresolvable(mode, r.resolveFindings)
+	default:
+		m.store(mode, manifest, r)
 	}
-	if d.missing != "" {
-		m.withoutFacts(mode, manifest, w, d)
-		return nil
-	}
-	result, lint := w.Resolve(d.facts)
-	if result == nil {
-		m.unresolvable(mode, lint)
-		return nil
-	}
-
-	record := &reapply.Record{Version: reapply.Version, Mode: mode, Facts: &d.facts, Inputs: d.inputs}
-	stamps := result.Annotations
-	if manifest.Rendered() {
-		stamps = stampsOf(manifest.Annotations)
-	}
-	if mode == policy.Inline {
-		obstacle := m.inline(result, record, stamps)
-		if obstacle == "" {
-			m.add(append(lint, d.findings...)...)
-			m.warnOfApplier(w)
-			return nil
-		}
-		m.fallBack(obstacle)
-	}
-	m.annotate(manifest, record, stamps)
 	return nil
 }
 

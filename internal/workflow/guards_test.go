@@ -1,4 +1,4 @@
-package engine_test
+package workflow_test
 
 import (
 	"context"
@@ -11,8 +11,10 @@ import (
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/run/fit"
 	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/internal/testkit/offline"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
@@ -20,7 +22,7 @@ const trainerPointer = "/spec/workload/trainJob/trainer"
 
 var controller = authenticationv1.UserInfo{Username: nvcre.ControllerUser}
 
-// elsewhere returns the edit for an override that does not match the nodes of onAWS.
+// elsewhere returns the edit for an override that does not match the nodes of offline.OnAWS.
 func elsewhere(parts string) string {
 	return "spec.overrides: [{when: {platform: {equals: gcp}}, " + parts + "}]"
 }
@@ -90,7 +92,7 @@ func TestTheGuardsCoverOverridesThatDoNotMatchToday(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := validate(t, newEngine(t, onAWS(t), onlyNVIDIA), engine.Request{Object: Workflow(t, c.edits...)})
+			got := offline.Validate(t, offline.Engine(t, offline.OnAWS(t), offline.OnlyNVIDIA), engine.Request{Object: Workflow(t, c.edits...)})
 			Equal(t, "rulings", c.want, got)
 		})
 	}
@@ -103,7 +105,7 @@ func clusterRuntime(t T, name string, edits ...string) object {
 }
 
 func TestTheGuardsCoverRuntimesInTheCluster(t *testing.T) {
-	on := onAWS(t,
+	on := offline.OnAWS(t,
 		clusterRuntime(t, "plain", "$pod.containers[0].image: busybox:1"),
 		clusterRuntime(t, "sidecar", "$pod.containers[1]: {name: log, image: busybox:1}"),
 		Edit(t, clusterRuntime(t, "plain", "$pod.containers[1]: {name: log, image: busybox:1}"), "kind: TrainingRuntime", "metadata.namespace: team"),
@@ -135,7 +137,7 @@ func TestTheGuardsCoverRuntimesInTheCluster(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			workflow := Workflow(t, "spec.dependencies: ~", "$trainJob.runtimeRef: {name: plain}", c.edit)
-			Equal(t, "rulings", c.want, validate(t, newEngine(t, on, onlyNVIDIA), engine.Request{Object: workflow}))
+			Equal(t, "rulings", c.want, offline.Validate(t, offline.Engine(t, on, offline.OnlyNVIDIA), engine.Request{Object: workflow}))
 		})
 	}
 }
@@ -160,34 +162,34 @@ func (troubled) Get(context.Context, schema.GroupKind, string, string) (object, 
 func TestARuntimeThatCannotBeReadDeniesOnlyWhereItsImagesCould(t *testing.T) {
 	req := engine.Request{Object: Workflow(t, "spec.dependencies: ~")}
 	const unverified = "preflight.unverified $trainJob.runtimeRef.name"
-	on := troubled{Offline: onAWS(t)}
-	Equal(t, "by default", []string{unverified + " (advisory)"}, validate(t, newEngine(t, on, ""), req))
-	Equal(t, "with registries", []string{unverified + " (advisory)", unverified}, validate(t, newEngine(t, on, onlyNVIDIA), req))
+	on := troubled{Offline: offline.OnAWS(t)}
+	Equal(t, "by default", []string{unverified + " (advisory)"}, offline.Validate(t, offline.Engine(t, on, ""), req))
+	Equal(t, "with registries", []string{unverified + " (advisory)", unverified}, offline.Validate(t, offline.Engine(t, on, offline.OnlyNVIDIA), req))
 }
 
 func TestTheGuardsDenyTheControllerWhateverElseFails(t *testing.T) {
 	const banned = "$trainer.image: busybox:1"
 	failing := "spec.overrides: [{when: {}, jobTemplatePatch: [{op: remove, path: /spec/gone}]}]"
 	for name, c := range map[string]struct {
-		on    engine.Cluster
+		on    kinds.Cluster
 		edits []string
 		want  []string
 	}{
 		"a predicted fault only warns": {
-			on: onAWS(t), edits: []string{"$job.checkpoint.pvcName: gone"},
+			on: offline.OnAWS(t), edits: []string{"$job.checkpoint.pvcName: gone"},
 			want: []string{"workflow.resolved $job.checkpoint.pvcName (advisory)"},
 		},
 		"an override fails today": {
-			on: onAWS(t), edits: []string{banned, failing},
+			on: offline.OnAWS(t), edits: []string{banned, failing},
 			want: []string{"image.registry $trainer.image", "workflow.override spec.overrides[0].jobTemplatePatch[0] (advisory)"},
 		},
 		"the nodes cannot be read": {
-			on: troubled{Offline: onAWS(t), nodesErr: errors.New("no route")}, edits: []string{banned},
+			on: troubled{Offline: offline.OnAWS(t), nodesErr: errors.New("no route")}, edits: []string{banned},
 			want: []string{"image.registry $trainer.image"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := validate(t, newEngine(t, c.on, onlyNVIDIA), engine.Request{Object: Workflow(t, c.edits...), User: controller})
+			got := offline.Validate(t, offline.Engine(t, c.on, offline.OnlyNVIDIA), engine.Request{Object: Workflow(t, c.edits...), User: controller})
 			Equal(t, "rulings", c.want, got)
 		})
 	}
@@ -195,9 +197,9 @@ func TestTheGuardsDenyTheControllerWhateverElseFails(t *testing.T) {
 
 func TestOnlyAnUnchangedSpecPassesWhileBeingDeleted(t *testing.T) {
 	const deleting = `metadata.deletionTimestamp: "2026-01-01T00:00:00Z"`
-	e := newEngine(t, onAWS(t), onlyNVIDIA)
+	e := offline.Engine(t, offline.OnAWS(t), offline.OnlyNVIDIA)
 	old := Template(t, deleting, "spec.image: nvcr.io/nvidia/a:1", "metadata.finalizers: [a]")
-	Equal(t, "the last finalizer goes", []string{}, validate(t, e, engine.Request{Old: old, Object: Template(t, deleting, "spec.image: nvcr.io/nvidia/a:1")}))
+	Equal(t, "the last finalizer goes", []string{}, offline.Validate(t, e, engine.Request{Old: old, Object: Template(t, deleting, "spec.image: nvcr.io/nvidia/a:1")}))
 	Equal(t, "a banned image comes", []string{"image.registry spec.image"},
-		validate(t, e, engine.Request{Old: old, Object: Template(t, deleting, "spec.image: busybox:1", "spec.version: 1.3.0")}))
+		offline.Validate(t, e, engine.Request{Old: old, Object: Template(t, deleting, "spec.image: busybox:1", "spec.version: 1.3.0")}))
 }

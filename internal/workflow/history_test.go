@@ -1,4 +1,4 @@
-package engine_test
+package workflow_test
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/internal/testkit/offline"
 )
 
 var appliers = map[string]func(*apiServer, object){
@@ -23,7 +24,7 @@ var appliers = map[string]func(*apiServer, object){
 
 func TestHistoryDoesNotMatter(t *testing.T) {
 	Seeded(t, 100)
-	e := newEngine(t, onAWS(t), "")
+	e := offline.Engine(t, offline.OnAWS(t), "")
 	for name, apply := range appliers {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			server := &apiServer{t: t, engine: e}

@@ -1,4 +1,4 @@
-package engine
+package workflow
 
 // The mode is chosen at create and holds for the life of the Workflow.
 
@@ -23,25 +23,25 @@ func (m *mutation) storedMode() policy.Mode {
 
 // chooseMode is false where the update cannot be resolved at all.
 func (m *mutation) chooseMode(manifest *reapply.Manifest) (_ policy.Mode, ok bool) {
-	if m.Old == nil && m.policy.Observe {
+	if m.Old == nil && m.Policy.Observe {
 		return policy.Annotate, true
 	}
 	if m.Old == nil {
 		var needed policy.Mode
-		if m.brought != nil && m.brought.Mode == policy.Annotate && m.brought.Describes(m.Object) {
+		if m.incomingRecord != nil && m.incomingRecord.Mode == policy.Annotate && m.incomingRecord.Describes(m.Object) {
 			needed = policy.Annotate
 		}
-		if m.write().NeedsSpecAsWritten() {
+		if m.applier.NeedsSpecAsWritten() {
 			needed = policy.Annotate
 		}
-		return cmp.Or(m.settings.asks(), needed, m.policy.Mode(m.User, m.settings.tracked)), true
+		return cmp.Or(m.settings.asks(), needed, m.Policy.Mode(m.User, m.settings.tracked)), true
 	}
 	mode := m.storedMode()
 	if key := m.modeChange(); key != "" {
 		m.frozen(annotationsPath.Key(key), "needs the mode %s, and this Workflow was created in mode %s", m.settings.asks(), mode)
 	}
 	if m.recordErr != nil && mode == policy.Inline && !manifest.Whole {
-		m.add(finding.New(finding.WorkflowFrozen, annotationsPath.Key(reapply.AnnotationRecord),
+		m.Add(finding.New(finding.WorkflowFrozen, annotationsPath.Key(reapply.AnnotationRecord),
 			"%v, so the last resolution cannot be undone; use kubectl replace, or delete the Workflow and create it anew", m.recordErr))
 		return mode, false
 	}

@@ -1,4 +1,4 @@
-package engine
+package workflow
 
 import (
 	"reflect"
@@ -18,9 +18,9 @@ func (m *mutation) warnOfApplier(w *resolve.Workflow) {
 	const fix = "create the Workflow anew without " + AnnotationResolve + " and " + AnnotationPlatform
 	switch {
 	case !w.HasOverrides():
-	case m.write().ByTerraform():
+	case m.applier.ByTerraform():
 		m.warnFrozen("are resolved in place, and Terraform fails on a field that is gone; " + fix)
-	case m.Old == nil && m.write().ByClientSideHelm():
+	case m.Old == nil && m.applier.ByClientSideHelm():
 		m.warnFrozen("are resolved in place, so Helm can only change this Workflow with --force; " + fix)
 	}
 }
@@ -32,17 +32,17 @@ func (m *mutation) keepHelmPatch() {
 	const problem = "were resolved in place, and Helm sends only what differs between two manifests"
 	rewritten := m.record == nil || len(m.record.Changed) > 0
 	_, matched := annotationsOf(m.Old)[resolve.AnnotationApplied]
-	changesMetadata := m.write().Changes("labels", "annotations", "finalizers")
+	changesMetadata := m.applier.Changes("labels", "annotations", "finalizers")
 
 	switch {
 	case !matched && !hasOverrides(m.Object) && !m.changesNodeChoice():
-	case m.sameSpec() && !changesMetadata && m.write().Changes("managedFields"):
+	case m.SameSpec() && !changesMetadata && m.applier.Changes("managedFields"):
 		// Helm 4 is moving the release to server-side apply.
-	case rewritten && (matched || hasOverrides(m.Object)) && (!m.sameSpec() || !changesMetadata):
-		m.add(finding.New(finding.WorkflowFrozen, overridesPath, "%s, which cannot be resolved again; %s", problem, helmWayOut))
+	case rewritten && (matched || hasOverrides(m.Object)) && (!m.SameSpec() || !changesMetadata):
+		m.Add(finding.New(finding.WorkflowFrozen, overridesPath, "%s, which cannot be resolved again; %s", problem, helmWayOut))
 	case rewritten && matched:
 		m.warnFrozen(problem + ", so removing them has no effect; if you did, " + helmWayOut)
-	case !m.sameSpec():
+	case !m.SameSpec():
 		m.warnFrozen(problem + ", so any that the manifest has were not applied to this change; if it has some, " + helmWayOut)
 	}
 }
@@ -60,12 +60,12 @@ func (m *mutation) doubtPreview(denials []finding.Finding) {
 	for _, f := range denials {
 		f.Message += " (unless the manifest now sets the stored value itself, which kubectl diff does not say)"
 		f.Advisory = true
-		m.written = append(m.written, f)
+		m.Written = append(m.Written, f)
 	}
 }
 
 func (m *mutation) warnFrozen(message string) {
 	f := finding.New(finding.WorkflowFrozen, overridesPath, "%s", message)
 	f.Advisory = true
-	m.add(f)
+	m.Add(f)
 }

@@ -1,4 +1,4 @@
-package engine
+package workflow
 
 // Most of a job template cannot change once a Workflow exists. The CRD says so
 // with a 422, on which Flux with force deletes the running Workflow. Gantry
@@ -15,11 +15,11 @@ import (
 )
 
 func (m *mutation) frozen(path *field.Path, format string, args ...any) {
-	m.add(finding.New(finding.WorkflowFrozen, path, format+"; delete the Workflow and create it anew, or give it a new name", args...))
+	m.Add(finding.New(finding.WorkflowFrozen, path, format+"; delete the Workflow and create it anew, or give it a new name", args...))
 }
 
 func (m *mutation) checkFrozen() {
-	if m.Old == nil || reflect.DeepEqual(m.out["spec"], m.Old["spec"]) || len(m.denied(m.findings)) > 0 {
+	if m.Old == nil || reflect.DeepEqual(m.out["spec"], m.Old["spec"]) || m.isDenied() {
 		return
 	}
 	for _, err := range m.schema.Frozen(m.out, m.Old) {

@@ -1,4 +1,6 @@
-package preflight
+// Package answer says what the error of a call to a cluster means: a refusal of
+// the object, or only that it could not be checked.
+package answer
 
 import (
 	"context"
@@ -11,17 +13,26 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// outcome is what an answer says about the object.
-type outcome int
+// The errors of a cluster, beside the API server's own.
+var (
+	// ErrNoKind means that the cluster does not serve the kind.
+	ErrNoKind = errors.New("the kind is not served")
+	// ErrNotChecked means that the question is not asked, as when there is no cluster.
+	ErrNotChecked = errors.New("needs a cluster")
+)
 
+// Outcome is what an answer says about the object.
+type Outcome int
+
+// The outcomes.
 const (
-	accepted outcome = iota
-	// nameTaken is only reported after validation and admission have passed.
-	nameTaken
-	refused
-	noKind
-	unverified
-	notChecked
+	Accepted Outcome = iota
+	// NameTaken is only reported after validation and admission have passed.
+	NameTaken
+	Refused
+	NoKind
+	Unverified
+	NotChecked
 )
 
 // notAuthorized is anchored, so that text which a webhook echoes cannot pose as it.
@@ -30,52 +41,53 @@ var notAuthorized = regexp.MustCompile(`^[-a-z0-9.]+ (?:"[^"]*" )?is forbidden: 
 // notReady is the 403 of an admission plugin that will answer in a moment, such as for a new quota.
 var notReady = regexp.MustCompile(`^[-a-z0-9.]+ (?:"[^"]*" )?is forbidden: (?:status unknown for quota|not yet ready to handle request|caches not synchronized)`)
 
-func classify(err error) outcome {
+// Classify takes nil for a call that succeeded.
+func Classify(err error) Outcome {
 	var refusal apierrors.APIStatus
 	switch {
 	case err == nil:
-		return accepted
+		return Accepted
 	case errors.Is(err, ErrNotChecked):
-		return notChecked
+		return NotChecked
 	case errors.Is(err, ErrNoKind):
-		return noKind
+		return NoKind
 	case !errors.As(err, &refusal):
-		return unverified
+		return Unverified
 	}
 	switch status := refusal.Status(); {
 	case strings.HasPrefix(status.Message, "admission webhook ") && status.Code < http.StatusInternalServerError && status.Code != http.StatusTooManyRequests:
-		return refused
+		return Refused
 	case apierrors.IsAlreadyExists(err):
-		return nameTaken
+		return NameTaken
 	case notAuthorized.MatchString(status.Message), notReady.MatchString(status.Message):
-		return unverified
+		return Unverified
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), apierrors.IsForbidden(err), apierrors.IsNotFound(err), apierrors.IsRequestEntityTooLargeError(err):
-		return refused
+		return Refused
 	}
-	return unverified
+	return Unverified
 }
 
 // Unanswered says why a call gave no answer, and is "" if it gave one or was not made.
 func Unanswered(err error) string {
-	if classify(err) != unverified {
+	if Classify(err) != Unverified {
 		return ""
 	}
-	return trouble(err)
+	return Trouble(err)
 }
 
-// trouble says why a call gave no answer.
-func trouble(err error) string {
+// Trouble says why a call gave no answer.
+func Trouble(err error) string {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded) || apierrors.IsTimeout(err):
 		return "the API server did not answer in time"
 	case notAuthorized.MatchString(err.Error()):
 		return "no permission: " + err.Error()
 	}
-	return withoutValues(err.Error())
+	return WithoutValues(err.Error())
 }
 
-// causes returns the reasons for a refusal, each with its field where the API server names one.
-func causes(err error) []metav1.StatusCause {
+// Causes returns the reasons for a refusal, each with its field where the API server names one.
+func Causes(err error) []metav1.StatusCause {
 	var found []metav1.StatusCause
 	var refusal apierrors.APIStatus
 	if errors.As(err, &refusal) && apierrors.IsInvalid(err) && refusal.Status().Details != nil {
@@ -89,16 +101,16 @@ func causes(err error) []metav1.StatusCause {
 		found = []metav1.StatusCause{{Message: err.Error()}}
 	}
 	for i := range found {
-		found[i].Message = withoutValues(found[i].Message)
+		found[i].Message = WithoutValues(found[i].Message)
 	}
 	return found
 }
 
 var echoedValue = regexp.MustCompile(`(?:Invalid|Unsupported|Duplicate) value: [^\s"{\[]*[{\[]`)
 
-// withoutValues cuts the lists and objects that an error echoes. Trainer prints
+// WithoutValues cuts the lists and objects that an error echoes. Trainer prints
 // the whole env, tokens included, when one name in it is reserved.
-func withoutValues(message string) string {
+func WithoutValues(message string) string {
 	var b strings.Builder
 	for {
 		at := echoedValue.FindStringIndex(message)

@@ -1,4 +1,4 @@
-package engine_test
+package workflow_test
 
 import (
 	"context"

@@ -1,11 +1,11 @@
-package engine
+package workflow
 
 // The ways in which a mutation can end: resolved in place, only stamped, or left alone.
 
 import (
 	"reflect"
+	"slices"
 
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -16,6 +16,25 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/resolve"
 )
+
+// store writes a result in place, or else only its annotations.
+func (m *mutation) store(mode policy.Mode, manifest *reapply.Manifest, r resolution) {
+	record := &reapply.Record{Version: reapply.Version, Mode: mode, Facts: &r.facts, Inputs: r.inputs}
+	stamps := r.result.Annotations
+	if manifest.Rendered() {
+		stamps = stampsOf(manifest.Annotations)
+	}
+	if mode == policy.Inline {
+		obstacle := m.inline(r.result, record, stamps)
+		if obstacle == "" {
+			m.Add(slices.Concat(r.resolveFindings, r.nodeFindings)...)
+			m.warnOfApplier(r.parsed)
+			return
+		}
+		m.fallBack(obstacle)
+	}
+	m.annotate(manifest, record, stamps)
+}
 
 // inline writes the result into the spec, or says why that would lose something.
 func (m *mutation) inline(result *resolve.Result, record *reapply.Record, stamps map[string]string) (obstacle string) {
@@ -34,9 +53,9 @@ func (m *mutation) inline(result *resolve.Result, record *reapply.Record, stamps
 	if record.Changed != nil {
 		refusals = m.newRefusals(resolved)
 	}
-	if len(refusals) > 0 && len(m.denied(refusals)) == 0 {
-		m.origins = result.Origins
-		m.add(refusals...)
+	if len(refusals) > 0 && len(m.Denials(refusals)) == 0 {
+		m.Attribute = result.Origins.Attribute
+		m.Add(refusals...)
 		return "the CRD would refuse the result"
 	}
 
@@ -49,10 +68,10 @@ func (m *mutation) inline(result *resolve.Result, record *reapply.Record, stamps
 	if !fits {
 		return "the record of the changes would not fit in the annotations"
 	}
-	m.out, m.origins = resolved, result.Origins
-	m.add(refusals...)
+	m.out, m.Attribute = resolved, result.Origins.Attribute
+	m.Add(refusals...)
 	for _, f := range m.foreign.Overridden(result) {
-		m.written = append(m.written, finding.New(finding.WorkflowNoEffect, specPath.Child(f.Keys[0], f.Keys[1:]...),
+		m.Written = append(m.Written, finding.New(finding.WorkflowNoEffect, specPath.Child(f.Keys[0], f.Keys[1:]...),
 			"stays as the manager %s set it, and not as an override does; have that manager remove it, or set it in the manifest too", finding.Quote(f.Manager)))
 	}
 	return ""
@@ -67,7 +86,7 @@ func (m *mutation) newRefusals(resolved object) []finding.Finding {
 	if len(errs) > 0 && m.Old != nil {
 		errs = crd.Except(errs, m.schema.Validate(m.Old))
 	}
-	return refusedByCRD(KindWorkflow, errs, nil)
+	return m.Refusals(errs, nil)
 }
 
 func (m *mutation) losesMetadata(result *resolve.Result) bool {
@@ -86,34 +105,36 @@ func (m *mutation) annotate(manifest *reapply.Manifest, record *reapply.Record, 
 	if m.settings.forced != "" && record.Facts.Platform == m.settings.forced {
 		stamps, record.Facts, record.Inputs = nil, nil, "" // the controller will not use them
 	}
-	if !stamp(m.out, stamps, record) {
+	fits := stamp(m.out, stamps, record)
+	if !fits {
 		stamp(m.out, nil, nil)
 	}
 	if manifest.LostNulls {
 		m.leftUnresolved(overridesPath, "have nulls that client-side apply removed, so the controller will not delete those fields; use kubectl apply --server-side")
 	}
-	if m.write().RisksNulls() {
+	if m.applier.RisksNulls() {
 		m.leftUnresolved(overridesPath, "lose their nulls when client-side Helm upgrades them, and the controller then keeps those fields; remove fields with jobTemplatePatch, or upgrade with --force")
 	}
 }
 
 // withoutFacts stamps nothing, since onprem and unknown would be a guess.
-func (m *mutation) withoutFacts(mode policy.Mode, manifest *reapply.Manifest, w *resolve.Workflow, d detection) {
+func (m *mutation) withoutFacts(mode policy.Mode, manifest *reapply.Manifest, r resolution) {
 	var stamps map[string]string
 	if manifest.Rendered() {
 		stamps = stampsOf(manifest.Annotations)
 	}
 	if mode == policy.Inline || m.Old == nil {
-		m.add(d.findings...)
+		m.Add(r.nodeFindings...)
 	}
-	if mode == policy.Inline && m.Old != nil && !w.HasOverrides() {
+	if mode == policy.Inline && m.Old != nil && !r.parsed.HasOverrides() && r.result != nil {
 		// With nothing to match, the facts do not matter and the mode can stay.
-		if result, _ := w.Resolve(d.facts); result != nil && m.inline(result, &reapply.Record{Version: reapply.Version, Mode: mode}, stamps) == "" {
+		obstacle := m.inline(r.result, &reapply.Record{Version: reapply.Version, Mode: mode}, stamps)
+		if obstacle == "" {
 			return
 		}
 	}
-	if mode == policy.Inline && (w.HasOverrides() || m.settings.forced != "") {
-		m.fallBack(d.missing)
+	if mode == policy.Inline && (r.parsed.HasOverrides() || m.settings.forced != "") {
+		m.fallBack(r.missing)
 	}
 	m.restoreOverrides()
 	stamp(m.out, stamps, nil)
@@ -126,8 +147,8 @@ func (m *mutation) unresolvable(mode policy.Mode, failure []finding.Finding) {
 		m.restoreRecord() // Validate sees the failure too, and knows whether it is an old one
 		return
 	}
-	m.add(failure...)
-	if len(m.denied(failure)) == 0 {
+	m.Add(failure...)
+	if len(m.Denials(failure)) == 0 {
 		m.fallBack("they do not resolve")
 		stamp(m.out, nil, nil)
 	}
@@ -136,41 +157,13 @@ func (m *mutation) unresolvable(mode policy.Mode, failure []finding.Finding) {
 // fallBack gives up on resolving in place, which only a create can do.
 func (m *mutation) fallBack(reason string) {
 	switch {
-	case len(m.denied(m.findings)) > 0:
+	case m.isDenied():
 	case m.Old != nil:
 		m.frozen(overridesPath, "cannot be resolved in place as before, because %s", reason)
 	case m.settings.forced != "":
 		m.leftUnresolved(overridesPath, "are left to the controller, which ignores the forced platform, because %s", reason)
 	default:
 		m.leftUnresolved(overridesPath, "are left to the controller, because %s", reason)
-	}
-}
-
-// keepEdit passes an edit of the stored object, with the record put back.
-func (m *mutation) keepEdit() {
-	m.restoreRecord()
-	const fix = "since an edit does not carry the manifest; apply the whole manifest instead"
-	if m.storedMode() == policy.Inline && hasOverrides(m.Object) && !reflect.DeepEqual(fieldpath.At[any](m.Object, "spec", "overrides"), fieldpath.At[any](m.Old, "spec", "overrides")) {
-		m.leftUnresolved(overridesPath, "were not resolved and are left to the controller, "+fix)
-	}
-	if m.settings.forced != m.oldSettings.forced {
-		m.leftUnresolved(annotationsPath.Key(AnnotationPlatform), "was not applied, "+fix)
-	} else if key := m.modeChange(); key != "" {
-		m.leftUnresolved(annotationsPath.Key(key), "was not applied, since the mode is fixed at create; create the Workflow anew to change it")
-	}
-}
-
-// restoreRecord lets an edit remove only a record that cannot be read.
-func (m *mutation) restoreRecord() {
-	annotations := annotationsOf(m.out)
-	stored, had := annotationsOf(m.Old)[reapply.AnnotationRecord]
-	switch text, has := annotations[reapply.AnnotationRecord]; {
-	case text == stored && has == had, m.recordErr != nil && !has:
-	case had:
-		setAnnotations(m.out, labels.Merge(annotations, labels.Set{reapply.AnnotationRecord: stored}))
-	default:
-		delete(annotations, reapply.AnnotationRecord)
-		setAnnotations(m.out, annotations)
 	}
 }
 
@@ -182,5 +175,5 @@ func (m *mutation) restoreOverrides() {
 }
 
 func (m *mutation) leftUnresolved(path *field.Path, format string, args ...any) {
-	m.add(finding.New(finding.WorkflowLeftUnresolved, path, format, args...))
+	m.Add(finding.New(finding.WorkflowLeftUnresolved, path, format, args...))
 }

@@ -1,0 +1,122 @@
+package engine_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/internal/rule"
+	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/internal/testkit/offline"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+type object = map[string]any
+
+// step is a check of a made-up kind. It reports a finding if it has a rule, and then ends with its error.
+type step struct {
+	rule    finding.Rule
+	err     error
+	skipped bool
+}
+
+func engineOf(steps []step, admitted *int) *engine.Engine {
+	var checks []engine.Check[object]
+	for _, s := range steps {
+		checks = append(checks, engine.Check[object]{
+			When: func(object) bool { return !s.skipped },
+			Run: func(_ context.Context, review *engine.Review, _ object) error {
+				if s.rule != "" {
+					review.Add(finding.New(s.rule, field.NewPath("spec", "size"), "is wrong"))
+				}
+				return s.err
+			},
+		})
+	}
+	rules := rule.Set{{ID: "toy.denies", Default: "deny"}, {ID: "toy.warns", Default: "warn"}, {ID: "toy.off", Default: "off"}, {ID: "toy.limit", Default: "deny", Limit: true}}
+	toy := engine.Kind{
+		Validate: func(ctx context.Context, review *engine.Review) error {
+			return engine.RunChecks(ctx, review, review.Object, checks)
+		},
+		Admitted: func(engine.Request) { *admitted++ },
+	}
+	return &engine.Engine{Kinds: map[string]engine.Kind{"Toy": toy}, Policy: func() *policy.Policy { return policy.Default(rules) }}
+}
+
+func TestTheFlowOfAnyKind(t *testing.T) {
+	type outcome struct {
+		Rulings   []string
+		Undecided bool
+		Admitted  int
+	}
+	toy := func(spec string) object { return Object(t, "{kind: Toy, spec: "+spec+"}") }
+	create := engine.Request{Object: toy("{size: 1}")}
+	denies, fails := step{rule: "toy.denies"}, step{err: errors.New("no route")}
+	for name, c := range map[string]struct {
+		req   engine.Request
+		steps []step
+		want  outcome
+	}{
+		"the policy gives each finding its action": {
+			req: create, steps: []step{{rule: "toy.warns"}, {rule: "toy.off"}},
+			want: outcome{Rulings: []string{"toy.warns spec.size (advisory)"}, Admitted: 1},
+		},
+		"a check whose subject is not ready is left out": {req: create, steps: []step{{rule: "toy.denies", skipped: true}}, want: outcome{Admitted: 1}},
+		"a dry-run is not heard of":                      {req: engine.Request{Object: create.Object, DryRun: true}},
+		"another kind passes":                            {req: engine.Request{Object: object{"kind": "Pod"}}, steps: []step{denies}},
+		"an unchanged spec passes":                       {req: engine.Request{Object: toy("{size: 1}"), Old: toy("{size: 1}")}, steps: []step{denies}},
+		"a limit ends the checks": {
+			req: create, steps: []step{{rule: "toy.limit"}, denies},
+			want: outcome{Rulings: []string{"toy.limit spec.size"}},
+		},
+		"a check that cannot decide leaves the request undecided": {req: create, steps: []step{fails}, want: outcome{Undecided: true}},
+		"unless a later one denies the create": {
+			req: create, steps: []step{fails, denies},
+			want: outcome{Rulings: []string{"toy.denies spec.size"}},
+		},
+		"an old fault only warns": {
+			req: engine.Request{Object: toy("{size: 1, colour: red}"), Old: toy("{size: 1}")}, steps: []step{denies},
+			want: outcome{Rulings: []string{"toy.denies spec.size (advisory)"}, Admitted: 1},
+		},
+		"a fault in a value that has changed is new": {
+			req: engine.Request{Object: toy("{size: 2}"), Old: toy("{size: 1}")}, steps: []step{denies},
+			want: outcome{Rulings: []string{"toy.denies spec.size"}},
+		},
+		"a limit is never an old fault": {
+			req: engine.Request{Object: toy("{size: 1, colour: red}"), Old: toy("{size: 1}")}, steps: []step{{rule: "toy.limit"}},
+			want: outcome{Rulings: []string{"toy.limit spec.size"}},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var got outcome
+			verdict, err := engineOf(c.steps, &got.Admitted).Validate(t.Context(), c.req)
+			got.Rulings, got.Undecided = offline.Rulings(verdict), err != nil
+			Equal(t, "the outcome", c.want, got)
+		})
+	}
+}
+
+func TestACRDsRefusalIsReportedByTheRuleThatSpeaksForItsField(t *testing.T) {
+	for name, c := range map[string]struct {
+		object object
+		want   string
+	}{
+		"any field of a Workflow":  {object: Workflow(t, "spec.orchestration.placement: Nowhere"), want: "workflow.resolved spec.orchestration.placement"},
+		"the mode of an instance":  {object: Engram(t, "spec.mode: cron"), want: "instance.mode spec.mode"},
+		"any field of an instance": {object: Engram(t, "kind: Impulse"), want: "instance.config spec.storyRef"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			on := offline.OnAWS(t)
+			schema := on.Schema((&unstructured.Unstructured{Object: c.object}).GroupVersionKind())
+			_, verdict, err := offline.Engine(t, on, "").Admit(t.Context(), engine.Request{Object: c.object, Namespace: "team"}, schema)
+			NoError(t, err)
+			Contains(t, fmt.Sprint(offline.Rulings(verdict)), c.want)
+		})
+	}
+}

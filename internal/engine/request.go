@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"reflect"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+)
+
+// Request is a create (Old is nil), a delete (Object is nil) or an update. The
+// engine changes neither object.
+type Request struct {
+	Object, Old  map[string]any
+	Namespace    string
+	User         authenticationv1.UserInfo
+	FieldManager string
+	DryRun       bool
+	// Hurried says that the requester allowed less time than the webhook has.
+	Hurried bool
+	// Oversized says that Object has more than MaxValues values, and holds only its outline.
+	Oversized bool
+}
+
+// Kind returns the kind of the object.
+func (req Request) Kind() string {
+	if req.Object == nil {
+		return fieldpath.At[string](req.Old, "kind")
+	}
+	return fieldpath.At[string](req.Object, "kind")
+}
+
+// Terminating goes by the stored object, since a create can claim anything.
+func (req Request) Terminating() bool {
+	return fieldpath.At[any](req.Old, "metadata", "deletionTimestamp") != nil
+}
+
+// SameSpec reports whether the object has the spec of the old one.
+func (req Request) SameSpec() bool { return reflect.DeepEqual(req.Object["spec"], req.Old["spec"]) }
+
+func (req Request) isUpdate() bool { return req.Object != nil && req.Old != nil }

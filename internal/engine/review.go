@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// Review is one request on its way through a stage.
+type Review struct {
+	Request
+	Judgement
+	Policy *policy.Policy
+
+	family          string
+	namespaceLabels labels.Set
+}
+
+// Judgement is what the checks have found, before the policy.
+type Judgement struct {
+	// Findings have paths that lead into Resolved, or else into the request's object.
+	Findings []finding.Finding
+	// Resolved is the object as it will run, where that differs from how it is written.
+	Resolved map[string]any
+	// Attribute, if set, words one of Findings in terms of the manifest.
+	Attribute func(finding.Finding) finding.Finding
+	// Written are further findings, whose paths always lead into the request's object.
+	Written []finding.Finding
+	// Unfinished stand for checks that did not end, and could have denied. They deny
+	// in their place, or a requester could get past a rule by leaving it no time.
+	Unfinished []finding.Finding
+	// NotChecked names what was left out for want of a cluster.
+	NotChecked []string
+}
+
+// Add adds to Findings.
+func (j *Judgement) Add(found ...finding.Finding) { j.Findings = append(j.Findings, found...) }
+
+// Fresh returns a review of the same request that has found nothing yet.
+func (r *Review) Fresh() *Review {
+	fresh := *r
+	fresh.Judgement = Judgement{}
+	return &fresh
+}
+
+// Denials returns those of some findings that the policy denies.
+func (r *Review) Denials(found []finding.Finding) []finding.Finding {
+	return slices.DeleteFunc(slices.Clone(found), func(f finding.Finding) bool { return r.action(f) != finding.Deny })
+}
+
+// WouldDeny reports whether a finding of one of the rules would deny this request.
+func (r *Review) WouldDeny(rules ...finding.Rule) bool {
+	return slices.ContainsFunc(rules, func(id finding.Rule) bool { return r.action(finding.Finding{Rule: id}) == finding.Deny })
+}
+
+func (r *Review) action(f finding.Finding) finding.Action {
+	return r.Policy.Action(f, r.namespaceLabels, r.User)
+}
+
+func (r *Review) pastLimit() bool {
+	return slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return r.Policy.Rule(f.Rule).Limit })
+}
+
+// maxAttributed bounds the findings that are reworded, each by a search. Those beyond it keep their resolved path.
+const maxAttributed = 500
+
+// Verdict applies the policy to what has been found so far.
+func (r *Review) Verdict() Verdict {
+	written := slices.DeleteFunc(slices.Clone(r.Written), sets.New(r.Findings...).Has)
+	found := finding.Sorted(r.Findings)
+	if r.Attribute != nil {
+		for i, f := range found[:min(len(found), maxAttributed)] {
+			found[i] = r.Attribute(f)
+		}
+	}
+	verdict := Verdict{NotChecked: r.NotChecked}
+	for _, f := range finding.Sorted(slices.Concat(found, written, r.Unfinished)) {
+		action := r.action(f)
+		if slices.Contains(r.Unfinished, f) {
+			action = finding.Deny
+		}
+		if action != finding.Off {
+			verdict.Rulings = append(verdict.Rulings, Ruling{Finding: f, Action: action})
+		}
+	}
+	return verdict
+}

@@ -1,0 +1,83 @@
+package run
+
+import (
+	"cmp"
+	"context"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gantry-admission/gantry/internal/api/trainer"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+)
+
+// Reader reads an object of a cluster. It ignores the namespace for a cluster-scoped kind.
+type Reader interface {
+	Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (map[string]any, error)
+}
+
+// Runtime is the TrainingRuntime or ClusterTrainingRuntime that a TrainJob names.
+type Runtime struct {
+	// Ref has the CRD's defaults.
+	Ref trainer.RuntimeRef
+	// Object is nil if it was not found.
+	Object map[string]any
+	// Path is its place among the dependencies, or nil.
+	Path *field.Path
+	// LookedUp says that the cluster was asked for it, and Err is the answer.
+	LookedUp bool
+	Err      error
+}
+
+// Kind returns the kind that the TrainJob names.
+func (r Runtime) Kind() schema.GroupKind {
+	return schema.GroupKind{Group: r.Ref.APIGroup, Kind: r.Ref.Kind}
+}
+
+// Supported reports whether Trainer has runtimes of that kind.
+func (r Runtime) Supported() bool {
+	return r.Ref.APIGroup == trainer.Group && (r.Ref.Kind == trainer.KindRuntime || r.Ref.Kind == trainer.KindClusterRuntime)
+}
+
+func findRuntime(ctx context.Context, cluster Reader, written Written) Runtime {
+	ref := fieldpath.At[object](written.Spec, "runtimeRef")
+	found := Runtime{Ref: trainer.RuntimeRef{
+		Name:     fieldpath.At[string](ref, "name"),
+		APIGroup: cmp.Or(fieldpath.At[string](ref, "apiGroup"), trainer.Group),
+		Kind:     cmp.Or(fieldpath.At[string](ref, "kind"), trainer.KindClusterRuntime),
+	}}
+	for _, dependency := range written.Dependencies {
+		candidate := unstructured.Unstructured{Object: dependency.Object}
+		if candidate.GroupVersionKind().GroupKind() == found.Kind() && candidate.GetName() == found.Ref.Name {
+			found.Object, found.Path = dependency.Object, dependency.Path
+			return found
+		}
+	}
+	if found.Supported() && found.Ref.Name != "" {
+		found.LookedUp = true
+		found.Object, found.Err = cluster.Get(ctx, found.Kind(), written.Namespace, found.Ref.Name)
+	}
+	return found
+}
+
+// DependencyNames returns the names of the dependencies of a kind.
+func (w Written) DependencyNames(kind schema.GroupKind) (names []string) {
+	for _, dependency := range w.Dependencies {
+		candidate := unstructured.Unstructured{Object: dependency.Object}
+		if candidate.GroupVersionKind().GroupKind() == kind {
+			names = append(names, candidate.GetName())
+		}
+	}
+	return names
+}
+
+func bareRuntime() object {
+	return object{"spec": object{"template": object{"spec": object{"replicatedJobs": []any{object{
+		"name": node,
+		"template": object{
+			"metadata": object{"labels": object{labelAncestor: ancestorTrainer}},
+			"spec":     object{"template": object{"spec": object{"containers": []any{object{"name": node}}}}},
+		},
+	}}}}}}
+}

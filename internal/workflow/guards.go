@@ -1,0 +1,105 @@
+package workflow
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
+	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/image"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/run"
+	"github.com/gantry-admission/gantry/internal/run/preflight"
+	"github.com/gantry-admission/gantry/internal/workflow/possible"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// The guards hold for whatever a Workflow can become, so they read it as it is
+// written. They need no nodes, and do not wait for it to resolve.
+
+// maxRuntimes bounds the runtimes that are read for one Workflow.
+const maxRuntimes = 64
+
+// guardWritten keeps only what denies: a warning about an image that does not run here is noise.
+func guardWritten(_ context.Context, review *engine.Review, s *subject) error {
+	spec := fieldpath.At[object](s.manifest, "spec")
+	found := image.Check(possible.Images(spec), review.Policy.Registries)
+	for _, op := range possible.BlindOperations(spec) {
+		for _, rule := range image.Restrictions(review.Policy.Registries) {
+			found = append(found, finding.New(rule, op.Path,
+				"%s could bring in any image, which the policy cannot judge; use add with the value, or set gantry.admission/resolve: inline", op.Op))
+		}
+	}
+	outOfScope := 0
+	for _, dependency := range possible.Dependencies(spec) {
+		if outOfScope < finding.MaxPerRule {
+			faults := preflight.CheckScope(dependency.Object, dependency.Path, review.Namespace, review.Policy.ExtraKinds)
+			outOfScope += len(faults)
+			found = append(found, faults...)
+		}
+	}
+	review.Written = append(review.Written, review.Denials(found)...)
+	return nil
+}
+
+// guardRuntimes judges the images of each runtime that the Workflow could take from the cluster.
+func guardRuntimes(cluster run.Reader) engine.CheckFunc[*subject] {
+	return func(ctx context.Context, review *engine.Review, s *subject) error {
+		spec := fieldpath.At[object](s.manifest, "spec")
+		runtimes := possible.Runtimes(spec)
+		if len(runtimes) > maxRuntimes {
+			review.Written = append(review.Written, finding.New(finding.RequestLimit, overridesPath,
+				"could name %d runtimes, and the limit is %d; split the Workflow", len(runtimes), maxRuntimes))
+			return nil
+		}
+		var found []finding.Finding
+		trainerHasImage := len(runtimes) > 0 && possible.AlwaysSetsTrainerImage(spec)
+		for i, runtime := range runtimes {
+			read := &runtimeRead{Runtime: runtime}
+			read.object, read.err = cluster.Get(ctx, runtime.Kind, review.Namespace, runtime.Name)
+			if i == 0 {
+				s.firstRuntime = read
+			}
+			found = append(found, read.checkImages(review, trainerHasImage)...)
+		}
+		if spec["overrides"] != nil {
+			found = review.Denials(found)
+		}
+		review.Written = append(review.Written, found...)
+		return nil
+	}
+}
+
+// runtimeRead is the cluster's answer for a runtime.
+type runtimeRead struct {
+	possible.Runtime
+	object object
+	err    error
+}
+
+func (r *runtimeRead) checkImages(review *engine.Review, trainerHasImage bool) []finding.Finding {
+	source, registries := r.Kind.Kind+" "+finding.Quote(r.Name), review.Policy.Registries
+	if why := answer.Unanswered(r.err); why != "" && review.WouldDeny(image.Restrictions(registries)...) {
+		review.Unfinished = append(review.Unfinished, finding.New(finding.PreflightUnverified, r.Path, "could not check the images of the %s: %s; try again", source, why))
+	}
+	var uses []image.Use
+	for _, name := range run.RuntimeImages(r.object, trainerHasImage) {
+		uses = append(uses, image.Use{Image: name, Path: r.Path, Source: "the " + source})
+	}
+	return image.Check(uses, registries)
+}
+
+// rememberingReader spares the run a second read of its runtime, which is the first
+// that the guards read as a rule. Keeping all of those could take much memory.
+type rememberingReader struct {
+	run.Reader
+	known *runtimeRead
+}
+
+func (r rememberingReader) Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (map[string]any, error) {
+	if r.known != nil && r.known.Kind == kind && r.known.Name == name {
+		return r.known.object, r.known.err
+	}
+	return r.Reader.Get(ctx, kind, namespace, name)
+}

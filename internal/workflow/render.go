@@ -1,0 +1,99 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/run/preflight"
+	"github.com/gantry-admission/gantry/internal/workflow/reapply"
+	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/pkg/fleet"
+	"github.com/gantry-admission/gantry/pkg/resolve"
+)
+
+// RenderOptions says how far Render goes.
+type RenderOptions struct {
+	// Platform forces the platform, ahead of the Workflow's own annotation.
+	Platform string
+	// DryRun adds the CRD's defaults and validation, pre-flight and fit.
+	DryRun bool
+}
+
+// Rendering is a Workflow as nvcrectl would print it.
+type Rendering struct {
+	engine.Verdict
+	DryRuns []preflight.Row
+	Name    string
+	// Object is nil if a rule denies the Workflow before pre-flight.
+	Object map[string]any
+	// Source and Facts are what it was resolved from, where it got that far.
+	Source *resolve.Workflow
+	Facts  fleet.Facts
+}
+
+// Render resolves a Workflow inline whatever happens, and without a record. The
+// result is then judged as the webhook judges one that was resolved in place.
+func Render(ctx context.Context, e *engine.Engine, cluster Cluster, req engine.Request, opts RenderOptions) (Rendering, error) {
+	r := &renderer{cluster: cluster, opts: opts}
+	verdict, err := e.Run(ctx, req, r.render)
+	r.Verdict, r.Name = verdict, fieldpath.At[string](req.Object, "metadata", "name")
+	return r.Rendering, err
+}
+
+type renderer struct {
+	Rendering
+	cluster Cluster
+	opts    RenderOptions
+}
+
+func (r *renderer) render(ctx context.Context, review *engine.Review) error {
+	schema, err := r.cluster.WorkflowSchema(ctx)
+	if err != nil {
+		return err
+	}
+	out := runtime.DeepCopyJSON(review.Object)
+	if r.opts.DryRun {
+		schema.Default(out)
+	}
+	settings, settingsFindings := readSettings(annotationsOf(out), nil)
+	resolved, err := resolveManifest(ctx, r.cluster, out, schema, cmp.Or(r.opts.Platform, settings.forced), nil)
+	if err != nil {
+		return err
+	}
+	review.Written = slices.Concat(settingsFindings, resolved.parseFindings, resolved.resolveFindings, resolved.nodeFindings)
+	r.Source, r.Facts = resolved.parsed, resolved.facts
+	if resolved.result == nil {
+		return nil
+	}
+
+	arrivedRendered := reapply.Created(out, schema).Rendered()
+	out["spec"] = runtime.DeepCopyJSON(resolved.result.Spec)
+	if !arrivedRendered {
+		stamp(out, resolved.result.Annotations, nil)
+	}
+
+	s := &subject{manifest: out}
+	if err := engine.RunChecks(ctx, review, s, specChecks(r.cluster)); err != nil {
+		return err
+	}
+	review.Attribute = resolved.result.Origins.Attribute
+	if !arrivedRendered { // a platform that the flag forces is not stale
+		review.Findings = slices.DeleteFunc(review.Findings, func(f finding.Finding) bool { return f.Rule == finding.WorkflowStaleRender })
+	}
+	if !review.Verdict().Denied() {
+		r.Object = out
+	}
+	if !r.opts.DryRun || !isResolved(s) {
+		return nil
+	}
+
+	err = engine.RunChecks(ctx, review, s, runChecks(r.cluster))
+	review.Add(review.Refusals(schema.Validate(out), review.Findings)...)
+	r.DryRuns = s.dryRuns
+	return err
+}

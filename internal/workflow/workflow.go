@@ -1,0 +1,76 @@
+// Package workflow judges Workflows, and resolves them before they are stored.
+//
+// The mutator starts in mutate.go. The validator is the list of checks below, and
+// judges a Workflow as its controller will find it: any overrides are resolved for
+// the nodes of today, and no record or annotation is believed.
+package workflow
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/run/preflight"
+)
+
+type object = map[string]any
+
+var (
+	specPath      = field.NewPath("spec")
+	overridesPath = specPath.Child("overrides")
+	targetPath    = specPath.Child("orchestration", "target")
+)
+
+// Cluster is all that the mutator and the checks of a Workflow ask.
+type Cluster interface {
+	Resolver
+	NUMAReader
+	preflight.API
+}
+
+type check = engine.Check[*subject]
+
+// specChecks make no dry-run.
+func specChecks(cluster Cluster) []check {
+	return []check{
+		{Run: resolveForToday(cluster)},
+		{When: hasNodes, Run: engine.Pure(checkStaleRender)},
+		{When: isResolved, Run: engine.Pure(checkControllerDifferences)},
+		{When: isResolved, Run: engine.Pure(checkResolvedSpec)},
+		{When: isResolved, Run: checkResolvedImages},
+		{When: mayResolveOtherwise, Run: guardWritten},
+		{Run: guardRuntimes(cluster)},
+	}
+}
+
+// runChecks follow what the controller makes of the resolved spec.
+func runChecks(cluster Cluster) []check {
+	return []check{
+		{When: isResolved, Run: predictRun(cluster)},
+		{When: isResolved, Run: checkPreflight(cluster)},
+		{When: isResolved, Run: engine.Pure(checkTopologyKeys)},
+		{When: isResolved, Run: checkFit(cluster)},
+	}
+}
+
+// Kind returns how Workflows are resolved and judged on a cluster.
+func Kind(cluster Cluster) engine.Kind {
+	checks := slices.Concat(specChecks(cluster), runChecks(cluster))
+	validate := func(ctx context.Context, review *engine.Review) error {
+		if review.Object == nil {
+			return nil
+		}
+		s := &subject{manifest: review.Object}
+		err := engine.RunChecks(ctx, review, s, checks)
+		softenGuesses(review, s)
+		return err
+	}
+	return engine.Kind{Family: "workflow", Validate: validate, Mutator: mutator{cluster: cluster}}
+}
+
+func annotationsOf(workflow object) map[string]string {
+	return (&unstructured.Unstructured{Object: workflow}).GetAnnotations()
+}
