@@ -6,8 +6,10 @@ import (
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -50,35 +52,67 @@ type Options struct {
 	ClientCAFile string
 }
 
-// Setup adds the source to a manager, with a readiness check for the managed
-// ones. Put the function that it returns in the webhook server's TLSOpts.
-func Setup(mgr manager.Manager, opts Options) (func(*tls.Config), error) {
+// Provider serves a certificate from one source. Put ConfigureTLS in the webhook
+// server's TLSOpts, build the manager with that server, and then call SetupWithManager.
+type Provider struct {
+	opts    Options
+	clients *x509.CertPool
+	get     func(*tls.ClientHelloInfo) (*tls.Certificate, error)
+}
+
+// NewProvider checks the options. It needs no cluster.
+func NewProvider(opts Options) (*Provider, error) {
+	opts.Source = cmp.Or(opts.Source, Files)
 	opts.Namespace = cmp.Or(opts.Namespace, defaultNamespace)
 	if opts.Issuer != "" && opts.Source != CertManager {
 		return nil, fmt.Errorf("an issuer needs the certificate source %s", CertManager)
+	}
+	if !slices.Contains([]Source{Files, SelfSigned, CertManager}, opts.Source) {
+		return nil, fmt.Errorf("%q is not a certificate source; use %s, %s or %s", opts.Source, Files, SelfSigned, CertManager)
 	}
 	clients, err := readClientCAs(opts.ClientCAFile)
 	if err != nil {
 		return nil, err
 	}
-	var get func(*tls.ClientHelloInfo) (*tls.Certificate, error)
-	switch opts.Source {
-	case Files, "":
-		get, err = setupFiles(mgr, opts.Dir)
-	case SelfSigned, CertManager:
-		get, err = setupManaged(mgr, opts)
-	default:
-		err = fmt.Errorf("%q is not a certificate source; use %s, %s or %s", opts.Source, Files, SelfSigned, CertManager)
+	return &Provider{opts: opts, clients: clients}, nil
+}
+
+// ConfigureTLS makes a server present the certificate.
+func (p *Provider) ConfigureTLS(config *tls.Config) {
+	config.MinVersion = tls.VersionTLS12
+	config.GetCertificate = func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+		if p.get == nil {
+			return nil, errors.New("the certificate's provider was not set up with the manager")
+		}
+		return p.get(hello)
+	}
+	if p.clients != nil {
+		config.ClientCAs, config.ClientAuth = p.clients, tls.RequireAndVerifyClientCert
+	}
+}
+
+// SetupWithManager keeps the certificate current while the manager runs, and adds a
+// readiness check for the managed sources. Call it before the manager starts.
+func (p *Provider) SetupWithManager(mgr manager.Manager) (err error) {
+	if p.opts.Source == Files {
+		p.get, err = setupFiles(mgr, p.opts.Dir)
+	} else {
+		p.get, err = setupManaged(mgr, p.opts)
+	}
+	return err
+}
+
+// Setup is NewProvider and SetupWithManager in one, for a manager that exists
+// already. It returns the provider's ConfigureTLS.
+func Setup(mgr manager.Manager, opts Options) (func(*tls.Config), error) {
+	provider, err := NewProvider(opts)
+	if err == nil {
+		err = provider.SetupWithManager(mgr)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return func(config *tls.Config) {
-		config.GetCertificate, config.MinVersion = get, tls.VersionTLS12
-		if clients != nil {
-			config.ClientCAs, config.ClientAuth = clients, tls.RequireAndVerifyClientCert
-		}
-	}, nil
+	return provider.ConfigureTLS, nil
 }
 
 func readClientCAs(name string) (*x509.CertPool, error) {

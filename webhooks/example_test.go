@@ -15,14 +15,16 @@ import (
 
 // This serves Gantry's webhooks from a manager of your own.
 func ExampleSetup() {
-	var serveCertificate func(*tls.Config)
-	mgr, err := manager.New(config.GetConfigOrDie(), manager.Options{WebhookServer: webhook.NewServer(webhook.Options{
-		TLSOpts: []func(*tls.Config){func(c *tls.Config) { serveCertificate(c) }},
-	})})
+	certificate, err := certs.NewProvider(certs.Options{Source: certs.SelfSigned})
 	if err != nil {
 		log.Fatal(err)
 	}
-	if serveCertificate, err = certs.Setup(mgr, certs.Options{Source: certs.SelfSigned}); err != nil {
+	server := webhook.NewServer(webhook.Options{TLSOpts: []func(*tls.Config){certificate.ConfigureTLS}})
+	mgr, err := manager.New(config.GetConfigOrDie(), manager.Options{WebhookServer: server})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := certificate.SetupWithManager(mgr); err != nil {
 		log.Fatal(err)
 	}
 	if err := webhooks.Setup(mgr, webhooks.Options{}); err != nil {

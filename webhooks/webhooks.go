@@ -22,7 +22,8 @@ type Options struct {
 
 // Setup registers /mutate-workflow, /validate-workflow and /validate-catalog
 // with the manager's webhook server, and a readiness check that passes once the
-// node cache is in sync.
+// node cache is in sync. The webhooks run watches of their own, so the manager
+// needs no scheme or cache options for them, and its cache is left alone.
 func Setup(mgr manager.Manager, opts Options) error {
 	_, err := admission.Setup(mgr, admission.Options(opts))
 	return err
