@@ -1,3 +1,4 @@
+APIDIFF_VERSION := v0.0.0-20260410095643-746e56fc9e2f
 CONTROLLER_GEN_VERSION := v0.23.0
 GOLANGCI_LINT_VERSION := 2.12.2
 HELM3_VERSION := 3.19.0
@@ -7,7 +8,7 @@ BIN := $(CURDIR)/bin
 VERSION ?= $(shell git describe --tags --always --dirty)
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test race lint typecheck generate verify dist bench soak
+.PHONY: help build demo unit test race lint typecheck generate verify dist bench soak
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -17,6 +18,9 @@ build: ## Build bin/gantry and bin/webhook
 
 demo: build ## Apply examples/ to a local control plane, and check each outcome
 	bin/gantry sandbox -- hack/demo.sh
+
+unit: ## Run only the tests that need no control plane
+	go test ./certs/... ./internal/... ./pkg/... ./webhooks/...
 
 # Each end-to-end package runs a control plane, so only two run at a time.
 test: bin/helm bin/helm3 ## Run the unit tests, and the end-to-end tests on a real API server
@@ -39,8 +43,9 @@ typecheck: ## Run go vet and go build on both modules
 generate: bin/controller-gen ## Rewrite the generated files
 	hack/generate.sh .
 
-verify: bin/controller-gen ## Fail if a generated file or a go.mod is stale
+verify: bin/controller-gen bin/apidiff ## Fail if a generated file or a go.mod is stale, or the released Go API is broken
 	hack/verify.sh
+	hack/apidiff.sh
 
 dist: ## Build release archives and their checksums in dist/
 	hack/dist.sh $(VERSION)
@@ -59,6 +64,9 @@ bin/helm3:
 
 bin/opa:
 	hack/tool.sh opa opa github.com/open-policy-agent/opa@latest
+
+bin/apidiff:
+	GOBIN=$(BIN) go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
 
 bin/controller-gen:
 	GOBIN=$(BIN) go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)

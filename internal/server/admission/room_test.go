@@ -60,9 +60,10 @@ func TestTheLimitOnValuesIsExact(t *testing.T) {
 	const inTemplate = 11 // with the list that is added
 	for extra, allowed := range map[int]bool{0: true, 1: false, 1000: false} {
 		template := Template(t)
-		Set(template, "spec.examples", slices.Repeat([]any{map[string]any{}}, engine.MaxValues-inTemplate+extra))
+		Set(template, "spec.examples", slices.Repeat([]any{[]any{}}, engine.MaxValues-inTemplate+extra))
 		_, response := post(serve(t, "aws")["/validate-catalog"], reviewOf(template, nil))
-		if Equal(t, "it is admitted", allowed, response.Allowed); !allowed {
+		Equal(t, "it is admitted", allowed, response.Allowed)
+		if !allowed {
 			Equal(t, "the denial", "spec: the EngramTemplate has more than 200000 values; move large data into an image or a volume [request.limit]", response.Result.Message)
 		}
 	}
