@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
-	"k8s.io/utils/lru"
 
 	"github.com/gantry-admission/gantry/internal/node/devices"
 )
@@ -53,7 +52,7 @@ func stripNode(node *corev1.Node) *corev1.Node {
 	stripped := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: node.Name, ResourceVersion: node.ResourceVersion, Labels: make(map[string]string, len(node.Labels))},
 		Spec:       corev1.NodeSpec{ProviderID: node.Spec.ProviderID, Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
-		Status:     corev1.NodeStatus{Allocatable: sharedAllocatable(node.Status.Allocatable)},
+		Status:     corev1.NodeStatus{Allocatable: gpusAndFabric(node.Status.Allocatable)},
 	}
 	for key, value := range node.Labels {
 		stripped.Labels[unique.Make(key).Value()] = unique.Make(value).Value()
@@ -71,20 +70,14 @@ func sameNode(a, b *corev1.Node) bool {
 	return maps.Equal(a.Labels, b.Labels) && reflect.DeepEqual(a, &rest)
 }
 
-var allocatables = lru.New(64)
-
-// sharedAllocatable keeps the GPUs and the EFA devices, in one map for all nodes that have as many.
-func sharedAllocatable(all corev1.ResourceList) corev1.ResourceList {
-	kept, key := corev1.ResourceList{}, ""
+// gpusAndFabric is all of a node's allocatable that is read.
+func gpusAndFabric(allocatable corev1.ResourceList) corev1.ResourceList {
+	kept := corev1.ResourceList{}
 	for _, name := range []corev1.ResourceName{devices.ResourceGPU, "vpc.amazonaws.com/efa"} {
-		if amount, ok := all[name]; ok {
-			kept[name], key = amount, key+string(name)+amount.String()
+		if amount, ok := allocatable[name]; ok {
+			kept[name] = amount
 		}
 	}
-	if shared, ok := allocatables.Get(key); ok {
-		return shared.(corev1.ResourceList)
-	}
-	allocatables.Add(key, kept)
 	return kept
 }
 
