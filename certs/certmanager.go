@@ -127,7 +127,8 @@ func (k *certManager) keepCertificate(ctx context.Context, name string, set func
 		set(&certificate.Spec)
 		return nil
 	})
-	if err = ignoreRace(err); err != nil {
+	err = ignoreRace(err)
+	if err != nil {
 		return err
 	}
 	for _, condition := range certificate.Status.Conditions {

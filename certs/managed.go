@@ -83,7 +83,10 @@ func setupManaged(mgr manager.Manager, opts Options) (func(*tls.ClientHelloInfo)
 	}
 	if opts.Source == SelfSigned {
 		m.keeper = newSelfSigned(mgr.GetClient(), m.dnsName, m.log)
-	} else if m.keeper, err = newCertManager(mgr, opts, m.dnsName); err != nil {
+	} else {
+		m.keeper, err = newCertManager(mgr, opts, m.dnsName)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return m.get, errors.Join(mgr.Add(m), mgr.AddReadyzCheck("certificate", m.ready))
@@ -172,7 +175,8 @@ func (m *managed) adopt(s state) {
 		m.trustedSince = time.Now()
 	}
 	settled := !m.trustedSince.IsZero() && time.Since(m.trustedSince) >= settleTime
-	if settled || m.served.Load() == nil || !m.trustedSince.IsZero() && s.bundles.verify(m.served.Load(), m.dnsName) != nil {
+	isBetter := m.served.Load() == nil || !m.trustedSince.IsZero() && s.bundles.verify(m.served.Load(), m.dnsName) != nil
+	if settled || isBetter {
 		m.served.Store(&next)
 		m.servedPEM, m.servedSince, m.trustedSince = certPEM, time.Now(), time.Time{}
 		recordExpiry(next)

@@ -77,7 +77,10 @@ func (k *selfSigned) renew(ctx context.Context, secret *corev1.Secret) (renewed 
 		if valid {
 			return false, nil
 		}
-	} else if ca, err = k.rotator.CreateCACert(now.Add(-clockSkew), now.Add(caLifetime)); err != nil {
+	} else {
+		ca, err = k.rotator.CreateCACert(now.Add(-clockSkew), now.Add(caLifetime))
+	}
+	if err != nil {
 		return false, fmt.Errorf("making a CA: %w", err)
 	}
 	certPEM, keyPEM, err := k.rotator.CreateCertPEM(ca, now.Add(-clockSkew), now.Add(leafLifetime))

@@ -63,22 +63,27 @@ With no node flags, each Workflow is resolved for every platform and architectur
 func (f *checkFlags) checker(cmd *cobra.Command) (c *check.Checker, err error) {
 	stdin := cmd.InOrStdin()
 	c = &check.Checker{Files: &cluster.Files{}, Platform: f.nodes.forced(), User: authenticationv1.UserInfo{Username: *f.connection.Impersonate, Groups: *f.connection.ImpersonateGroup}}
-	if c.Policy, err = loadPolicy(cmd, *f.policyFile); err != nil {
+	c.Policy, err = loadPolicy(cmd, *f.policyFile)
+	if err != nil {
 		return nil, err
 	}
-	if c.Namespace, err = f.connection.namespace("", f.nodes.dryRun); err != nil {
+	c.Namespace, err = f.connection.namespace("", f.nodes.dryRun)
+	if err != nil {
 		return nil, err
 	}
-	if c.Base, err = check.Read(f.base, stdin); err != nil {
+	c.Base, err = check.Read(f.base, stdin)
+	if err != nil {
 		return nil, err
 	}
 	crds, err := check.Read(f.crds, stdin)
 	if err != nil {
 		return nil, err
 	}
-	if added, err := check.AddCRDs(&c.Files.Set, crds); err != nil {
+	added, err := check.AddCRDs(&c.Files.Set, crds)
+	if err != nil {
 		return nil, err
-	} else if added == 0 && f.crds != nil {
+	}
+	if added == 0 && f.crds != nil {
 		return nil, errors.New("--crds has no CustomResourceDefinition")
 	}
 

@@ -47,7 +47,8 @@ func withoutEmpty(value any) any {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, child := range value {
-			if value[key] = withoutEmpty(child); value[key] == nil {
+			value[key] = withoutEmpty(child)
+			if value[key] == nil {
 				delete(value, key)
 			}
 		}

@@ -105,7 +105,8 @@ func (d *diagnosis) releaseDevices(name string) error {
 	}
 	var boundTo string
 	change, err := metapatch.Apply(d.cmd.Context(), doctor.Cluster.Client(), client.ObjectKey{Namespace: doctor.Namespace, Name: name}, func(pod *corev1.Pod) error {
-		if boundTo = pod.Spec.NodeName; boundTo != "" {
+		boundTo = pod.Spec.NodeName
+		if boundTo != "" {
 			return nil
 		}
 		return devices.Release(pod)

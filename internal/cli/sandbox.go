@@ -78,7 +78,8 @@ func startGantry(ctx context.Context, c *sandbox.Cluster, policyFile string, log
 		return nil, err
 	}
 	g.Options.Webhooks.PolicyFile, g.Options.CatalogStatus = policyFile, true
-	if stop, err = sandbox.Serve(ctx, g.Config, g.Options, log); err != nil {
+	stop, err = sandbox.Serve(ctx, g.Config, g.Options, log)
+	if err != nil {
 		return nil, err
 	}
 	if err := c.WaitEnforcing(ctx); err != nil {

@@ -77,7 +77,7 @@ func (l *Live) clientFor(ctx context.Context, f *fact) (_ client.Reader, version
 		}
 	}
 	if l.cache == nil {
-		return l.client, forGood, nil
+		return l.client, unchanging, nil
 	}
 	if w := l.watchOf(ctx, f); w != nil && w.synced() {
 		return l.cache, strconv.FormatUint(w.changes.Load(), 10), nil

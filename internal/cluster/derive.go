@@ -6,8 +6,8 @@ import (
 	"k8s.io/utils/lru"
 )
 
-// forGood is the version of all that a command reads: it sees the cluster as it first found it.
-const forGood = "once"
+// unchanging is the version of all that a command reads: it sees the cluster as it first found it.
+const unchanging = "once"
 
 // memo keeps what was computed from the cluster, for as long as its version is the same.
 type memo struct {
@@ -50,5 +50,5 @@ func memoizeForCLI[T any](l *Live, key string, read func() (T, error)) (T, error
 	if l.cache != nil {
 		return read()
 	}
-	return derive(l.derived, "once "+key, forGood, read)
+	return derive(l.derived, "once "+key, unchanging, read)
 }

@@ -77,7 +77,8 @@ func (l *Live) eachInstance(ctx context.Context, kind, template string, visit fu
 	for _, user := range users {
 		if len(users) <= fewInstances && doubt == nil {
 			var err error
-			if user, err = store.resource.get(ctx, keyOf(user)); err != nil {
+			user, err = store.resource.get(ctx, keyOf(user))
+			if err != nil {
 				return err
 			}
 		}

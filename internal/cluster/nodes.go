@@ -28,7 +28,7 @@ func (l *Live) selectNodes(ctx context.Context, target fleet.Target, topologyKey
 	if err != nil {
 		return selected{}, err
 	}
-	return derive(inv.targets, digest.Of([]any{target, topologyKey}), forGood, func() (selected, error) {
+	return derive(inv.targets, digest.Of([]any{target, topologyKey}), unchanging, func() (selected, error) {
 		found := selected{Fleet: inv.fleet(target, topologyKey), from: inv}
 		if watched {
 			found.planReread(target)

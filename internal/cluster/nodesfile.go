@@ -40,7 +40,7 @@ func (n Nodes) version(context.Context, *fact) string {
 	if n.derived == nil {
 		return "" // nothing is worth keeping of one node
 	}
-	return forGood
+	return unchanging
 }
 
 func (n Nodes) list(_ context.Context, f *fact) ([]client.Object, error) {

@@ -71,7 +71,8 @@ func (l layer) follow(merged any, steps []string) (path string, depth int) {
 		switch parent := merged.(type) {
 		case object:
 			fields, _ := own.(object)
-			if merged, own = parent[step], fields[step]; own == nil {
+			merged, own = parent[step], fields[step]
+			if own == nil {
 				return path, depth
 			}
 			path += "." + step

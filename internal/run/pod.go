@@ -87,7 +87,8 @@ func (p *Pod) merge(l layer) (err error) {
 			spec[list] = slices.DeleteFunc(items, func(item any) bool { return p.container(list, nameOf(item)) == nil })
 		}
 	}
-	if p.Template, err = strategicpatch.StrategicMergeMapPatch(p.Template, patch, corev1.PodTemplateSpec{}); err != nil {
+	p.Template, err = strategicpatch.StrategicMergeMapPatch(p.Template, patch, corev1.PodTemplateSpec{})
+	if err != nil {
 		return errUnmergeable
 	}
 	p.layers = append(p.layers, l)

@@ -95,7 +95,8 @@ func set(parent any, path string, value any) any {
 	if !ok {
 		fields = map[string]any{}
 	}
-	if fields[key] = set(fields[key], rest, value); fields[key] == nil {
+	fields[key] = set(fields[key], rest, value)
+	if fields[key] == nil {
 		delete(fields, key)
 	}
 	return fields

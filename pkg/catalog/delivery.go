@@ -25,7 +25,8 @@ type deliveryPolicy struct {
 func (t *Template) checkDelivery() []finding.Finding {
 	var d deliveryPolicy
 	r := reader{spec: t.spec}
-	if r.read(&d, finding.CatalogExecution, "deliveryPolicy"); r.findings != nil {
+	r.read(&d, finding.CatalogExecution, "deliveryPolicy")
+	if r.findings != nil {
 		return r.findings
 	}
 	p := problems{rule: finding.CatalogExecution}

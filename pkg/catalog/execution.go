@@ -50,7 +50,8 @@ type execution struct {
 func (t *Template) checkExecution() []finding.Finding {
 	var e execution
 	r := reader{spec: t.spec}
-	if r.read(&e, finding.CatalogExecution, "execution"); r.findings != nil {
+	r.read(&e, finding.CatalogExecution, "execution")
+	if r.findings != nil {
 		return r.findings
 	}
 	p := problems{rule: finding.CatalogExecution}

@@ -34,7 +34,8 @@ func NewInstance(object map[string]any) *Instance {
 		i.template = strings.TrimSpace(i.template) // bobrapet trims only an Engram's
 	}
 	i.unreadable = r.findings
-	if i.with, _ = r.spec["with"].(map[string]any); i.with == nil && r.spec["with"] != nil {
+	i.with, _ = r.spec["with"].(map[string]any)
+	if i.with == nil && r.spec["with"] != nil {
 		i.unreadable = append(i.unreadable, finding.New(finding.InstanceConfig, specPath.Child("with"), "%s", shape.Mismatch("an object", r.spec["with"])))
 	}
 	return i

@@ -25,7 +25,8 @@ type reader struct {
 func newReader(object map[string]any, rule finding.Rule) *reader {
 	u := unstructured.Unstructured{Object: object}
 	r := &reader{kind: u.GetKind(), namespace: u.GetNamespace(), name: u.GetName()}
-	if r.spec, _ = object["spec"].(map[string]any); r.spec == nil {
+	r.spec, _ = object["spec"].(map[string]any)
+	if r.spec == nil {
 		r.findings = []finding.Finding{finding.New(rule, specPath, "%s", shape.Mismatch("an object", object["spec"]))}
 	}
 	return r
@@ -41,12 +42,14 @@ func (r *reader) read(into any, rule finding.Rule, fields ...string) {
 			r.findings = append(r.findings, finding.New(rule, path, "%s", shape.Mismatch("an object", value)))
 			return
 		}
-		if value, path = parent[name], path.Child(name); value == nil {
+		value, path = parent[name], path.Child(name)
+		if value == nil {
 			return
 		}
 	}
 	if text, ok := into.(*string); ok {
-		if *text, ok = value.(string); ok {
+		*text, ok = value.(string)
+		if ok {
 			return
 		}
 	}

@@ -37,7 +37,8 @@ func Printable(text string) string {
 			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		}
 	}
-	if text = b.String(); !strings.Contains(strings.ToLower(text), "immutable") {
+	text = b.String()
+	if !strings.Contains(strings.ToLower(text), "immutable") {
 		return text
 	}
 	text = isImmutable.ReplaceAllLiteralString(text, "cannot change")

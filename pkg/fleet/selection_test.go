@@ -105,7 +105,8 @@ func TestCheck(t *testing.T) {
 		},
 	} {
 		found := fleet.Inventory{Nodes: c.nodes}.Select(target(t, c.target), "").Check()
-		if Equal(t, name, min(1, len(c.want)), len(found)); len(found) == 1 {
+		Equal(t, name, min(1, len(c.want)), len(found))
+		if len(found) == 1 {
 			Contains(t, found[0].String(), c.want...)
 		}
 	}

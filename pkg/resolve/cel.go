@@ -109,7 +109,8 @@ func fanOut(parsed *cel.Ast) int {
 				uses++
 			}
 		}))
-		if product *= max(uses, 1); product > maxCELFanOut {
+		product *= max(uses, 1)
+		if product > maxCELFanOut {
 			break
 		}
 	}

@@ -32,7 +32,8 @@ func (c *celCache[T]) get(expression string, build func(string) (T, error)) (non
 	if !found {
 		built = sync.OnceValues(func() (T, error) { return build(expression) })
 		c.entries.Add(expression, built)
-		for c.bytes += len(expression); c.bytes > 2*maxCELBytes; {
+		c.bytes += len(expression)
+		for c.bytes > 2*maxCELBytes {
 			c.entries.RemoveOldest()
 		}
 	}

@@ -28,7 +28,8 @@ func (w *Workflow) Explain(facts fleet.Facts) []Step {
 			step.After = r.spec
 		}
 		step.Failed = failure != nil
-		if steps = append(steps, step); step.Failed {
+		steps = append(steps, step)
+		if step.Failed {
 			break
 		}
 	}

@@ -40,7 +40,8 @@ type outcome struct {
 func (c outcome) check(t *testing.T) {
 	result, found := run(t, Edit(t, Workflow(t, c.base...), "spec.overrides: [{when: {}, "+c.override+"}]"))
 	Equal(t, "findings", c.findings, Places(found))
-	if Equal(t, "it fails", c.want == "fails", result == nil); result != nil {
+	Equal(t, "it fails", c.want == "fails", result == nil)
+	if result != nil {
 		Equal(t, c.path, YAML(t, []any{Value(t, c.want)}), YAML(t, []any{Get(map[string]any{"spec": result.Spec}, c.path)}))
 	}
 }

@@ -111,7 +111,8 @@ func subset(t *testing.T, path string, manifest, stored any) {
 		}
 	case []any:
 		items, _ := stored.([]any)
-		if Equal(t, path+" length", len(manifest), len(items)); len(manifest) == len(items) {
+		Equal(t, path+" length", len(manifest), len(items))
+		if len(manifest) == len(items) {
 			for i := range manifest {
 				subset(t, path+"[]", manifest[i], items[i])
 			}

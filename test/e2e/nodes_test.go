@@ -77,7 +77,8 @@ func TestAMetadataPatchLosesNoConcurrentChange(t *testing.T) {
 	node := newNode(t, u, "raced")
 	attempts := 0
 	_, err := metapatch.Apply(context.Background(), u.Client, client.ObjectKey{Name: "raced"}, func(n *corev1.Node) error {
-		if attempts++; attempts == 1 {
+		attempts++
+		if attempts == 1 {
 			u.Patches(node, "metadata: {labels: {count: a}}").OK()
 		}
 		n.Labels["count"] += "b"

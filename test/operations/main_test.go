@@ -23,7 +23,8 @@ var env *harness.Env
 func TestMain(m *testing.M) {
 	var err error
 	code := 1
-	if env, err = harness.Start(harness.StandIns(), "default"); err == nil {
+	env, err = harness.Start(harness.StandIns(), "default")
+	if err == nil {
 		code = m.Run()
 	}
 	if closeErr := env.Close(); err != nil || closeErr != nil {

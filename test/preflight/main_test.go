@@ -43,7 +43,8 @@ func TestMain(m *testing.M) {
 			return err == nil && connection.Close() == nil, nil
 		}))
 	})
-	if stop(); trainer != nil {
+	stop()
+	if trainer != nil {
 		_ = trainer.Wait() // it was killed
 	}
 	_ = hooks.Cleanup()

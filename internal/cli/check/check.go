@@ -70,7 +70,8 @@ var ErrNothing = errors.New("found nothing to check: the input has no Workflow o
 func (c *Checker) Run(ctx context.Context, documents []manifest.Document) ([]Result, error) {
 	all, err := subjects(documents, c.Namespace)
 	earlier, baseErr := subjects(c.Base, c.Namespace)
-	if err = errors.Join(err, baseErr); err != nil {
+	err = errors.Join(err, baseErr)
+	if err != nil {
 		return nil, err
 	} else if len(all) == 0 {
 		return nil, ErrNothing
@@ -90,7 +91,8 @@ func (c *Checker) Run(ctx context.Context, documents []manifest.Document) ([]Res
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, s := range all {
 		group.Go(func() (err error) {
-			if err = ctx.Err(); err == nil {
+			err = ctx.Err()
+			if err == nil {
 				results[i], err = c.judge(ctx, s, base[s.identity])
 			}
 			return err

@@ -32,7 +32,8 @@ func TestAFindingNamesItsClustersOnce(t *testing.T) {
 		`{topology: {domainCount: {greaterThan: 7}}}`:                    "[8 domains]",
 	} {
 		found := run(t, YAML(t, Workflow(t, "spec.orchestration.topology.topologyKey: rack", "spec.overrides: [{when: "+when+", jobTemplatePatch: [{op: remove, path: /spec/gone}]}]")))[0].Findings
-		if Equal(t, when, 1, len(found)); len(found) == 1 {
+		Equal(t, when, 1, len(found))
+		if len(found) == 1 {
 			Equal(t, when, "workflow.override "+want, fmt.Sprint(found[0].Rule, " ", found[0].On))
 		}
 	}
@@ -41,7 +42,8 @@ func TestAFindingNamesItsClustersOnce(t *testing.T) {
 func TestAnOverrideThatMatchesNowhereIsReportedOnce(t *testing.T) {
 	for _, when := range []string{`{platform: {equals: gcp}, fabric: {equals: efa}}`, `{platform: {equals: gke}}`} {
 		found := run(t, YAML(t, Workflow(t, "spec.overrides: [{when: "+when+"}]")))[0].Findings
-		if Equal(t, when, 1, len(found)); len(found) == 1 {
+		Equal(t, when, 1, len(found))
+		if len(found) == 1 {
 			Contains(t, found[0].String(), "spec.overrides[0].when", "[workflow.dead-condition]")
 		}
 	}

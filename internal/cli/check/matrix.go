@@ -125,7 +125,8 @@ func candidates(w *resolve.Workflow, overrides []any, forced string) (all []flee
 			facts, ok := profileFacts(platform, arch)
 			for i := 0; ok && i < len(domains); i++ {
 				facts.TopologyMode, facts.DomainCount = mode, domains[i]
-				if all = append(all, facts); facts.FabricVaries() && w.UsesFabric() {
+				all = append(all, facts)
+				if facts.FabricVaries() && w.UsesFabric() {
 					all = append(all, facts)
 					all[len(all)-1].Fabric = "efa"
 				}

@@ -54,7 +54,8 @@ func Binaries(ctx context.Context, progress io.Writer) (string, error) {
 	dir, err := fromCondaForge(ctx, filepath.Join(root, "kubernetes-"+kubernetesVersion))
 	if err != nil {
 		var second error
-		if dir, second = fromSetupEnvtest(ctx, root); second != nil {
+		dir, second = fromSetupEnvtest(ctx, root)
+		if second != nil {
 			return "", fmt.Errorf("could not fetch a control plane; install micromamba, or set KUBEBUILDER_ASSETS to a directory with %s:\n%w",
 				strings.Join(programs, ", "), errors.Join(err, second))
 		}

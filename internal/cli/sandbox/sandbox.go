@@ -43,10 +43,12 @@ type Cluster struct {
 // Start starts etcd and kube-apiserver, and installs the CRDs.
 func Start(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition, progress io.Writer) (_ *Cluster, err error) {
 	c := &Cluster{}
-	if c.Binaries, err = Binaries(ctx, progress); err != nil {
+	c.Binaries, err = Binaries(ctx, progress)
+	if err != nil {
 		return nil, err
 	}
-	if c.Dir, err = os.MkdirTemp("", "gantry-sandbox-"); err != nil {
+	c.Dir, err = os.MkdirTemp("", "gantry-sandbox-")
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -67,11 +69,13 @@ func Start(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").
 		Set("shutdown-watch-termination-grace-period", "1s")
-	if c.Config, err = c.Env.Start(); err != nil {
+	c.Config, err = c.Env.Start()
+	if err != nil {
 		return nil, fmt.Errorf("starting the control plane: %w", err)
 	}
 	c.Config.QPS = -1
-	if c.Client, err = client.New(c.Config, client.Options{Scheme: cluster.Scheme()}); err != nil {
+	c.Client, err = client.New(c.Config, client.Options{Scheme: cluster.Scheme()})
+	if err != nil {
 		return nil, err
 	}
 	c.Kubeconfig = filepath.Join(c.Dir, "kubeconfig")

@@ -137,7 +137,8 @@ func endOfValue(text string) int {
 		case c == '{' || c == '[' || c == '(':
 			depth++
 		case c == '}' || c == ']' || c == ')':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return i
 			}
 		case depth == 0 && (c == ':' || c == ','):

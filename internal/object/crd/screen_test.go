@@ -20,7 +20,8 @@ func TestTheScreenAgreesWithTheAPIServersValidator(t *testing.T) {
 			for _, value := range []any{nil, "", "text", int64(-1), int64(1 << 40), 0.5, true, []any{}, []any{nil}, map[string]any{}, map[string]any{"a": true}} {
 				replace(value)
 				valid := len(validation.ValidateCustomResource(nil, object, schema.openAPI)) == 0
-				if verdicts[valid]++; schema.passes(object) != valid {
+				verdicts[valid]++
+				if schema.passes(object) != valid {
 					t.Fatalf("the screen does not say %t of\n%s", valid, testkit.YAML(t, object))
 				}
 			}

@@ -24,7 +24,8 @@ func Follow(object any, path string) (steps []string, value any) {
 	for rest := "." + path; rest != ""; {
 		var step string
 		var ok bool
-		if step, object, rest, ok = next(object, rest); !ok {
+		step, object, rest, ok = next(object, rest)
+		if !ok {
 			return steps, nil
 		}
 		steps = append(steps, step)

@@ -34,7 +34,8 @@ func (c *converter) fault(node *yaml.Node, format string, args ...any) error {
 
 func (c *converter) value(node *yaml.Node, depth int) (any, error) {
 	if c.alias != nil {
-		if c.aliasBudget -= 1 + len(node.Value)/16; c.aliasBudget < 0 {
+		c.aliasBudget -= 1 + len(node.Value)/16
+		if c.aliasBudget < 0 {
 			return nil, c.fault(c.alias, "aliases expand past the limit of %d values; use fewer", maxAliasValues)
 		}
 	}
@@ -54,7 +55,8 @@ func (c *converter) value(node *yaml.Node, depth int) (any, error) {
 		items := make([]any, len(node.Content))
 		for i, item := range node.Content {
 			var err error
-			if items[i], err = c.value(item, depth+1); err != nil {
+			items[i], err = c.value(item, depth+1)
+			if err != nil {
 				return nil, err
 			}
 		}

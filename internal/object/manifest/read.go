@@ -105,7 +105,8 @@ func decodeText(name string, data []byte) ([]byte, error) {
 	if !utf8.Valid(text) {
 		line := 0
 		for content := range bytes.Lines(text) {
-			if line++; !utf8.Valid(content) {
+			line++
+			if !utf8.Valid(content) {
 				break
 			}
 		}

@@ -40,7 +40,8 @@ func explainSyntax(name string, text []byte, err error) error {
 	aboutTabs := strings.Contains(err.Error(), "tab") || strings.Contains(err.Error(), "cannot start any token")
 	line := 0
 	for content := range bytes.Lines(text) {
-		switch line++; {
+		line++
+		switch {
 		case line < fault.Line-1:
 		case aboutTabs && tabIndent.Match(content):
 			return syntaxError{&Error{File: name, Line: line, Message: "is indented with a tab, which YAML forbids; use spaces"}}

@@ -38,7 +38,8 @@ func Apply[O any, T interface {
 	var last error
 	err := wait.ExponentialBackoffWithContext(ctx, backoff, func(ctx context.Context) (done bool, _ error) {
 		current := T(new(O))
-		if last = c.Get(ctx, key, current); last != nil {
+		last = c.Get(ctx, key, current)
+		if last != nil {
 			return false, permanent(last)
 		}
 		if uid != "" && current.GetUID() != uid {
@@ -49,7 +50,8 @@ func Apply[O any, T interface {
 		if err := edit(edited); err != nil {
 			return false, err
 		}
-		if change = (Change{current, edited}); !change.Changed() {
+		change = (Change{current, edited})
+		if !change.Changed() {
 			return true, nil
 		}
 		patched := current.DeepCopyObject().(T)

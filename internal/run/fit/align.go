@@ -88,7 +88,8 @@ func neverFits(demands []demand, zones []amounts) *demand {
 	steps := 0
 	var assign func(rest []demand) bool
 	assign = func(rest []demand) bool {
-		if steps++; len(rest) == 0 || steps > maxSteps {
+		steps++
+		if len(rest) == 0 || steps > maxSteps {
 			return true
 		}
 		return slices.ContainsFunc(zones, func(zone amounts) bool {

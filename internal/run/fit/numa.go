@@ -44,7 +44,8 @@ func (n NUMA) check(pod *run.Pod, nodes groups) (aligned int, found []finding.Fi
 		var v verdict
 		if t := n.Topologies[node.Name]; t.aligns() {
 			var known bool
-			if v, known = verdicts[t.key]; !known {
+			v, known = verdicts[t.key]
+			if !known {
 				v = judge(defaulted, node.Name, t, n.Scheduler.schedules(pod.Spec.SchedulerName))
 				verdicts[t.key] = v
 			}

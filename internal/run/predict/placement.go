@@ -89,7 +89,8 @@ func affinity(orchestration nvcre.Orchestration, size int, nodes *fleet.Selectio
 	if orchestration.Placement != nvcre.Unpinned {
 		hostnames = nil
 		for _, node := range nodes.Majority {
-			if hostnames = append(hostnames, node.Name); len(hostnames) == size {
+			hostnames = append(hostnames, node.Name)
+			if len(hostnames) == size {
 				break
 			}
 		}

@@ -59,7 +59,8 @@ func jobScoped(job object, dependencies []object) (scoped []dependency) {
 		}
 		d := dependency{fields, fieldpath.At[string](fields, "metadata", "name"), sets.New[string](), sets.New[string]()}
 		rewrite(fields, func(text string) string {
-			if d.all.Insert(text); isNameShaped(text) {
+			d.all.Insert(text)
+			if isNameShaped(text) {
 				d.nameShaped.Insert(text)
 			}
 			return text

@@ -33,7 +33,7 @@ func handlers(e *engine.Engine, fullTimeout time.Duration, log logr.Logger) map[
 		verdict, err := e.Validate(ctx, req)
 		return nil, verdict, err
 	}
-	bodies, objects := newBodyRooms(), newObjectRooms()
+	bodies, objects := newBodyLimiter(), newObjectLimiter()
 	byPath := map[string]*handler{}
 	serve := func(path, kind string, decide decideFunc) {
 		if byPath[path] == nil {
@@ -57,7 +57,7 @@ type handler struct {
 	engine *engine.Engine
 	// fullTimeout is the webhook's. A review that has less was hurried by its requester.
 	fullTimeout     time.Duration
-	bodies, objects rooms
+	bodies, objects memoryLimiter
 	log             logr.Logger
 }
 
@@ -79,21 +79,21 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) outcome {
 	ctx, cancel := context.WithTimeout(r.Context(), budget(timeout))
 	defer cancel()
 
-	leaveBodies, err := h.bodies.enter(ctx, bodySize(r))
+	releaseBody, err := h.bodies.reserve(ctx, bodySize(r))
 	if err != nil {
 		return h.turnAway(w, skipBody(w, r))
 	}
-	defer leaveBodies()
+	defer releaseBody()
 	body, err := readBody(w, r)
 	if err != nil {
 		writeResponse(w, "", malformed(err))
 		return unreadable
 	}
-	leaveObjects, err := h.objects.enter(ctx, rawjson.DecodedSize(body))
+	releaseObjects, err := h.objects.reserve(ctx, rawjson.DecodedSize(body))
 	if err != nil {
 		return h.turnAway(w, body[:min(len(body), headBytes)])
 	}
-	defer leaveObjects()
+	defer releaseObjects()
 
 	review, err := decodeReview(body)
 	var req engine.Request
@@ -119,15 +119,15 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) outcome {
 	return h.answer(w, review, verdict, patch)
 }
 
-// turnAway denies a review that found no room. Failing the call would not do:
+// turnAway denies a review that could reserve no memory. Failing the call would not do:
 // deletes and the controller's creates fail open, and anyone can make a crowd.
 func (h *handler) turnAway(w http.ResponseWriter, head []byte) outcome {
 	review, _ := decodeReview(head)
 	if review.UID == "" || !slices.Contains(h.kinds, review.Kind.Kind) {
-		writeFailure(w, errNoRoom)
+		writeFailure(w, errNoMemory)
 		return unreadable
 	}
-	return h.answer(w, review, h.engine.TurnAway(errNoRoom), nil)
+	return h.answer(w, review, h.engine.TurnAway(errNoMemory), nil)
 }
 
 func (h *handler) answer(w http.ResponseWriter, review review, verdict engine.Verdict, patch []jsonpatch.Operation) outcome {

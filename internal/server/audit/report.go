@@ -52,10 +52,12 @@ func writeReport(ctx context.Context, c client.Client, subject *unstructured.Uns
 	if len(before.Results) > 0 {
 		stamp = before.Results[0].Timestamp
 	}
-	if fill(report, subject, rulings, stamp); reflect.DeepEqual(before, report) {
+	fill(report, subject, rulings, stamp)
+	if reflect.DeepEqual(before, report) {
 		return nil
 	}
-	if fill(report, subject, rulings, metav1.Timestamp{Seconds: time.Now().Unix()}); exists {
+	fill(report, subject, rulings, metav1.Timestamp{Seconds: time.Now().Unix()})
+	if exists {
 		return c.Update(ctx, object)
 	}
 	return c.Create(ctx, object)

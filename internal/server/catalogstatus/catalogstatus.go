@@ -81,7 +81,8 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if reflect.DeepEqual(before, after) {
 		return reconcile.Result{}, nil
 	}
-	if template.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&after); err != nil {
+	template.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&after)
+	if err != nil {
 		return reconcile.Result{}, err
 	}
 	return watch.RetryConflict(r.live.Client().Status().Update(ctx, template))

@@ -42,7 +42,8 @@ func (c *checker) unknownKeys(s *jsonschema.Schema, fields object, path *field.P
 		if meant := c.nearest(key, known); meant != "" {
 			fix = "did you mean " + finding.Quote(meant) + "?"
 		}
-		if faults = append(faults, fault{path: path.Child(key), message: "is not a known key; " + fix}); len(faults) == maxReported {
+		faults = append(faults, fault{path: path.Child(key), message: "is not a known key; " + fix})
+		if len(faults) == maxReported {
 			break
 		}
 	}
@@ -51,7 +52,8 @@ func (c *checker) unknownKeys(s *jsonschema.Schema, fields object, path *field.P
 
 // nearest is finding.Nearest while the allowance for hints lasts.
 func (c *checker) nearest(word string, candidates []string) string {
-	if c.compared += len(candidates); c.compared > maxCompared {
+	c.compared += len(candidates)
+	if c.compared > maxCompared {
 		return ""
 	}
 	return finding.Nearest(word, candidates)

@@ -106,7 +106,8 @@ func (t *tally) add(key string, value any, depth int) (problem string) {
 			}
 		}
 	case string:
-		if t.note('"', v); key == "pattern" {
+		t.note('"', v)
+		if key == "pattern" {
 			return t.addPattern(v)
 		}
 	default:
@@ -146,7 +147,8 @@ func (t *tally) addPattern(pattern string) string {
 	if !t.isSchema {
 		return ""
 	}
-	if t.patternBytes += len(pattern); t.patternBytes <= maxPatternBytes {
+	t.patternBytes += len(pattern)
+	if t.patternBytes <= maxPatternBytes {
 		t.patternSteps += patternSteps(pattern)
 	}
 	if t.patternBytes > maxPatternBytes || t.patternSteps > maxPatternSteps {

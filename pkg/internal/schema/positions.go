@@ -35,7 +35,8 @@ func positions(root object, path *field.Path) []node {
 	var nodes []node
 	var visit func(value any, n node)
 	visit = func(value any, n node) {
-		if n.fields, _ = value.(object); n.fields == nil {
+		n.fields, _ = value.(object)
+		if n.fields == nil {
 			return
 		}
 		nodes = append(nodes, n)

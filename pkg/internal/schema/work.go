@@ -62,7 +62,8 @@ func (c *checker) walk(s *jsonschema.Schema, value any, trail int, visit func(*v
 		return true
 	}
 	v := c.graph.vertices[s.Location]
-	if c.budget -= v.cost(value) + trail*trail/2048; c.budget < 0 || !visit(v, value) {
+	c.budget -= v.cost(value) + trail*trail/2048
+	if c.budget < 0 || !visit(v, value) {
 		return false
 	}
 	ok := true

@@ -33,7 +33,8 @@ func WithCRDs(crds []*apiextensionsv1.CustomResourceDefinition, pattern string) 
 	for _, file := range files {
 		crd := &apiextensionsv1.CustomResourceDefinition{}
 		data, err := os.ReadFile(file)
-		if err = errors.Join(err, yaml.Unmarshal(data, crd)); err != nil {
+		err = errors.Join(err, yaml.Unmarshal(data, crd))
+		if err != nil {
 			panic(err)
 		}
 		if i, ok := byName[crd.Name]; ok {
@@ -51,7 +52,8 @@ func ModuleDir(dir, module string) string {
 	cmd.Dir, cmd.Stderr = dir, os.Stderr
 	output, err := cmd.Output()
 	var downloaded struct{ Dir string }
-	if err = errors.Join(err, json.Unmarshal(output, &downloaded)); err != nil {
+	err = errors.Join(err, json.Unmarshal(output, &downloaded))
+	if err != nil {
 		panic(err)
 	}
 	return downloaded.Dir

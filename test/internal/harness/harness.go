@@ -40,10 +40,12 @@ func Main(m *testing.M, env **Env, crds []*apiextensionsv1.CustomResourceDefinit
 		err = e.StartGantry()
 	}
 	code := 1
-	if *env = e; err == nil {
+	*env = e
+	if err == nil {
 		code = m.Run()
 	}
-	if err = errors.Join(err, e.Close()); err != nil {
+	err = errors.Join(err, e.Close())
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
@@ -57,7 +59,8 @@ func Start(crds []*apiextensionsv1.CustomResourceDefinition, overlay string) (*E
 	ctx := context.Background()
 	e := &Env{}
 	var err error
-	if e.Cluster, err = sandbox.Start(ctx, crds, os.Stderr); err != nil {
+	e.Cluster, err = sandbox.Start(ctx, crds, os.Stderr)
+	if err != nil {
 		return e, err
 	}
 	for _, pool := range sandbox.Pools {
@@ -66,7 +69,8 @@ func Start(crds []*apiextensionsv1.CustomResourceDefinition, overlay string) (*E
 	if err != nil {
 		return e, err
 	}
-	if e.Gantry, err = e.InstallGantry(ctx, overlay); err != nil {
+	e.Gantry, err = e.InstallGantry(ctx, overlay)
+	if err != nil {
 		return e, err
 	}
 	e.Gantry.Options.Webhooks.PolicyFile = e.PolicyFile()
@@ -88,7 +92,8 @@ func (e *Env) Logger() logr.Logger {
 
 // StartGantry returns when the API server is calling it.
 func (e *Env) StartGantry() (err error) {
-	if e.stop, err = sandbox.Serve(context.Background(), e.Gantry.Config, e.Gantry.Options, e.Logger()); err != nil {
+	e.stop, err = sandbox.Serve(context.Background(), e.Gantry.Config, e.Gantry.Options, e.Logger())
+	if err != nil {
 		return fmt.Errorf("%w\n%s", err, e.Log.String())
 	}
 	return e.WaitEnforcing(context.Background())
@@ -97,7 +102,8 @@ func (e *Env) StartGantry() (err error) {
 // StopGantry does nothing if it is not running.
 func (e *Env) StopGantry() error {
 	stop := e.stop
-	if e.stop = nil; stop == nil {
+	e.stop = nil
+	if stop == nil {
 		return nil
 	}
 	return stop()

@@ -19,21 +19,21 @@ import (
 )
 
 func TestLargeReviewsTakeTurnsAndNeverKeepAUsualOneWaiting(t *testing.T) {
-	objects := newObjectRooms()
+	objects := newObjectLimiter()
 	dense := rawjson.DecodedSize(bytes.Repeat([]byte(`{"a":1},`), 100_000))
-	leave, err := objects.enter(t.Context(), dense)
+	leave, err := objects.reserve(t.Context(), dense)
 	NoError(t, err)
 
 	outOfTime, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 	defer cancel()
-	_, err = objects.enter(outOfTime, dense/10)
-	Equal(t, "a second large one is turned away", true, errors.Is(err, errNoRoom))
+	_, err = objects.reserve(outOfTime, dense/10)
+	Equal(t, "a second large one is turned away", true, errors.Is(err, errNoMemory))
 	example := Object(t, File(t, Root("examples", "workflow.yaml")))
-	_, err = objects.enter(t.Context(), rawjson.DecodedSize(reviewOf(example, example)))
+	_, err = objects.reserve(t.Context(), rawjson.DecodedSize(reviewOf(example, example)))
 	NoError(t, err)
 
 	leave()
-	_, err = objects.enter(t.Context(), dense)
+	_, err = objects.reserve(t.Context(), dense)
 	NoError(t, err)
 }
 
@@ -41,13 +41,13 @@ func TestLargeReviewsTakeTurnsAndNeverKeepAUsualOneWaiting(t *testing.T) {
 func TestAReviewThatFindsNoRoomIsDenied(t *testing.T) {
 	template := Template(t, "spec.description: "+strings.Repeat("x", 1<<20))
 	body := fmt.Sprintf(`{"request":{"uid":"7","kind":{"kind":"EngramTemplate"},"operation":"DELETE","oldObject":%s}}`, encode(template))
-	for name, full := range map[string]func(*handler) rooms{
-		"for its body":    func(h *handler) rooms { return h.bodies },
-		"for its objects": func(h *handler) rooms { return h.objects },
+	for name, full := range map[string]func(*handler) memoryLimiter{
+		"for its body":    func(h *handler) memoryLimiter { return h.bodies },
+		"for its objects": func(h *handler) memoryLimiter { return h.objects },
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := serve(t, "aws")["/validate-catalog"]
-			_, err := full(h).enter(t.Context(), 1<<30)
+			_, err := full(h).reserve(t.Context(), 1<<30)
 			NoError(t, err)
 			_, response := postWithin(h, "1s", []byte(body))
 			Equal(t, "the answer", []any{types.UID("7"), false}, []any{response.UID, response.Allowed})
