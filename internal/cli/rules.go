@@ -40,7 +40,7 @@ func rulesCommand() *cobra.Command {
 		rows := [][]string{{"RULE", "ACTION", "FINDS"}}
 		for _, info := range finding.Rules() {
 			if action := p.Configured(info.Rule, nil); len(args) == 0 || args[0] == string(info.Rule) {
-				shown, rows = append(shown, ruleRow{info.Rule, action, info.Default, info.Finds}), append(rows, []string{string(info.Rule), string(action), info.Finds})
+				shown, rows = append(shown, ruleRow{Rule: info.Rule, Action: action, Default: info.Default, Finds: info.Finds}), append(rows, []string{string(info.Rule), string(action), info.Finds})
 			}
 		}
 		switch w := cmd.OutOrStdout(); {

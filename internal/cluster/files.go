@@ -40,7 +40,7 @@ func (f *Files) Hold(object *unstructured.Unstructured) {
 		f.objects, f.templates, f.instances = map[objectKey]*unstructured.Unstructured{}, map[objectKey]*catalog.Template{}, map[objectKey][]*catalog.Instance{}
 	}
 	kind := object.GroupVersionKind().GroupKind()
-	f.objects[objectKey{kind, object.GetNamespace(), object.GetName()}] = object
+	f.objects[objectKey{kind: kind, namespace: object.GetNamespace(), name: object.GetName()}] = object
 	judged, _ := kinds.Find(object.GroupVersionKind())
 	if _, isTemplate := kinds.InstancesOf(judged.Kind); isTemplate {
 		f.templates[templateKey(judged.Kind, object.GetName())] = catalog.NewTemplate(object.Object)
@@ -59,7 +59,7 @@ func templateKey(kind, name string) objectKey {
 // Get returns an object of the files.
 func (f *Files) Get(_ context.Context, kind schema.GroupKind, namespace, name string) (map[string]any, error) {
 	for _, namespace := range []string{namespace, ""} {
-		if object := f.objects[objectKey{kind, namespace, name}]; object != nil {
+		if object := f.objects[objectKey{kind: kind, namespace: namespace, name: name}]; object != nil {
 			return object.Object, nil
 		}
 	}

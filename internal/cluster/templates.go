@@ -80,7 +80,7 @@ func newCompiledTemplates() *compiledTemplates {
 }
 
 func (c *compiledTemplates) find(s *Stored) *catalog.Template {
-	entry, _ := c.entries.Get(revision{s.UID, s.Generation})
+	entry, _ := c.entries.Get(revision{uid: s.UID, generation: s.Generation})
 	kept, _ := entry.(compiledTemplate)
 	return kept.Template
 }
@@ -91,7 +91,7 @@ func (c *compiledTemplates) add(s *Stored) (*catalog.Template, error) {
 		return nil, err
 	}
 	entry := compiledTemplate{Template: catalog.NewTemplate(object), bytes: rawjson.DecodedSize(s.text)}
-	key := revision{s.UID, s.Generation}
+	key := revision{uid: s.UID, generation: s.Generation}
 
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -48,7 +48,7 @@ type problem struct {
 
 func problemsOf(image string, registries []string) []problem {
 	if malformed := catalog.CheckImage(image, nil); malformed != nil {
-		return []problem{{finding.ImageReference, malformed[0].Message}}
+		return []problem{{rule: finding.ImageReference, message: malformed[0].Message}}
 	}
 	named, _ := reference.ParseNormalizedNamed(image) // CheckImage has parsed it
 	_, pinned := named.(reference.Digested)
@@ -57,15 +57,15 @@ func problemsOf(image string, registries []string) []problem {
 
 	var problems []problem
 	if !pinned {
-		problems = append(problems, problem{finding.ImageDigest, quoted + " is not pinned; add @sha256: and its digest"})
+		problems = append(problems, problem{rule: finding.ImageDigest, message: quoted + " is not pinned; add @sha256: and its digest"})
 	}
 	if !pinned && (!hasTag || tagged.Tag() == "latest") {
-		problems = append(problems, problem{finding.ImageMutableTag, quoted + " can change between runs; use a version tag or a digest"})
+		problems = append(problems, problem{rule: finding.ImageMutableTag, message: quoted + " can change between runs; use a version tag or a digest"})
 	}
 	listed := slices.ContainsFunc(registries, func(registry string) bool { return covers(registry, named) })
 	if len(registries) > 0 && !listed {
 		message := fmt.Sprintf("%s comes from %s; use an image from %s", quoted, finding.Quote(named.Name()), finding.List(registries))
-		problems = append(problems, problem{finding.ImageRegistry, message})
+		problems = append(problems, problem{rule: finding.ImageRegistry, message: message})
 	}
 	return problems
 }

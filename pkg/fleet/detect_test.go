@@ -36,22 +36,22 @@ func Example() {
 
 func TestPlatform(t *testing.T) {
 	for _, c := range []struct{ id, label, want string }{
-		{"", "", "onprem"},
-		{"", "[kubernetes.io/hostname]: my-forge-1", "forge"},
-		{"", `[nke.nvidia.com/site-name]: ""`, "forge"},
-		{"aws:///us-east-1a/i-1", "[kubernetes.io/hostname]: forge", "aws"},
-		{"AWS:///us-east-1a/i-1", "", "onprem"},
-		{"gce://p/z/n", "", "gcp"},
-		{"azure:///subscriptions/s", "", "azure"},
-		{"ocid1.instance.oc1", "", "oci"},
-		{"oci://ocid1.instance.oc1", "", "onprem"},
-		{"kubevirt://vm", `[node-role.together.ai/worker]: ""`, "togetherai"},
-		{"kubevirt://vm", "", "onprem"},
-		{"metal3://uid", "", "mistral"},
-		{"nscale://instance/1", "", "nscale"},
-		{"linode://1", "", "akamai"},
-		{"openstack:///uid", "", "onprem"},
-		{"kind://docker/a/b", "", "onprem"},
+		{want: "onprem"},
+		{label: "[kubernetes.io/hostname]: my-forge-1", want: "forge"},
+		{label: `[nke.nvidia.com/site-name]: ""`, want: "forge"},
+		{id: "aws:///us-east-1a/i-1", label: "[kubernetes.io/hostname]: forge", want: "aws"},
+		{id: "AWS:///us-east-1a/i-1", want: "onprem"},
+		{id: "gce://p/z/n", want: "gcp"},
+		{id: "azure:///subscriptions/s", want: "azure"},
+		{id: "ocid1.instance.oc1", want: "oci"},
+		{id: "oci://ocid1.instance.oc1", want: "onprem"},
+		{id: "kubevirt://vm", label: `[node-role.together.ai/worker]: ""`, want: "togetherai"},
+		{id: "kubevirt://vm", want: "onprem"},
+		{id: "metal3://uid", want: "mistral"},
+		{id: "nscale://instance/1", want: "nscale"},
+		{id: "linode://1", want: "akamai"},
+		{id: "openstack:///uid", want: "onprem"},
+		{id: "kind://docker/a/b", want: "onprem"},
 	} {
 		edits := []string{fmt.Sprintf("spec.providerID: %q", c.id)}
 		if c.label != "" {

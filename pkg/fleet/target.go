@@ -60,12 +60,12 @@ func (t Target) filters() []filter {
 	names := sets.New(t.NodeNames...)
 	cordoned := t.SelectsCordoned()
 	return []filter{
-		{ByNodeSelector, func(n *corev1.Node) bool { return selector.Matches(labels.Set(n.Labels)) }},
-		{ByMatchExpressions, func(n *corev1.Node) bool { return expressions.Matches(labels.Set(n.Labels)) }},
-		{ByNodeNames, func(n *corev1.Node) bool { return names.Len() == 0 || names.Has(n.Name) }},
-		{ByTaintSelectors, t.hasTaints},
-		{ByGPUPresence, func(n *corev1.Node) bool { return n.Labels[LabelGPUPresent] == "true" }},
-		{ByCordon, func(n *corev1.Node) bool { return cordoned || !n.Spec.Unschedulable }},
+		{name: ByNodeSelector, keeps: func(n *corev1.Node) bool { return selector.Matches(labels.Set(n.Labels)) }},
+		{name: ByMatchExpressions, keeps: func(n *corev1.Node) bool { return expressions.Matches(labels.Set(n.Labels)) }},
+		{name: ByNodeNames, keeps: func(n *corev1.Node) bool { return names.Len() == 0 || names.Has(n.Name) }},
+		{name: ByTaintSelectors, keeps: t.hasTaints},
+		{name: ByGPUPresence, keeps: func(n *corev1.Node) bool { return n.Labels[LabelGPUPresent] == "true" }},
+		{name: ByCordon, keeps: func(n *corev1.Node) bool { return cordoned || !n.Spec.Unschedulable }},
 	}
 }
 

@@ -12,7 +12,7 @@ type identity struct{ apiVersion, kind, name string }
 
 func identityOf(dependency any) identity {
 	fields, _ := dependency.(object)
-	return identity{at[string](fields, "apiVersion"), at[string](fields, "kind"), at[string](fields, "metadata", "name")}
+	return identity{apiVersion: at[string](fields, "apiVersion"), kind: at[string](fields, "kind"), name: at[string](fields, "metadata", "name")}
 }
 
 // mergeDependencies merges each entry into the first dependency of the same

@@ -44,7 +44,7 @@ func BenchmarkCatalog(b *testing.B) {
 	servers := []struct {
 		name, url string
 		pid       int
-	}{{"gantry", "https://" + gantry.Webhook + "/validate-catalog", gantry.Pid}, {"opa", "https://" + opa + "/v0/data/catalog/review", opaPid}, {"floor", "https://" + floor, floorPid}}
+	}{{name: "gantry", url: "https://" + gantry.Webhook + "/validate-catalog", pid: gantry.Pid}, {name: "opa", url: "https://" + opa + "/v0/data/catalog/review", pid: opaPid}, {name: "floor", url: "https://" + floor, pid: floorPid}}
 
 	edited := func(object map[string]any, edits ...string) []byte {
 		return reviewOf(Edit(b, runtime.DeepCopyJSON(object), edits...), nil)
@@ -64,11 +64,11 @@ func BenchmarkCatalog(b *testing.B) {
 		name   string
 		review []byte
 	}{
-		{"instance", reviewOf(instance, nil)},
-		{"template-created-again", reviewOf(template, nil)},
-		{"template-unchanged-update", reviewOf(template, template)},
-		{"template-new-property", newProperty},
-		{"template-every-subschema-new", allNew},
+		{name: "instance", review: reviewOf(instance, nil)},
+		{name: "template-created-again", review: reviewOf(template, nil)},
+		{name: "template-unchanged-update", review: reviewOf(template, template)},
+		{name: "template-new-property", review: newProperty},
+		{name: "template-every-subschema-new", review: allNew},
 	} {
 		b.Run(work.name, func(b *testing.B) {
 			spent := make([]time.Duration, len(servers))

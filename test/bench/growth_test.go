@@ -36,16 +36,16 @@ func BenchmarkGrowth(b *testing.B) {
 		stored  func(i int) map[string]any
 		request func(size int)
 	}{
-		{"overrides", 50, nil, func(n int) { u.Tries(withOverrides(b, n)).Has() }},
-		{"dependencies", 12, nil, func(n int) { u.Tries(withDependencies(b, n)).Has() }},
-		{"subschemas", 200, nil, func(n int) { u.Tries(withSubschemas(b, n, "metadata.name: large")).Has() }},
-		{"templates", 200, func(i int) map[string]any { return withSubschemas(b, 20, fmt.Sprint("metadata.name: t-", i)) }, func(n int) {
+		{name: "overrides", size: 50, request: func(n int) { u.Tries(withOverrides(b, n)).Has() }},
+		{name: "dependencies", size: 12, request: func(n int) { u.Tries(withDependencies(b, n)).Has() }},
+		{name: "subschemas", size: 200, request: func(n int) { u.Tries(withSubschemas(b, n, "metadata.name: large")).Has() }},
+		{name: "templates", size: 200, stored: func(i int) map[string]any { return withSubschemas(b, 20, fmt.Sprint("metadata.name: t-", i)) }, request: func(n int) {
 			u.Tries(Engram(b, fmt.Sprint("spec.templateRef.name: t-", n-1))).Has()
 			u.Tries(Engram(b, "spec.templateRef.name: misspelt")).Has("instance.template spec.templateRef.name")
 		}},
-		{"instances", 1000, func(i int) map[string]any {
+		{name: "instances", size: 1000, stored: func(i int) map[string]any {
 			return Engram(b, fmt.Sprint("metadata.name: e-", i), "spec.with.retries: 3")
-		}, func(n int) {
+		}, request: func(n int) {
 			u.Patches(Template(b), "spec: {version: 1.3.0, configSchema: {required: [channel]}}").Has("catalog.breaks-instances spec").Says(fmt.Sprint(n, " instances"))
 		}},
 	} {

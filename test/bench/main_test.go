@@ -51,7 +51,7 @@ func newRig(b *testing.B) rig {
 	NoError(b, err)
 	certPEM, keyPEM, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	NoError(b, err)
-	r := rig{env, b.TempDir(), certPEM}
+	r := rig{Env: env, certs: b.TempDir(), bundle: certPEM}
 	NoError(b, os.WriteFile(filepath.Join(r.certs, "tls.crt"), certPEM, 0o600))
 	NoError(b, os.WriteFile(filepath.Join(r.certs, "tls.key"), keyPEM, 0o600))
 	return r

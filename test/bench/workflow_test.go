@@ -84,7 +84,7 @@ func yardstick(b *testing.B, r rig, example map[string]any) way {
 	NoError(b, err)
 	objects := predict.Workflow{Namespace: u.Namespace, Name: "w", Spec: example["spec"].(map[string]any), Nodes: fleet.Inventory{Nodes: nodes}.SelectAll("")}.Objects()
 	pod := Object(b, "{apiVersion: v1, kind: PodTemplate, metadata: {name: p}, template: {spec: {containers: [{name: node, image: a}]}}}")
-	return way{"yardstick", func() {
+	return way{name: "yardstick", create: func() {
 		u.Creates(example).Has()
 		for _, object := range []map[string]any{objects.Dependencies[0].Object, objects.Job.Object, objects.TrainJob.Object, pod} {
 			u.Tries(object).OK()
@@ -99,7 +99,7 @@ func BenchmarkWorkflow(b *testing.B) {
 		return Object(b, File(b, Root("examples", "workflow.yaml")), harness.On(pool), "metadata: {generateName: w-}")
 	}
 	u, few, many := r.User(b), example("few"), example("many")
-	ways := []way{yardstick(b, r, few), {"8-targets", func() { u.Creates(few).Has() }}}
+	ways := []way{yardstick(b, r, few), {name: "8-targets", create: func() { u.Creates(few).Has() }}}
 	run := func(b *testing.B) {
 		p := r.gantry(b)
 		compare(b, ways...)
@@ -109,6 +109,6 @@ func BenchmarkWorkflow(b *testing.B) {
 	addNodes(b, r, "few", 8)
 	b.Run("8-nodes", run)
 	addNodes(b, r, "many", 5000)
-	ways = append(ways, way{"5000-targets", func() { u.Creates(many).Has() }})
+	ways = append(ways, way{name: "5000-targets", create: func() { u.Creates(many).Has() }})
 	b.Run("5008-nodes", run)
 }

@@ -17,9 +17,9 @@ import (
 )
 
 var appliers = map[string]struct{ create, update []string }{
-	"client-side": {[]string{"apply"}, []string{"apply"}},
-	"server-side": {[]string{"apply", "--server-side"}, []string{"apply", "--server-side", "--force-conflicts"}},
-	"replace":     {[]string{"create"}, []string{"replace"}},
+	"client-side": {create: []string{"apply"}, update: []string{"apply"}},
+	"server-side": {create: []string{"apply", "--server-side"}, update: []string{"apply", "--server-side", "--force-conflicts"}},
+	"replace":     {create: []string{"create"}, update: []string{"replace"}},
 }
 
 func fromStdin(args []string, more ...string) []string {

@@ -51,13 +51,13 @@ func TestATroubledAPIServer(t *testing.T) {
 				object map[string]any
 				want   string
 			}{
-				{unseen(), "created (server dry run)"},
-				{unseen(), "[preflight.unverified]"},
-				{unseen("spec.dependencies[1]: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}}"), "[preflight.unverified]"},
-				{unseen("$trainer.numNodes: ~"), "[workflow.resolved]"},
-				{Engram(t, "spec.templateRef.name: steady"), "created (server dry run)"},
-				{Engram(t, "spec.templateRef.name: steady", "spec.with.retries: many"), "[instance.config]"},
-				{Engram(t, "spec.templateRef.name: unheard-of"), "Gantry could not check this request"},
+				{object: unseen(), want: "created (server dry run)"},
+				{object: unseen(), want: "[preflight.unverified]"},
+				{object: unseen("spec.dependencies[1]: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}}"), want: "[preflight.unverified]"},
+				{object: unseen("$trainer.numNodes: ~"), want: "[workflow.resolved]"},
+				{object: Engram(t, "spec.templateRef.name: steady"), want: "created (server dry run)"},
+				{object: Engram(t, "spec.templateRef.name: steady", "spec.with.retries: many"), want: "[instance.config]"},
+				{object: Engram(t, "spec.templateRef.name: unheard-of"), want: "Gantry could not check this request"},
 			}
 			mend := proxy.Fail(fault)
 			var callers sync.WaitGroup

@@ -78,9 +78,9 @@ func BenchmarkCheck1000(b *testing.B) {
 		counts [3]int // of Workflows, templates and instances
 		nodes  *cluster.Nodes
 	}{
-		{"mixed", [3]int{100, 100, 800}, nil},
-		{"workflows-one-cluster", [3]int{1000, 0, 0}, &aws},
-		{"workflows-every-cluster", [3]int{1000, 0, 0}, nil},
+		{name: "mixed", counts: [3]int{100, 100, 800}},
+		{name: "workflows-one-cluster", counts: [3]int{1000, 0, 0}, nodes: &aws},
+		{name: "workflows-every-cluster", counts: [3]int{1000, 0, 0}},
 	} {
 		var text strings.Builder
 		for kind, file := range []string{"workflow.yaml", "template.yaml", "use-template.yaml"} {

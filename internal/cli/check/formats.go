@@ -28,7 +28,7 @@ func (r Report) json(w io.Writer) error {
 		Errors   int      `json:"errors"`
 		Warnings int      `json:"warnings"`
 		Failed   bool     `json:"failed"`
-	}{r.Results, levels["error"], levels["warning"], r.Failed()})
+	}{Objects: r.Results, Errors: levels["error"], Warnings: levels["warning"], Failed: r.Failed()})
 }
 
 func (r Report) sarif(w io.Writer) error {
@@ -79,7 +79,7 @@ func (r Report) junit(w io.Writer) error {
 			case !r.fails(f):
 				c.Output += line
 			case c.Failure == nil:
-				c.Failure, suite.Failures = &failure{f.describe(), line}, suite.Failures+1
+				c.Failure, suite.Failures = &failure{Message: f.describe(), Text: line}, suite.Failures+1
 			default:
 				c.Failure.Text += line
 			}

@@ -98,7 +98,7 @@ func subjects(documents []manifest.Document, namespace string) (found []subject,
 		if kind.Namespaced {
 			id.namespace = cmp.Or(object.GetNamespace(), namespace)
 		}
-		found = append(found, subject{d, id})
+		found = append(found, subject{Document: d, identity: id})
 	}
 	return found, errors.Join(errs...)
 }

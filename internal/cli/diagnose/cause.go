@@ -64,14 +64,14 @@ var signs = []struct {
 	cause Cause
 	rule  finding.Rule
 }{
-	{"cannot align pod", CannotAlignPod, finding.FitNUMA},
-	{"cannot align init container", CannotAlignInit, finding.FitNUMA},
-	{"cannot align sidecar container", CannotAlignSidecar, finding.FitNUMA},
-	{"cannot align container", CannotAlignContainer, finding.FitNUMA},
-	{"invalid node topology data", StaleTopology, ""},
-	{"Insufficient " + devices.ResourceGPU, FailedScheduling, finding.FitGPUs},
-	{"node affinity/selector", FailedScheduling, finding.FitNodeCount},
-	{"", FailedScheduling, ""},
+	{text: "cannot align pod", cause: CannotAlignPod, rule: finding.FitNUMA},
+	{text: "cannot align init container", cause: CannotAlignInit, rule: finding.FitNUMA},
+	{text: "cannot align sidecar container", cause: CannotAlignSidecar, rule: finding.FitNUMA},
+	{text: "cannot align container", cause: CannotAlignContainer, rule: finding.FitNUMA},
+	{text: "invalid node topology data", cause: StaleTopology, rule: ""},
+	{text: "Insufficient " + devices.ResourceGPU, cause: FailedScheduling, rule: finding.FitGPUs},
+	{text: "node affinity/selector", cause: FailedScheduling, rule: finding.FitNodeCount},
+	{text: "", cause: FailedScheduling, rule: ""},
 }
 
 // explain is pure. wanted, if not "", is the scheduler that was meant to place the pod.

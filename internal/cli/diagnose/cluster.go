@@ -81,10 +81,10 @@ func (d *Doctor) workflowOf(ctx context.Context, object metav1.Object, steps int
 	}
 	var owners []owner
 	if job := object.GetLabels()[nvcre.Group+"/job"]; job != "" {
-		owners = append(owners, owner{jobKind, job})
+		owners = append(owners, owner{kind: jobKind, name: job})
 	}
 	for _, ref := range object.GetOwnerReferences() {
-		owners = append(owners, owner{schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), ref.Name})
+		owners = append(owners, owner{kind: schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), name: ref.Name})
 	}
 	if d.workflows == nil {
 		d.workflows = map[owner]string{}

@@ -74,8 +74,8 @@ func TestFaultsNameTheCauseAndTheLine(t *testing.T) {
 func TestLocate(t *testing.T) {
 	documents, err := Read("f", strings.NewReader("a: 1\n---\nspec:\n  items:\n  - x\n  - a.b/c: 1.10\n"))
 	NoError(t, err)
-	Equal(t, "a key with dots", Position{6, 5, "1.10"}, documents[1].Locate("spec.items[1][a.b/c]"))
-	Equal(t, "an absent field", Position{4, 3, ""}, documents[1].Locate("spec.items[7].name"))
+	Equal(t, "a key with dots", Position{Line: 6, Column: 5, Inline: "1.10"}, documents[1].Locate("spec.items[1][a.b/c]"))
+	Equal(t, "an absent field", Position{Line: 4, Column: 3}, documents[1].Locate("spec.items[7].name"))
 }
 
 func FuzzRead(f *testing.F) {

@@ -25,9 +25,9 @@ var pasted = []struct {
 	sign    *regexp.Regexp
 	message string
 }{
-	{regexp.MustCompile("^```"), "is a Markdown fence; remove it and the closing one"},
-	{regexp.MustCompile(`^(?:[ -]*|[^"'#]*:)\x{a0}`), "has a non-breaking space where a plain space belongs; type it again"},
-	{regexp.MustCompile(`^\s*//`), "is a // comment, which neither JSON nor YAML has; remove it"},
+	{sign: regexp.MustCompile("^```"), message: "is a Markdown fence; remove it and the closing one"},
+	{sign: regexp.MustCompile(`^(?:[ -]*|[^"'#]*:)\x{a0}`), message: "has a non-breaking space where a plain space belongs; type it again"},
+	{sign: regexp.MustCompile(`^\s*//`), message: "is a // comment, which neither JSON nor YAML has; remove it"},
 }
 
 // explainSyntax names the usual causes. The parser's own line is often that of

@@ -50,7 +50,7 @@ func Apply[O any, T interface {
 		if err := edit(edited); err != nil {
 			return false, err
 		}
-		change = (Change{current, edited})
+		change = (Change{Before: current, After: edited})
 		if !change.Changed() {
 			return true, nil
 		}

@@ -62,9 +62,9 @@ func placeInOrder(demands []demand, zones []amounts) (failed *demand) {
 		for name, amount := range d.needs {
 			switch {
 			case d.held:
-				reusable[name] = loan{chosen, reusable[name].amount - amount}
+				reusable[name] = loan{zone: chosen, amount: reusable[name].amount - amount}
 			case d.binds && (name == corev1.ResourceCPU || !isCore(name)):
-				reusable[name] = loan{chosen, max(reusable[name].amount, amount)}
+				reusable[name] = loan{zone: chosen, amount: max(reusable[name].amount, amount)}
 			}
 		}
 	}

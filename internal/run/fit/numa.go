@@ -71,10 +71,10 @@ func (n NUMA) check(pod *run.Pod, nodes groups) (aligned int, found []finding.Fi
 func judge(pod *corev1.Pod, node string, t *Topology, numaScheduler bool) (v verdict) {
 	ask := func(judge string, demands []demand) {
 		if d := neverFits(demands, t.allocatable); d != nil {
-			v.never = &misfit{judge, d, node, t.allocatable}
+			v.never = &misfit{judge: judge, demand: d, node: node, zones: t.allocatable}
 		}
 		if d := placeInOrder(demands, t.available); d != nil {
-			v.now = &misfit{judge, d, node, t.available}
+			v.now = &misfit{judge: judge, demand: d, node: node, zones: t.available}
 		}
 	}
 	ask("the kubelet would reject it with TopologyAffinityError", kubeletDemands(pod, t))

@@ -37,20 +37,20 @@ func TestAlignment(t *testing.T) {
 		// What cannot be aligned: by the scheduler in container and pod scope, then by the kubelet.
 		want [4]string
 	}{
-		"a Guaranteed pod that fills a zone": {"containers: [" + limits("cpu: 8, memory: 32Gi, nvidia.com/gpu: 4") + "]", idleCPUs, idleGPUs, [4]string{}},
-		"five GPUs":                          {"containers: [" + gpu(5) + "]", idleCPUs, idleGPUs, [4]string{"container", "pod", "container", "pod"}},
-		"two containers of three GPUs":       {"containers: [" + gpu(3) + ", " + gpu(3) + "]", idleCPUs, idleGPUs, [4]string{fits, "pod", fits, "pod"}},
-		"24 Burstable CPUs":                  {"containers: [" + limits("cpu: 24, nvidia.com/gpu: 1") + "]", idleCPUs, idleGPUs, [4]string{}},
-		"24 Guaranteed CPUs":                 {"containers: [" + limits("cpu: 24, memory: 1Gi") + "]", idleCPUs, idleGPUs, [4]string{"container", "pod", "container", "pod"}},
-		"fractional CPUs":                    {"containers: [" + limits("cpu: 16500m, memory: 1Gi") + "]", idleCPUs, idleGPUs, [4]string{"container", "pod", fits, fits}},
-		"a large init container":             {"{initContainers: [" + gpu(5) + "], containers: [" + gpu(1) + "]}", idleCPUs, idleGPUs, [4]string{"init container", "pod", "init container", "pod"}},
-		"a sidecar": {"{initContainers: [{restartPolicy: Always, resources: {limits: {nvidia.com/gpu: 2}}}], containers: [" + gpu(3) + "]}",
-			idleCPUs, idleGPUs, [4]string{fits, fits, fits, "pod"}},
-		"the small container first":        {"containers: [" + gpu(2) + ", " + gpu(4) + "]", idleCPUs, [2]int{4, 2}, [4]string{"container", "pod", "container", "pod"}},
-		"an init container binds its zone": {"{initContainers: [" + gpu(1) + "], containers: [" + gpu(2) + "]}", idleCPUs, [2]int{1, 4}, [4]string{fits, fits, "container", fits}},
-		"CPUs in one zone, GPUs in the other": {"containers: [" + limits("cpu: 4, memory: 1Gi, nvidia.com/gpu: 1") + "]",
-			[2]int{16, 2}, [2]int{0, 4}, [4]string{"container", "pod", "container", "pod"}},
-		"a resource that no zone lists": {"containers: [" + limits("example.com/nic: 9") + "]", idleCPUs, idleGPUs, [4]string{}},
+		"a Guaranteed pod that fills a zone": {pod: "containers: [" + limits("cpu: 8, memory: 32Gi, nvidia.com/gpu: 4") + "]", cpus: idleCPUs, gpus: idleGPUs, want: [4]string{}},
+		"five GPUs":                          {pod: "containers: [" + gpu(5) + "]", cpus: idleCPUs, gpus: idleGPUs, want: [4]string{"container", "pod", "container", "pod"}},
+		"two containers of three GPUs":       {pod: "containers: [" + gpu(3) + ", " + gpu(3) + "]", cpus: idleCPUs, gpus: idleGPUs, want: [4]string{fits, "pod", fits, "pod"}},
+		"24 Burstable CPUs":                  {pod: "containers: [" + limits("cpu: 24, nvidia.com/gpu: 1") + "]", cpus: idleCPUs, gpus: idleGPUs, want: [4]string{}},
+		"24 Guaranteed CPUs":                 {pod: "containers: [" + limits("cpu: 24, memory: 1Gi") + "]", cpus: idleCPUs, gpus: idleGPUs, want: [4]string{"container", "pod", "container", "pod"}},
+		"fractional CPUs":                    {pod: "containers: [" + limits("cpu: 16500m, memory: 1Gi") + "]", cpus: idleCPUs, gpus: idleGPUs, want: [4]string{"container", "pod", fits, fits}},
+		"a large init container":             {pod: "{initContainers: [" + gpu(5) + "], containers: [" + gpu(1) + "]}", cpus: idleCPUs, gpus: idleGPUs, want: [4]string{"init container", "pod", "init container", "pod"}},
+		"a sidecar": {pod: "{initContainers: [{restartPolicy: Always, resources: {limits: {nvidia.com/gpu: 2}}}], containers: [" + gpu(3) + "]}",
+			cpus: idleCPUs, gpus: idleGPUs, want: [4]string{fits, fits, fits, "pod"}},
+		"the small container first":        {pod: "containers: [" + gpu(2) + ", " + gpu(4) + "]", cpus: idleCPUs, gpus: [2]int{4, 2}, want: [4]string{"container", "pod", "container", "pod"}},
+		"an init container binds its zone": {pod: "{initContainers: [" + gpu(1) + "], containers: [" + gpu(2) + "]}", cpus: idleCPUs, gpus: [2]int{1, 4}, want: [4]string{fits, fits, "container", fits}},
+		"CPUs in one zone, GPUs in the other": {pod: "containers: [" + limits("cpu: 4, memory: 1Gi, nvidia.com/gpu: 1") + "]",
+			cpus: [2]int{16, 2}, gpus: [2]int{0, 4}, want: [4]string{"container", "pod", "container", "pod"}},
+		"a resource that no zone lists": {pod: "containers: [" + limits("example.com/nic: 9") + "]", cpus: idleCPUs, gpus: idleGPUs, want: [4]string{}},
 	} {
 		var got [4]string
 		for i, demands := range []func(*corev1.Pod, *Topology) []demand{schedulerDemands, kubeletDemands} {
@@ -93,10 +93,10 @@ func TestReadScheduler(t *testing.T) {
 	const available = `{type: Available, status: "True", observedGeneration: 1}`
 	for text, want := range map[string]Scheduler{
 		`status: {schedulerName: numa, conditions: [` + available + `]}`:                              {Name: "numa"},
-		`{metadata: {generation: 2}, status: {schedulerName: numa, conditions: [` + available + `]}}`: {"numa", "its status is older than its spec"},
-		`status: {conditions: [` + available + `]}`:                                                   {defaultSchedulerName, "its status has no schedulerName yet"},
-		`status: {conditions: [{type: Degraded, status: "True", reason: InvalidSchedulerImage}]}`:     {defaultSchedulerName, `it is Degraded: "InvalidSchedulerImage"`},
-		`spec: {schedulerName: numa}`:                                                                 {"numa", "it does not report Available"},
+		`{metadata: {generation: 2}, status: {schedulerName: numa, conditions: [` + available + `]}}`: {Name: "numa", Problem: "its status is older than its spec"},
+		`status: {conditions: [` + available + `]}`:                                                   {Name: defaultSchedulerName, Problem: "its status has no schedulerName yet"},
+		`status: {conditions: [{type: Degraded, status: "True", reason: InvalidSchedulerImage}]}`:     {Name: defaultSchedulerName, Problem: `it is Degraded: "InvalidSchedulerImage"`},
+		`spec: {schedulerName: numa}`:                                                                 {Name: "numa", Problem: "it does not report Available"},
 	} {
 		Equal(t, text, want, *ReadScheduler(Object(t, text)))
 	}

@@ -24,9 +24,9 @@ type names struct {
 func newNames(workflow string, orchestration nvcre.Orchestration, size, nodes int) names {
 	oneGroup := orchestration.Placement == nvcre.Unpinned || size < 1 || nodes <= size
 	if oneGroup && orchestration.Iterations <= 1 {
-		return names{workflow, "job"}
+		return names{workflow: workflow, run: "job"}
 	}
-	return names{workflow, "group-0-iter-1"}
+	return names{workflow: workflow, run: "group-0-iter-1"}
 }
 
 func (n names) job() string { return shorten(n.workflow+"-"+n.run, maxJobName) }

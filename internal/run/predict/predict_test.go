@@ -23,10 +23,10 @@ func objects(t *testing.T, name string, synthesized bool, edits ...string) predi
 func TestNames(t *testing.T) {
 	long := strings.Repeat("a", 28) + "-" + strings.Repeat("b", 20)
 	for _, c := range []struct{ workflow, edit, job, trainJob, runtime string }{
-		{"run-abcde", "$trainer.numNodes: 3", "run-abcde-job", "run-abcde-job-workload", "rt-abcde-job"},
-		{"a", "spec.orchestration.placement: Unpinned", "a-job", "a-job-workload", "rt-e40c2-job"},
-		{"a", "$trainer.numNodes: 1", "a-group-0-iter-1", "a-group-0-iter-1-workload", "rt-e40c2-group-0-iter-1"},
-		{long, "$trainer.numNodes: 3", long[:28] + "-3d3f3", long[:28] + "-3d3f3-workload", "rt-2957c-job"},
+		{workflow: "run-abcde", edit: "$trainer.numNodes: 3", job: "run-abcde-job", trainJob: "run-abcde-job-workload", runtime: "rt-abcde-job"},
+		{workflow: "a", edit: "spec.orchestration.placement: Unpinned", job: "a-job", trainJob: "a-job-workload", runtime: "rt-e40c2-job"},
+		{workflow: "a", edit: "$trainer.numNodes: 1", job: "a-group-0-iter-1", trainJob: "a-group-0-iter-1-workload", runtime: "rt-e40c2-group-0-iter-1"},
+		{workflow: long, edit: "$trainer.numNodes: 3", job: long[:28] + "-3d3f3", trainJob: long[:28] + "-3d3f3-workload", runtime: "rt-2957c-job"},
 	} {
 		o := objects(t, c.workflow, false, c.edit)
 		Equal(t, c.workflow, []any{c.job, c.trainJob, c.runtime, c.runtime},
@@ -64,16 +64,16 @@ func TestPlacement(t *testing.T) {
 		synthesized        bool
 		terms, tolerations string
 	}{
-		"pinned":                  {nil, false, "[" + host + ", " + product + "]", "null"},
-		"a synthesized product":   {nil, true, "[" + host + "]", "null"},
-		"pinned, with a launcher": {[]string{launcher}, true, "[" + host + "]", "[{operator: Exists}]"},
+		"pinned":                  {terms: "[" + host + ", " + product + "]", tolerations: "null"},
+		"a synthesized product":   {synthesized: true, terms: "[" + host + "]", tolerations: "null"},
+		"pinned, with a launcher": {edits: []string{launcher}, synthesized: true, terms: "[" + host + "]", tolerations: "[{operator: Exists}]"},
 		"unpinned, with a target": {
-			[]string{unpinned, "spec.orchestration.target: {nodeSelector: {b: c, a: d}, matchExpressions: [" + product + "], taintSelectors: [{key: k}, {key: l, value: v, effect: NoSchedule}]}"}, false,
-			"[{key: a, operator: In, values: [d]}, {key: b, operator: In, values: [c]}, " + product + "]",
-			"[{key: k, operator: Exists}, {key: l, operator: Equal, value: v, effect: NoSchedule}]",
+			edits:       []string{unpinned, "spec.orchestration.target: {nodeSelector: {b: c, a: d}, matchExpressions: [" + product + "], taintSelectors: [{key: k}, {key: l, value: v, effect: NoSchedule}]}"},
+			terms:       "[{key: a, operator: In, values: [d]}, {key: b, operator: In, values: [c]}, " + product + "]",
+			tolerations: "[{key: k, operator: Exists}, {key: l, operator: Equal, value: v, effect: NoSchedule}]",
 		},
-		"unpinned, with a launcher": {[]string{unpinned, launcher}, true, "null",
-			"[{key: nvidia.com/gpu, operator: Equal, value: present, effect: NoSchedule}, {key: kubernetes.io/arch, operator: Equal, value: arm64, effect: NoSchedule}]"},
+		"unpinned, with a launcher": {edits: []string{unpinned, launcher}, synthesized: true, terms: "null",
+			tolerations: "[{key: nvidia.com/gpu, operator: Equal, value: present, effect: NoSchedule}, {key: kubernetes.io/arch, operator: Equal, value: arm64, effect: NoSchedule}]"},
 	} {
 		patches := Get(objects(t, "w", c.synthesized, c.edits...).TrainJob.Object, "spec.runtimePatches").([]any)
 		patch := patches[len(patches)-1]

@@ -57,7 +57,7 @@ func jobScoped(job object, dependencies []object) (scoped []dependency) {
 		if strings.HasPrefix(fieldpath.At[string](fields, "kind"), "Cluster") {
 			continue
 		}
-		d := dependency{fields, fieldpath.At[string](fields, "metadata", "name"), sets.New[string](), sets.New[string]()}
+		d := dependency{fields: fields, name: fieldpath.At[string](fields, "metadata", "name"), all: sets.New[string](), nameShaped: sets.New[string]()}
 		rewrite(fields, func(text string) string {
 			d.all.Insert(text)
 			if isNameShaped(text) {

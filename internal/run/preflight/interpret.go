@@ -93,7 +93,7 @@ func (r *reading) noteUnanswered(what string, path *field.Path, err error) {
 }
 
 func (r *reading) doubt(what string, path *field.Path, reason string) {
-	r.doubts[reason] = append(r.doubts[reason], doubt{what, path})
+	r.doubts[reason] = append(r.doubts[reason], doubt{what: what, path: path})
 }
 
 func (r *reading) collision(d *dryRun) []finding.Finding {

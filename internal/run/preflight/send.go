@@ -31,7 +31,7 @@ func ask(ctx context.Context, api API, p *plan) {
 	}
 	first := map[identity]*lookup{}
 	for _, l := range p.references {
-		if id := (identity{l.kind, l.name}); first[id] == nil && len(first) < maxLookups {
+		if id := (identity{kind: l.kind, name: l.name}); first[id] == nil && len(first) < maxLookups {
 			first[id] = l
 			calls.start(func() { _, l.err = api.Get(ctx, l.kind, p.in.Namespace, l.name) })
 		}
@@ -39,7 +39,7 @@ func ask(ctx context.Context, api API, p *plan) {
 	calls.wait()
 
 	for _, l := range p.references {
-		if asked := first[identity{l.kind, l.name}]; asked != nil {
+		if asked := first[identity{kind: l.kind, name: l.name}]; asked != nil {
 			l.err = asked.err
 		} else {
 			l.err = errTooManyLookups

@@ -157,7 +157,7 @@ func TestAWrongTypeAnywhereGetsAnAnswer(t *testing.T) {
 	for _, c := range []struct {
 		path   string
 		object map[string]any
-	}{{"/mutate-workflow", workflow}, {"/validate-workflow", workflow}, {"/validate-catalog", template}, {"/validate-catalog", Engram(t, "spec.with.a: b", "spec.secrets.a: b")}} {
+	}{{path: "/mutate-workflow", object: workflow}, {path: "/validate-workflow", object: workflow}, {path: "/validate-catalog", object: template}, {path: "/validate-catalog", object: Engram(t, "spec.with.a: b", "spec.secrets.a: b")}} {
 		stored := runtime.DeepCopyJSON(c.object)
 		EveryField(c.object, func(replace func(any)) {
 			for _, wrong := range []any{nil, "text", int64(7), []any{nil}, map[string]any{"a": true}} {

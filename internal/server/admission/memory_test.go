@@ -38,7 +38,7 @@ func TestLargeReviewsTakeTurnsAndNeverKeepAUsualOneWaiting(t *testing.T) {
 }
 
 // The webhook for deletes fails open, so a failed call would let this one through.
-func TestAReviewThatFindsNoRoomIsDenied(t *testing.T) {
+func TestAReviewThatCanReserveNoMemoryIsDenied(t *testing.T) {
 	template := Template(t, "spec.description: "+strings.Repeat("x", 1<<20))
 	body := fmt.Sprintf(`{"request":{"uid":"7","kind":{"kind":"EngramTemplate"},"operation":"DELETE","oldObject":%s}}`, encode(template))
 	for name, full := range map[string]func(*handler) memoryLimiter{

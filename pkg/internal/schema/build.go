@@ -52,7 +52,7 @@ func build(nodes []node) (entries []entry, found []finding.Finding) {
 		if err != nil {
 			return nil, explainCompileError(err, root)
 		}
-		entries = append(entries, entry{n, schema})
+		entries = append(entries, entry{node: n, schema: schema})
 	}
 	return entries, nil
 }

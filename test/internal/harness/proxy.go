@@ -37,7 +37,7 @@ func (e *Env) Proxy(t testing.TB) *Proxy {
 	p := &Proxy{}
 	forward.ModifyResponse = func(response *http.Response) error {
 		if response.Request.URL.Query().Has("watch") {
-			response.Body = heldBody{response.Body, &p.events}
+			response.Body = heldBody{ReadCloser: response.Body, gate: &p.events}
 		}
 		return nil
 	}
