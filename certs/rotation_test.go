@@ -89,13 +89,13 @@ func TestANewCertificateIsServedOnceItIsTrusted(t *testing.T) {
 }
 
 func TestOnlyOlderCAsArePruned(t *testing.T) {
-	since := func(name string, daysAgo time.Duration) *x509.Certificate {
-		start := time.Now().Add(-daysAgo * day)
+	since := func(name string, age time.Duration) *x509.Certificate {
+		start := time.Now().Add(-age)
 		ca, err := newSelfSigned(nil, name, logr.Discard()).rotator.CreateCACert(start, start.Add(caLifetime))
 		NoError(t, err)
 		return ca.Cert
 	}
-	older, current, newer := since("older", 3), since("current", 2), since("newer", 1)
+	older, current, newer := since("older", 3*day), since("current", 2*day), since("newer", day)
 	for prune, want := range map[bool][]*x509.Certificate{false: {older, newer, current}, true: {newer, current}} {
 		bundle := encodeCertificates([]*x509.Certificate{older, newer})
 		c := configuration{bundles: []*[]byte{&bundle}}

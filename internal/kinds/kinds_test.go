@@ -3,6 +3,9 @@ package kinds_test
 import (
 	"testing"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+	rbacvalidation "k8s.io/component-helpers/auth/rbac/validation"
+
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -10,7 +13,9 @@ import (
 
 	"github.com/gantry-admission/gantry/config"
 	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/internal/rule"
+
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/internal/testkit/offline"
 )
@@ -52,5 +57,18 @@ func TestEachEntryAgreesWithItsCRDItsChecksAndTheRules(t *testing.T) {
 		Equal(t, k.Kind+" is namespaced", standIn.Spec.Scope == "Namespaced", k.Namespaced)
 		Equal(t, k.Kind+" has a mutator", k.MutatePath != "", e.Kinds[k.Kind].Mutator != nil)
 		Equal(t, "a rule speaks for any field of a "+k.Kind, true, rule.Builtin.Speaker(e.Kinds[k.Kind].Family, "any") != "")
+	}
+}
+
+func TestGantrysAccountMayWatchEachKind(t *testing.T) {
+	documents, err := manifest.ReadFile(Root("config", "rbac", "cluster.yaml"), nil)
+	NoError(t, err)
+	var role rbacv1.ClusterRole
+	NoError(t, yaml.Unmarshal([]byte(YAML(t, documents[0].Value)), &role))
+	for _, k := range kinds.All {
+		resource, _ := meta.UnsafeGuessKindToResource(k.GroupVersionKind)
+		needed := rbacv1.PolicyRule{APIGroups: []string{k.Group}, Resources: []string{resource.Resource}, Verbs: []string{"list", "watch"}}
+		_, missing := rbacvalidation.Covers(role.Rules, []rbacv1.PolicyRule{needed})
+		Equal(t, "missing rights", []rbacv1.PolicyRule{}, missing)
 	}
 }

@@ -60,7 +60,7 @@ func TestHistoryDoesNotMatterUnderHelm(t *testing.T) {
 				output, err := h.upgrade(u, manifest, flags...)
 				if inline && h.force != "" && strings.Contains(output, "[workflow.frozen]") {
 					Contains(t, output, h.force)
-					output, err = h.upgrade(u, manifest, h.force)
+					_, err = h.upgrade(u, manifest, h.force)
 				}
 				NoError(t, err)
 
