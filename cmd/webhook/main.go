@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gantry-admission/gantry/internal/server/admission"
+	"github.com/gantry-admission/gantry/internal/server/pace"
 
 	"github.com/go-logr/zapr"
 	"go.uber.org/zap"
@@ -74,6 +75,6 @@ func run() error {
 	}
 	restConfig.UserAgent = "gantry/" + version.String()
 	logger.Info("Starting", "version", version.String())
-	server.PaceCollector()
+	pace.Collector()
 	return server.Run(signals.SetupSignalHandler(), restConfig, opts, logger)
 }

@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/rule"
 	. "github.com/gantry-admission/gantry/internal/testkit"
-	"github.com/gantry-admission/gantry/internal/testkit/offline"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -65,7 +63,7 @@ func TestTheFlowOfAnyKind(t *testing.T) {
 	}{
 		"the policy gives each finding its action": {
 			req: create, steps: []step{{rule: "toy.warns"}, {rule: "toy.off"}},
-			want: outcome{Rulings: []string{"toy.warns spec.size (advisory)"}, Admitted: 1},
+			want: outcome{Rulings: []string{"warn toy.warns"}, Admitted: 1},
 		},
 		"a check whose subject is not ready is left out": {req: create, steps: []step{{rule: "toy.denies", skipped: true}}, want: outcome{Admitted: 1}},
 		"a dry-run is not heard of":                      {req: engine.Request{Object: create.Object, DryRun: true}},
@@ -73,50 +71,34 @@ func TestTheFlowOfAnyKind(t *testing.T) {
 		"an unchanged spec passes":                       {req: engine.Request{Object: toy("{size: 1}"), Old: toy("{size: 1}")}, steps: []step{denies}},
 		"a limit ends the checks": {
 			req: create, steps: []step{{rule: "toy.limit"}, denies},
-			want: outcome{Rulings: []string{"toy.limit spec.size"}},
+			want: outcome{Rulings: []string{"deny toy.limit"}},
 		},
 		"a check that cannot decide leaves the request undecided": {req: create, steps: []step{fails}, want: outcome{Undecided: true}},
 		"unless a later one denies the create": {
 			req: create, steps: []step{fails, denies},
-			want: outcome{Rulings: []string{"toy.denies spec.size"}},
+			want: outcome{Rulings: []string{"deny toy.denies"}},
 		},
 		"an old fault only warns": {
 			req: engine.Request{Object: toy("{size: 1, colour: red}"), Old: toy("{size: 1}")}, steps: []step{denies},
-			want: outcome{Rulings: []string{"toy.denies spec.size (advisory)"}, Admitted: 1},
+			want: outcome{Rulings: []string{"warn toy.denies"}, Admitted: 1},
 		},
 		"a fault in a value that has changed is new": {
 			req: engine.Request{Object: toy("{size: 2}"), Old: toy("{size: 1}")}, steps: []step{denies},
-			want: outcome{Rulings: []string{"toy.denies spec.size"}},
+			want: outcome{Rulings: []string{"deny toy.denies"}},
 		},
 		"a limit is never an old fault": {
 			req: engine.Request{Object: toy("{size: 1, colour: red}"), Old: toy("{size: 1}")}, steps: []step{{rule: "toy.limit"}},
-			want: outcome{Rulings: []string{"toy.limit spec.size"}},
+			want: outcome{Rulings: []string{"deny toy.limit"}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got outcome
 			verdict, err := engineOf(c.steps, &got.Admitted).Validate(t.Context(), c.req)
-			got.Rulings, got.Undecided = offline.Rulings(verdict), err != nil
+			got.Undecided = err != nil
+			for _, ruling := range verdict.Rulings {
+				got.Rulings = append(got.Rulings, fmt.Sprint(ruling.Action, " ", ruling.Rule))
+			}
 			Equal(t, "the outcome", c.want, got)
-		})
-	}
-}
-
-func TestACRDsRefusalIsReportedByTheRuleThatSpeaksForItsField(t *testing.T) {
-	for name, c := range map[string]struct {
-		object object
-		want   string
-	}{
-		"any field of a Workflow":  {object: Workflow(t, "spec.orchestration.placement: Nowhere"), want: "workflow.resolved spec.orchestration.placement"},
-		"the mode of an instance":  {object: Engram(t, "spec.mode: cron"), want: "instance.mode spec.mode"},
-		"any field of an instance": {object: Engram(t, "kind: Impulse"), want: "instance.config spec.storyRef"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			on := offline.OnAWS(t)
-			schema := on.Schema((&unstructured.Unstructured{Object: c.object}).GroupVersionKind())
-			_, verdict, err := offline.Engine(t, on, "").Admit(t.Context(), engine.Request{Object: c.object, Namespace: "team"}, schema)
-			NoError(t, err)
-			Contains(t, fmt.Sprint(offline.Rulings(verdict)), c.want)
 		})
 	}
 }

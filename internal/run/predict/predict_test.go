@@ -1,18 +1,26 @@
 package predict_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/gantry-admission/gantry/internal/cli/sandbox"
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/gantry-admission/gantry/internal/run/predict"
+
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
 func objects(t *testing.T, name string, synthesized bool, edits ...string) predict.Objects {
-	nodes, err := sandbox.Pool{Name: "n", Platform: "aws", Architecture: "gb300", Nodes: 3}.Build()
-	NoError(t, err)
+	var nodes []*corev1.Node
+	for i := range 3 {
+		node, err := fleet.Profile("aws", "gb300")
+		NoError(t, err)
+		node.Name = fmt.Sprint("n-", i)
+		nodes = append(nodes, node)
+	}
 	selection := fleet.Inventory{Nodes: nodes}.Select(fleet.Target{}, "")
 	if synthesized {
 		selection.Synthesized = []string{"n-0"}

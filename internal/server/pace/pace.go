@@ -1,4 +1,5 @@
-package server
+// Package pace sets how often the server collects garbage.
+package pace
 
 // Go collects whenever the heap has doubled. That is too often for the 10 MiB of
 // an idle server, and too seldom for the 45 MiB that 5,000 nodes take.
@@ -18,18 +19,18 @@ const (
 	maxGCPercent = 400
 )
 
-// PaceCollector gives the process a fixed headroom in place of a doubling, unless GOGC is set.
-func PaceCollector() {
+// Collector gives the process a fixed headroom in place of a doubling, unless GOGC is set.
+func Collector() {
 	if os.Getenv("GOGC") == "" {
-		pace(struct{}{})
+		adjust(struct{}{})
 	}
 }
 
-func pace(struct{}) {
+func adjust(struct{}) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))
-	runtime.AddCleanup(new(*int), pace, struct{}{}) // again after the next collection
+	runtime.AddCleanup(new(*int), adjust, struct{}{}) // again after the next collection
 }
 
 func gcPercent(liveBytes uint64) int {

@@ -1,4 +1,4 @@
-package server
+package pace
 
 import (
 	"runtime"
@@ -9,7 +9,7 @@ import (
 
 func TestTheCollectorsPaceFollowsTheHeap(t *testing.T) {
 	t.Setenv("GOGC", "")
-	PaceCollector()
+	Collector()
 	settlesAt := func(want uint64) {
 		t.Helper()
 		percent := []metrics.Sample{{Name: "/gc/gogc:percent"}}
