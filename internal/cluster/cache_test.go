@@ -83,20 +83,3 @@ func TestWhatAWatchKeepsOfAJudgedObject(t *testing.T) {
 		})
 	}
 }
-
-func TestCompiledTemplatesAreBoundedByTheirSize(t *testing.T) {
-	compiled := newCompiledTemplates()
-	text := []byte(`{"spec": {"description": "` + strings.Repeat("a", maxCompiledBytes/3) + `"}}`)
-	revisions := make([]*Stored, 3)
-	for i := range revisions {
-		revisions[i] = &Stored{text: text}
-		revisions[i].Generation = int64(i)
-		_, err := compiled.add(revisions[i])
-		NoError(t, err)
-	}
-	var found []bool
-	for _, revision := range revisions {
-		found = append(found, compiled.find(revision) != nil)
-	}
-	Equal(t, "which are kept", []bool{false, true, true}, found)
-}

@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -65,8 +66,9 @@ func NewWatched(config *rest.Config) (*Live, error) {
 		if k.Template == "" {
 			continue
 		}
-		l.Watch(k.Template)
-		if _, err := l.Watch(k.Kind).AddEventHandler(l.arrivals()); err != nil {
+		_, templatesErr := l.Watch(k.Template).AddEventHandler(l.compiled.forgetStale())
+		_, instancesErr := l.Watch(k.Kind).AddEventHandler(l.arrivals())
+		if err := errors.Join(templatesErr, instancesErr); err != nil {
 			return nil, err
 		}
 	}
