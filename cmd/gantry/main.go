@@ -7,12 +7,22 @@ import (
 	"os/signal"
 	"syscall"
 
-	_ "k8s.io/client-go/plugin/pkg/client/auth" // the login methods that kubectl has
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	_ "k8s.io/client-go/plugin/pkg/client/auth"
 
 	"github.com/gantry-admission/gantry/internal/cli"
 )
 
+// the login methods that kubectl has
+
 func main() {
+	// The commands report their own errors.
+	log.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard())
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	code := cli.Main(ctx, os.Args, os.Stdin, os.Stdout, os.Stderr)
 	stop()

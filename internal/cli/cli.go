@@ -9,10 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	"k8s.io/klog/v2"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/gantry-admission/gantry/internal/version"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -32,10 +29,6 @@ func (e exitError) Error() string { return fmt.Sprintf("exit status %d", int(e))
 
 // Main runs a command line, whose first word is the program's name, and returns its exit code.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	// The commands report their own errors.
-	log.SetLogger(logr.Discard())
-	klog.SetLogger(logr.Discard())
-
 	root := &cobra.Command{
 		Use:   "gantry",
 		Short: "Gantry says what a GPU Workflow will run as, or why it cannot",
