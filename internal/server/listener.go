@@ -13,15 +13,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 )
 
-// controller-runtime's server lets each connection hold a megabyte of headers for
-// half a minute, and another of HTTP/2 buffers, and has no option for either.
-// The API server calls a Service with HTTP/1.1 and a few headers.
+// controller-runtime's server lets each connection hold a megabyte of headers, and
+// another of HTTP/2 buffers, and has no option for either. The API server calls a
+// Service with HTTP/1.1 and a few headers.
 const (
 	maxHeaderBytes = 16 << 10
-	maxHeaderTime  = 5 * time.Second
 	// maxAnswerTime is past the longest timeout that a webhook can have.
 	maxAnswerTime = 35 * time.Second
-	maxIdleTime   = 90 * time.Second
+	// maxIdleTime is past the 90 seconds for which the API server keeps a connection, even one
+	// that it has never used. Were Gantry to close it first, a review sent just then would fail.
+	maxIdleTime = 2 * time.Minute
 )
 
 // listener is a webhook server with those limits. The embedded one only keeps the paths and their metrics.
@@ -45,8 +46,8 @@ func (l *listener) Start(ctx context.Context) error {
 	server := &http.Server{
 		Handler:           l.WebhookMux(),
 		MaxHeaderBytes:    maxHeaderBytes,
-		ReadHeaderTimeout: maxHeaderTime,
-		ReadTimeout:       maxAnswerTime,
+		ReadHeaderTimeout: maxIdleTime,
+		ReadTimeout:       maxIdleTime + maxAnswerTime,
 		WriteTimeout:      maxAnswerTime,
 		IdleTimeout:       maxIdleTime,
 	}

@@ -109,10 +109,15 @@ func TestStalledBodiesAreCutOffAndKeepNobodyWaiting(t *testing.T) {
 	head := fmt.Sprintf("POST /validate-catalog HTTP/1.1\r\nHost: gantry\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n", length)
 	request := []byte(head + strings.Repeat(" ", length-10))
 
+	// The API server dials ahead, and uses such a connection much later.
+	dialer := tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}}
+	spare, err := dialer.DialContext(t.Context(), "tcp", p.Webhook)
+	NoError(t, err)
+	defer func() { _ = spare.Close() }()
+
 	var stalled errgroup.Group
 	for range 80 {
 		stalled.Go(func() error {
-			dialer := tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}}
 			connection, err := dialer.DialContext(t.Context(), "tcp", p.Webhook)
 			if err != nil {
 				return err
@@ -128,4 +133,10 @@ func TestStalledBodiesAreCutOffAndKeepNobodyWaiting(t *testing.T) {
 	}
 	env.User(t).Tries(Template(t)).Has()
 	NoError(t, stalled.Wait())
+
+	_, err = io.WriteString(spare, "GET / HTTP/1.1\r\nHost: gantry\r\nConnection: close\r\n\r\n")
+	NoError(t, err)
+	answer, err := io.ReadAll(spare)
+	NoError(t, err)
+	Contains(t, string(answer), "HTTP/1.1 404")
 }

@@ -81,10 +81,10 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) outcome {
 
 	releaseBody, err := h.bodies.reserve(ctx, bodySize(r))
 	if err != nil {
-		return h.turnAway(w, skipBody(w, r))
+		return h.turnAway(w, skipBody(ctx, w, r))
 	}
 	defer releaseBody()
-	body, err := readBody(w, r)
+	body, err := readBody(ctx, w, r)
 	if err != nil {
 		writeResponse(w, "", malformed(err))
 		return unreadable

@@ -6,6 +6,7 @@ package admission
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,8 +34,6 @@ const (
 	// maxReviewBytes holds an object and its old version, each at the API server's limit.
 	maxReviewBytes = 7 << 20
 
-	// maxBodyTime is ample, since the API server sends a review all at once.
-	maxBodyTime = 3 * time.Second
 	// headBytes hold the fields that the API server writes before the objects.
 	headBytes = 64 << 10
 
@@ -69,21 +68,22 @@ func bodySize(r *http.Request) int64 {
 	return min(r.ContentLength, maxReviewBytes)
 }
 
-// limitBody ends a body that is too long or too slow. The read deadline has to be
-// lifted afterwards, or the server would take it for the caller's going away.
-func limitBody(w http.ResponseWriter, r *http.Request) (_ io.Reader, done func()) {
+// limitBody ends a body that is too long, or outlasts the review's time. The read deadline
+// has to be lifted afterwards, or the server would take it for the caller's going away.
+func limitBody(ctx context.Context, w http.ResponseWriter, r *http.Request) (_ io.Reader, done func()) {
 	connection := http.NewResponseController(w)
-	_ = connection.SetReadDeadline(time.Now().Add(maxBodyTime)) // only a test's recorder has none
+	deadline, _ := ctx.Deadline()
+	_ = connection.SetReadDeadline(deadline) // only a test's recorder has none
 	return http.MaxBytesReader(w, r.Body, maxReviewBytes), func() { _ = connection.SetReadDeadline(time.Time{}) }
 }
 
-var errCutOff = fmt.Errorf("the body is cut off, took over %s, or is past the limit of %d MiB", maxBodyTime, maxReviewBytes>>20)
+var errCutOff = fmt.Errorf("the body is cut off, came too slowly, or is past the limit of %d MiB", maxReviewBytes>>20)
 
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+func readBody(ctx context.Context, w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	limited, done := limitBody(ctx, w, r)
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
 		return nil, errors.New("the Content-Type must be application/json")
 	}
-	limited, done := limitBody(w, r)
 	body := bytes.NewBuffer(make([]byte, 0, bodySize(r)+bytes.MinRead))
 	if _, err := body.ReadFrom(limited); err != nil {
 		return nil, errCutOff // the deadline stays, and ends the connection
@@ -93,8 +93,8 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 }
 
 // skipBody keeps only the head of a body. The rest is read, since the caller listens only once it has sent all.
-func skipBody(w http.ResponseWriter, r *http.Request) []byte {
-	limited, done := limitBody(w, r)
+func skipBody(ctx context.Context, w http.ResponseWriter, r *http.Request) []byte {
+	limited, done := limitBody(ctx, w, r)
 	head, _ := io.ReadAll(io.LimitReader(limited, headBytes))
 	if _, err := io.Copy(io.Discard, limited); err == nil {
 		done()
