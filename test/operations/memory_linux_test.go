@@ -51,8 +51,10 @@ func TestOtherTemplatesInstancesCostNeitherMemoryNorTime(t *testing.T) {
 	launchWithinBudget(t)
 	u := env.User(t)
 	used := Template(t, "metadata.name: used")
-	u.Creates(used).Has()
-	u.Creates(Template(t, "metadata.name: other")).Has()
+	for _, template := range []map[string]any{used, Template(t, "metadata.name: other")} {
+		u.Creates(template).Has()
+		defer u.Deletes(template)
+	}
 	dense := Engram(t, "metadata.name: dense", "spec.templateRef.name: other")
 	Set(dense, "spec.with.a", slices.Repeat([]any{Value(t, "{a: {a: {}}}")}, 3400))
 	createMany(t, u, 220, dense)
