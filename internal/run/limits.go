@@ -1,6 +1,10 @@
 package run
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/gantry-admission/gantry/internal/object/extent"
+)
 
 // The limits bound the work on the pods of one run. Past one the run is refused,
 // since a pass would let size alone get a faulty pod admitted.
@@ -25,28 +29,13 @@ func (e LimitError) Error() string { return string(e) }
 type work struct{ values, bytes, mergeSteps int }
 
 func (w *work) addPod(template any) error {
-	w.count(template)
+	size := extent.Of(template)
+	w.values += size.Values
+	w.bytes += size.Bytes
 	if w.values > maxPodValues || w.bytes > maxPodBytes {
 		return LimitError(fmt.Sprintf("its pods have more than %d values or %d MiB together; move large data into an image or a volume", maxPodValues, maxPodBytes>>20))
 	}
 	return nil
-}
-
-func (w *work) count(value any) {
-	w.values++
-	switch value := value.(type) {
-	case object:
-		for key, child := range value {
-			w.bytes += len(key)
-			w.count(child)
-		}
-	case []any:
-		for _, item := range value {
-			w.count(item)
-		}
-	case string:
-		w.bytes += len(value)
-	}
 }
 
 func (w *work) addMerge(template, patch object) error {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/object/extent"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 	"github.com/gantry-admission/gantry/pkg/internal/quantity"
@@ -67,7 +68,7 @@ func checkLimits(spec object) []finding.Finding {
 		pastLimit(overridesPath, "overrides", len(overrides), maxOverrides, "combine them, or split the Workflow"),
 		pastLimit(overridesPath, "patch operations", operations, maxPatchOperations, "use jobTemplate for large changes"),
 		pastLimit(overridesPath, "bytes of CEL", celBytes, maxCELBytes, "use the plain matchers where they do"),
-		pastLimit(specPath, "levels of nesting", measure(spec).depth, maxDepth, "flatten it"),
+		pastLimit(specPath, "levels of nesting", extent.Of(spec).Depth, maxDepth, "flatten it"),
 		checkDependencyCount(at[[]any](spec, "dependencies"), dependenciesPath),
 	)
 }
@@ -77,7 +78,7 @@ func checkDependencyCount(dependencies []any, path *field.Path) []finding.Findin
 }
 
 func checkResolvedLimits(spec object) []finding.Finding {
-	if found := pastLimit(specPath, "bytes when resolved", measure(spec).bytes, maxSpecBytes, "move large data into an image or a volume"); found != nil {
+	if found := pastLimit(specPath, "bytes when resolved", extent.Of(spec).Bytes, maxSpecBytes, "move large data into an image or a volume"); found != nil {
 		return found
 	}
 	var celBytes int
@@ -93,40 +94,14 @@ func checkResolvedLimits(spec object) []finding.Finding {
 // charge counts the size of what an override is about to go through, so that
 // many small overrides cannot multiply the work of one large object.
 func (r *resolution) charge(target object, override *field.Path) []finding.Finding {
-	size := measure(target)
-	r.work.bytes += size.bytes
-	r.work.values += size.values
+	size := extent.Of(target)
+	r.workBytes += size.Bytes
+	r.workValues += size.Values
 	const fix = "combine overrides, or make what they change smaller"
-	if found := pastLimit(override, "bytes merged and patched so far", r.work.bytes, maxWorkBytes, fix); found != nil {
+	if found := pastLimit(override, "bytes merged and patched so far", r.workBytes, maxWorkBytes, fix); found != nil {
 		return found
 	}
-	return pastLimit(override, "values merged and patched so far", r.work.values, maxWorkValues, fix)
-}
-
-// extent is how large a value is. Its bytes are about those of its JSON.
-type extent struct{ bytes, values, depth int }
-
-func measure(value any) extent {
-	whole := extent{bytes: len(`""`), values: 1}
-	add := func(overhead int, child any) {
-		part := measure(child)
-		whole.bytes += overhead + part.bytes
-		whole.values += part.values
-		whole.depth = max(whole.depth, part.depth+1)
-	}
-	switch v := value.(type) {
-	case object:
-		for key, child := range v {
-			add(len(key)+len(`"":,`), child)
-		}
-	case []any:
-		for _, child := range v {
-			add(len(`,`), child)
-		}
-	case string:
-		whole.bytes += len(v)
-	}
-	return whole
+	return pastLimit(override, "values merged and patched so far", r.workValues, maxWorkValues, fix)
 }
 
 // checkTargetLimits bounds what is tried on each node of the cluster.

@@ -72,12 +72,12 @@ func (w *Workflow) Resolve(facts fleet.Facts) (*Result, []finding.Finding) {
 // resolution is a spec on its way through the overrides. Each step replaces
 // spec and leaves the earlier one whole.
 type resolution struct {
-	schema   *schema
-	spec     object
-	origins  Origins
-	warnings []finding.Finding
-	work     extent // merged and patched
-	steps    int    // through lists and maps
+	schema                *schema
+	spec                  object
+	origins               Origins
+	warnings              []finding.Finding
+	workBytes, workValues int // merged and patched
+	steps                 int // through lists and maps
 }
 
 func (r *resolution) apply(o override) (failure []finding.Finding) {

@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/object/extent"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -19,28 +20,11 @@ func (r *resolution) chargeSteps(steps int, override *field.Path, fix string) []
 
 // patchSteps is the most that the operations of a JSON patch can take.
 func patchSteps(template object, operations []any) int {
-	longest := longestCollection(template)
+	longest := extent.Of(template).Longest
 	for _, operation := range operations {
-		longest = max(longest, longestCollection(operation))
+		longest = max(longest, extent.Of(operation).Longest)
 	}
 	return len(operations) * longest
-}
-
-// longestCollection returns the length of the longest list or map within a value.
-func longestCollection(value any) (longest int) {
-	switch value := value.(type) {
-	case object:
-		longest = len(value)
-		for _, child := range value {
-			longest = max(longest, longestCollection(child))
-		}
-	case []any:
-		longest = len(value)
-		for _, item := range value {
-			longest = max(longest, longestCollection(item))
-		}
-	}
-	return longest
 }
 
 // mergeSteps is about what a strategic merge takes for the lists that it does not replace whole.
