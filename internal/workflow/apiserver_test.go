@@ -21,8 +21,8 @@ import (
 )
 
 // apiServer stores one Workflow, with Kubernetes' own code for field ownership,
-// patches and the CRD, and the engine where the webhooks would be. It is a hundred
-// times as fast as the real one, which test/e2e takes through fewer series.
+// patches and the CRD, and the engine where the webhooks would be. test/e2e takes
+// the real one through fewer series.
 type apiServer struct {
 	t      T
 	engine *engine.Engine
