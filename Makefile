@@ -35,11 +35,11 @@ race: bin/helm bin/helm3 ## Run the end-to-end tests under the race detector
 
 lint: bin/golangci-lint ## Run golangci-lint on all code
 	bin/golangci-lint run
-	cd test/trainer && $(BIN)/golangci-lint run
+	cd test/stack && $(BIN)/golangci-lint run
 
 typecheck: ## Run go vet and go build on both modules
 	go vet ./... && go build ./...
-	cd test/trainer && go vet ./... && go build -o /dev/null .
+	cd test/stack && go vet ./... && go build ./...
 
 generate: bin/controller-gen ## Rewrite the generated files
 	hack/generate.sh .

@@ -23,20 +23,20 @@ var env *harness.Env
 
 func TestMain(m *testing.M) {
 	ctx, stop := context.WithCancel(context.Background())
-	source := harness.ModuleDir(Root("test", "trainer"), "github.com/kubeflow/trainer/v2")
+	source := harness.ModuleDir(Root("test", "stack"), "github.com/kubeflow/trainer/v2")
 	crds := harness.WithCRDs(harness.StandIns(), filepath.Join(source, "manifests/base/crds/trainer.*.yaml"))
 
 	var trainer *exec.Cmd
 	hooks := envtest.WebhookInstallOptions{Paths: []string{filepath.Join(source, "manifests/base/webhook/manifests.yaml")}, LocalServingHost: "127.0.0.1"}
 	code := harness.Main(m, &env, crds, func(e *harness.Env) error {
 		binary := filepath.Join(e.Dir, "trainer")
-		build := exec.CommandContext(ctx, "go", "build", "-C", Root("test", "trainer"), "-o", binary, ".")
+		build := exec.CommandContext(ctx, "go", "build", "-C", Root("test", "stack"), "-o", binary, "./trainer")
 		build.Stderr = os.Stderr
 		if err := errors.Join(build.Run(), hooks.Install(e.Config)); err != nil {
 			return err
 		}
 		port := strconv.Itoa(hooks.LocalServingPort)
-		trainer = exec.CommandContext(ctx, binary, "--kubeconfig", e.Kubeconfig, "--port", port, "--cert-dir", hooks.LocalServingCertDir)
+		trainer = exec.CommandContext(ctx, binary, "--webhooks-only", "--kubeconfig", e.Kubeconfig, "--port", port, "--cert-dir", hooks.LocalServingCertDir)
 		trainer.Stderr = &e.Log
 		return errors.Join(trainer.Start(), wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
 			connection, err := new(net.Dialer).DialContext(ctx, "tcp", "127.0.0.1:"+port)

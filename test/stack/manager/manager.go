@@ -1,38 +1,37 @@
-// Command trainer serves Kubeflow Trainer's own admission webhooks for Gantry's
-// tests. It is a module of its own, because Trainer needs an older k8s.io than Gantry.
-package main
+// Package manager starts the programs of this module, which run other projects'
+// own controllers and webhooks for Gantry's tests. It is a module of its own,
+// because they need an older k8s.io than Gantry.
+package manager
 
 import (
-	"errors"
+	"context"
 	"flag"
 	"log"
 
-	"github.com/go-logr/logr"
-	configapi "github.com/kubeflow/trainer/v2/pkg/apis/config/v1alpha1"
-	trainer "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
-	"github.com/kubeflow/trainer/v2/pkg/runtime/core"
-	"github.com/kubeflow/trainer/v2/pkg/webhooks"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/klog/v2/textlogger"
 	ctrl "sigs.k8s.io/controller-runtime"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 )
 
-func main() {
-	if err := run(); err != nil {
+// Main runs what setup adds to a manager, which listens only on loopback.
+func Main(kinds runtime.SchemeBuilder, setup func(context.Context, ctrl.Manager) error) {
+	if err := run(kinds, setup); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run() error {
+func run(kinds runtime.SchemeBuilder, setup func(context.Context, ctrl.Manager) error) error {
 	port := flag.Int("port", 0, "loopback port of the webhooks")
 	certDir := flag.String("cert-dir", "", "directory of tls.crt and tls.key")
 	flag.Parse() // controller-runtime adds --kubeconfig
-	ctrl.SetLogger(logr.Discard())
+	ctrl.SetLogger(textlogger.NewLogger(textlogger.NewConfig()))
 
 	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), trainer.AddToScheme(scheme)); err != nil {
+	kinds.Register(clientgoscheme.AddToScheme)
+	if err := kinds.AddToScheme(scheme); err != nil {
 		return err
 	}
 	mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{
@@ -44,11 +43,7 @@ func run() error {
 		return err
 	}
 	ctx := ctrl.SetupSignalHandler()
-	runtimes, err := core.New(ctx, mgr.GetClient(), mgr.GetFieldIndexer(), &configapi.Configuration{})
-	if err != nil {
-		return err
-	}
-	if _, err := webhooks.Setup(mgr, runtimes); err != nil {
+	if err := setup(ctx, mgr); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
