@@ -5,15 +5,15 @@ out=$(cd "$1" && pwd)
 cd "$(dirname "$0")/.."
 
 rm -f "$out"/config/crd/*_*.yaml
-bin/controller-gen crd:maxDescLen=0,generateEmbeddedObjectMeta=true paths=./internal/api/... output:dir="$out/config/crd"
-go run ./hack/gendocs "$out/docs"
+bin/controller-gen crd:maxDescLen=0,generateEmbeddedObjectMeta=true paths=./internal/{api,kinds}/... output:dir="$out/config/crd"
+go run ./hack/generate "$out"
 
 # The chart takes from config/ whatever has few or no values in it.
 templated() {
   local file
   for file in "$@"; do
     echo ---
-    sed 's/gantry-system/{{ .Release.Namespace }}/g' "config/$file"
+    sed 's/gantry-system/{{ .Release.Namespace }}/g' "$out/config/$file"
   done
 }
 {

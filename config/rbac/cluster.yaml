@@ -60,21 +60,27 @@ rules:
   resources: [jobs]
   verbs: [create]
 
-# The catalog, and its status for --catalog-status.
+# The watches of the catalog and the audit.
+# Generated: the kinds of /*, with verbs [list, watch].
+- apiGroups: [nvcre.nvidia.com]
+  resources: [workflows]
+  verbs: [list, watch]
 - apiGroups: [catalog.bubustack.io]
   resources: [engramtemplates, impulsetemplates]
-  verbs: [get, list, watch]
+  verbs: [list, watch]
 - apiGroups: [bubustack.io]
   resources: [engrams, impulses]
   verbs: [list, watch]
+
+# The catalog, and its status for --catalog-status.
+- apiGroups: [catalog.bubustack.io]
+  resources: [engramtemplates, impulsetemplates]
+  verbs: [get]
 - apiGroups: [catalog.bubustack.io]
   resources: [engramtemplates/status, impulsetemplates/status]
   verbs: [update]
 
-# The audit, and its reports.
-- apiGroups: [nvcre.nvidia.com]
-  resources: [workflows]
-  verbs: [list, watch]
+# The audit's reports.
 - apiGroups: [openreports.io]
   resources: [reports, clusterreports]
   verbs: [get, create, update, delete]

@@ -20,10 +20,11 @@ webhooks:
       namespace: gantry-system
       path: /mutate-workflow
   rules:
+  # Generated: the kinds of /mutate-workflow, with operations [CREATE, UPDATE].
   - apiGroups: [nvcre.nvidia.com]
     apiVersions: [v1alpha1]
-    operations: [CREATE, UPDATE]
     resources: [workflows]
+    operations: [CREATE, UPDATE]
   matchConditions:
   - name: not-a-create-by-the-controller
     expression: |-
@@ -63,10 +64,11 @@ webhooks:
       namespace: gantry-system
       path: /mutate-workflow
   rules:
+  # Generated: the kinds of /mutate-workflow, with operations [CREATE].
   - apiGroups: [nvcre.nvidia.com]
     apiVersions: [v1alpha1]
-    operations: [CREATE]
     resources: [workflows]
+    operations: [CREATE]
   matchConditions:
   - name: a-create-by-the-controller
     expression: |-

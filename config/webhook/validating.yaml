@@ -14,10 +14,11 @@ webhooks:
       namespace: gantry-system
       path: /validate-workflow
   rules:
+  # Generated: the kinds of /validate-workflow, with operations [CREATE, UPDATE].
   - apiGroups: [nvcre.nvidia.com]
     apiVersions: [v1alpha1]
-    operations: [CREATE, UPDATE]
     resources: [workflows]
+    operations: [CREATE, UPDATE]
   matchConditions:
   - name: not-a-create-by-the-controller
     expression: |-
@@ -38,10 +39,11 @@ webhooks:
       namespace: gantry-system
       path: /validate-workflow
   rules:
+  # Generated: the kinds of /validate-workflow, with operations [CREATE].
   - apiGroups: [nvcre.nvidia.com]
     apiVersions: [v1alpha1]
-    operations: [CREATE]
     resources: [workflows]
+    operations: [CREATE]
   matchConditions:
   - name: a-create-by-the-controller
     expression: |-
@@ -58,14 +60,15 @@ webhooks:
       namespace: gantry-system
       path: /validate-catalog
   rules:
+  # Generated: the kinds of /validate-catalog, with operations [CREATE, UPDATE].
   - apiGroups: [catalog.bubustack.io]
     apiVersions: [v1alpha1]
-    operations: [CREATE, UPDATE]
     resources: [engramtemplates, impulsetemplates]
+    operations: [CREATE, UPDATE]
   - apiGroups: [bubustack.io]
     apiVersions: [v1alpha1]
-    operations: [CREATE, UPDATE]
     resources: [engrams, impulses]
+    operations: [CREATE, UPDATE]
   matchConditions:
   - name: spec-changes
     expression: |-

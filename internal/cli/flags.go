@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gantry-admission/gantry/internal/policy"
-	"github.com/gantry-admission/gantry/internal/policy/policyfile"
-
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/internal/policy/policyfile"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
@@ -136,7 +136,7 @@ func complete(cmd *cobra.Command, flag string, values ...string) {
 
 // loadPolicy says on stderr which parts of the file do nothing.
 func loadPolicy(cmd *cobra.Command, file string) (*policy.Policy, error) {
-	p, err := policyfile.Load(file)
+	p, err := policyfile.Load(file, kinds.Rules())
 	if err != nil {
 		return nil, err
 	}

@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 
+	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // Kind is how the objects of one kind are judged.
 type Kind struct {
 	// Family is what the rules call it, where they say which of its fields they speak for.
-	Family   string
+	Family string
+	// Rules are those that its checks and its mutator report.
+	Rules    rule.Set
 	Validate Stage
 	// Mutator is nil for a kind that is stored as it is written.
 	Mutator Mutator
@@ -34,6 +37,16 @@ type Check[Subject any] struct {
 	// When, if set, says whether the subject has what the check reads.
 	When func(Subject) bool
 	Run  CheckFunc[Subject]
+	// Reports describes its rules, unless an earlier check of the list has.
+	Reports rule.Set
+}
+
+// RulesOf returns the rules that some checks report.
+func RulesOf[Subject any](checks []Check[Subject]) (rules rule.Set) {
+	for _, check := range checks {
+		rules = append(rules, check.Reports...)
+	}
+	return rules
 }
 
 // CheckFunc adds what it finds to a review. An error means that it could not decide.

@@ -4,8 +4,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/object/extent"
+	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
+
+// Rules are those that the engine reports for every kind.
+var Rules = rule.Set{
+	{
+		ID: finding.RequestLimit, Default: finding.Deny, Limit: true,
+		Finds: "The object is past a limit of size, count, depth or CEL cost",
+	},
+}
 
 const (
 	// MaxValues is the most JSON values in an object. Decoded, a dense object

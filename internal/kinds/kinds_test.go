@@ -14,7 +14,6 @@ import (
 	"github.com/gantry-admission/gantry/config"
 	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
-	"github.com/gantry-admission/gantry/internal/rule"
 
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/internal/testkit/offline"
@@ -56,7 +55,7 @@ func TestEachEntryAgreesWithItsCRDItsChecksAndTheRules(t *testing.T) {
 		NoError(t, err)
 		Equal(t, k.Kind+" is namespaced", standIn.Spec.Scope == "Namespaced", k.Namespaced)
 		Equal(t, k.Kind+" has a mutator", k.MutatePath != "", e.Kinds[k.Kind].Mutator != nil)
-		Equal(t, "a rule speaks for any field of a "+k.Kind, true, rule.Builtin.Speaker(e.Kinds[k.Kind].Family, "any") != "")
+		Equal(t, "a rule speaks for any field of a "+k.Kind, true, kinds.Rules().Speaker(e.Kinds[k.Kind].Family, "any") != "")
 	}
 }
 

@@ -109,8 +109,8 @@ func ruleKeys(rules rule.Set) []string {
 	keys := sets.New("*")
 	for _, r := range rules {
 		if !r.Limit {
-			group, _, _ := strings.Cut(r.ID, ".")
-			keys.Insert(r.ID, group+".*")
+			group, _, _ := strings.Cut(string(r.ID), ".")
+			keys.Insert(string(r.ID), group+".*")
 		}
 	}
 	return sets.List(keys)

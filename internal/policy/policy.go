@@ -60,7 +60,7 @@ type scope struct {
 func Default(rules rule.Set) *Policy {
 	byID := make(map[finding.Rule]rule.Rule, len(rules))
 	for _, r := range rules {
-		byID[finding.Rule(r.ID)] = r
+		byID[r.ID] = r
 	}
 	return &Policy{
 		rules:       rules,
@@ -98,7 +98,7 @@ type setting struct {
 }
 
 func (p *Policy) setting(id finding.Rule, namespace labels.Set) setting {
-	current := setting{action: finding.Action(p.Rule(id).Default)}
+	current := setting{action: p.Rule(id).Default}
 	switch {
 	case p.Rule(id).Limit:
 		return current

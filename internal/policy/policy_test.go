@@ -2,6 +2,7 @@ package policy_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -21,7 +22,7 @@ const header = "apiVersion: gantry.admission/v1alpha1\nkind: Policy\n"
 
 // testdata/v1alpha1.yaml is a stored file of the first format. It must never change.
 func TestActions(t *testing.T) {
-	p, err := policyfile.Load("testdata/v1alpha1.yaml")
+	p, err := load("testdata/v1alpha1.yaml")
 	NoError(t, err)
 	const flux = "system:serviceaccount:flux-system:kustomize-controller"
 	for _, c := range []struct {
@@ -53,29 +54,12 @@ func TestActions(t *testing.T) {
 	Equal(t, "the rest", "[Secret JobSet.jobset.x-k8s.io] annotate inline", fmt.Sprint(p.ExtraKinds, " ", p.Mode(authenticationv1.UserInfo{}, false), " ", p.Mode(authenticationv1.UserInfo{}, true)))
 }
 
-func TestByDefaultOnlyTheGuardsAndTheLimitsDenyTheController(t *testing.T) {
-	controller := authenticationv1.UserInfo{Username: nvcre.ControllerUser}
-	denying := func(text string) (rules []finding.Rule) {
-		p, err := policyfile.Load(Write(t, header+text))
-		NoError(t, err)
-		for _, info := range finding.Rules() {
-			if p.Action(finding.Finding{Rule: info.Rule}, nil, controller) == finding.Deny {
-				rules = append(rules, info.Rule)
-			}
-		}
-		return rules
-	}
-	Equal(t, "by default", "[request.limit preflight.scope image.reference catalog.rbac instance.rbac]", fmt.Sprint(denying("")))
-	Equal(t, "by choice", "[request.limit preflight.pod preflight.scope image.reference image.registry catalog.rbac instance.rbac]",
-		fmt.Sprint(denying("rules: {preflight.pod: deny}\nimages: {registries: [nvcr.io]}")))
-}
-
 func TestARegistryRuleWithNoRegistriesLoadsAndSaysSo(t *testing.T) {
-	p, err := policyfile.Load(Write(t, header+"rules: {image.registry: deny}\nscopes: [{namespaceSelector: {}, rules: {image.registry: warn}}]"))
+	p, err := load(Write(t, header+"rules: {image.registry: deny}\nscopes: [{namespaceSelector: {}, rules: {image.registry: warn}}]"))
 	NoError(t, err)
 	Contains(t, fmt.Sprint(p.Warnings), ":3: rules.image.registry: allows every image", ":4: scopes[0].rules.image.registry: allows every image")
 
-	p, err = policyfile.Load(Write(t, header+"rules: {image.registry: deny}\nimages: {registries: [nvcr.io]}"))
+	p, err = load(Write(t, header+"rules: {image.registry: deny}\nimages: {registries: [nvcr.io]}"))
 	NoError(t, err)
 	Equal(t, "warnings with a list", []string{}, p.Warnings)
 }
@@ -103,7 +87,7 @@ func TestFaultsHaveTheirLineAndTheFix(t *testing.T) {
 		"exempt: {users: ['a*b']}":                                                      "only at its end",
 		"---\na: b":                                                                     "has 2 documents",
 	} {
-		_, err := policyfile.Load(Write(t, header+text))
+		_, err := load(Write(t, header+text))
 		Contains(t, fmt.Sprint(err), want)
 	}
 }
@@ -111,26 +95,26 @@ func TestFaultsHaveTheirLineAndTheFix(t *testing.T) {
 func FuzzLoad(f *testing.F) {
 	f.Add(File(f, "testdata/v1alpha1.yaml"))
 	f.Fuzz(func(t *testing.T, text string) {
-		if p, err := policyfile.Load(Write(t, text)); err == nil {
+		if p, err := load(Write(t, text)); err == nil {
 			Equal(t, "request.limit", finding.Deny, p.Configured(finding.RequestLimit, labels.Set{}))
 		}
 	})
 }
 
 func TestTheSchemaForEditorsAgreesWithTheReader(t *testing.T) {
-	schema, err := policy.JSONSchema(rule.Builtin)
+	schema, err := policy.JSONSchema(builtIn())
 	NoError(t, err)
 	template := catalog.NewTemplate(Template(t, "spec.configSchema: "+string(schema)))
 	for _, text := range []string{File(t, "testdata/v1alpha1.yaml"), header + "rules: {fit.gpu: warn}", header + "resolve: {default: both}", header + "scopes: [{}]"} {
 		instance := Engram(t)
 		Set(instance, "spec.with", Object(t, text))
-		_, err := policyfile.Load(Write(t, text))
+		_, err := load(Write(t, text))
 		Equal(t, text, err == nil, len(catalog.NewInstance(instance).CheckAgainst(template)) == 0)
 	}
 }
 
 func TestEveryFaultIsReportedAtOnce(t *testing.T) {
-	_, err := policyfile.Load(Write(t, header+"image: {}\nexempt: {groups: a}\nrules: {fit.gpu: deny}"))
+	_, err := load(Write(t, header+"image: {}\nexempt: {groups: a}\nrules: {fit.gpu: deny}"))
 	Contains(t, fmt.Sprint(err), ":3: image:", ":4: exempt.groups:", ":5: rules.fit.gpu:")
 }
 
@@ -144,4 +128,15 @@ func TestAPolicyIsAboutTheRulesThatItIsGiven(t *testing.T) {
 		p.Action(finding.Finding{Rule: "own.other"}, nil, controller),
 		p.Action(finding.Finding{Rule: "own.guard"}, labels.Set{}, controller),
 	})
+}
+
+func load(name string) (*policy.Policy, error) { return policyfile.Load(name, builtIn()) }
+
+// builtIn are Gantry's rules, without the checks that report them.
+func builtIn() (rules rule.Set) {
+	for _, info := range finding.Rules() {
+		isGuard := strings.HasPrefix(string(info.Rule), "image.") || strings.HasSuffix(string(info.Rule), ".rbac") || info.Rule == finding.PreflightScope
+		rules = append(rules, rule.Rule{ID: info.Rule, Default: info.Default, Guard: isGuard, Limit: info.Rule == finding.RequestLimit})
+	}
+	return rules
 }

@@ -1,14 +1,18 @@
-// Package rule is the one table of rules, with all that is true of each. The
-// checks only report findings; the policy and the engine read the rest here.
+// Package rule says what can be true of a rule. Each is described beside the check
+// that reports it; the policy and the engine read the description.
 package rule
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
 
 // Rule describes one rule.
 type Rule struct {
-	ID string
+	ID finding.Rule
 	// Default is its action where the policy names none.
-	Default string
+	Default finding.Action
 	// Finds is its line in the manual.
 	Finds string
 
@@ -40,7 +44,7 @@ const (
 type Set []Rule
 
 // Speaker returns the ID of the rule that speaks for a top-level field of a spec.
-func (s Set) Speaker(family, field string) string {
+func (s Set) Speaker(family, field string) finding.Rule {
 	for _, name := range []string{family + "." + field, family + ".*"} {
 		for _, r := range s {
 			if slices.Contains(r.SpeaksFor, name) {

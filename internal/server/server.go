@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/server/admission"
 	"github.com/gantry-admission/gantry/internal/server/reload"
 
@@ -86,7 +87,7 @@ func setupControllers(mgr manager.Manager, live *cluster.Live, opts Options) err
 	if !opts.Audit && !opts.CatalogStatus {
 		return nil
 	}
-	policyFile, err := reload.Open(opts.Webhooks.PolicyFile, false, logr.Discard()) // the webhooks log its reloads
+	policyFile, err := reload.Open(opts.Webhooks.PolicyFile, kinds.Rules(), false, logr.Discard()) // the webhooks log its reloads
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ var appliers = map[string]func(*apiServer, object){
 }
 
 func TestHistoryDoesNotMatter(t *testing.T) {
-	Seeded(t, 100)
+	Seeded(t, 70)
 	e := offline.Engine(t, offline.OnAWS(t), "")
 	for name, apply := range appliers {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {

@@ -1,9 +1,17 @@
 package workflow
 
 import (
+	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/resolve"
 )
+
+var staleRules = rule.Set{
+	{
+		ID: finding.WorkflowStaleRender, Default: finding.Warn,
+		Finds: "The Workflow was rendered for other nodes",
+	},
+}
 
 // checkStaleRender compares the render annotations with the nodes of today.
 func checkStaleRender(s *subject) []finding.Finding {

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/image"
+	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/internal/run/preflight"
 )
 
@@ -36,11 +38,11 @@ type check = engine.Check[*subject]
 // specChecks make no dry-run.
 func specChecks(cluster Cluster) []check {
 	return []check{
-		{Run: resolveForToday(cluster)},
-		{When: hasNodes, Run: engine.Pure(checkStaleRender)},
+		{Run: resolveForToday(cluster), Reports: resolveRules},
+		{When: hasNodes, Run: engine.Pure(checkStaleRender), Reports: staleRules},
 		{When: isResolved, Run: engine.Pure(checkControllerDifferences)},
 		{When: isResolved, Run: engine.Pure(checkResolvedSpec)},
-		{When: isResolved, Run: checkResolvedImages},
+		{When: isResolved, Run: checkResolvedImages, Reports: image.Rules},
 		{When: mayResolveOtherwise, Run: guardWritten},
 		{Run: guardRuntimes(cluster)},
 	}
@@ -50,9 +52,9 @@ func specChecks(cluster Cluster) []check {
 func runChecks(cluster Cluster) []check {
 	return []check{
 		{When: isResolved, Run: predictRun(cluster)},
-		{When: isResolved, Run: checkPreflight(cluster)},
+		{When: isResolved, Run: checkPreflight(cluster), Reports: preflight.Rules},
 		{When: isResolved, Run: engine.Pure(checkTopologyKeys)},
-		{When: isResolved, Run: checkFit(cluster)},
+		{When: isResolved, Run: checkFit(cluster), Reports: fit.Rules},
 	}
 }
 
@@ -68,7 +70,8 @@ func Kind(cluster Cluster) engine.Kind {
 		softenGuesses(review, s)
 		return err
 	}
-	return engine.Kind{Family: "workflow", Validate: validate, Mutator: mutator{cluster: cluster}}
+	rules := slices.Concat(engine.RulesOf(checks), frozenRules)
+	return engine.Kind{Family: "workflow", Rules: rules, Validate: validate, Mutator: mutator{cluster: cluster}}
 }
 
 func annotationsOf(workflow object) map[string]string {

@@ -1,6 +1,6 @@
 package finding
 
-import "github.com/gantry-admission/gantry/internal/rule"
+import "slices"
 
 // Rule is the stable ID of a check.
 type Rule string
@@ -86,10 +86,4 @@ type RuleInfo struct {
 }
 
 // Rules returns every rule, in the order of the manual.
-func Rules() []RuleInfo {
-	all := make([]RuleInfo, len(rule.Builtin))
-	for i, r := range rule.Builtin {
-		all[i] = RuleInfo{Rule: Rule(r.ID), Default: Action(r.Default), Finds: r.Finds}
-	}
-	return all
-}
+func Rules() []RuleInfo { return slices.Clone(rules) }

@@ -94,21 +94,27 @@ rules:
   resources: [jobs]
   verbs: [create]
 
-# The catalog, and its status for --catalog-status.
+# The watches of the catalog and the audit.
+# Generated: the kinds of /*, with verbs [list, watch].
+- apiGroups: [nvcre.nvidia.com]
+  resources: [workflows]
+  verbs: [list, watch]
 - apiGroups: [catalog.bubustack.io]
   resources: [engramtemplates, impulsetemplates]
-  verbs: [get, list, watch]
+  verbs: [list, watch]
 - apiGroups: [bubustack.io]
   resources: [engrams, impulses]
   verbs: [list, watch]
+
+# The catalog, and its status for --catalog-status.
+- apiGroups: [catalog.bubustack.io]
+  resources: [engramtemplates, impulsetemplates]
+  verbs: [get]
 - apiGroups: [catalog.bubustack.io]
   resources: [engramtemplates/status, impulsetemplates/status]
   verbs: [update]
 
-# The audit, and its reports.
-- apiGroups: [nvcre.nvidia.com]
-  resources: [workflows]
-  verbs: [list, watch]
+# The audit's reports.
 - apiGroups: [openreports.io]
   resources: [reports, clusterreports]
   verbs: [get, create, update, delete]
@@ -347,10 +353,11 @@ webhooks:
       namespace: {{ .Release.Namespace }}
       path: /mutate-workflow
   rules:
+  # Generated: the kinds of /mutate-workflow, with operations [CREATE, UPDATE].
   - apiGroups: [nvcre.nvidia.com]
     apiVersions: [v1alpha1]
-    operations: [CREATE, UPDATE]
     resources: [workflows]
+    operations: [CREATE, UPDATE]
   matchConditions:
   - name: not-a-create-by-the-controller
     expression: |-
@@ -390,10 +397,11 @@ webhooks:
       namespace: {{ .Release.Namespace }}
       path: /mutate-workflow
   rules:
+  # Generated: the kinds of /mutate-workflow, with operations [CREATE].
   - apiGroups: [nvcre.nvidia.com]
     apiVersions: [v1alpha1]
-    operations: [CREATE]
     resources: [workflows]
+    operations: [CREATE]
   matchConditions:
   - name: a-create-by-the-controller
     expression: |-
@@ -420,10 +428,11 @@ webhooks:
       namespace: {{ .Release.Namespace }}
       path: /validate-workflow
   rules:
+  # Generated: the kinds of /validate-workflow, with operations [CREATE, UPDATE].
   - apiGroups: [nvcre.nvidia.com]
     apiVersions: [v1alpha1]
-    operations: [CREATE, UPDATE]
     resources: [workflows]
+    operations: [CREATE, UPDATE]
   matchConditions:
   - name: not-a-create-by-the-controller
     expression: |-
@@ -444,10 +453,11 @@ webhooks:
       namespace: {{ .Release.Namespace }}
       path: /validate-workflow
   rules:
+  # Generated: the kinds of /validate-workflow, with operations [CREATE].
   - apiGroups: [nvcre.nvidia.com]
     apiVersions: [v1alpha1]
-    operations: [CREATE]
     resources: [workflows]
+    operations: [CREATE]
   matchConditions:
   - name: a-create-by-the-controller
     expression: |-
@@ -464,14 +474,15 @@ webhooks:
       namespace: {{ .Release.Namespace }}
       path: /validate-catalog
   rules:
+  # Generated: the kinds of /validate-catalog, with operations [CREATE, UPDATE].
   - apiGroups: [catalog.bubustack.io]
     apiVersions: [v1alpha1]
-    operations: [CREATE, UPDATE]
     resources: [engramtemplates, impulsetemplates]
+    operations: [CREATE, UPDATE]
   - apiGroups: [bubustack.io]
     apiVersions: [v1alpha1]
-    operations: [CREATE, UPDATE]
     resources: [engrams, impulses]
+    operations: [CREATE, UPDATE]
   matchConditions:
   - name: spec-changes
     expression: |-

@@ -7,8 +7,9 @@ import (
 	"testing"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/policy"
-	"github.com/gantry-admission/gantry/internal/rule"
+
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
 
@@ -17,7 +18,7 @@ func run(t T, text string) []Result { return runOn(t, nil, text) }
 func runOn(t T, nodes *cluster.Nodes, text string) []Result {
 	documents, err := Read([]string{"-"}, strings.NewReader(text))
 	NoError(t, err)
-	results, err := (&Checker{Policy: policy.Default(rule.Builtin), Namespace: "default", Files: &cluster.Files{}, Nodes: nodes}).Run(context.Background(), documents)
+	results, err := (&Checker{Policy: policy.Default(kinds.Rules()), Namespace: "default", Files: &cluster.Files{}, Nodes: nodes}).Run(context.Background(), documents)
 	NoError(t, err)
 	return results
 }

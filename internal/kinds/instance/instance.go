@@ -29,8 +29,8 @@ type Templates interface {
 // Kind returns how instances are judged on a cluster.
 func Kind(cluster Cluster) engine.Kind {
 	checks := []engine.Check[*catalog.Instance]{
-		{Run: engine.Pure((*catalog.Instance).Check)},
-		{Run: checkAgainstTemplate(cluster)},
+		{Run: engine.Pure((*catalog.Instance).Check), Reports: fieldRules},
+		{Run: checkAgainstTemplate(cluster), Reports: templateRules},
 	}
 	validate := func(ctx context.Context, review *engine.Review) error {
 		if review.Object == nil {
@@ -43,7 +43,7 @@ func Kind(cluster Cluster) engine.Kind {
 			cluster.ExpectInstance(req.Object, req.Old)
 		}
 	}
-	return engine.Kind{Family: "instance", Validate: validate, Admitted: admitted}
+	return engine.Kind{Family: "instance", Rules: engine.RulesOf(checks), Validate: validate, Admitted: admitted}
 }
 
 func checkAgainstTemplate(templates Templates) engine.CheckFunc[*catalog.Instance] {

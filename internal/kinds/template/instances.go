@@ -8,9 +8,24 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/catalog"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
+
+var upgradeRules = rule.Set{
+	{
+		ID: finding.CatalogBreaksInstances, Default: finding.DenyOrdered,
+		Finds: "Live instances would fail against the updated template",
+	},
+}
+
+var deleteRules = rule.Set{
+	{
+		ID: finding.CatalogInUse, Default: finding.DenyOrdered,
+		Finds: "A template is deleted while instances use it",
+	},
+}
 
 // InstanceLister names those of a template's instances that are not being deleted.
 type InstanceLister interface {

@@ -38,11 +38,11 @@ func changesSpec(s subject) bool { return s.changesSpec }
 // Kind returns how templates are judged on a cluster.
 func Kind(cluster Cluster) engine.Kind {
 	checks := []engine.Check[subject]{
-		{When: isWritten, Run: engine.Pure(checkFields)},
-		{When: isWritten, Run: checkImage},
-		{When: changesSpec, Run: engine.Pure(checkVersionChange)},
-		{When: changesSpec, Run: checkUpgrade(cluster)},
-		{When: isDeleted, Run: checkUnused(cluster)},
+		{When: isWritten, Run: engine.Pure(checkFields), Reports: fieldRules},
+		{When: isWritten, Run: checkImage, Reports: image.Rules},
+		{When: changesSpec, Run: engine.Pure(checkVersionChange), Reports: versionChangeRules},
+		{When: changesSpec, Run: checkUpgrade(cluster), Reports: upgradeRules},
+		{When: isDeleted, Run: checkUnused(cluster), Reports: deleteRules},
 	}
 	validate := func(ctx context.Context, review *engine.Review) error {
 		s := readSubject(review.Request)
@@ -51,7 +51,7 @@ func Kind(cluster Cluster) engine.Kind {
 		}
 		return engine.RunChecks(ctx, review, s, checks)
 	}
-	return engine.Kind{Family: "template", Validate: validate}
+	return engine.Kind{Family: "template", Rules: engine.RulesOf(checks), Validate: validate}
 }
 
 func readSubject(req engine.Request) (s subject) {

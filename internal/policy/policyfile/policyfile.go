@@ -10,9 +10,9 @@ import (
 )
 
 // Load reads a policy file. The empty name gives the default policy.
-func Load(name string) (*policy.Policy, error) {
+func Load(name string, rules rule.Set) (*policy.Policy, error) {
 	if name == "" {
-		return policy.Default(rule.Builtin), nil
+		return policy.Default(rules), nil
 	}
 	documents, err := manifest.ReadFile(name, nil)
 	if err != nil {
@@ -22,5 +22,5 @@ func Load(name string) (*policy.Policy, error) {
 		message := fmt.Sprintf("has %d documents; a policy is one, which starts with apiVersion: %s", len(documents), policy.APIVersion)
 		return nil, &manifest.Error{File: name, Message: message}
 	}
-	return policy.Parse(documents[0], rule.Builtin)
+	return policy.Parse(documents[0], rules)
 }

@@ -22,7 +22,6 @@ import (
 	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/policy"
-	"github.com/gantry-admission/gantry/internal/rule"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
 
@@ -200,4 +199,4 @@ func TestBudget(t *testing.T) {
 	}
 }
 
-func defaultPolicy() *policy.Policy { return policy.Default(rule.Builtin) }
+func defaultPolicy() *policy.Policy { return policy.Default(kinds.Rules()) }

@@ -28,7 +28,7 @@ type Options struct {
 // Setup adds the webhooks to a manager. It returns their view of the cluster, for the background controllers to share.
 func Setup(mgr manager.Manager, opts Options) (*cluster.Live, error) {
 	log := mgr.GetLogger().WithName("admission")
-	policyFile, err := reload.Open(opts.PolicyFile, opts.Observe, log.WithName("policy"))
+	policyFile, err := reload.Open(opts.PolicyFile, kinds.Rules(), opts.Observe, log.WithName("policy"))
 	if err != nil {
 		return nil, fmt.Errorf("reading the policy: %w", err)
 	}

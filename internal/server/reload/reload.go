@@ -12,6 +12,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/metrics"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/policy/policyfile"
+	"github.com/gantry-admission/gantry/internal/rule"
 )
 
 // reloadInterval is a poll and not a watch, which also follows the symlink
@@ -21,6 +22,7 @@ const reloadInterval = time.Second
 // PolicyFile is a policy file that reloads. A broken edit keeps the last good policy.
 type PolicyFile struct {
 	name    string
+	rules   rule.Set
 	observe bool
 	log     logr.Logger
 	current atomic.Pointer[policy.Policy]
@@ -28,13 +30,13 @@ type PolicyFile struct {
 }
 
 // Open reads the file for the first time. The empty name gives the default policy.
-func Open(name string, observe bool, log logr.Logger) (*PolicyFile, error) {
-	p, err := policyfile.Load(name)
+func Open(name string, rules rule.Set, observe bool, log logr.Logger) (*PolicyFile, error) {
+	p, err := policyfile.Load(name, rules)
 	if err != nil {
 		return nil, err
 	}
 	p.Observe = observe
-	f := &PolicyFile{name: name, observe: observe, log: log}
+	f := &PolicyFile{name: name, rules: rules, observe: observe, log: log}
 	f.adopt(p)
 	metrics.PolicyValid.Set(1)
 	return f, nil
@@ -61,7 +63,7 @@ func (f *PolicyFile) Start(ctx context.Context) error {
 func (*PolicyFile) NeedLeaderElection() bool { return false }
 
 func (f *PolicyFile) reload() {
-	p, err := policyfile.Load(f.name)
+	p, err := policyfile.Load(f.name, f.rules)
 	if err != nil {
 		metrics.PolicyValid.Set(0)
 		if err.Error() != f.lastErr {

@@ -11,7 +11,6 @@ import (
 	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/internal/policy"
-	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -33,7 +32,7 @@ func OnAWS(t testkit.T, objects ...map[string]any) *cluster.Offline {
 // Engine takes the text of a policy, after its apiVersion and kind.
 func Engine(t testkit.T, on kinds.Cluster, policyText string) *engine.Engine {
 	document := manifest.Document{Value: testkit.Value(t, "apiVersion: "+policy.APIVersion+"\nkind: Policy\n"+policyText)}
-	p, err := policy.Parse(document, rule.Builtin)
+	p, err := policy.Parse(document, kinds.Rules())
 	testkit.NoError(t, err)
 	return kinds.NewEngine(on, func() *policy.Policy { return p })
 }

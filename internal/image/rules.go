@@ -1,0 +1,26 @@
+package image
+
+import (
+	"github.com/gantry-admission/gantry/internal/rule"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// Rules are those that [Check] reports.
+var Rules = rule.Set{
+	{
+		ID: finding.ImageReference, Default: finding.Deny, Guard: true, SpeaksFor: []string{"template.image"}, FailsDryRun: true,
+		Finds: "An image is missing or malformed",
+	},
+	{
+		ID: finding.ImageMutableTag, Default: finding.Warn, Guard: true,
+		Finds: "An image has the tag latest, or none",
+	},
+	{
+		ID: finding.ImageRegistry, Default: finding.Off, Guard: true,
+		Finds: "An image is outside the policy's registries",
+	},
+	{
+		ID: finding.ImageDigest, Default: finding.Off, Guard: true,
+		Finds: "An image is not pinned by digest",
+	},
+}

@@ -1,0 +1,31 @@
+package kinds_test
+
+import (
+	"fmt"
+	"testing"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/policy/policyfile"
+	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+func TestByDefaultOnlyTheGuardsAndTheLimitsDenyTheController(t *testing.T) {
+	controller := authenticationv1.UserInfo{Username: nvcre.ControllerUser}
+	denying := func(text string) (rules []finding.Rule) {
+		p, err := policyfile.Load(Write(t, "apiVersion: gantry.admission/v1alpha1\nkind: Policy\n"+text), kinds.Rules())
+		NoError(t, err)
+		for _, info := range finding.Rules() {
+			if p.Action(finding.Finding{Rule: info.Rule}, nil, controller) == finding.Deny {
+				rules = append(rules, info.Rule)
+			}
+		}
+		return rules
+	}
+	Equal(t, "by default", "[request.limit image.reference preflight.scope catalog.rbac instance.rbac]", fmt.Sprint(denying("")))
+	Equal(t, "by choice", "[request.limit image.reference image.registry preflight.pod preflight.scope catalog.rbac instance.rbac]",
+		fmt.Sprint(denying("rules: {preflight.pod: deny}\nimages: {registries: [nvcr.io]}")))
+}
