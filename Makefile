@@ -3,6 +3,7 @@ CONTROLLER_GEN_VERSION := v0.23.0
 GOLANGCI_LINT_VERSION := 2.12.2
 HELM3_VERSION := 3.19.0
 HELM4_VERSION := 4.2.0
+KUBERNETES_VERSION := 1.34.3
 
 BIN := $(CURDIR)/bin
 VERSION ?= $(shell git describe --tags --always --dirty)
@@ -24,7 +25,7 @@ unit: ## Run only the tests that need no control plane
 	GOGC=800 go test ./certs/... ./internal/... ./pkg/...
 
 # Each end-to-end package runs a control plane, so only two run at a time.
-test: bin/helm bin/helm3 ## Run the unit tests, and the end-to-end tests on a real API server
+test: bin/helm bin/helm3 bin/kube-scheduler ## Run the unit tests, and the end-to-end tests on a real API server
 	@test -d ../shared/upstream || echo "../shared/upstream is absent, so the tests of other projects' data are skipped"
 	go test -p 2 -timeout 30m ./...
 
@@ -62,6 +63,9 @@ bin/helm:
 
 bin/helm3:
 	hack/tool.sh helm3 kubernetes-helm=$(HELM3_VERSION) helm.sh/helm/v3/cmd/helm@v$(HELM3_VERSION)
+
+bin/kube-scheduler:
+	hack/kubernetes.sh $(KUBERNETES_VERSION)
 
 bin/opa:
 	hack/tool.sh opa opa github.com/open-policy-agent/opa@latest

@@ -15,7 +15,7 @@ import (
 // needsCluster are the rules whose subjects `gantry check` lists as not checked.
 var needsCluster = []finding.Rule{
 	finding.PreflightPod, finding.PreflightReference, finding.PreflightKindMissing, finding.PreflightRuntimeMissing,
-	finding.PreflightRuntimePending, finding.PreflightCollision, finding.PreflightUnverified, finding.InstanceTemplate,
+	finding.PreflightRuntimePending, finding.PreflightJobSet, finding.PreflightAdmission, finding.PreflightCollision, finding.PreflightUnverified, finding.InstanceTemplate,
 }
 
 // NodesFile returns the output of `gantry nodes -o yaml`.
@@ -30,7 +30,7 @@ func (u *User) NodesFile() string {
 // The command may lack a finding only where it says that it could not check something.
 func (u *User) CheckAgrees(what string, object map[string]any, answer *Answer, args ...string) {
 	u.t.Helper()
-	offline, notChecked := u.checks(object, args)
+	offline, notChecked := u.Checks(object, args...)
 	if apierrors.IsInvalid(answer.Err) || apierrors.IsBadRequest(answer.Err) {
 		testkit.Equal(u.t, "check refuses "+what+" as the CRD does", true, slices.ContainsFunc(offline, func(f finding.Finding) bool { return !f.Advisory }))
 		return
@@ -44,14 +44,15 @@ func (u *User) CheckAgrees(what string, object map[string]any, answer *Answer, a
 			return false
 		}
 		if f.Rule == finding.FitScheduler {
-			return slices.Contains(notChecked, "whether the NUMA scheduler is available")
+			return slices.Contains(notChecked, "whether the NUMA scheduler is available") || slices.Contains(notChecked, "whether the pods' scheduler is installed")
 		}
 		return len(notChecked) > 0 && slices.Contains(needsCluster, f.Rule)
 	})
 	testkit.Equal(u.t, "check's findings in "+what, slices.Sorted(slices.Values(testkit.Places(online))), slices.Sorted(slices.Values(testkit.Places(offline))))
 }
 
-func (u *User) checks(object map[string]any, args []string) (found []finding.Finding, notChecked []string) {
+// Checks returns what `gantry check` would tell a requester of an object.
+func (u *User) Checks(object map[string]any, args ...string) (found []finding.Finding, notChecked []string) {
 	u.t.Helper()
 	stdout, stderr, _ := u.Gantry(object, append([]string{"check", "-o", "json", "-"}, args...)...)
 	var report struct{ Objects []check.Result }

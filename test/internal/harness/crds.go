@@ -14,6 +14,11 @@ import (
 	"github.com/gantry-admission/gantry/internal/cli/sandbox"
 )
 
+// KAIQueueCRD stands in for that of KAI's queues.
+const KAIQueueCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: queues.scheduling.run.ai}, spec: {
+  group: scheduling.run.ai, scope: Cluster, names: {kind: Queue, plural: queues},
+  versions: [{name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`
+
 // StandIns returns the stand-in CRDs.
 func StandIns() []*apiextensionsv1.CustomResourceDefinition {
 	crds, err := sandbox.StandInCRDs()

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,7 +28,8 @@ type Env struct {
 	Gantry sandbox.Gantry
 	Log    Buffer
 
-	stop func() error
+	stop    func() error
+	closers []func() error
 }
 
 // Main runs a package's tests with *env set up. prepare runs before Gantry starts, and may be nil.
@@ -36,11 +38,16 @@ func Main(m *testing.M, env **Env, crds []*apiextensionsv1.CustomResourceDefinit
 	if err == nil && prepare != nil {
 		err = prepare(e)
 	}
+	*env = e
+	return e.Run(m, err)
+}
+
+// Run starts Gantry and runs a package's tests, unless setting up has failed. Then it closes the Env.
+func (e *Env) Run(m *testing.M, err error) int {
 	if err == nil {
 		err = e.StartGantry()
 	}
 	code := 1
-	*env = e
 	if err == nil {
 		code = m.Run()
 	}
@@ -54,18 +61,20 @@ func Main(m *testing.M, env **Env, crds []*apiextensionsv1.CustomResourceDefinit
 
 // Start starts a control plane with the sandbox's nodes and an overlay installed.
 func Start(crds []*apiextensionsv1.CustomResourceDefinition, overlay string) (*Env, error) {
+	e, err := StartEmpty(crds, overlay, sandbox.WithoutControllers)
+	for i := 0; i < len(sandbox.Pools) && err == nil; i++ {
+		err = e.AddPool(context.Background(), sandbox.Pools[i])
+	}
+	return e, err
+}
+
+// StartEmpty starts one that has no nodes.
+func StartEmpty(crds []*apiextensionsv1.CustomResourceDefinition, overlay string, disabledPlugins []string) (e *Env, err error) {
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
 	ctx := context.Background()
-	e := &Env{}
-	var err error
-	e.Cluster, err = sandbox.Start(ctx, crds, os.Stderr)
-	if err != nil {
-		return e, err
-	}
-	for _, pool := range sandbox.Pools {
-		err = errors.Join(err, e.AddPool(ctx, pool))
-	}
+	e = &Env{}
+	e.Cluster, err = sandbox.Start(ctx, crds, disabledPlugins, os.Stderr)
 	if err != nil {
 		return e, err
 	}
@@ -77,12 +86,19 @@ func Start(crds []*apiextensionsv1.CustomResourceDefinition, overlay string) (*E
 	return e, e.writePolicy("")
 }
 
+// OnClose adds something to stop before the control plane.
+func (e *Env) OnClose(stop func() error) { e.closers = append(e.closers, stop) }
+
 // Close stops Gantry and the control plane.
 func (e *Env) Close() error {
 	if e.Cluster == nil {
 		return nil
 	}
-	return errors.Join(e.StopGantry(), e.Stop())
+	err := e.StopGantry()
+	for _, stop := range slices.Backward(e.closers) {
+		err = errors.Join(err, stop())
+	}
+	return errors.Join(err, e.Stop())
 }
 
 // Logger writes to e.Log.

@@ -12,12 +12,16 @@ import (
 	"github.com/gantry-admission/gantry/internal/testkit"
 )
 
-var fetchHelm = sync.OnceValue(func() error {
-	if output, err := exec.CommandContext(context.Background(), "make", "-C", testkit.Root(), "bin/helm", "bin/helm3").CombinedOutput(); err != nil {
-		return fmt.Errorf("fetching Helm: %w\n%s", err, output)
+var fetchHelm = sync.OnceValue(func() error { return Make("bin/helm", "bin/helm3") })
+
+// Make fetches programs, so that a test also runs without `make test`.
+func Make(targets ...string) error {
+	output, err := exec.CommandContext(context.Background(), "make", append([]string{"-C", testkit.Root()}, targets...)...).CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("making %s: %w\n%s", targets, err, output)
 	}
 	return nil
-})
+}
 
 // Helm returns the path of "helm", which is Helm 4, or of "helm3".
 func Helm(t testkit.T, program string) string {

@@ -1,0 +1,143 @@
+package stack
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"testing"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/gantry-admission/gantry/internal/testkit"
+)
+
+const (
+	labelJobSet        = "jobset.sigs.k8s.io/jobset-name"
+	labelReplicatedJob = "jobset.sigs.k8s.io/replicatedjob-name"
+
+	// settling is how long an obstacle must stand, with no pod moving on, before a run counts as stopped.
+	settling = 4 * time.Second
+	// patience is a bound that only a run which hangs without a word reaches.
+	patience = 90 * time.Second
+)
+
+var (
+	trainJobKind = schema.GroupVersionKind{Group: "trainer.kubeflow.org", Version: "v1alpha1", Kind: "TrainJob"}
+	jobSetKind   = schema.GroupVersionKind{Group: "jobset.x-k8s.io", Version: "v1alpha2", Kind: "JobSet"}
+	workloadKind = schema.GroupVersionKind{Group: "kueue.x-k8s.io", Version: "v1beta2", Kind: "Workload"}
+)
+
+// Outcome is what has become of a Workflow.
+type Outcome struct {
+	// Obstacle is what has stopped it, in the words of the part that did. It is "" if every pod of every job has started.
+	Obstacle string
+	// LeftOut counts the target nodes that the controller has given no job, because they are cordoned or short of GPUs.
+	LeftOut int
+	// Pods are those of the first job.
+	Pods []corev1.Pod
+}
+
+// Play runs a Workflow's jobs, one after the other, and removes them when the test ends.
+// With mustStart it waits out any obstacle, so that a slow machine cannot fail the test.
+func (s *Stack) Play(t testing.TB, manifest map[string]any, mustStart bool) (outcome Outcome) {
+	t.Helper()
+	ctx, w := t.Context(), &workflow{}
+	encoded, err := json.Marshal(manifest)
+	testkit.NoError(t, errors.Join(err, json.Unmarshal(encoded, w)))
+	t.Cleanup(func() { testkit.NoError(t, s.clear(w.Metadata.Namespace)) })
+
+	nodes, err := s.discover(ctx, w)
+	testkit.NoError(t, err)
+	groups, leftOut, err := w.partition(nodes)
+	outcome.LeftOut = leftOut
+	for i := 0; i < len(groups) && err == nil; i++ {
+		var pods []corev1.Pod
+		pods, err = s.playJob(t, w.objectsFor(groups[i], i, len(groups)), mustStart)
+		if i == 0 {
+			outcome.Pods = pods
+		}
+		if err == nil && i < len(groups)-1 {
+			s.finish(t, pods)
+		}
+	}
+	if err != nil {
+		outcome.Obstacle = err.Error()
+	}
+	return outcome
+}
+
+// playJob returns the obstacle as its error.
+func (s *Stack) playJob(t testing.TB, objects []object, mustStart bool) ([]corev1.Pod, error) {
+	var last *unstructured.Unstructured
+	for _, fields := range objects {
+		encoded, err := json.Marshal(fields)
+		last = &unstructured.Unstructured{}
+		testkit.NoError(t, errors.Join(err, last.UnmarshalJSON(encoded)))
+		if err := s.create(t.Context(), last); err != nil {
+			return nil, err
+		}
+	}
+
+	var before sighting
+	began, changed := time.Now(), time.Now()
+	for ; ; time.Sleep(200 * time.Millisecond) {
+		now := s.look(t, client.ObjectKeyFromObject(last))
+		if now.progress != before.progress || before.obstacle == "" {
+			changed = time.Now()
+		}
+		before = now
+		switch outOfTime := time.Since(began) > patience; {
+		case now.hasStarted:
+			return now.pods, nil
+		case now.obstacle != "" && (outOfTime || !mustStart && time.Since(changed) > settling):
+			return now.pods, errors.New(now.obstacle)
+		case outOfTime:
+			t.Fatalf("the run has not started, and nothing says why: %s", now.progress)
+		}
+	}
+}
+
+// runtimeUnseen is how the webhooks of Trainer and Kueue refuse a TrainJob until their caches have its runtime.
+var runtimeUnseen = regexp.MustCompile(`(?i)runtime.* not found`)
+
+// create also makes a ComputeDomain's claim template, as NVIDIA's driver does.
+func (s *Stack) create(ctx context.Context, created *unstructured.Unstructured) error {
+	slowly := wait.Backoff{Duration: 100 * time.Millisecond, Steps: 200}
+	err := retry.OnError(slowly, func(err error) bool { return runtimeUnseen.MatchString(err.Error()) }, func() error {
+		return s.Client.Create(ctx, created.DeepCopy())
+	})
+	if channel := testkit.Get(created.Object, "spec.channel.resourceClaimTemplate.name"); err == nil && channel != nil {
+		err = s.Client.Create(ctx, &unstructured.Unstructured{Object: object{
+			"apiVersion": "resource.k8s.io/v1", "kind": "ResourceClaimTemplate", "spec": object{"spec": object{}},
+			"metadata": object{"namespace": created.GetNamespace(), "name": channel},
+		}})
+	}
+	return client.IgnoreAlreadyExists(err) // the jobs share what is workflow-scoped
+}
+
+func (s *Stack) finish(t testing.TB, pods []corev1.Pod) {
+	for _, pod := range pods {
+		testkit.NoError(t, retry.RetryOnConflict(retry.DefaultRetry, func() error {
+			return errors.Join(s.Client.Get(t.Context(), client.ObjectKeyFromObject(&pod), &pod), s.setPhase(t.Context(), &pod, corev1.PodSucceeded))
+		}))
+	}
+}
+
+// clear goes from the owners down, since no garbage collector runs.
+func (s *Stack) clear(namespace string) (err error) {
+	for _, kind := range []schema.GroupVersionKind{trainJobKind, jobSetKind, workloadKind, batchv1.SchemeGroupVersion.WithKind("Job"), corev1.SchemeGroupVersion.WithKind("Pod")} {
+		all := &unstructured.Unstructured{}
+		all.SetGroupVersionKind(kind)
+		err = errors.Join(err, s.Client.DeleteAllOf(context.Background(), all, client.InNamespace(namespace), client.PropagationPolicy(metav1.DeletePropagationBackground)))
+	}
+	return err
+}

@@ -1,0 +1,71 @@
+// Package stack is the judge of whether a Workflow starts. It runs the real Trainer, JobSet, Kueue,
+// kube-controller-manager and kube-scheduler, and stands in for the Workflow controller and for what
+// runs on a node. It imports nothing of Gantry's prediction, so that the two cannot share a mistake.
+package stack
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/gantry-admission/gantry/test/internal/harness"
+)
+
+type object = map[string]any
+
+// Stack is a cluster that has no nodes yet.
+type Stack struct {
+	*harness.Env
+	// seen is what the judge and the nodes watch.
+	seen client.Reader
+}
+
+// Start returns a Stack to close, also with an error.
+func Start() (*Stack, error) {
+	err := harness.Make("bin/kube-scheduler")
+	if err != nil {
+		return &Stack{Env: &harness.Env{}}, err
+	}
+	s := &Stack{}
+	s.Env, err = harness.StartEmpty(crdsOf(trainer, jobSet, kueue), "default", []string{"TaintNodesByCondition"})
+	if err != nil {
+		return s, err
+	}
+	return s, errors.Join(
+		launchControllers(s.Env), launchScheduler(s.Env),
+		serve(s.Env, "trainer", []project{trainer, jobSet}), serve(s.Env, "kueue", []project{kueue}),
+		s.watch(),
+	)
+}
+
+// StartTrainerWebhooks starts a cluster with the sandbox's nodes, in which Trainer judges TrainJobs and nothing runs them.
+func StartTrainerWebhooks() (*harness.Env, error) {
+	e, err := harness.Start(crdsOf(trainer), "default")
+	if err != nil {
+		return e, err
+	}
+	return e, serve(e, "trainer", []project{trainer}, "--webhooks-only")
+}
+
+func (s *Stack) watch() error {
+	watched, err := cache.New(s.Config, cache.Options{Scheme: s.Client.Scheme(), DefaultTransform: cache.TransformStripManagedFields()})
+	if err != nil {
+		return err
+	}
+	s.seen = watched
+	ctx, stop := context.WithCancel(context.Background())
+	ended := make(chan error, 1)
+	go func() { ended <- watched.Start(ctx) }()
+	s.OnClose(func() error {
+		stop()
+		return <-ended
+	})
+	_, err = watched.GetInformer(ctx, &corev1.Pod{})
+	if watched.WaitForCacheSync(ctx) {
+		go s.runNodes(ctx)
+	}
+	return err
+}
