@@ -19,6 +19,9 @@ templated() {
 {
   echo '{{- /* Generated from config/ by make generate. */}}'
   templated manager/{service,disruption}.yaml rbac/{account,cluster,namespace,dry-run-only,fairness}.yaml
+  echo '{{- if .Values.readSecrets }}'
+  templated secrets/rbac.yaml
+  echo '{{- end }}'
   echo '{{- if eq .Values.certSource "self-signed" }}'
   templated default/self-signed.yaml
   echo '{{- else }}'

@@ -26,5 +26,7 @@ observe: false
 audit: true
 # Leave this off where bobrapet's controller runs.
 catalogStatus: false
+# Let Gantry read Secrets, to tell whether those that a run names exist.
+readSecrets: false
 # The policy file, without apiVersion and kind.
 policy: {}

@@ -1,5 +1,6 @@
 # RBAC has no permission for dry-runs alone. This policy refuses every real
-# write by Gantry's account, except to its own few objects.
+# write by Gantry's account, except to its own few objects. It also refuses the
+# dry-run of one PodTemplate, by which the server sees that it holds.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -16,7 +17,8 @@ spec:
   - name: gantry-writes-for-real
     expression: |-
       request.userInfo.username == 'system:serviceaccount:gantry-system:gantry' &&
-      !(has(request.dryRun) && request.dryRun)
+      (!(has(request.dryRun) && request.dryRun) ||
+        request.resource.resource == 'podtemplates' && has(request.name) && request.name == 'gantry-guard-probe')
   variables:
   - name: resource
     expression: |-

@@ -50,7 +50,7 @@ func startSandbox(cmd *cobra.Command, policyFile string) (_ *sandbox.Cluster, st
 		return nil, nil, err
 	}
 	printf(cmd.ErrOrStderr(), "Starting a control plane on loopback\n")
-	c, err := sandbox.Start(cmd.Context(), crds, cmd.ErrOrStderr())
+	c, err := sandbox.Start(cmd.Context(), crds, sandbox.WithoutControllers, cmd.ErrOrStderr())
 	if err != nil {
 		return nil, nil, err
 	}

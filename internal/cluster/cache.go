@@ -6,17 +6,15 @@ import (
 	"strconv"
 	"sync/atomic"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
-
 	corev1 "k8s.io/api/core/v1"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
 // cacheOptions keeps the informers of the facts small.
@@ -145,7 +143,7 @@ func (l *Live) get(ctx context.Context, f *fact, name string) (client.Object, er
 }
 
 // Warm starts the watch of every fact that is served, so that no request waits for
-// one. Its error says that the nodes are not in sync yet.
+// one. Its error says that the nodes or the pods are not in sync yet.
 func (l *Live) Warm(ctx context.Context) error {
 	for _, f := range allFacts {
 		if !f.lazy {
@@ -154,6 +152,9 @@ func (l *Live) Warm(ctx context.Context) error {
 	}
 	if l.version(ctx, nodeFact) == "" {
 		return errors.New("the node cache is not in sync yet")
+	}
+	if errors.Is(l.pods.state(), errPodsNotSynced) {
+		return errPodsNotSynced
 	}
 	_, err := l.WorkflowSchema(ctx)
 	return err

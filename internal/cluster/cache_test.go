@@ -43,11 +43,12 @@ func TestOnlyWhatIsKeptOfANodeCountsAsAChange(t *testing.T) {
 		return stripped
 	}
 	for edit, want := range map[string]uint64{
-		"status.conditions: [{type: Ready}]":    0,
-		"metadata.annotations.a: b":             0,
-		"metadata.labels.a: b":                  1,
-		"spec.unschedulable: true":              1,
-		"status.allocatable[nvidia.com/gpu]: 8": 1,
+		`status.conditions: [{type: Ready, status: "True"}]`:  0,
+		"status.conditions: [{type: Ready, status: Unknown}]": 1,
+		"metadata.annotations.a: b":                           0,
+		"metadata.labels.a: b":                                1,
+		"spec.unschedulable: true":                            1,
+		"status.allocatable[nvidia.com/gpu]: 8":               1,
 	} {
 		var w watch
 		w.OnUpdate(kept(), kept(edit, "metadata.resourceVersion: '2'"))

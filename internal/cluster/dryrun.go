@@ -16,6 +16,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/metrics"
 	"github.com/gantry-admission/gantry/internal/object/digest"
+	"github.com/gantry-admission/gantry/internal/object/rawjson"
 )
 
 // sharedFor is how long an accepted object is taken to be accepted again. A
@@ -32,7 +33,49 @@ func (l *Live) DryRun(ctx context.Context, object *unstructured.Unstructured) (w
 		metrics.DryRuns.WithLabelValues("shared").Inc()
 		return kept.([]string), nil
 	}
-	mapping, err := l.mapping(ctx, object.GroupVersionKind())
+	_, err = l.sendDryRun(context.WithValue(ctx, warningsKey{}, &warnings), object)
+	if err == nil {
+		l.shared.Add(key, slices.Clip(warnings), sharedFor)
+	}
+	return warnings, err
+}
+
+// maxSharedBytes bounds an admitted object that is kept for sharing.
+const maxSharedBytes = 16 << 10
+
+// Admit is a dry-run that returns the object. The server sends a Pod only under its guard.
+func (l *Live) Admit(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	if object.GetKind() == "Pod" && l.cache != nil {
+		if err := l.confirmGuard(ctx, object); err != nil {
+			return nil, err
+		}
+	}
+	key := digest.Of(object.Object)
+	if kept, ok := l.admitted.Get(key); ok {
+		metrics.DryRuns.WithLabelValues("shared").Inc()
+		fields, err := rawjson.Decode(kept.([]byte))
+		return &unstructured.Unstructured{Object: fields}, err
+	}
+	admitted, err := l.sendDryRun(ctx, object)
+	if err != nil {
+		return nil, err
+	}
+	delete(admitted.Object, "status")
+	for _, field := range []string{"managedFields", "uid", "creationTimestamp", "generation"} {
+		unstructured.RemoveNestedField(admitted.Object, "metadata", field)
+	}
+	if text, err := admitted.MarshalJSON(); err == nil && len(text) <= maxSharedBytes {
+		l.admitted.Add(key, text, sharedFor)
+	}
+	return admitted, nil
+}
+
+func (l *Live) sendDryRun(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	findMapping := l.mapping
+	if object.GetKind() == "JobSet" {
+		findMapping = l.optionalMapping
+	}
+	mapping, err := findMapping(ctx, object.GroupVersionKind())
 	if err != nil {
 		return nil, err
 	}
@@ -49,14 +92,11 @@ func (l *Live) DryRun(ctx context.Context, object *unstructured.Unstructured) (w
 	metrics.DryRuns.WithLabelValues("called").Inc()
 	// The client writes to the top level of what it is given, and the caller goes on reading it.
 	sent := &unstructured.Unstructured{Object: maps.Clone(object.Object)}
-	err = l.client.Create(context.WithValue(ctx, warningsKey{}, &warnings), sent, client.DryRunAll, client.FieldValidation(metav1.FieldValidationWarn))
-	switch {
-	case err == nil:
-		l.shared.Add(key, slices.Clip(warnings), sharedFor)
-	case apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err):
+	err = l.client.Create(ctx, sent, client.DryRunAll, client.FieldValidation(metav1.FieldValidationWarn))
+	if apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err) {
 		return nil, answer.ErrNoKind // its CRD was deleted since discovery
 	}
-	return warnings, err
+	return sent, err
 }
 
 type warningsKey struct{}
@@ -75,5 +115,10 @@ type WithoutDryRuns struct{ *Live }
 
 // DryRun declines.
 func (WithoutDryRuns) DryRun(context.Context, *unstructured.Unstructured) ([]string, error) {
+	return nil, answer.ErrNotChecked
+}
+
+// Admit declines.
+func (WithoutDryRuns) Admit(context.Context, *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	return nil, answer.ErrNotChecked
 }

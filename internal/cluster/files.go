@@ -3,16 +3,14 @@ package cluster
 import (
 	"context"
 
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/kinds"
@@ -25,6 +23,7 @@ import (
 type Files struct {
 	crd.Set
 	objects   map[objectKey]*unstructured.Unstructured
+	byKind    map[schema.GroupKind][]*unstructured.Unstructured
 	templates map[objectKey]*catalog.Template
 	instances map[objectKey][]*catalog.Instance // by their template
 }
@@ -38,8 +37,10 @@ type objectKey struct {
 func (f *Files) Hold(object *unstructured.Unstructured) {
 	if f.objects == nil {
 		f.objects, f.templates, f.instances = map[objectKey]*unstructured.Unstructured{}, map[objectKey]*catalog.Template{}, map[objectKey][]*catalog.Instance{}
+		f.byKind = map[schema.GroupKind][]*unstructured.Unstructured{}
 	}
 	kind := object.GroupVersionKind().GroupKind()
+	f.byKind[kind] = append(f.byKind[kind], object)
 	f.objects[objectKey{kind: kind, namespace: object.GetNamespace(), name: object.GetName()}] = object
 	judged, _ := kinds.Find(object.GroupVersionKind())
 	if _, isTemplate := kinds.InstancesOf(judged.Kind); isTemplate {
@@ -63,6 +64,21 @@ func (f *Files) Get(_ context.Context, kind schema.GroupKind, namespace, name st
 			return object.Object, nil
 		}
 	}
+	return nil, answer.ErrNotChecked
+}
+
+// List returns those of the files, and says that a cluster may have more.
+func (f *Files) List(_ context.Context, kind schema.GroupKind, namespace string) (objects []map[string]any, _ error) {
+	for _, object := range f.byKind[kind] {
+		if own := object.GetNamespace(); own == "" || own == namespace {
+			objects = append(objects, object.Object)
+		}
+	}
+	return objects, answer.ErrNotChecked
+}
+
+// Admit declines, since no schema says what admission does to an object.
+func (*Files) Admit(context.Context, *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	return nil, answer.ErrNotChecked
 }
 

@@ -2,9 +2,13 @@ package cluster
 
 import (
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/pkg/catalog"
 )
 
@@ -34,4 +38,15 @@ func (h Hybrid) Get(ctx context.Context, kind schema.GroupKind, namespace, name 
 		return object, nil
 	}
 	return h.Live.Get(ctx, kind, namespace, name)
+}
+
+// List has the files' objects in place of the cluster's of the same name.
+func (h Hybrid) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]map[string]any, error) {
+	written, _ := h.files.List(ctx, kind, namespace)
+	stored, err := h.Live.List(ctx, kind, namespace)
+	replaced := sets.New(run.Names(written)...)
+	stored = slices.DeleteFunc(stored, func(object map[string]any) bool {
+		return replaced.Has(fieldpath.At[string](object, "metadata", "name"))
+	})
+	return append(written, stored...), err
 }

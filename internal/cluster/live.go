@@ -40,6 +40,7 @@ type Live struct {
 	cache  cache.Cache // nil for a command, which asks each thing once
 
 	stores   map[string]*Store // by the name of a judged kind
+	pods     *podWatch
 	compiled *compiledTemplates
 	awaited  *expiring.LRUExpireCache // of an instance's UID to its awaitedWrite
 
@@ -47,6 +48,9 @@ type Live struct {
 	watches   sync.Map // of *fact to *watch
 	absent    *expiring.LRUExpireCache
 	shared    *expiring.LRUExpireCache
+	admitted  *expiring.LRUExpireCache
+	guarded   *expiring.LRUExpireCache // of namespaces
+	forbidden *expiring.LRUExpireCache // of namespaces whose Secrets may not be read
 	trailing  *expiring.LRUExpireCache
 	slots     chan struct{}
 	discovery singleflight.Group
@@ -84,6 +88,10 @@ func NewLive(config *rest.Config) (*Live, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
+	pods, err := newPodWatch(config)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the cluster: %w", err)
+	}
 	if config.Timeout == 0 {
 		config.Timeout = time.Minute // for discovery, which takes no context
 	}
@@ -92,14 +100,18 @@ func NewLive(config *rest.Config) (*Live, error) {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
 	l := &Live{
-		stores:   stores,
-		compiled: newCompiledTemplates(),
-		awaited:  expiring.NewLRUExpireCache(maxDerived),
-		client:   c,
-		absent:   expiring.NewLRUExpireCache(64),
-		shared:   expiring.NewLRUExpireCache(4096),
-		slots:    make(chan struct{}, maxDryRuns),
-		trailing: expiring.NewLRUExpireCache(maxDerived),
+		stores:    stores,
+		compiled:  newCompiledTemplates(),
+		awaited:   expiring.NewLRUExpireCache(maxDerived),
+		client:    c,
+		absent:    expiring.NewLRUExpireCache(64),
+		shared:    expiring.NewLRUExpireCache(4096),
+		admitted:  expiring.NewLRUExpireCache(256),
+		guarded:   expiring.NewLRUExpireCache(maxDerived),
+		forbidden: expiring.NewLRUExpireCache(maxDerived),
+		pods:      pods,
+		slots:     make(chan struct{}, maxDryRuns),
+		trailing:  expiring.NewLRUExpireCache(maxDerived),
 	}
 	l.reader = reader{source: l, derived: newMemo(maxDerived)}
 	return l, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -48,20 +49,57 @@ func getByName(ctx context.Context, from client.Reader, key client.ObjectKey, in
 	return from.Get(ctx, key, into)
 }
 
+// forbiddenFor is how long Secrets are not asked for again, so that an install without that right does not fill the audit log.
+const forbiddenFor = 10 * time.Second
+
 // Get reads an object from the API server, in its kind's preferred version.
 func (l *Live) Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (map[string]any, error) {
-	mapping, err := l.optionalMapping(ctx, kind.WithVersion(""))
+	gvk, namespace, err := l.locate(ctx, kind, namespace)
 	if err != nil {
 		return nil, err
+	}
+	isSecret := kind == schema.GroupKind{Kind: "Secret"}
+	if refusal, known := l.forbidden.Get(namespace); known && isSecret {
+		return nil, refusal.(error)
+	}
+	object := NewObject(gvk)
+	err = getByName(ctx, l.client, client.ObjectKey{Namespace: namespace, Name: name}, object)
+	if apierrors.IsForbidden(err) && isSecret {
+		l.forbidden.Add(namespace, err, forbiddenFor)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return object.Object, nil
+}
+
+// List reads one page of a kind from the API server. With more than that it also returns answer.ErrNotChecked.
+func (l *Live) List(ctx context.Context, kind schema.GroupKind, namespace string) (objects []map[string]any, _ error) {
+	gvk, namespace, err := l.locate(ctx, kind, namespace)
+	if err != nil {
+		return nil, err
+	}
+	page := newList(gvk)
+	err = l.client.List(ctx, page, client.InNamespace(namespace), client.Limit(itemsPerPage))
+	for _, item := range page.Items {
+		objects = append(objects, item.Object)
+	}
+	if page.GetContinue() != "" {
+		err = answer.ErrNotChecked
+	}
+	return objects, err
+}
+
+// locate returns a kind's preferred version, and no namespace if it has none.
+func (l *Live) locate(ctx context.Context, kind schema.GroupKind, namespace string) (schema.GroupVersionKind, string, error) {
+	mapping, err := l.optionalMapping(ctx, kind.WithVersion(""))
+	if err != nil {
+		return schema.GroupVersionKind{}, "", err
 	}
 	if mapping.Scope.Name() != meta.RESTScopeNameNamespace {
 		namespace = ""
 	}
-	object := NewObject(mapping.GroupVersionKind)
-	if err := getByName(ctx, l.client, client.ObjectKey{Namespace: namespace, Name: name}, object); err != nil {
-		return nil, err
-	}
-	return object.Object, nil
+	return mapping.GroupVersionKind, namespace, nil
 }
 
 // isName is false for a text that no object can be called.

@@ -3,9 +3,12 @@ package cluster
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/pkg/fleet"
@@ -46,7 +49,7 @@ func (o *Offline) Fleet(ctx context.Context, target fleet.Target, topologyKey st
 		return fit.NewFleet(selection, inventory), nil
 	}
 	all := fit.NewFleet(inventory.SelectAll(topologyKey), inventory)
-	all.MadeUp = o.nodes.MadeUp
+	all.MadeUp, all.Cluster = o.nodes.MadeUp, nil
 	if o.nodes.Given != nil {
 		all.Facts = *o.nodes.Given
 	}
@@ -55,6 +58,22 @@ func (o *Offline) Fleet(ctx context.Context, target fleet.Target, topologyKey st
 	}
 	return all, nil
 }
+
+// Get also finds the DeviceClasses of a snapshot.
+func (o *Offline) Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (map[string]any, error) {
+	object, err := o.Files.Get(ctx, kind, namespace, name)
+	if err == nil || kind != deviceClassFact.kind.GroupKind() {
+		return object, err
+	}
+	class, err := o.nodes.get(ctx, deviceClassFact, name)
+	if err != nil {
+		return nil, err
+	}
+	return runtime.DefaultUnstructuredConverter.ToUnstructured(class)
+}
+
+// Occupants declines, since what is in use changes too fast for a file.
+func (*Offline) Occupants(context.Context) (fit.Occupants, error) { return nil, answer.ErrNotChecked }
 
 // overlay is a source with the facts of the manifests on top.
 type overlay struct {

@@ -7,12 +7,10 @@ import (
 	"strings"
 
 	resourcev1 "k8s.io/api/resource/v1"
-	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/node/smi"
 	"github.com/gantry-admission/gantry/internal/run/fit"
@@ -90,7 +88,7 @@ func (r reader) Snapshot(ctx context.Context, described []NodeFacts) (map[string
 			return nil, err
 		}
 		for _, object := range objects {
-			if slice, isSlice := object.(*resourcev1.ResourceSlice); isSlice && byNode[ptr.Deref(slice.Spec.NodeName, "")] == nil {
+			if slice, isSlice := object.(*resourcev1.ResourceSlice); isSlice && slice.Spec.NodeName != nil && byNode[*slice.Spec.NodeName] == nil {
 				continue
 			}
 			item, err := snapshotItem(f, object, byNode)
@@ -104,7 +102,9 @@ func (r reader) Snapshot(ctx context.Context, described []NodeFacts) (map[string
 }
 
 func snapshotItem(f *fact, object client.Object, byNode map[string]*NodeFacts) (map[string]any, error) {
-	if f.keep != nil {
+	if slice, isSlice := object.(*resourcev1.ResourceSlice); isSlice {
+		object = wholeSlice(slice)
+	} else if f.keep != nil {
 		object = f.keep(object)
 	}
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)

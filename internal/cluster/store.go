@@ -110,6 +110,7 @@ func (l *Live) Start(ctx context.Context) error {
 			watches.Go(func() { store.run(ctx) })
 		}
 	}
+	watches.Go(func() { l.pods.RunWithContext(ctx) })
 	err := l.cache.Start(ctx)
 	stop()
 	watches.Wait()

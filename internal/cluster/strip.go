@@ -10,7 +10,6 @@ import (
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
-	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -52,7 +51,15 @@ func stripNode(node *corev1.Node) *corev1.Node {
 	stripped := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: node.Name, ResourceVersion: node.ResourceVersion, Labels: make(map[string]string, len(node.Labels))},
 		Spec:       corev1.NodeSpec{ProviderID: node.Spec.ProviderID, Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
-		Status:     corev1.NodeStatus{Allocatable: gpusAndFabric(node.Status.Allocatable)},
+		Status:     corev1.NodeStatus{Allocatable: make(corev1.ResourceList, len(node.Status.Allocatable))},
+	}
+	for name, amount := range node.Status.Allocatable {
+		stripped.Status.Allocatable[unique.Make(name).Value()] = amount
+	}
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady && condition.Status != corev1.ConditionTrue {
+			stripped.Status.Conditions = []corev1.NodeCondition{{Type: condition.Type, Status: condition.Status}}
+		}
 	}
 	for key, value := range node.Labels {
 		stripped.Labels[unique.Make(key).Value()] = unique.Make(value).Value()
@@ -68,34 +75,6 @@ func sameNode(a, b *corev1.Node) bool {
 	rest := *b
 	rest.ResourceVersion, rest.Labels = a.ResourceVersion, a.Labels // reflection is slow on a hundred labels
 	return maps.Equal(a.Labels, b.Labels) && reflect.DeepEqual(a, &rest)
-}
-
-// gpusAndFabric is all of a node's allocatable that is read.
-func gpusAndFabric(allocatable corev1.ResourceList) corev1.ResourceList {
-	kept := corev1.ResourceList{}
-	for _, name := range []corev1.ResourceName{devices.ResourceGPU, "vpc.amazonaws.com/efa"} {
-		if amount, ok := allocatable[name]; ok {
-			kept[name] = amount
-		}
-	}
-	return kept
-}
-
-func stripSlice(slice *resourcev1.ResourceSlice) *resourcev1.ResourceSlice {
-	stripped := &resourcev1.ResourceSlice{
-		ObjectMeta: metav1.ObjectMeta{Name: slice.Name, ResourceVersion: slice.ResourceVersion},
-		Spec:       resourcev1.ResourceSliceSpec{Driver: slice.Spec.Driver, Pool: slice.Spec.Pool, NodeName: slice.Spec.NodeName},
-	}
-	for _, device := range slice.Spec.Devices {
-		kept := resourcev1.Device{Name: device.Name, Attributes: map[resourcev1.QualifiedName]resourcev1.DeviceAttribute{}}
-		for _, name := range []resourcev1.QualifiedName{"productName", "type", "dra.vpc.amazonaws.com/deviceType"} {
-			if attribute, ok := device.Attributes[name]; ok {
-				kept.Attributes[name] = attribute
-			}
-		}
-		stripped.Spec.Devices = append(stripped.Spec.Devices, kept)
-	}
-	return stripped
 }
 
 // stripMetadata keeps all else of an object.

@@ -26,9 +26,7 @@ func (f *faults) deny(path *field.Path, format string, args ...any) {
 
 func (f *faults) warn(path *field.Path, format string, args ...any) {
 	if len(f.warnings) < finding.MaxPerRule {
-		warning := finding.New(finding.PreflightTrainJob, path, format, args...)
-		warning.Advisory = true
-		f.warnings = append(f.warnings, warning)
+		f.warnings = append(f.warnings, finding.New(finding.PreflightTrainJob, path, format, args...).AsAdvisory())
 	}
 }
 
@@ -125,11 +123,15 @@ func (r *Run) checkPatches(f *faults) {
 	for _, pod := range r.Pods {
 		jobs = append(jobs, pod.Job)
 	}
+	missing := sets.New[string]()
 	for path, job := range r.patchedJobs {
 		pod := r.pod(job.Name)
-		if pod == nil {
-			f.warn(path.Child("name"), "the runtime has no job %s, so the patch adds one that cannot start; %s",
+		if pod == nil && !missing.Has(job.Name) {
+			f.warn(path.Child("name"), "the runtime has no job %s, so a runtime patch for it adds one that cannot start; %s",
 				finding.Quote(job.Name), finding.Hint(job.Name, jobs, "it has "+finding.List(jobs)))
+		}
+		if pod == nil {
+			missing.Insert(job.Name)
 			continue
 		}
 		path = path.Child("template", "spec", "template", "spec")

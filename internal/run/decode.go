@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// decode's errors leave out the library's, which can show a value.
-func decode(fields object, into any) error {
+// Decode makes a typed view of an object. Its errors leave out the library's, which can show a value.
+func Decode(fields map[string]any, into any) error {
 	if hasHugeQuantity(fields, false) {
 		return errors.New("a quantity has too many digits")
 	}
@@ -27,7 +27,7 @@ func hasHugeQuantity(value any, inQuantity bool) bool {
 	switch value := value.(type) {
 	case object:
 		for key, child := range value {
-			if hasHugeQuantity(child, inQuantity || slices.Contains([]string{"limits", "requests", "overhead", "sizeLimit", "divisor"}, key)) {
+			if hasHugeQuantity(child, inQuantity || slices.Contains([]string{"limits", "requests", "overhead", "sizeLimit", "divisor", "nominalQuota", "hard", "max", "min", "default", "defaultRequest"}, key)) {
 				return true
 			}
 		}

@@ -21,7 +21,7 @@ var (
 const annotationVolcanoQueue = "scheduling.volcano.sh/queue-name"
 
 func (r *Run) checkFramework(f *faults) {
-	policy, settings := r.policy(), ptr.Deref(r.TrainJob.Trainer, trainer.Trainer{})
+	policy, settings := r.policy(), r.settings()
 	for i, variable := range settings.Env {
 		path := r.Path.Child("trainer", "env").Index(i).Child("name")
 		switch {
@@ -37,7 +37,7 @@ func (r *Run) checkFramework(f *faults) {
 			r.checkTorchTune(f, settings)
 		}
 	}
-	if policy.MPI != nil && policy.MPI.RunLauncherAsNode && ptr.Deref(settings.NumNodes, 1) >= 2 && (!r.hasJob("launcher") || !r.hasJob(node)) {
+	if policy.MPI != nil && policy.MPI.RunLauncherAsNode && ptr.Deref(settings.NumNodes, 1) >= 2 && (!r.hasJob(launcher) || !r.hasJob(node)) {
 		f.deny(r.Path.Child("trainer", "numNodes"), `must be 1, because the runtime has runLauncherAsNode without both a "launcher" and a "node" job; add the missing one`)
 	}
 	if pod := r.pod(node); policy.Flux != nil && pod != nil && findContainer(pod.Spec.InitContainers, "flux-installer") != nil {

@@ -1,8 +1,5 @@
 package run
 
-// A pod is made of the runtime, the runtime patches and the trainer's settings.
-// A finding about it has to point at the one that the user must edit.
-
 import (
 	"fmt"
 	"reflect"
@@ -10,17 +7,29 @@ import (
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 
+// A pod is made of the runtime, the runtime patches and the trainer's settings.
+// A finding about it has to point at the one that the user must edit.
+
 // layer is one source of a pod template.
 type layer struct {
-	template  object
-	path      string // in the manifest; "" for a runtime in the cluster
-	isTrainer bool
+	template object
+	path     string // in the manifest; "" for a runtime in the cluster
+	// isSettings says that the template is one container, made of the trainer's or an initializer's settings.
+	isSettings bool
 }
+
+func (p *Pod) addSettingsLayer(container object, path *field.Path) {
+	p.layers = append(p.layers, layer{template: object{"spec": object{"containers": []any{container}}}, path: path.String(), isSettings: true})
+}
+
+// settingsFields spells a container's fields as those settings do.
+var settingsFields = strings.NewReplacer(".spec.containers[0].resources", ".resourcesPerNode", ".spec.containers[0].envFrom[0]", "", ".spec.containers[0]", "")
 
 // Locate returns the place in the manifest of a field of the pod template, such
 // as spec.containers[0].image. For a field of a runtime in the cluster it
@@ -40,13 +49,42 @@ func (p *Pod) Locate(podField string) (_ *field.Path, inManifest bool) {
 		bestPath += strings.TrimPrefix(absentTail(podField, steps), "]")
 	}
 	switch {
-	case best.isTrainer:
-		rest := strings.TrimPrefix(bestPath, ".spec.containers[0]")
-		return field.NewPath(p.trainJobPath.String() + ".trainer" + strings.Replace(rest, ".resources", ".resourcesPerNode", 1)), true
+	case best.isSettings:
+		return field.NewPath(best.path + settingsFields.Replace(bestPath)), true
 	case best.path == "":
 		return p.trainJobPath.Child("runtimeRef"), false
 	}
 	return field.NewPath(best.path + bestPath), true
+}
+
+// locateIn returns the place of a field of one of the pod's containers.
+func (p *Pod) locateIn(container object, containerField string) *field.Path {
+	podField := "spec"
+	for _, list := range []string{"initContainers", "containers"} {
+		items := fieldpath.At[[]any](p.Template, "spec", list)
+		if i := slices.IndexFunc(items, func(item any) bool { return nameOf(item) == nameOf(container) }); i >= 0 {
+			podField = fmt.Sprintf("spec.%s[%d].%s", list, i, containerField)
+		}
+	}
+	path, _ := p.Locate(podField)
+	return path
+}
+
+// LocateResources returns the place of the resources of the pod's main container.
+func (p *Pod) LocateResources() *field.Path {
+	main := max(0, slices.IndexFunc(p.Spec.Containers, func(c corev1.Container) bool { return c.Name == node }))
+	path, _ := p.Locate(fmt.Sprintf("spec.containers[%d].resources", main))
+	return path
+}
+
+// LocateJobSet returns the place of a field of the JobSet. The field may be "".
+func (r *Run) LocateJobSet(jobSetField string) *field.Path {
+	return r.inRuntime(field.NewPath(strings.TrimSuffix("spec.template."+jobSetField, ".")))
+}
+
+// LocateJob returns the place of a field of a pod's replicated job.
+func (r *Run) LocateJob(p *Pod, jobField string) *field.Path {
+	return r.LocateJobSet(fmt.Sprintf("spec.replicatedJobs[%d].%s", slices.Index(r.Pods, p), jobField))
 }
 
 var containerSteps = []string{"spec", "containers", "0"}

@@ -4,69 +4,80 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// Pod is the pod template of one replicated job, as the runtime patches and
-// the trainer's settings leave it.
+// Pod is the pod template of one replicated job, as it stands in the JobSet.
 type Pod struct {
 	Job string
 	// Trains says that the job has one pod for each of the trainer's nodes.
 	Trains bool
+	// Passes says that the job ends before the rest of the run needs its room, as an initializer does.
+	Passes bool
+	// Follows says that JobSet creates the job only when another has reached some state.
+	Follows bool
+	// Replicas is the number of its Jobs, and Parallelism that of the pods of each.
+	Replicas, Parallelism int
 	// Template is the whole template, and Spec a typed view of its spec.
 	Template map[string]any
 	Spec     corev1.PodSpec
+	// MergedOnly are the resources of the runtime that Trainer 2.3 keeps beside resourcesPerNode, and 2.2 drops.
+	MergedOnly []corev1.ResourceName
 
-	layers       []layer
-	trainJobPath *field.Path
+	// replicatedJob holds Template.
+	replicatedJob object
+	ancestor      string
+	layers        []layer
+	trainJobPath  *field.Path
+	// warnings are about what happened to its settings on the way.
+	warnings []finding.Finding
 }
+
+// Count returns the number of pods of the replicated job.
+func (p *Pod) Count() int { return p.Replicas * p.Parallelism }
 
 var podOfJob = []string{"template", "spec", "template"}
 
+// buildPod applies the runtime patches to a replicated job.
 func (r *Run) buildPod(index int, job object) (*Pod, error) {
 	typed := r.spec.Template.Spec.ReplicatedJobs[index]
-	isTrainer := typed.Template.Labels[labelAncestor] == ancestorTrainer
-	mpi := r.policy().MPI
-	launcherIsNode := mpi != nil && mpi.RunLauncherAsNode
-	p := &Pod{trainJobPath: r.Path, Job: typed.Name, Trains: isTrainer || mpi != nil && typed.Name == node}
-
+	p := &Pod{trainJobPath: r.Path, Job: typed.Name, replicatedJob: object{}}
+	maps.Copy(p.replicatedJob, runtime.DeepCopyJSON(job))
+	p.Template = Child(p.replicatedJob, podOfJob...)
 	base := layer{template: fieldpath.At[object](job, podOfJob...)}
 	if r.Runtime.Path != nil {
 		base.path = r.jobsPath().Index(index).Child("template", "spec", "template").String()
 	}
 	p.layers = []layer{base}
-	p.Template = object{}
-	maps.Copy(p.Template, runtime.DeepCopyJSON(base.template))
-	for i, patch := range fieldpath.At[[]any](r.Spec, "runtimePatches") {
-		fields, _ := patch.(object)
-		for j, patched := range fieldpath.At[[]any](fields, "trainingRuntimeSpec", "template", "spec", "replicatedJobs") {
-			if fields, _ := patched.(object); fields["name"] == p.Job {
-				path := r.patchedJobPath(i, j).Child("template", "spec", "template")
-				template := fieldpath.At[object](fields, podOfJob...)
-				if err := r.work.addMerge(p.Template, template); err != nil {
-					return nil, err
-				}
-				if err := p.merge(layer{template: template, path: path.String()}); err != nil {
-					return nil, err
-				}
+
+	for i, patch := range objectsAt(r.Spec, "runtimePatches") {
+		for j, patched := range objectsAt(patch, "trainingRuntimeSpec", "template", "spec", "replicatedJobs") {
+			if patched["name"] != p.Job {
+				continue
 			}
+			template := fieldpath.At[object](patched, podOfJob...)
+			if err := r.work.addMerge(p.Template, template); err != nil {
+				return nil, err
+			}
+			path := r.patchedJobPath(i, j).Child("template", "spec", "template")
+			if err := p.merge(layer{template: template, path: path.String()}); err != nil {
+				return nil, err
+			}
+			copyMetadata(Child(p.replicatedJob, "template"), fieldpath.At[object](patched, "template"))
 		}
 	}
-	if isTrainer || launcherIsNode && p.Job == node {
-		p.applyTrainer(fieldpath.At[object](r.Spec, "trainer"), isTrainer)
-	}
-	r.addInjectedVolumes(p)
-	if err := r.work.addPod(p.Template); err != nil {
-		return nil, err
-	}
-	return p, decode(fieldpath.At[object](p.Template, "spec"), &p.Spec)
+	Child(p.replicatedJob, "template", "spec")["template"] = p.Template
+	p.ancestor = fieldpath.At[string](p.replicatedJob, "template", "metadata", "labels", labelAncestor)
+	return p, nil
 }
 
 // merge leaves out containers that the runtime does not have. Trainer admits
@@ -106,83 +117,48 @@ func (p *Pod) container(list, name string) object {
 	return nil
 }
 
-// applyTrainer gives the trainer's settings to the node container. Only the
-// job that is marked as the trainer gets the image and the command.
-func (p *Pod) applyTrainer(settings object, isTrainer bool) {
-	container := p.container("containers", node)
-	if container == nil || settings == nil {
-		return
-	}
-	settings = runtime.DeepCopyJSON(settings)
-	applied := object{"name": node, "env": settings["env"], "resources": settings["resourcesPerNode"]}
-	for _, key := range []string{"image", "command", "args"} {
-		if isTrainer && settings[key] != nil {
-			container[key], applied[key] = settings[key], settings[key]
-		}
-	}
-	if env := fieldpath.At[[]any](settings, "env"); env != nil {
-		replaced := map[string]bool{}
-		for _, variable := range env {
-			replaced[nameOf(variable)] = true
-		}
-		container["env"] = append(slices.DeleteFunc(fieldpath.At[[]any](container, "env"), func(v any) bool { return replaced[nameOf(v)] }), env...)
-	}
-	if resources := fieldpath.At[object](settings, "resourcesPerNode"); resources != nil {
-		container["resources"] = mergeResources(fieldpath.At[object](container, "resources"), resources)
-	}
-	p.layers = append(p.layers, layer{template: object{"spec": object{"containers": []any{applied}}}, isTrainer: true})
-}
-
-// mergeResources lets the trainer decide both the request and the limit of each
-// resource that it names. Trainer's releases differ here: some replace all the
-// runtime's resources, and later ones merge them.
-func mergeResources(base, override object) object {
-	merged := object{"limits": object{}, "requests": object{}}
-	for list, amounts := range merged {
-		maps.Copy(amounts.(object), fieldpath.At[object](base, list))
-		maps.DeleteFunc(amounts.(object), func(name string, _ any) bool {
-			return fieldpath.At[any](override, "limits", name) != nil || fieldpath.At[any](override, "requests", name) != nil
-		})
-		maps.Copy(amounts.(object), fieldpath.At[object](override, list))
-	}
-	for _, source := range []object{base, override} {
-		if source["claims"] != nil {
-			merged["claims"] = source["claims"]
-		}
-	}
-	return merged
-}
-
-// addInjectedVolumes stands in for the volumes that JobSet and Trainer's
-// plugins add later, so that a mount of one is not taken for a fault.
-func (r *Run) addInjectedVolumes(p *Pod) {
-	claims := map[string]bool{}
-	for _, policy := range fieldpath.At[[]any](r.runtimeObject, "spec", "template", "spec", "volumeClaimPolicies") {
-		fields, _ := policy.(object)
-		for _, template := range fieldpath.At[[]any](fields, "templates") {
-			fields, _ := template.(object)
-			claims[fieldpath.At[string](fields, "metadata", "name")] = true
-		}
-	}
-	spec := fieldpath.At[object](p.Template, "spec")
-	declared := map[string]bool{}
-	for _, volume := range fieldpath.At[[]any](spec, "volumes") {
-		declared[nameOf(volume)] = true
-	}
-	for _, container := range slices.Concat(fieldpath.At[[]any](spec, "initContainers"), fieldpath.At[[]any](spec, "containers")) {
-		fields, _ := container.(object)
-		for _, mount := range fieldpath.At[[]any](fields, "volumeMounts") {
-			name := nameOf(mount)
-			injected := claims[name] || r.policy().Flux != nil || r.policy().MPI != nil && strings.HasPrefix(name, "mpi-")
-			if injected && !declared[name] {
-				declared[name] = true
-				spec["volumes"] = append(fieldpath.At[[]any](spec, "volumes"), object{"name": name, "emptyDir": object{}})
+// countPods follows Trainer's plugins, which give numNodes to the job "node" under MPI, and otherwise to the first trainer.
+func (r *Run) countPods(pods []*Pod) {
+	awaited, counted := sets.New[string](), false
+	for _, pod := range pods {
+		for _, dependency := range objectsAt(pod.replicatedJob, "dependsOn") {
+			if dependency["status"] == "Complete" {
+				awaited.Insert(nameOf(dependency))
 			}
 		}
 	}
+	policy, numNodes := r.policy(), r.settings().NumNodes
+	for i, pod := range pods {
+		job := r.spec.Template.Spec.ReplicatedJobs[i]
+		replicas, parallelism := ptr.Deref(job.Replicas, 1), ptr.Deref(job.Template.Spec.Parallelism, 1)
+		if pod.ancestor == ancestorTrainer && r.spec.MLPolicy != nil {
+			parallelism = ptr.Deref(policy.NumNodes, 1)
+		}
+		if policy.MPI != nil {
+			pod.Trains = pod.Job == node
+		} else {
+			pod.Trains = pod.ancestor == ancestorTrainer && !counted
+		}
+		counted = counted || pod.Trains
+		if pod.Trains && numNodes != nil {
+			parallelism = int32(r.Workers(int(*numNodes)))
+		}
+		initializes := pod.ancestor == datasetJob || pod.ancestor == modelJob
+		if initializes || pod.ancestor == ancestorTrainer {
+			replicas = 1
+		}
+		pod.Replicas, pod.Parallelism = int(max(replicas, 0)), int(max(parallelism, 0))
+		pod.Passes = initializes || awaited.Has(pod.Job)
+		pod.Follows = len(objectsAt(pod.replicatedJob, "dependsOn")) > 0
+	}
 }
 
-func nameOf(item any) string {
-	fields, _ := item.(object)
-	return fieldpath.At[string](fields, "name")
+// Workers returns how many pods of the training job a run on some nodes has.
+func (r *Run) Workers(numNodes int) int {
+	if r.launcherIsNode() {
+		return max(numNodes-1, 1)
+	}
+	return numNodes
 }
+
+func (r *Run) launcherIsNode() bool { return r.policy().MPI != nil && r.policy().MPI.RunLauncherAsNode }

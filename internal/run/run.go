@@ -1,16 +1,16 @@
-// Package run is a TrainJob wherever it is written, and what Kubeflow Trainer makes
-// of it and its runtime: the pods, and the faults for which its webhook refuses the
-// two. That webhook never gets to those checks while the runtime does not exist.
+// Package run is a TrainJob wherever it is written, and what Kubeflow Trainer, JobSet
+// and the Job controller make of it: a JobSet, its Jobs and their pods. It also has
+// the faults for which they refuse a run that can be told without a cluster.
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/api/trainer"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
@@ -22,20 +22,23 @@ const (
 	labelAncestor   = trainer.Group + "/trainjob-ancestor-step"
 	ancestorTrainer = "trainer"
 	node            = "node" // the training job, and its container
+	launcher        = "launcher"
 	datasetJob      = "dataset-initializer"
 	modelJob        = "model-initializer"
 )
 
-// Written is a TrainJob as a manifest has it.
+// Written is a TrainJob as it will be created, and its place in a manifest.
 type Written struct {
 	Namespace string
-	// Spec is the TrainJob's spec, and Path its place in the manifest.
+	// Name and Labels are the TrainJob's.
+	Name   string
+	Labels map[string]string
+	// Spec is the TrainJob's spec.
 	Spec map[string]any
-	Path *field.Path
+	// Path, NamePath and LabelsPath lead to where the manifest decides those.
+	Path, NamePath, LabelsPath *field.Path
 	// Dependencies are created along with it.
 	Dependencies []Dependency
-	// RuntimeName, if set, is what its runtime is renamed to by then.
-	RuntimeName string
 }
 
 // Dependency is an object of the same manifest, and its place there.
@@ -65,7 +68,6 @@ type Run struct {
 // New finds the runtime of a TrainJob, and builds its pods.
 func New(ctx context.Context, cluster Reader, written Written) *Run {
 	r := &Run{Written: written, Runtime: findRuntime(ctx, cluster, written)}
-	r.RuntimeName = cmp.Or(written.RuntimeName, r.Runtime.Ref.Name)
 	r.runtimeObject = r.Runtime.Object
 	if r.runtimeObject == nil {
 		r.runtimeObject = bareRuntime()
@@ -75,7 +77,7 @@ func New(ctx context.Context, cluster Reader, written Written) *Run {
 }
 
 func (r *Run) buildPods() (pods []*Pod, _ error) {
-	err := errors.Join(decode(r.Spec, &r.TrainJob), decode(fieldpath.At[object](r.runtimeObject, "spec"), &r.spec))
+	err := errors.Join(Decode(r.Spec, &r.TrainJob), Decode(fieldpath.At[object](r.runtimeObject, "spec"), &r.spec))
 	if err != nil {
 		return nil, err
 	}
@@ -94,8 +96,20 @@ func (r *Run) buildPods() (pods []*Pod, _ error) {
 		}
 		pods = append(pods, pod)
 	}
+	r.countPods(pods)
+	for _, pod := range pods {
+		r.applyPlugins(pod, pods)
+		if err := errors.Join(r.work.addPod(pod.Template), Decode(fieldpath.At[object](pod.Template, "spec"), &pod.Spec)); err != nil {
+			return nil, err
+		}
+	}
 	return pods, nil
 }
+
+// RunsHere is false where MultiKueue sends the TrainJob to another cluster.
+func (r *Run) RunsHere() bool { return r.TrainJob.ManagedBy != "kueue.x-k8s.io/multikueue" }
+
+func (r *Run) settings() trainer.Trainer { return ptr.Deref(r.TrainJob.Trainer, trainer.Trainer{}) }
 
 func (r *Run) policy() trainer.MLPolicy {
 	if r.spec.MLPolicy == nil {

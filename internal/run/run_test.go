@@ -30,7 +30,7 @@ func (h holding) Get(context.Context, schema.GroupKind, string, string) (map[str
 // parts returns the TrainJob of the test Workflow, and its runtime.
 func parts(t T, edits ...string) (written run.Written, runtime map[string]any) {
 	w := Workflow(t, edits...)
-	return run.Written{Spec: Get(w, "$trainJob").(map[string]any), Path: field.NewPath("job")}, Get(w, "spec.dependencies[0]").(map[string]any)
+	return run.Written{Spec: Get(w, "$trainJob").(map[string]any), Name: "demo", Path: field.NewPath("job"), NamePath: field.NewPath("name")}, Get(w, "spec.dependencies[0]").(map[string]any)
 }
 
 // withOwnRuntime has the runtime beside the TrainJob, at "runtime".
@@ -51,7 +51,8 @@ func patching(job, podSpec string) string {
 }
 
 var layered = []string{
-	"$pod.containers[0]: {name: node, image: old, env: [{name: A, value: runtime}, {name: B}], resources: {limits: {cpu: '1', memory: 1Gi}}}",
+	"$pod.containers[0]: {name: node, image: old, env: [{name: A, value: runtime}, {name: B}], resources: {limits: {cpu: '4', memory: 1Gi}}}",
+	"spec.dependencies[0].spec.mlPolicy: {}",
 	patching("node", "{nodeSelector: {a: b}, containers: [{name: node, volumeMounts: [{name: v, mountPath: /v}]}]}"),
 	"$trainer: {image: new, env: [{name: A, value: trainer}], resourcesPerNode: {requests: {cpu: '2'}}}",
 }
@@ -60,17 +61,17 @@ func TestAPodIsItsRuntimeItsPatchesAndItsTrainer(t *testing.T) {
 	r := withOwnRuntime(t, layered...)
 	NoError(t, r.Unreadable)
 	Equal(t, "the pod", Object(t, `spec: {nodeSelector: {a: b}, containers: [{
-  name: node, image: new, env: [{name: B}, {name: A, value: trainer}], volumeMounts: [{name: v, mountPath: /v}],
-  resources: {limits: {memory: 1Gi}, requests: {cpu: "2"}}}]}`), r.Pods[0].Template)
+  name: node, image: new, env: [{name: A, value: trainer}, {name: B}], volumeMounts: [{name: v, mountPath: /v}],
+  resources: {limits: {cpu: "4", memory: 1Gi}, requests: {cpu: "2"}}}]}`), r.Pods[0].Template)
 }
 
 func TestAFieldOfAPodIsTracedToWhereItIsWritten(t *testing.T) {
 	pod := withOwnRuntime(t, layered...).Pods[0]
 	for podField, want := range map[string]string{
 		"spec.containers[0].image":                     "job.trainer.image",
-		"spec.containers[0].env[1].value":              "job.trainer.env[0].value",
+		"spec.containers[0].env[0].value":              "job.trainer.env[0].value",
 		"spec.containers[0].resources.requests.cpu":    "job.trainer.resourcesPerNode.requests.cpu",
-		"spec.containers[0].env[0].name":               runtimePod + ".containers[0].env[1].name",
+		"spec.containers[0].env[1].name":               runtimePod + ".containers[0].env[1].name",
 		"spec.nodeSelector":                            patchedPod + ".nodeSelector",
 		"spec.containers[0].volumeMounts[0].mountPath": patchedPod + ".containers[0].volumeMounts[0].mountPath",
 	} {

@@ -17,6 +17,12 @@ type Reader interface {
 	Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (map[string]any, error)
 }
 
+// Lister lists the objects of a kind in a namespace, or in the cluster for a cluster-scoped kind.
+// With answer.ErrNotChecked it returns those that it knows, which may not be all.
+type Lister interface {
+	List(ctx context.Context, kind schema.GroupKind, namespace string) ([]map[string]any, error)
+}
+
 // Runtime is the TrainingRuntime or ClusterTrainingRuntime that a TrainJob names.
 type Runtime struct {
 	// Ref has the CRD's defaults.
@@ -47,12 +53,9 @@ func findRuntime(ctx context.Context, cluster Reader, written Written) Runtime {
 		APIGroup: cmp.Or(fieldpath.At[string](ref, "apiGroup"), trainer.Group),
 		Kind:     cmp.Or(fieldpath.At[string](ref, "kind"), trainer.KindClusterRuntime),
 	}}
-	for _, dependency := range written.Dependencies {
-		candidate := unstructured.Unstructured{Object: dependency.Object}
-		if candidate.GroupVersionKind().GroupKind() == found.Kind() && candidate.GetName() == found.Ref.Name {
-			found.Object, found.Path = dependency.Object, dependency.Path
-			return found
-		}
+	if own := written.Dependency(found.Kind(), found.Ref.Name); own != nil {
+		found.Object, found.Path = own.Object, own.Path
+		return found
 	}
 	if found.Supported() && found.Ref.Name != "" {
 		found.LookedUp = true
@@ -61,23 +64,23 @@ func findRuntime(ctx context.Context, cluster Reader, written Written) Runtime {
 	return found
 }
 
-// DependencyNames returns the names of the dependencies of a kind.
-func (w Written) DependencyNames(kind schema.GroupKind) (names []string) {
-	for _, dependency := range w.Dependencies {
-		candidate := unstructured.Unstructured{Object: dependency.Object}
-		if candidate.GroupVersionKind().GroupKind() == kind {
-			names = append(names, candidate.GetName())
-		}
-	}
-	return names
-}
-
 func bareRuntime() object {
-	return object{"spec": object{"template": object{"spec": object{"replicatedJobs": []any{object{
+	return object{"spec": object{"mlPolicy": object{}, "template": object{"spec": object{"replicatedJobs": []any{object{
 		"name": node,
 		"template": object{
 			"metadata": object{"labels": object{labelAncestor: ancestorTrainer}},
 			"spec":     object{"template": object{"spec": object{"containers": []any{object{"name": node}}}}},
 		},
 	}}}}}}
+}
+
+// Dependency returns the one of a kind and a name, or nil.
+func (w Written) Dependency(kind schema.GroupKind, name string) *Dependency {
+	for i, dependency := range w.Dependencies {
+		candidate := unstructured.Unstructured{Object: dependency.Object}
+		if candidate.GetName() == name && candidate.GroupVersionKind().GroupKind() == kind {
+			return &w.Dependencies[i]
+		}
+	}
+	return nil
 }

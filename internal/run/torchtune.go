@@ -7,11 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/api/trainer"
-	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 const (
@@ -25,11 +23,11 @@ var managedArguments = []string{"output_dir", "tokenizer.path", "tokenizer.merge
 
 func (r *Run) checkTorchTune(f *faults, settings trainer.Trainer) {
 	namePath, nodesPath := r.Path.Child("runtimeRef", "name"), r.Path.Child("trainer", "numNodes")
-	model := modelOf(r.RuntimeName)
+	model := modelOf(r.Runtime.Ref.Name)
 	known := slices.Contains([]string{llama1B, llama3B, llama70B, qwen}, model)
 	if !known {
 		f.deny(namePath, "Trainer reads the model for `tune run` from the runtime's name, which will be %s; "+
-			`create the runtime outside the Workflow, with a name such as "torchtune-llama3.2-1b"`, finding.Quote(r.RuntimeName))
+			`create the runtime outside the Workflow, with a name such as "torchtune-llama3.2-1b"`, r.Runtime.Ref.Name)
 	}
 
 	lora := slices.ContainsFunc(settings.Args, func(arg string) bool { return strings.Contains(arg, "model.lora_attn_modules") })
@@ -38,15 +36,15 @@ func (r *Run) checkTorchTune(f *faults, settings trainer.Trainer) {
 	case several && known && model != llama70B:
 		f.deny(nodesPath, "must be 1 for the model %s", model)
 	case several && (lora || qlora):
-		f.deny(nodesPath, "must be 1 for LoRA fine-tuning")
+		f.warn(nodesPath, "must be 1 for LoRA fine-tuning in Trainer 2.3 and later; lower it")
 	case qlora && model == qwen:
 		f.deny(namePath, "the model %s does not support QLoRA; remove model.quantize_base", model)
-	case qlora && (model == llama1B || model == llama3B) && ptr.Deref(settings.NumProcPerNode, 0) != 1 && r.gpusPerNode(settings) != 1:
+	case qlora && (model == llama1B || model == llama3B) && ptr.Deref(settings.NumProcPerNode, 0) != 1 && gpusIn(r.resourcesPerNode()) != 1:
 		f.deny(r.Path.Child("trainer", "numProcPerNode"), "QLoRA on the model %s runs on one device; set it to 1, or ask for one GPU", model)
 	}
 	for i, arg := range settings.Args {
 		if key, _, _ := strings.Cut(arg, "="); slices.Contains(managedArguments, key) {
-			f.deny(r.Path.Child("trainer", "args").Index(i), "%s is set by the runtime; remove it", key)
+			f.warn(r.Path.Child("trainer", "args").Index(i), "%s is set by the runtime, and Trainer 2.3 and later refuse it here; remove it", key)
 		}
 	}
 }
@@ -65,24 +63,4 @@ func isTrue(args []string, key string) bool {
 		name, value, _ := strings.Cut(arg, "=")
 		return name == key && strings.EqualFold(value, "true")
 	})
-}
-
-func (r *Run) gpusPerNode(settings trainer.Trainer) int64 {
-	resources := settings.ResourcesPerNode
-	for _, pod := range r.Pods {
-		if container := findContainer(pod.Spec.Containers, node); resources == nil && pod.Trains && container != nil {
-			resources = &container.Resources
-		}
-	}
-	if resources == nil {
-		return 0
-	}
-	for _, amounts := range []corev1.ResourceList{resources.Requests, resources.Limits} {
-		for name, amount := range amounts {
-			if strings.Contains(strings.ToLower(string(name)), "gpu") && !amount.IsZero() {
-				return amount.Value()
-			}
-		}
-	}
-	return 0
 }

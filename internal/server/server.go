@@ -51,6 +51,7 @@ func Run(ctx context.Context, restConfig *rest.Config, opts Options, log logr.Lo
 	server := &drainingServer{Server: listener}
 	mgr, err := manager.New(restConfig, manager.Options{
 		Logger:                        log,
+		BaseContext:                   func() context.Context { return logr.NewContext(context.Background(), log) },
 		WebhookServer:                 server,
 		HealthProbeBindAddress:        opts.HealthAddress,
 		Metrics:                       metricsserver.Options{BindAddress: opts.MetricsAddress},

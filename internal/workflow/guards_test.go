@@ -128,7 +128,7 @@ func TestTheGuardsCoverRuntimesInTheCluster(t *testing.T) {
 		"a runtime patch that unmarks the trainer's job": {
 			edit: `$trainJob.runtimePatches: [{manager: a.b/c, trainingRuntimeSpec: {template: {spec: {replicatedJobs: [
   {name: node, template: {metadata: {labels: {trainer.kubeflow.org/trainjob-ancestor-step: none}}}}]}}}}]`,
-			want: banned,
+			want: []string{"preflight.trainjob $trainJob.runtimeRef (advisory)", banned[0]},
 		},
 		"an override that names another runtime": {
 			edit: patchElsewhere("{op: replace, path: /spec/workload/trainJob/RuntimeRef, value: {name: sidecar}}"),

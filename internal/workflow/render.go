@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/gantry-admission/gantry/internal/engine"
@@ -22,6 +23,8 @@ type RenderOptions struct {
 	Platform string
 	// DryRun adds the CRD's defaults and validation, pre-flight and fit.
 	DryRun bool
+	// Objects asks for what would be created.
+	Objects bool
 }
 
 // Rendering is a Workflow as nvcrectl would print it.
@@ -31,6 +34,8 @@ type Rendering struct {
 	Name    string
 	// Object is nil if a rule denies the Workflow before pre-flight.
 	Object map[string]any
+	// Created are the objects that follow from it, in that order, down to one pod for each replicated job.
+	Created []*unstructured.Unstructured
 	// Source and Facts are what it was resolved from, where it got that far.
 	Source *resolve.Workflow
 	Facts  fleet.Facts
@@ -88,12 +93,48 @@ func (r *renderer) render(ctx context.Context, review *engine.Review) error {
 	if !review.Verdict().Denied() {
 		r.Object = out
 	}
-	if !r.opts.DryRun || !isResolved(s) {
+	switch {
+	case !isResolved(s):
 		return nil
+	case r.opts.DryRun:
+		err = engine.RunChecks(ctx, review, s, runChecks(r.cluster))
+		review.Add(review.Refusals(schema.Validate(out), review.Findings)...)
+		r.DryRuns = s.preflight.Rows
+	case r.opts.Objects:
+		err = predictRun(r.cluster)(ctx, review, s)
 	}
-
-	err = engine.RunChecks(ctx, review, s, runChecks(r.cluster))
-	review.Add(review.Refusals(schema.Validate(out), review.Findings)...)
-	r.DryRuns = s.dryRuns
+	if r.opts.Objects && s.predicted.Job != nil {
+		r.Created = createdFor(review, s)
+	}
 	return err
+}
+
+// createdFor prefers the objects that admission has returned.
+func createdFor(review *engine.Review, s *subject) []*unstructured.Unstructured {
+	created := append(slices.Clone(s.predicted.Objects.Dependencies), s.predicted.Job)
+	r := s.predicted.Run
+	if r == nil {
+		return created
+	}
+	created = append(created, s.predicted.Objects.TrainJob)
+	if r.Runtime.Object == nil || r.Unreadable != nil {
+		review.NotChecked = append(review.NotChecked, "the JobSet, its Jobs and their pods, for want of a readable "+r.Runtime.Ref.Kind+" "+finding.Quote(r.Runtime.Ref.Name))
+		return created
+	}
+	add := func(predicted *unstructured.Unstructured) *unstructured.Unstructured {
+		for _, admitted := range s.preflight.Created {
+			if admitted.GetKind() == predicted.GetKind() && admitted.GetName() == predicted.GetName() {
+				predicted = admitted
+			}
+		}
+		created = append(created, predicted)
+		return predicted
+	}
+	jobSet := add(r.JobSet())
+	for _, pod := range r.Pods {
+		if job := r.FirstJob(jobSet, pod); job != nil {
+			add(r.FirstPod(add(job)))
+		}
+	}
+	return created
 }

@@ -3,9 +3,12 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/engine"
@@ -17,6 +20,16 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
+// prediction is what the controller makes of a Workflow for its first job.
+type prediction struct {
+	predict.Objects
+	preflight.Input
+	// asWritten takes the job's suffix off the names of dependencies.
+	asWritten *strings.Replacer
+	// ownPatch is where the controller's runtime patch would stand, were it in the manifest.
+	ownPatch string
+}
+
 // predictRun works out what the controller will create for the first job.
 func predictRun(cluster run.Reader) engine.CheckFunc[*subject] {
 	return func(ctx context.Context, review *engine.Review, s *subject) error {
@@ -24,73 +37,105 @@ func predictRun(cluster run.Reader) engine.CheckFunc[*subject] {
 		name := cmp.Or(metadata.GetName(), metadata.GetGenerateName()+"xxxxx")
 		spec, templatePath := s.result.Spec, specPath.Child("jobTemplate")
 		objects := predict.Workflow{Namespace: review.Namespace, Name: name, Spec: spec, Nodes: s.nodes.Selection}.Objects()
+		objects.Placement.Path = targetPath
 
-		s.predicted = preflight.Input{
+		in := preflight.Input{
 			Namespace:  review.Namespace,
 			Parent:     &preflight.Parent{Sent: objects.Job, Path: templatePath},
 			TrainJob:   objects.TrainJob,
 			ExtraKinds: review.Policy.ExtraKinds,
 			Creating:   review.Old == nil,
+			Started:    review.Old != nil || metadata.GetResourceVersion() != "", // the audit judges a stored one as a create
 		}
 		for _, measurement := range []string{"goodputMeasurement", "bandwidthMeasurement"} {
 			references := preflight.FindReferences(fieldpath.At[any](spec, "jobTemplate", "spec", measurement), templatePath.Child("spec", measurement))
-			s.predicted.References = append(s.predicted.References, references...)
+			in.References = append(in.References, references...)
 		}
-		written := run.Written{Namespace: review.Namespace, Spec: nvcre.TrainJobOf(spec), Path: nvcre.TrainJobPath}
+
+		written := run.Written{
+			Namespace: review.Namespace,
+			Path:      nvcre.TrainJobPath, NamePath: namePath, LabelsPath: templatePath.Child("spec", "workloadMetadata", "labels"),
+		}
+		var renamed []string
 		for i, item := range fieldpath.At[[]any](spec, "dependencies") {
-			dependency := run.Dependency{Object: asObject(item), Path: specPath.Child("dependencies").Index(i)}
-			written.Dependencies = append(written.Dependencies, dependency)
-			s.predicted.Dependencies = append(s.predicted.Dependencies, preflight.Dependency{Dependency: dependency, Sent: objects.Dependencies[i]})
+			path, sent := specPath.Child("dependencies").Index(i), objects.Dependencies[i]
+			written.Dependencies = append(written.Dependencies, run.Dependency{Object: sent.Object, Path: path})
+			in.Dependencies = append(in.Dependencies, preflight.Dependency{Dependency: run.Dependency{Object: asObject(item), Path: path}, Sent: sent})
+			if own := objects.Written[sent.GetName()]; own != "" {
+				renamed = append(renamed, finding.Quote(sent.GetName()), finding.Quote(own))
+			}
 		}
 		if objects.TrainJob != nil {
-			written.RuntimeName = fieldpath.At[string](objects.TrainJob.Object, "spec", "runtimeRef", "name")
-			s.predicted.Run = run.New(ctx, rememberingReader{Reader: cluster, known: s.firstRuntime}, written)
+			written.Name, written.Labels, written.Spec = objects.TrainJob.GetName(), objects.TrainJob.GetLabels(), asObject(objects.TrainJob.Object["spec"])
+			in.Run = run.New(ctx, rememberingReader{Reader: cluster, known: s.firstRuntime}, written)
+		}
+		patches := len(fieldpath.At[[]any](nvcre.TrainJobOf(spec), "runtimePatches"))
+		s.predicted = prediction{
+			Objects: objects, Input: in,
+			asWritten: strings.NewReplacer(renamed...), ownPatch: nvcre.TrainJobPath.Child("runtimePatches").Index(patches).String(),
 		}
 		return nil
 	}
 }
+
+var namePath = field.NewPath("metadata", "name")
+
+func hasPods(s *subject) bool { return len(s.preflight.Pods) > 0 }
 
 func checkPreflight(api preflight.API) engine.CheckFunc[*subject] {
 	return func(ctx context.Context, review *engine.Review, s *subject) error {
-		report := preflight.Check(ctx, api, s.predicted)
-		s.dryRuns = report.Rows
-		review.NotChecked = append(review.NotChecked, report.NotChecked...)
-
-		cutShort := review.Hurried && ctx.Err() != nil && review.WouldDeny(finding.PreflightDryRun, finding.PreflightPod)
-		deniedAlready := sets.New[string]()
-		for _, f := range review.Denials(review.Findings) {
-			if review.Policy.Rule(f.Rule).FailsDryRun {
-				deniedAlready.Insert(f.Path)
-			}
-		}
-		for _, f := range report.Findings {
-			switch {
-			case cutShort && f.Rule == finding.PreflightUnverified:
-				f.Message += "; try again with a longer request timeout, or none"
-				review.Unfinished = append(review.Unfinished, f)
-			case !deniedAlready.Has(f.Path) || review.Policy.Rule(f.Rule).Guard:
-				review.Add(f)
-			}
-		}
+		s.preflight = preflight.Check(ctx, api, s.predicted.Input)
+		s.report(ctx, review, s.preflight.Report, finding.PreflightDryRun, finding.PreflightPod, finding.PreflightJobSet, finding.PreflightAdmission)
 		return nil
 	}
 }
 
-// NUMAReader returns what is known about alignment, which may be nothing.
-type NUMAReader interface {
-	NUMA(ctx context.Context) fit.NUMA
-}
+func runsHere(s *subject) bool { return s.predicted.Run != nil && s.predicted.Run.RunsHere() }
 
-func checkFit(cluster NUMAReader) engine.CheckFunc[*subject] {
-	return func(ctx context.Context, review *engine.Review, s *subject) error {
-		if r := s.predicted.Run; r != nil {
-			pods, numa := predict.PlacedPods(r), cluster.NUMA(ctx)
-			review.Add(s.nodes.Check(r, pods, numa)...)
-			review.NotChecked = append(review.NotChecked, numa.NotChecked(pods)...)
-		}
-		if s.nodes.MadeUp {
-			review.NotChecked = append(review.NotChecked, "fit on the target nodes")
-		}
+func askAheadForFit(cluster fit.Cluster) engine.CheckFunc[*subject] {
+	return func(ctx context.Context, _ *engine.Review, s *subject) error {
+		s.askedAhead = fit.AskAhead(ctx, cluster, s.predicted.Run)
 		return nil
 	}
+}
+
+func checkFit(ctx context.Context, review *engine.Review, s *subject) error {
+	p := s.predicted
+	in := fit.Input{Run: p.Run, Pods: s.preflight.Pods, Fleet: s.nodes, Placement: p.Placement, Started: p.Started, SizeUnknown: p.SizedByNodes && s.nodes.MadeUp}
+	if len(p.Nodes.Remaining) == 0 && len(p.Nodes.LeftOut) > 0 {
+		in.Placement.Groups = [][]*corev1.Node{p.Nodes.LeftOut} // so that a pod which asks for too many is named
+	}
+	s.report(ctx, review, fit.Check(ctx, s.askedAhead, in), finding.FitQuota, finding.FitQueue, finding.FitDevices)
+	return nil
+}
+
+// report adds a stage's findings. One that a short timeout has cut off is refused, if it could have denied by one of the rules.
+func (s *subject) report(ctx context.Context, review *engine.Review, report run.Report, rules ...finding.Rule) {
+	review.NotChecked = append(review.NotChecked, report.NotChecked...)
+	cutShort := review.Hurried && ctx.Err() != nil && review.WouldDeny(rules...)
+	deniedAlready := sets.New[string]()
+	for _, f := range review.Denials(review.Findings) {
+		if review.Policy.Rule(f.Rule).FailsDryRun {
+			deniedAlready.Insert(f.Path)
+		}
+	}
+	for _, f := range report.All() {
+		f = s.predicted.inManifestTerms(f)
+		switch {
+		case cutShort && f.Rule == finding.PreflightUnverified:
+			f.Message += "; try again with a longer request timeout, or none"
+			review.Unfinished = append(review.Unfinished, f)
+		case !deniedAlready.Has(f.Path) || review.Policy.Rule(f.Rule).Guard:
+			review.Add(f)
+		}
+	}
+}
+
+// inManifestTerms takes out of a finding what the controller has added.
+func (p prediction) inManifestTerms(f finding.Finding) finding.Finding {
+	f.Message = p.asWritten.Replace(f.Message)
+	if fieldpath.Within(f.Path, p.ownPatch) {
+		f.Path = targetPath.String()
+	}
+	return f
 }

@@ -27,8 +27,10 @@ type subject struct {
 
 	// firstRuntime is the answer for the first runtime that the guards have read.
 	firstRuntime *runtimeRead
-	predicted    preflight.Input
-	dryRuns      []preflight.Row
+	predicted    prediction
+	preflight    preflight.Report
+	// askedAhead has fit's first answers.
+	askedAhead fit.Cluster
 }
 
 func hasNodes(s *subject) bool            { return s.nodes != nil && len(s.nodes.Nodes) > 0 }

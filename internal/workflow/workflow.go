@@ -29,7 +29,7 @@ var (
 // Cluster is all that the mutator and the checks of a Workflow ask.
 type Cluster interface {
 	Resolver
-	NUMAReader
+	fit.Cluster
 	preflight.API
 }
 
@@ -42,6 +42,8 @@ func specChecks(cluster Cluster) []check {
 		{When: hasNodes, Run: engine.Pure(checkStaleRender), Reports: staleRules},
 		{When: isResolved, Run: engine.Pure(checkControllerDifferences)},
 		{When: isResolved, Run: engine.Pure(checkResolvedSpec)},
+		{When: isResolved, Run: engine.Pure(checkName)},
+		{When: isResolved, Run: engine.Pure(checkThresholds), Reports: thresholdRules},
 		{When: isResolved, Run: checkResolvedImages, Reports: image.Rules},
 		{When: mayResolveOtherwise, Run: guardWritten},
 		{Run: guardRuntimes(cluster)},
@@ -52,9 +54,12 @@ func specChecks(cluster Cluster) []check {
 func runChecks(cluster Cluster) []check {
 	return []check{
 		{When: isResolved, Run: predictRun(cluster)},
+		{When: runsHere, Run: askAheadForFit(cluster)},
 		{When: isResolved, Run: checkPreflight(cluster), Reports: preflight.Rules},
-		{When: isResolved, Run: engine.Pure(checkTopologyKeys)},
-		{When: isResolved, Run: checkFit(cluster), Reports: fit.Rules},
+		{When: hasPods, Run: checkFit, Reports: fit.Rules},
+		{When: hasRealNodes, Run: checkNodeCount},
+		{When: hasRealNodes, Run: engine.Pure(checkPartition)},
+		{When: isResolved, Run: noteMadeUpNodes},
 	}
 }
 

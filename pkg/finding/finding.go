@@ -29,6 +29,12 @@ func New(rule Rule, path *field.Path, format string, args ...any) Finding {
 	return Finding{Rule: rule, Path: Printable(path.String()), Message: Printable(fmt.Sprintf(format, args...))}
 }
 
+// AsAdvisory returns the finding as one that at most warns.
+func (f Finding) AsAdvisory() Finding {
+	f.Advisory = true
+	return f
+}
+
 // String returns the form "path: message [rule]".
 func (f Finding) String() string {
 	return fmt.Sprintf("%s: %s [%s]", f.Path, f.Message, f.Rule)

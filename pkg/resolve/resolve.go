@@ -51,7 +51,8 @@ func (w *Workflow) Resolve(facts fleet.Facts) (*Result, []finding.Finding) {
 			return nil, failure
 		}
 		noOp := reflect.DeepEqual(before, r.spec)
-		if noOp && len(r.warnings) == warnings {
+		// The controllers leave overrides with only a condition behind, where they have applied the rest already.
+		if noOp && len(r.warnings) == warnings && o.patches() != "none" {
 			r.warn(finding.New(finding.WorkflowNoEffect, o.path(), "matches but changes nothing; remove it, or check its fields"))
 		}
 		applied = append(applied, Applied{Index: o.index, When: o.when.String(), Patches: o.patches(), NoOp: noOp})

@@ -15,10 +15,10 @@ func (c condition) String() string {
 	}
 	add(c.Architecture != nil, "gpuArchitecture", c.Architecture)
 	add(c.Platform != nil, "platform", c.Platform)
-	add(c.Fabric != nil, "fabric", c.Fabric)
 	add(c.WorkloadKind != "", "workloadKind", c.WorkloadKind)
 	add(c.Topology.Mode != "", "topology.mode", c.Topology.Mode)
 	add(c.Topology.DomainCount != nil, "topology.domainCount", c.Topology.DomainCount)
+	add(c.Fabric != nil, "fabric", c.Fabric)
 	add(c.Config != nil, "config", "<custom>")
 	expression := c.Expression
 	if len(expression) > 40 {

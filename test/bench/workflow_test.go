@@ -10,13 +10,13 @@ import (
 	"testing"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gantry-admission/gantry/internal/cli/sandbox"
-	"github.com/gantry-admission/gantry/internal/run/predict"
 	. "github.com/gantry-admission/gantry/internal/testkit"
-	"github.com/gantry-admission/gantry/pkg/fleet"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
 
@@ -63,7 +63,7 @@ func addNodes(b *testing.B, r rig, pool string, count int) {
 }
 
 // yardstick is a create in a namespace where two webhooks that say yes stand in
-// for Gantry, followed by the four dry-runs of pre-flight, one after another.
+// for Gantry, followed by the calls of pre-flight and fit, one after another.
 func yardstick(b *testing.B, r rig, example map[string]any) way {
 	u := r.User(b, "webhook", "floor")
 	floor, _ := r.floor(b)
@@ -80,15 +80,20 @@ func yardstick(b *testing.B, r rig, example map[string]any) way {
 	}
 	harness.Eventually(b, "Gantry, which is not running, is no longer called there", func() bool { return u.Tries(example).Err == nil })
 
-	nodes, err := sandbox.Pools[0].Build()
-	NoError(b, err)
-	objects := predict.Workflow{Namespace: u.Namespace, Name: "w", Spec: example["spec"].(map[string]any), Nodes: fleet.Inventory{Nodes: nodes}.SelectAll("")}.Objects()
-	pod := Object(b, "{apiVersion: v1, kind: PodTemplate, metadata: {name: p}, template: {spec: {containers: [{name: node, image: a}]}}}")
+	printed, _, _ := u.Gantry(example, "render", "--objects", "--platform", "aws", "--gpu-arch", "h100", "-")
+	var objects []map[string]any
+	for document := range strings.SplitSeq(printed, "---\n") {
+		if object := Object(b, document); object["kind"] != "JobSet" { // which is not served here
+			objects = append(objects, object)
+		}
+	}
+	Equal(b, "dry-runs", 5, len(objects))
 	return way{name: "yardstick", create: func() {
 		u.Creates(example).Has()
-		for _, object := range []map[string]any{objects.Dependencies[0].Object, objects.Job.Object, objects.TrainJob.Object, pod} {
+		for _, object := range objects {
 			u.Tries(object).OK()
 		}
+		NoError(b, u.List(b.Context(), &corev1.ResourceQuotaList{}, client.InNamespace(u.Namespace)))
 	}}
 }
 

@@ -88,6 +88,8 @@ func outputKeys(t *testing.T) (names []string) {
   annotations: {KubeDevice/DeviceInfo: '{"runningcontainer":{"node":{"allocatefrom":{"x":"gpu/GPU-a/cards"}}}}'}}}`)).OK().Object
 	u.Creates(Object(t, fmt.Sprintf(`{apiVersion: v1, kind: Event, metadata: {name: e}, reason: FailedScheduling, message: cannot align pod, source: {component: numa},
   involvedObject: {kind: Pod, namespace: %s, name: stuck, uid: %s}}`, u.Namespace, Get(pod, "metadata.uid")))).OK()
+	tainted := u.Creates(Object(t, "{apiVersion: v1, kind: Node, metadata: {name: tainted}, spec: {taints: [{key: spare, effect: NoSchedule}]}}")).OK().Object
+	defer u.Deletes(tainted)
 	u.Creates(adaptive(t)).OK()
 	defer u.Deletes(Engram(t))
 	faulty := adaptive(t, "spec.overrides[1].jobTemplatePatch[0].path: /gone/a", "$trainJob.runtimePatches: [{manager: a.b/c, trainingRuntimeSpec: {template: {spec: {replicatedJobs: [{name: other}]}}}}]")

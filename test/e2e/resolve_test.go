@@ -108,7 +108,8 @@ func TestTaintedBareMetalIsOnPremAndGetsOnlyItsOwnOverrides(t *testing.T) {
 	u := env.User(t)
 	u.Creates(Object(t, `{apiVersion: v1, kind: Node, spec: {taints: [{key: kubernetes.io/arch, value: arm64, effect: NoSchedule}]},
   metadata: {name: metal, labels: {nvidia.com/gpu.present: "true", nvidia.com/gpu.product: NVIDIA-GB200, example.com/pool: metal}}}`)).OK()
-	u.Tries(adaptive(t, harness.On("metal"))).OK().Is(platform, "onprem").Is("$trainer.args", "[base]")
+	const tolerant = "$pod.tolerations: [{key: kubernetes.io/arch, operator: Exists}]"
+	u.Tries(adaptive(t, harness.On("metal"), tolerant)).OK().Is(platform, "onprem").Is("$trainer.args", "[base]")
 	own := "spec.overrides[1].when: {platform: {equals: onprem}, gpuArchitecture: {equals: gb200}}"
-	u.Tries(adaptive(t, harness.On("metal"), own)).OK().Is("$trainer.args", "[base, gib]")
+	u.Tries(adaptive(t, harness.On("metal"), tolerant, own)).OK().Is("$trainer.args", "[base, gib]")
 }

@@ -35,7 +35,7 @@ func TestASlowDryRunIsUnverifiedAndHidesNoDenial(t *testing.T) {
 	})
 
 	w := workflow(t, "spec.dependencies[1]: {apiVersion: v1, kind: ConfigMap, metadata: {name: c}}")
-	u.Tries(w).Has(pending, "preflight.unverified spec.dependencies[1] (advisory)").Says(`could not check "ConfigMap/c": the API server did not answer in time`)
+	u.Tries(w).Has("preflight.unverified spec.dependencies[1] (advisory)").Says(`could not check "ConfigMap/c": the API server did not answer in time`)
 
 	// With less time than the webhook has, the requester could be hiding a refusal.
 	create := []string{"create", "-f", "-", "--dry-run=server", "--request-timeout=2s"}

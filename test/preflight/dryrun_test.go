@@ -26,7 +26,7 @@ func TestDependencies(t *testing.T) {
 		"{apiVersion: resource.nvidia.com/v9, kind: ComputeDomain, metadata: {name: d}}":                                                                                         "preflight.kind-missing " + second,
 		"{apiVersion: resource.k8s.io/v1, kind: ResourceClaimTemplate, metadata: {name: r}, spec: {spec: {devices: {requests: [{name: a, exactly: {deviceClassName: gone}}]}}}}": "preflight.reference " + second + ".spec.spec.devices.requests[0].exactly.deviceClassName (advisory)",
 	} {
-		u.Tries(workflow(t, second+": "+dependency)).Has(pending, want)
+		u.Tries(workflow(t, second+": "+dependency)).Has(want)
 	}
 }
 
@@ -34,7 +34,7 @@ func TestAFindingNamesTheOverrideThatBroughtItIn(t *testing.T) {
 	for _, mode := range []string{"inline", "annotate"} {
 		w := workflow(t, "metadata.annotations[gantry.admission/resolve]: "+mode, `spec.overrides: [
   {when: {platform: {equals: aws}}, dependencies: [{apiVersion: v1, kind: ConfigMap, metadata: {name: Bad}}], `+Trainer("{resourcesPerNode: {limits: {nvidia.com/gpu: 16}}}")+`}]`)
-		user(t).Tries(w).Has(pending, "preflight.dry-run spec.overrides[0].dependencies[0].metadata.name",
+		user(t).Tries(w).Has("preflight.dry-run spec.overrides[0].dependencies[0].metadata.name",
 			"fit.gpus spec.overrides[0].jobTemplate.spec.workload.trainJob.trainer.resourcesPerNode.limits.nvidia.com/gpu").Says("asks for 16 GPUs", "8 on 4 nodes")
 	}
 }
@@ -46,10 +46,10 @@ func TestAlreadyExistsMeansWhatItWillMean(t *testing.T) {
 	u.Creates(Get(workflow(t), "spec.dependencies[0]").(map[string]any)).OK()
 
 	// The runtime is job-scoped and gets a suffix. So does a ConfigMap that it mounts.
-	u.Tries(workflow(t, "spec.dependencies[1]: "+shared, "$pod.volumes: [{name: v, configMap: {name: shared}}]")).Has(pending)
+	u.Tries(workflow(t, "spec.dependencies[1]: "+shared, "$pod.volumes: [{name: v, configMap: {name: shared}}]")).Has()
 	w := workflow(t, "spec.dependencies[1]: "+shared)
-	u.Applies(w).Has(pending, "preflight.collision spec.dependencies[1].metadata.name (advisory)")
-	u.Applies(Edit(t, w, "spec.orchestration.iterations: 2")).Has(pending)
+	u.Applies(w).Has("preflight.collision spec.dependencies[1].metadata.name (advisory)")
+	u.Applies(Edit(t, w, "spec.orchestration.iterations: 2")).Has()
 }
 
 func TestAMissingRuntimeIsReportedOnce(t *testing.T) {
@@ -78,18 +78,18 @@ func TestPods(t *testing.T) {
 		"preflight.pod $trainer.resourcesPerNode.requests":                                           {"$trainer.resourcesPerNode: {requests: {cpu: 4}, limits: {cpu: 2}}"},
 		"preflight.pod $trainer.env[0].name":                                                         {"$pod.containers[0].env: [{name: A}]", "$trainer.env: [{name: B=}]"},
 		"preflight.pod " + inPatch + ".tolerations[0].operator":                                      {patch("{tolerations: [{key: a, operator: Near}]}")},
-		"preflight.reference $pod.priorityClassName (advisory)":                                      {"$pod.priorityClassName: gone"},
-		"preflight.reference $pod.runtimeClassName (advisory)":                                       {"$pod.runtimeClassName: gone"},
+		"preflight.admission $pod.priorityClassName":                                                 {"$pod.priorityClassName: gone"},
+		"preflight.admission $pod.runtimeClassName":                                                  {"$pod.runtimeClassName: gone"},
 		"preflight.reference $job.goodputMeasurement.logProfileRef (advisory)":                       {"$job.goodputMeasurement.logProfileRef: gone"},
-		"preflight.reference spec.orchestration.topology.topologyKey (advisory)":                     {"spec.orchestration.topology.topologyKey: rack"},
+		"fit.placement spec.orchestration.topology.topologyKey":                                      {"spec.orchestration.topology.topologyKey: rack"},
 		"preflight.unknown-field spec.dependencies[0].spec.mlPolicy.torch.numProcPerNode (advisory)": {"spec.dependencies[0].spec.mlPolicy.torch.numProcPerNode: 4"},
 	} {
-		u.Tries(workflow(t, edits...)).Has(pending, want)
+		u.Tries(workflow(t, edits...)).Has(want)
 	}
-	u.Tries(workflow(t, "$pod.containers[0].volumeMounts: [{name: late, mountPath: /a}]", patch("{volumes: [{name: late, emptyDir: {}}]}"))).Has(pending)
+	u.Tries(workflow(t, "$pod.containers[0].volumeMounts: [{name: late, mountPath: /a}]", patch("{volumes: [{name: late, emptyDir: {}}]}"))).Has()
 
 	restricted := user(t, "pod-security.kubernetes.io/enforce", "restricted")
-	restricted.Tries(workflow(t)).Has(pending, "preflight.pod $pod (advisory)").Says("would violate PodSecurity")
+	restricted.Tries(workflow(t)).Has("preflight.admission $pod").Says("violates PodSecurity")
 }
 
 func TestARuntimeInTheCluster(t *testing.T) {

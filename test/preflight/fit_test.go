@@ -34,10 +34,10 @@ func TestNodesOfOneProductWithDifferentGPUCounts(t *testing.T) {
 			`metadata: {annotations: {KubeDevice/DeviceInfo: '{"allocatable":{"nvidia.com/gpu":9,"resource/group/gpu/a/cards":1}}'}}`).OK()
 	}
 	on := harness.On("uneven")
-	settle(t, u, workflow(t, on, gpus(2), "$trainer.numNodes: 4"), pending, "fit.node-count $trainer.numNodes (advisory)").Says("2 nodes with 2 GPUs")
-	u.Tries(workflow(t, on, gpus(2), "$trainer.numNodes: 2")).Has(pending)
-	u.Tries(workflow(t, on, gpus(3))).Has(pending, "fit.gpus "+gpuLimit).Says("2 on 2 nodes, 1 on 2 nodes")
-	u.As(harness.Controller).Tries(workflow(t, on, gpus(3))).Has(pending, "fit.gpus "+gpuLimit+" (advisory)")
+	settle(t, u, workflow(t, on, gpus(2), "$trainer.numNodes: 4"), "fit.node-count "+gpuLimit+" (advisory)").Says(`"uneven-0", "uneven-1" have 1 on 2 nodes`)
+	u.Tries(workflow(t, on, gpus(2), "$trainer.numNodes: 2", "spec.orchestration.placement: Unpinned")).Has()
+	u.Tries(workflow(t, on, gpus(3))).Has("fit.gpus " + gpuLimit).Says("2 on 2 nodes, 1 on 2 nodes")
+	u.As(harness.Controller).Tries(workflow(t, on, gpus(3))).Has("fit.gpus " + gpuLimit + " (advisory)")
 }
 
 // addZonedNode adds a pool of one node, with two zones of 4 GPUs of which 2 are free.
@@ -51,15 +51,15 @@ func addZonedNode(t *testing.T, u *harness.User, pool string) {
 func TestNUMA(t *testing.T) {
 	u, on := user(t), harness.On("numa")
 	addZonedNode(t, u, "numa")
-	u.Tries(workflow(t, gpus(5))).Has(pending) // the aws nodes publish no zones
-	settle(t, u, workflow(t, on, gpus(5)), pending, "fit.numa "+gpuLimit).Says("5 nvidia.com/gpu against zones of 4 and 4", "TopologyAffinityError")
-	u.Tries(workflow(t, on, gpus(3))).Has(pending, "fit.busy "+gpuLimit+" (advisory)")
+	u.Tries(workflow(t, gpus(5))).Has() // the aws nodes publish no zones
+	settle(t, u, workflow(t, on, gpus(5)), "fit.numa "+gpuLimit).Says("5 nvidia.com/gpu against zones of 4 and 4", "TopologyAffinityError")
+	u.Tries(workflow(t, on, gpus(3))).Has("fit.busy " + gpuLimit + " (advisory)")
 
 	named := workflow(t, on, gpus(2), "$pod.schedulerName: topo-aware-scheduler")
-	u.Tries(named).Has(pending, "fit.scheduler $pod.schedulerName (advisory)")
+	u.Tries(named).Has("fit.scheduler $pod.schedulerName (advisory)")
 	scheduler := u.Creates(Object(t, "{apiVersion: nodetopology.openshift.io/v1, kind: NUMAResourcesScheduler, metadata: {name: numaresourcesscheduler}, spec: {imageSpec: a}}")).OK().Object
 	defer u.Deletes(scheduler)
 	NoError(t, u.Status().Update(context.Background(), u.Own(Edit(t, scheduler, `status: {schedulerName: topo-aware-scheduler,
   conditions: [{type: Available, status: "True", reason: AsExpected, message: "", lastTransitionTime: "2026-01-01T00:00:00Z"}]}`))))
-	settle(t, u, named, pending)
+	settle(t, u, named)
 }

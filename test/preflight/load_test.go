@@ -13,7 +13,6 @@ import (
 func TestABurstIsAdmittedAndVerified(t *testing.T) {
 	u := user(t)
 	answers := make([]*harness.Answer, 200)
-	shared := harness.Metric(t, "gantry_dry_runs_total", "shared")
 	var clients errgroup.Group
 	clients.SetLimit(50)
 	for i := range answers {
@@ -25,10 +24,16 @@ func TestABurstIsAdmittedAndVerified(t *testing.T) {
 	}
 	NoError(t, clients.Wait())
 	for _, answer := range answers {
-		answer.Has(pending)
-	}
-	if harness.Metric(t, "gantry_dry_runs_total", "shared") == shared {
-		t.Error("no dry-run was shared, though every Workflow has the same pod")
+		answer.Has()
 	}
 	Contains(t, u.MustKubectl(nil, "get", "--raw", "/metrics"), `apiserver_flowcontrol_dispatched_requests_total{flow_schema="gantry",priority_level="gantry"}`)
+}
+
+// A GitOps tool sends each object as a dry-run first.
+func TestTheSameWorkflowTwiceSharesItsDryRuns(t *testing.T) {
+	u, before := user(t), harness.Metric(t, "gantry_dry_runs_total", "shared")
+	harness.Eventually(t, "a dry-run is shared", func() bool {
+		u.Tries(workflow(t)).Has()
+		return harness.Metric(t, "gantry_dry_runs_total", "shared") > before
+	})
 }

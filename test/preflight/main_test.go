@@ -2,57 +2,21 @@
 package preflight
 
 import (
-	"context"
-	"errors"
-	"net"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"strconv"
 	"testing"
-	"time"
-
-	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/test/internal/harness"
+	"github.com/gantry-admission/gantry/test/internal/stack"
 )
 
 var env *harness.Env
 
 func TestMain(m *testing.M) {
-	ctx, stop := context.WithCancel(context.Background())
-	source := harness.ModuleDir(Root("test", "stack"), "github.com/kubeflow/trainer/v2")
-	crds := harness.WithCRDs(harness.StandIns(), filepath.Join(source, "manifests/base/crds/trainer.*.yaml"))
-
-	var trainer *exec.Cmd
-	hooks := envtest.WebhookInstallOptions{Paths: []string{filepath.Join(source, "manifests/base/webhook/manifests.yaml")}, LocalServingHost: "127.0.0.1"}
-	code := harness.Main(m, &env, crds, func(e *harness.Env) error {
-		binary := filepath.Join(e.Dir, "trainer")
-		build := exec.CommandContext(ctx, "go", "build", "-C", Root("test", "stack"), "-o", binary, "./trainer")
-		build.Stderr = os.Stderr
-		if err := errors.Join(build.Run(), hooks.Install(e.Config)); err != nil {
-			return err
-		}
-		port := strconv.Itoa(hooks.LocalServingPort)
-		trainer = exec.CommandContext(ctx, binary, "--webhooks-only", "--kubeconfig", e.Kubeconfig, "--port", port, "--cert-dir", hooks.LocalServingCertDir)
-		trainer.Stderr = &e.Log
-		return errors.Join(trainer.Start(), wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-			connection, err := new(net.Dialer).DialContext(ctx, "tcp", "127.0.0.1:"+port)
-			return err == nil && connection.Close() == nil, nil
-		}))
-	})
-	stop()
-	if trainer != nil {
-		_ = trainer.Wait() // it was killed
-	}
-	_ = hooks.Cleanup()
-	os.Exit(code)
+	var err error
+	env, err = stack.StartTrainerWebhooks()
+	os.Exit(env.Run(m, err))
 }
-
-// pending is the warning of every Workflow that brings its own runtime.
-const pending = "preflight.runtime-pending $trainJob.runtimeRef.name (advisory)"
 
 func workflow(t T, edits ...string) map[string]any {
 	return Edit(t, Workflow(t, harness.On("aws")), edits...)

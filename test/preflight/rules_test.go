@@ -25,6 +25,8 @@ func asFiles(t *testing.T, stored []map[string]any, object map[string]any) (args
 	return args
 }
 
+const kaiQueue = "{apiVersion: scheduling.run.ai/v2, kind: Queue}"
+
 func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 	u := env.User(t)
 	NoError(t, env.AddPool(context.Background(), sandbox.Pool{Name: "older", Platform: "aws", Architecture: "a100", Nodes: 1, GPUs: 8}))
@@ -40,7 +42,13 @@ func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 			return Edit(t, Engram(t, "kind: Impulse", "spec.storyRef.name: s"), edits...)
 		},
 	}
+	u.Creates(Object(t, harness.KAIQueueCRD)).OK()
+	harness.Eventually(t, "KAI's queues are served", func() bool { return u.Tries(Object(t, kaiQueue, "metadata.name: a")).Err == nil })
 	given := []map[string]any{
+		Object(t, kaiQueue, "metadata.name: org"), Object(t, kaiQueue, "metadata.name: team", "spec.parentQueue: org"),
+		Object(t, "{apiVersion: nvcre.nvidia.com/v1alpha1, kind: LogProfile, metadata: {name: nccl}}"),
+		Object(t, "{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: nic.example.com}, spec: {}}"),
+		Object(t, "{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {requests.nvidia.com/gpu: 24}}}"),
 		Object(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: taken}}"),
 		Edit(t, Get(workflow(t), "spec.dependencies[0]").(map[string]any), "kind: ClusterTrainingRuntime", "metadata.name: installed"),
 		Template(t, append(chat, "metadata.name: chat")...), Template(t, "metadata.name: unused"), sound["Engram"]("metadata.name: user"),

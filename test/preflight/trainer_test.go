@@ -64,12 +64,12 @@ func TestOurChecksAgreeWithTrainer(t *testing.T) {
 		"tuning an unknown model":        {want: denied, edits: tune("other-1b")},
 		"a small model on two nodes":     {want: denied, edits: tune("llama3.2-3b", "$trainer.numNodes: 2")},
 		"a large model on two nodes":     {want: admitted, edits: tune("llama3.3-70b", "$trainer.numNodes: 2")},
-		"LoRA on two nodes":              {want: denied, edits: tune("llama3.3-70b", "$trainer.numNodes: 2", "$trainer.args: [model.lora_attn_modules=a]")},
+		"LoRA on two nodes":              {want: warned, edits: tune("llama3.3-70b", "$trainer.numNodes: 2", "$trainer.args: [model.lora_attn_modules=a]")},
 		"QLoRA of qwen":                  {want: denied, edits: tune("qwen2.5-1.5b", qlora)},
 		"QLoRA on many devices":          {want: denied, edits: tune("llama3.2-1b", qlora)},
 		"QLoRA on one GPU":               {want: admitted, edits: tune("llama3.2-1b", qlora, "$pod.containers[0].resources.limits[nvidia.com/gpu]: 1")},
 		"QLoRA of qwen on one process":   {want: denied, edits: tune("qwen2.5-1.5b", qlora, "$trainer.numProcPerNode: 1")},
-		"a managed argument":             {want: denied, edits: tune("llama3.2-1b", "$trainer.args: [output_dir=/a]")},
+		"a managed argument":             {want: warned, edits: tune("llama3.2-1b", "$trainer.args: [output_dir=/a]")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := workflow(t, c.edits...)
@@ -100,5 +100,5 @@ func TestOurChecksAgreeWithTrainer(t *testing.T) {
 }
 
 func TestTrainersChecksRunAgainstARuntimeThatDoesNotExistYet(t *testing.T) {
-	user(t).Tries(workflow(t, "$trainer.env: [{name: A}, {name: PET_NNODES}]")).Has(pending, "preflight.trainjob $trainer.env[1].name")
+	user(t).Tries(workflow(t, "$trainer.env: [{name: A}, {name: PET_NNODES}]")).Has("preflight.trainjob $trainer.env[1].name")
 }

@@ -95,6 +95,5 @@ func TestTheSamples(t *testing.T) {
 	env.User(t).Tries(nemotron).Has(
 		"preflight.reference spec.dependencies[0].spec.storageClassName (advisory)",
 		"preflight.reference spec.overrides[0].dependencies[0].spec.spec.devices.requests[0].exactly.deviceClassName (advisory)",
-		"preflight.unknown-field spec.dependencies[2].spec.mlPolicy.torch.numProcPerNode (advisory)",
 	)
 }

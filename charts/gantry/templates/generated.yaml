@@ -57,29 +57,63 @@ rules:
   resourceNames: [workflows.nvcre.nvidia.com]
   verbs: [get, list, watch]
 
-# Whether what a run refers to exists.
+# What is in use on the nodes now. Without these, that is not checked.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list, watch]
+- apiGroups: [resource.k8s.io]
+  resources: [resourceclaims]
+  verbs: [get, list, watch]
+
+# Whether what a run refers to exists, and what is nearest to a name that does not.
+- apiGroups: [""]
+  resources: [configmaps, persistentvolumes]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [persistentvolumeclaims, serviceaccounts]
+  verbs: [get, list]
 - apiGroups: [trainer.kubeflow.org]
   resources: [trainingruntimes, clustertrainingruntimes]
   verbs: [get]
 - apiGroups: [storage.k8s.io]
   resources: [storageclasses]
-  verbs: [get]
+  verbs: [get, list]
 - apiGroups: [resource.k8s.io]
-  resources: [deviceclasses]
-  verbs: [get]
+  resources: [deviceclasses, resourceclaimtemplates]
+  verbs: [get, list]
 - apiGroups: [scheduling.k8s.io]
   resources: [priorityclasses]
-  verbs: [get]
+  verbs: [get, list]
 - apiGroups: [node.k8s.io]
   resources: [runtimeclasses]
-  verbs: [get]
+  verbs: [get, list]
 - apiGroups: [nvcre.nvidia.com]
   resources: [logprofiles]
+  verbs: [get, list]
+
+# Quotas and queues, and whether a policy that refuses a dry-run goes by who asks.
+- apiGroups: [""]
+  resources: [resourcequotas, limitranges]
+  verbs: [list]
+- apiGroups: [kueue.x-k8s.io]
+  resources: [localqueues, clusterqueues, cohorts, resourceflavors, workloadpriorityclasses]
+  verbs: [get, list]
+- apiGroups: [scheduling.run.ai]
+  resources: [queues]
+  verbs: [get, list]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingadmissionpolicies]
   verbs: [get]
 
 # A dry-run needs the right to create. The policy gantry-dry-run-only refuses the real thing.
 - apiGroups: [""]
-  resources: [configmaps, persistentvolumeclaims, podtemplates]
+  resources: [configmaps, persistentvolumeclaims, pods, podtemplates]
+  verbs: [create]
+- apiGroups: [batch]
+  resources: [jobs]
+  verbs: [create]
+- apiGroups: [jobset.x-k8s.io]
+  resources: [jobsets]
   verbs: [create]
 - apiGroups: [trainer.kubeflow.org]
   resources: [trainingruntimes, trainjobs]
@@ -170,7 +204,8 @@ subjects:
   namespace: {{ .Release.Namespace }}
 ---
 # RBAC has no permission for dry-runs alone. This policy refuses every real
-# write by Gantry's account, except to its own few objects.
+# write by Gantry's account, except to its own few objects. It also refuses the
+# dry-run of one PodTemplate, by which the server sees that it holds.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -187,7 +222,8 @@ spec:
   - name: gantry-writes-for-real
     expression: |-
       request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:gantry' &&
-      !(has(request.dryRun) && request.dryRun)
+      (!(has(request.dryRun) && request.dryRun) ||
+        request.resource.resource == 'podtemplates' && has(request.name) && request.name == 'gantry-guard-probe')
   variables:
   - name: resource
     expression: |-
@@ -252,6 +288,27 @@ spec:
     - {apiGroups: ["*"], resources: ["*"], verbs: ["*"], namespaces: ["*"], clusterScope: true}
     nonResourceRules:
     - {nonResourceURLs: ["*"], verbs: ["*"]}
+{{- if .Values.readSecrets }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gantry-read-secrets
+rules:
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: gantry-read-secrets
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gantry-read-secrets}
+subjects:
+- kind: ServiceAccount
+  name: gantry
+  namespace: {{ .Release.Namespace }}
+{{- end }}
 {{- if eq .Values.certSource "self-signed" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -36,7 +36,16 @@ func (p Pool) Build() ([]*corev1.Node, error) {
 		}
 		node.Name = fmt.Sprintf("%s-%d", p.Name, i)
 		node.Labels[corev1.LabelHostname], node.Labels[LabelPool] = node.Name, p.Name
-		node.Status.Capacity = corev1.ResourceList{devices.ResourceGPU: *resource.NewQuantity(int64(p.GPUs), resource.DecimalSI)}
+		node.Status.Capacity = corev1.ResourceList{
+			corev1.ResourceCPU:              resource.MustParse("192"),
+			corev1.ResourceMemory:           resource.MustParse("2Ti"),
+			corev1.ResourceEphemeralStorage: resource.MustParse("4Ti"),
+			corev1.ResourcePods:             resource.MustParse("110"),
+			devices.ResourceGPU:             *resource.NewQuantity(int64(p.GPUs), resource.DecimalSI),
+		}
+		if p.Platform == "aws" && p.Architecture == "h100" {
+			node.Status.Capacity["vpc.amazonaws.com/efa"] = resource.MustParse("32")
+		}
 		node.Status.Allocatable = node.Status.Capacity
 		nodes[i] = node
 	}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -40,8 +41,11 @@ type Cluster struct {
 	Env      *envtest.Environment
 }
 
+// WithoutControllers are the admission plugins to switch off where nothing takes the taint off a new node, or gives a namespace its account.
+var WithoutControllers = []string{"TaintNodesByCondition", "ServiceAccount"}
+
 // Start starts etcd and kube-apiserver, and installs the CRDs.
-func Start(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition, progress io.Writer) (_ *Cluster, err error) {
+func Start(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition, disabledPlugins []string, progress io.Writer) (_ *Cluster, err error) {
 	c := &Cluster{}
 	c.Binaries, err = Binaries(ctx, progress)
 	if err != nil {
@@ -67,6 +71,7 @@ func Start(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition
 	c.Env.ControlPlane.GetAPIServer().Configure().
 		Set("bind-address", "127.0.0.1").
 		Set("advertise-address", "127.0.0.1").
+		Set("disable-admission-plugins", strings.Join(disabledPlugins, ",")).
 		Set("endpoint-reconciler-type", "none").
 		Set("shutdown-watch-termination-grace-period", "1s")
 	c.Config, err = c.Env.Start()

@@ -101,7 +101,9 @@ func Causes(err error) []metav1.StatusCause {
 		found = []metav1.StatusCause{{Message: err.Error()}}
 	}
 	for i := range found {
-		found[i].Message = WithoutValues(found[i].Message)
+		// A webhook's error that has no field arrives as an internal one, of the field <nil>.
+		found[i].Field = strings.TrimPrefix(found[i].Field, "<nil>")
+		found[i].Message = WithoutValues(strings.TrimPrefix(found[i].Message, "Internal error: "))
 	}
 	return found
 }

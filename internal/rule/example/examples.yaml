@@ -79,6 +79,14 @@ workflow.stale-render:
   - 'metadata.annotations[nvcrectl.nvidia.com/detected-platform]: gcp'
   fixed:
   - 'metadata.annotations[nvcrectl.nvidia.com/detected-platform]: aws'
+workflow.thresholds:
+  kind: Workflow
+  given: a LogProfile named nccl
+  fails:
+  - '$job.thresholds: {busBandwidthGBps: "value >= 400"}'
+  fixed:
+  - '$job.thresholds: {busBandwidthGBps: "value >= 400"}'
+  - '$job.bandwidthMeasurement: {logProfileRef: nccl, testType: all_reduce}'
 preflight.dry-run:
   kind: Workflow
   fails:
@@ -98,6 +106,18 @@ preflight.pod:
   fixed:
   - '$pod.containers[0].volumeMounts: [{name: shm, mountPath: /dev/shm}]'
   - '$pod.volumes: [{name: shm, emptyDir: {medium: Memory}}]'
+preflight.jobset:
+  kind: Workflow
+  fails:
+  - 'spec.dependencies[0].spec.template.spec.successPolicy: {operator: All, targetReplicatedJobs: [launcher]}'
+  fixed:
+  - 'spec.dependencies[0].spec.template.spec.successPolicy: {operator: All, targetReplicatedJobs: [node]}'
+preflight.admission:
+  kind: Workflow
+  fails:
+  - '$pod.priorityClassName: urgent'
+  fixed:
+  - '$pod.priorityClassName: system-node-critical'
 preflight.scope:
   kind: Workflow
   fails:
@@ -121,12 +141,14 @@ preflight.kind-missing:
 preflight.reference:
   kind: Workflow
   fails:
-  - '$pod.priorityClassName: urgent'
+  - '$pod.containers[0].envFrom: [{configMapRef: {name: settings}}]'
   fixed:
-  - '$pod.priorityClassName: system-node-critical'
+  - '$pod.containers[0].envFrom: [{configMapRef: {name: settings}}]'
+  - 'spec.dependencies[1]: {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}'
 preflight.runtime-pending:
   kind: Workflow
-  given: Trainer's webhook, and a ClusterTrainingRuntime named installed. This warning needs no fix
+  given: Trainer's webhook, and a ClusterTrainingRuntime named installed. This needs no fix
+  policy: 'rules: {preflight.runtime-pending: warn}'
   fails:
   - '$trainJob.runtimeRef: {name: rt, kind: TrainingRuntime}'
   fixed:
@@ -160,6 +182,46 @@ fit.gpus:
   - '$trainer.resourcesPerNode.limits[nvidia.com/gpu]: 16'
   fixed:
   - '$trainer.resourcesPerNode.limits[nvidia.com/gpu]: 8'
+fit.resources:
+  kind: Workflow
+  given: nodes of 192 CPUs
+  fails:
+  - '$trainer.resourcesPerNode.limits.cpu: 256'
+  fixed:
+  - '$trainer.resourcesPerNode.limits.cpu: 128'
+fit.placement:
+  kind: Workflow
+  given: nodes with the label nvidia.com/gpu.present=true
+  fails:
+  - '$pod.nodeSelector: {nvidia.com/gpu.presence: "true"}'
+  fixed:
+  - '$pod.nodeSelector: {nvidia.com/gpu.present: "true"}'
+fit.devices:
+  kind: Workflow
+  given: a DeviceClass nic.example.com, of which no node has a device
+  fails:
+  - 'spec.dependencies[1]: {apiVersion: resource.k8s.io/v1, kind: ResourceClaimTemplate, metadata: {name: nic}, spec: {spec: {devices: {requests: [{name: nic, exactly: {deviceClassName: nic.example.com}}]}}}}'
+  - '$pod.resourceClaims: [{name: network, resourceClaimTemplateName: nic}]'
+  fixed:
+  - '$pod.resourceClaims: ~'
+fit.quota:
+  kind: Workflow
+  given: a ResourceQuota of 24 GPUs
+  fails:
+  - '$trainer.resourcesPerNode.limits[nvidia.com/gpu]: 8'
+  - '$trainer.numNodes: 4'
+  fixed:
+  - '$trainer.resourcesPerNode.limits[nvidia.com/gpu]: 8'
+  - '$trainer.numNodes: 3'
+fit.queue:
+  kind: Workflow
+  given: a KAI queue named org, which is the parent of one named team
+  fails:
+  - '$pod.schedulerName: kai-scheduler'
+  - '$job.workloadMetadata.labels[kai.scheduler/queue]: org'
+  fixed:
+  - '$pod.schedulerName: kai-scheduler'
+  - '$job.workloadMetadata.labels[kai.scheduler/queue]: team'
 fit.numa:
   kind: Workflow
   given: a node with two NUMA zones of 4 GPUs, 2 of them free in each

@@ -10,6 +10,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/gantry-admission/gantry/internal/run"
 )
 
 // demand is what must come from one zone.
@@ -93,12 +95,6 @@ func wholePod(demands []demand) demand {
 	return demand{what: scopePod, needs: peak, held: true}
 }
 
-func (a amounts) add(b amounts) {
-	for name, amount := range b {
-		a[name] += amount
-	}
-}
-
 func isSidecar(c corev1.Container) bool {
 	return ptr.Deref(c.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
 }
@@ -126,6 +122,5 @@ func isCore(name corev1.ResourceName) bool {
 }
 
 func isHostLevel(name corev1.ResourceName) bool {
-	extended := strings.Contains(string(name), "/") && !strings.Contains(string(name), "kubernetes.io/")
-	return extended || name == corev1.ResourceEphemeralStorage || name == corev1.ResourceStorage
+	return run.IsExtended(name) || name == corev1.ResourceEphemeralStorage || name == corev1.ResourceStorage
 }

@@ -1,129 +1,125 @@
-// Package fit judges whether the pods of a run can be placed on its target
-// nodes. Data that is missing or unreadable means unknown, and never denies.
+// Package fit judges whether the pods of a run get past its queue and its quota, and
+// onto nodes. What can never happen denies, and what cannot happen now warns. Data
+// that is missing or unreadable means unknown, and never denies.
 package fit
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
+	"context"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/gantry-admission/gantry/internal/node/devices"
-	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/pkg/finding"
-	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
-// Fleet is a Workflow's target nodes and what they hold. It is read-only, so
-// that one can serve every Workflow with the same target.
-type Fleet struct {
-	*fleet.Selection
-	// Findings are about the choice of nodes.
-	Findings []finding.Finding
-	// SlicesErr is why the ResourceSlices are not known, where asking again may help.
-	SlicesErr error
-	// MadeUp says that the nodes only stand for a platform and an architecture.
-	MadeUp bool
+type object = map[string]any
 
-	byGPUs map[int64][]*corev1.Node // 0 is unknown
+// Cluster is what fit asks. A call may answer answer.ErrNotChecked.
+type Cluster interface {
+	run.Reader
+	run.Lister
+	// NUMA returns what is known about alignment, which may be nothing.
+	NUMA(ctx context.Context) NUMA
+	Occupants(ctx context.Context) (Occupants, error)
+	Devices(ctx context.Context) (Devices, error)
 }
 
-// NewFleet counts the GPUs of the nodes that the run would use.
-func NewFleet(selection *fleet.Selection, inventory fleet.Inventory) *Fleet {
-	f := &Fleet{Selection: selection, Findings: selection.Check(), byGPUs: map[int64][]*corev1.Node{}}
-	dra := inventory.DRAGPUs()
-	for _, node := range selection.Majority {
-		count, _ := GPUs(node, dra)
-		f.byGPUs[count] = append(f.byGPUs[count], node)
-	}
-	return f
+// Input is a run, and where it is sent.
+type Input struct {
+	Run       *run.Run
+	Pods      []Pod
+	Fleet     *Fleet
+	Placement Placement
+	// Started says that the run may have pods already, so that what is in use now tells nothing.
+	Started bool
+	// SizeUnknown says that the number of workers depends on nodes that are not known.
+	SizeUnknown bool
 }
 
-// GPUs returns a node's GPUs and where the count comes from, or 0 and "".
-func GPUs(node *corev1.Node, dra map[string]int) (count int64, source string) {
-	if info, err := devices.ReadNode(node); err == nil && info.Allocatable.GPUs() > 0 {
-		return info.Allocatable.GPUs(), "annotation"
-	}
-	if allocatable := node.Status.Allocatable[devices.ResourceGPU]; allocatable.Value() > 0 {
-		return allocatable.Value(), "allocatable"
-	}
-	if dra[node.Name] > 0 {
-		return int64(dra[node.Name]), "dra"
-	}
-	return 0, ""
+// Pod stands for the pods of one replicated job.
+type Pod struct {
+	*run.Pod
+	// Admitted is the pod as admission leaves it, with its requests defaulted.
+	Admitted *corev1.Pod
+	Source   Source
+	// Refused says that the API server has given its own reason to refuse it.
+	Refused bool
 }
 
-// Check judges those pods of a run that must go on these nodes.
-func (f *Fleet) Check(r *run.Run, pods []*run.Pod, numa NUMA) []finding.Finding {
-	if len(f.Majority) == 0 || f.MadeUp {
-		return nil // workflow.no-nodes says so, or nothing is known
-	}
-	var found []finding.Finding
-	suitable, limit := len(f.Majority), ""
-	for _, pod := range pods {
-		found = append(found, numa.checkScheduler(pod)...)
-		need := gpusOf(pod, r.Dependencies)
-		nodes := f.withGPUs(need.count)
-		if nodes.len() == 0 {
-			found = append(found, finding.New(finding.FitGPUs, need.path, "a pod of job %s asks for %d GPUs, and the target nodes have %s; ask for fewer, or target larger nodes",
-				finding.Quote(pod.Job), need.count, f.describeGPUs()))
-			suitable = -1
-			continue
-		}
-		aligned, faults := numa.check(pod, nodes)
-		found = append(found, faults...)
-		switch {
-		case aligned == 0:
-			suitable = -1
-		case pod.Trains && aligned < suitable && aligned < nodes.len():
-			suitable, limit = aligned, " with a NUMA zone that can hold the pod"
-		case pod.Trains && aligned < suitable:
-			suitable, limit = aligned, fmt.Sprintf(" with %d GPUs (they have %s)", need.count, f.describeGPUs())
-		}
-	}
-	size := fieldpath.At[int64](r.Spec, "trainer", "numNodes")
-	if suitable >= 0 && size > int64(suitable) {
-		found = append(found, finding.New(finding.FitNodeCount, r.Path.Child("trainer", "numNodes"),
-			"is %d, and the target has %s%s; lower it, or add nodes before the run starts", size, plural(suitable, "node"), limit))
-	}
-	return found
+// Source says how well Admitted is known.
+type Source int
+
+// The sources.
+const (
+	// DryRun is the API server's own answer.
+	DryRun Source = iota
+	// Derived lacks what webhooks and optional plugins add, such as tolerations for extended resources.
+	Derived
+	// Partial also lacks its runtime or its RuntimeClass, and so may have any toleration.
+	Partial
+)
+
+// Placement is how the run's creator steers it to the target nodes.
+type Placement struct {
+	// Groups are the nodes of each job. Pinned says that a job has one worker for each, and may use no others.
+	Groups [][]*corev1.Node
+	Pinned bool
+	// Jobs are the replicated jobs whose required node affinity becomes Terms. Each node of a group meets those.
+	Jobs  []string
+	Terms []corev1.NodeSelectorRequirement
+	// SetsTolerations says that their tolerations are replaced too.
+	SetsTolerations bool
+	// Path is the place in the manifest of the target.
+	Path *field.Path
 }
 
-// groups is a set of nodes that is cheap to make, however many there are.
-type groups [][]*corev1.Node
-
-func (g groups) len() (n int) {
-	for _, nodes := range g {
-		n += len(nodes)
-	}
-	return n
+// checker is one call of [Check].
+type checker struct {
+	Input
+	run.Report
+	ctx     context.Context
+	cluster Cluster
+	// occupants is nil where what is in use is not judged.
+	occupants Occupants
 }
 
-func (f *Fleet) withGPUs(need int64) (nodes groups) {
-	for _, count := range slices.Sorted(maps.Keys(f.byGPUs)) {
-		if count == 0 || count >= need {
-			nodes = append(nodes, f.byGPUs[count])
-		}
+// Check follows the run in the order in which it would be stopped.
+func Check(ctx context.Context, cluster Cluster, in Input) run.Report {
+	c := &checker{Input: in, ctx: ctx, cluster: cluster}
+	numa := cluster.NUMA(ctx)
+	c.checkSchedulers(numa)
+	c.checkKAIQueue()
+	flavors := c.checkKueue()
+	c.checkQuotas()
+	c.checkComputeDomains()
+	if len(c.Placement.Groups) > 0 && !c.Fleet.MadeUp {
+		c.checkNodes(flavors, numa)
 	}
-	return nodes
+	return c.Report
 }
 
-func (f *Fleet) describeGPUs() string {
-	var parts []string
-	for _, count := range slices.Backward(slices.Sorted(maps.Keys(f.byGPUs))) {
-		if count > 0 {
-			parts = append(parts, fmt.Sprintf("%d on %s", count, plural(len(f.byGPUs[count]), "node")))
-		}
+// read decodes an object into a typed view. It returns nil, NotFound, or an error that it has noted.
+func (c *checker) read(kind schema.GroupKind, name string, path *field.Path, into any) error {
+	fields, err := c.cluster.Get(c.ctx, kind, c.Run.Namespace, name)
+	if err == nil {
+		err = run.Decode(fields, into)
 	}
-	return strings.Join(parts, ", ")
+	c.NoteUnanswered(kind.Kind+"/"+name, path, err)
+	return err
 }
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+// nearest returns a hint at an object of a kind whose name is like one that is missing.
+func (c *checker) nearest(kind schema.GroupKind, name, otherwise string) string {
+	objects, _ := c.cluster.List(c.ctx, kind, c.Run.Namespace) // the hint can do without
+	return finding.Hint(name, run.Names(objects), otherwise)
 }
+
+// locate returns the place in the manifest of a field of a pod.
+func locate(pod *run.Pod, podField string) *field.Path {
+	path, _ := pod.Locate(podField)
+	return path
+}
+
+func (c *checker) sizePath() *field.Path { return c.Run.Path.Child("trainer", "numNodes") }

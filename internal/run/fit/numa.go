@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -20,8 +20,8 @@ type NUMA struct {
 	Scheduler  *Scheduler
 }
 
-// misfit says who would refuse a pod on a node, and for which demand.
-type misfit struct {
+// misalignment says who would refuse a pod on a node, and for which demand.
+type misalignment struct {
 	judge  string
 	demand *demand
 	node   string
@@ -29,24 +29,46 @@ type misfit struct {
 }
 
 // verdict has never for a node that cannot hold the pod, and now for one that has no room at present.
-type verdict struct{ never, now *misfit }
+type verdict struct{ never, now *misalignment }
+
+// checkAlignment judges the pods that must go on the target's nodes.
+func (c *checker) checkAlignment(applicants []*applicant, numa NUMA) (found []finding.Finding) {
+	if len(numa.Topologies) == 0 {
+		return nil
+	}
+	nodes := sets.New(slices.Concat(c.Placement.Groups...)...).UnsortedList()
+	slices.SortFunc(nodes, func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) })
+	for _, a := range applicants {
+		if !a.confined && !a.Trains {
+			continue
+		}
+		aligned, faults := numa.check(a.Pod, nodes)
+		found = append(found, faults...)
+		switch {
+		case aligned == 0 || aligned == len(nodes) || !a.Trains:
+		case aligned < a.Parallelism:
+			found = append(found, finding.New(finding.FitNodeCount, c.sizePath(),
+				"is %d, and the target has %s with a NUMA zone that can hold the pod; lower it, or add nodes before the run starts", a.Parallelism, Plural(aligned, "node")))
+		case c.Placement.Pinned:
+			found = append(found, finding.New(finding.FitNodeCount, c.Placement.Path,
+				"each of its %d nodes gets a job, and only %d have a NUMA zone that can hold the pod; target only those", len(nodes), aligned))
+		}
+	}
+	return found
+}
 
 // check returns how many of the nodes could hold the pod, counting those that are not known.
-func (n NUMA) check(pod *run.Pod, nodes groups) (aligned int, found []finding.Finding) {
-	if len(n.Topologies) == 0 {
-		return nodes.len(), nil
-	}
-	defaulted := withRequests(pod.Spec)
+func (n NUMA) check(pod Pod, nodes []*corev1.Node) (aligned int, found []finding.Finding) {
 	var free int
-	var never, now *misfit
+	var never, now *misalignment
 	verdicts := map[string]verdict{}
-	for _, node := range slices.Concat(nodes...) {
+	for _, node := range nodes {
 		var v verdict
 		if t := n.Topologies[node.Name]; t.aligns() {
 			var known bool
 			v, known = verdicts[t.key]
 			if !known {
-				v = judge(defaulted, node.Name, t, n.Scheduler.schedules(pod.Spec.SchedulerName))
+				v = judge(pod.Admitted, node.Name, t, n.Scheduler.schedules(pod.Spec.SchedulerName))
 				verdicts[t.key] = v
 			}
 		}
@@ -61,9 +83,9 @@ func (n NUMA) check(pod *run.Pod, nodes groups) (aligned int, found []finding.Fi
 	}
 	switch {
 	case aligned == 0:
-		return 0, never.report(finding.FitNUMA, pod, "no NUMA zone of a target node could ever hold", "ask for less, or split the pod's work")
+		return 0, never.report(finding.FitNUMA, pod.Pod, "no NUMA zone of a target node could ever hold", "ask for less, or split the pod's work")
 	case free == 0:
-		return aligned, now.report(finding.FitBusy, pod, "no NUMA zone of a target node has room at present for", "wait for other pods to end")
+		return aligned, now.report(finding.FitBusy, pod.Pod, "no NUMA zone of a target node has room at present for", "wait for other pods to end")
 	}
 	return aligned, nil
 }
@@ -71,10 +93,10 @@ func (n NUMA) check(pod *run.Pod, nodes groups) (aligned int, found []finding.Fi
 func judge(pod *corev1.Pod, node string, t *Topology, numaScheduler bool) (v verdict) {
 	ask := func(judge string, demands []demand) {
 		if d := neverFits(demands, t.allocatable); d != nil {
-			v.never = &misfit{judge: judge, demand: d, node: node, zones: t.allocatable}
+			v.never = &misalignment{judge: judge, demand: d, node: node, zones: t.allocatable}
 		}
 		if d := placeInOrder(demands, t.available); d != nil {
-			v.now = &misfit{judge: judge, demand: d, node: node, zones: t.available}
+			v.now = &misalignment{judge: judge, demand: d, node: node, zones: t.available}
 		}
 	}
 	ask("the kubelet would reject it with TopologyAffinityError", kubeletDemands(pod, t))
@@ -84,7 +106,7 @@ func judge(pod *corev1.Pod, node string, t *Topology, numaScheduler bool) (v ver
 	return v
 }
 
-func (m *misfit) report(rule finding.Rule, pod *run.Pod, problem, fix string) []finding.Finding {
+func (m *misalignment) report(rule finding.Rule, pod *run.Pod, problem, fix string) []finding.Finding {
 	names := slices.Sorted(maps.Keys(m.demand.needs))
 	// Name the resources that no zone has enough of, or all where it is their combination.
 	scarce := slices.DeleteFunc(slices.Clone(names), func(name corev1.ResourceName) bool {
@@ -103,11 +125,4 @@ func (m *misfit) report(rule finding.Rule, pod *run.Pod, problem, fix string) []
 	}
 	return []finding.Finding{finding.New(rule, largestRequest(pod, names[0]), "%s the %s of job %s (%s on %s), so %s; %s",
 		problem, m.demand.what, finding.Quote(pod.Job), strings.Join(parts, ", "), finding.Quote(m.node), m.judge, fix)}
-}
-
-func format(name corev1.ResourceName, thousandths int64) string {
-	if name != corev1.ResourceCPU && isCore(name) {
-		return resource.NewQuantity(thousandths/1000, resource.BinarySI).String()
-	}
-	return resource.NewMilliQuantity(thousandths, resource.DecimalSI).String()
 }

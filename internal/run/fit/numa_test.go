@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/gantry-admission/gantry/internal/run"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
 
@@ -22,7 +23,7 @@ func twoZones(t *testing.T, scope string, cpus, gpus [2]int) *Topology {
 func podOf(t *testing.T, spec string) *corev1.Pod {
 	var parsed corev1.PodSpec
 	NoError(t, yaml.UnmarshalStrict([]byte(spec), &parsed))
-	return withRequests(parsed)
+	return run.WithRequests(&corev1.Pod{Spec: parsed})
 }
 
 func limits(amounts string) string { return "{resources: {limits: {" + amounts + "}}}" }

@@ -4,12 +4,15 @@ package fit
 
 import (
 	"cmp"
+	"errors"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/api/numascheduler"
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -63,19 +66,44 @@ func (s *Scheduler) schedules(name string) bool {
 	return name == s.Name
 }
 
-// NotChecked names what goes unjudged where the NUMA scheduler's state is not known.
-func (n NUMA) NotChecked(pods []*run.Pod) []string {
-	for _, pod := range pods {
-		if n.Scheduler == nil && n.Scheduler.schedules(pod.Spec.SchedulerName) {
-			return []string{"whether the NUMA scheduler is available"}
+// wellKnown has for each scheduler a kind that it cannot run without. No API lists
+// schedulers, and any other name may be a profile of kube-scheduler.
+var wellKnown = map[string]schema.GroupKind{
+	kaiScheduler:                  kaiQueueKind,
+	"runai-scheduler":             kaiQueueKind,
+	"volcano":                     {Group: "scheduling.volcano.sh", Kind: "PodGroup"},
+	"scheduler-plugins-scheduler": {Group: "scheduling.x-k8s.io", Kind: "PodGroup"},
+}
+
+func (c *checker) checkSchedulers(numa NUMA) {
+	for _, pod := range c.Pods {
+		name := pod.Spec.SchedulerName
+		if kind, isKnown := wellKnown[name]; isKnown && !c.serves(kind) {
+			c.Add(finding.New(finding.FitScheduler, locate(pod.Pod, "spec.schedulerName"),
+				"the scheduler %s is not installed (the cluster does not serve %s), so the pods would stay Pending; install it, or remove the name", finding.Quote(name), kind))
 		}
+		if numa.Scheduler == nil && numa.Scheduler.schedules(name) {
+			c.NotChecked = append(c.NotChecked, "whether the NUMA scheduler is available")
+		}
+		c.Add(numa.checkScheduler(pod.Pod)...)
 	}
-	return nil
+	if kind, path, makesOne := c.Run.PodGroupKind(); makesOne && !c.serves(kind) {
+		c.Add(finding.New(finding.FitScheduler, path, "needs a %s, which the cluster does not serve, so Trainer creates nothing; install that scheduler, or remove the policy", kind))
+	}
+}
+
+// serves is true where that is not known. No object has the empty name, so this takes no call.
+func (c *checker) serves(kind schema.GroupKind) bool {
+	_, err := c.cluster.Get(c.ctx, kind, c.Run.Namespace, "")
+	if errors.Is(err, answer.ErrNotChecked) {
+		c.NotChecked = append(c.NotChecked, "whether the pods' scheduler is installed")
+	}
+	return !errors.Is(err, answer.ErrNoKind)
 }
 
 func (n NUMA) checkScheduler(pod *run.Pod) []finding.Finding {
 	name := pod.Spec.SchedulerName
-	path, _ := pod.Locate("spec.schedulerName")
+	path := locate(pod, "spec.schedulerName")
 	switch s := n.Scheduler; {
 	case s == nil:
 	case name == s.Name && s.Problem != "":

@@ -21,9 +21,6 @@ const (
 	maxZoneID            = 63
 )
 
-// amounts are in thousandths, so that fractional CPUs are exact.
-type amounts map[corev1.ResourceName]int64
-
 // Topology is a node's NUMA zones, in the order of their IDs.
 type Topology struct {
 	Policy, Scope          string

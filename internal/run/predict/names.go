@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"hash/fnv"
 	"strings"
-
-	"github.com/gantry-admission/gantry/internal/api/nvcre"
 )
 
 // The lengths to which the controller cuts names.
@@ -15,18 +13,19 @@ const (
 	maxTrainJobName = 44
 )
 
+const firstGroup = "group-0"
+
 // names gives the names of the first job's objects.
 type names struct {
 	workflow string
 	run      string // "job" where there is only one
 }
 
-func newNames(workflow string, orchestration nvcre.Orchestration, size, nodes int) names {
-	oneGroup := orchestration.Placement == nvcre.Unpinned || size < 1 || nodes <= size
-	if oneGroup && orchestration.Iterations <= 1 {
+func newNames(workflow string, iterations, groups int) names {
+	if groups <= 1 && iterations <= 1 {
 		return names{workflow: workflow, run: "job"}
 	}
-	return names{workflow: workflow, run: "group-0-iter-1"}
+	return names{workflow: workflow, run: firstGroup + "-iter-1"}
 }
 
 func (n names) job() string { return shorten(n.workflow+"-"+n.run, maxJobName) }

@@ -14,18 +14,16 @@ import (
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/run"
+	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
-const patchManager = nvcre.Group + "/controller"
+const (
+	patchManager = nvcre.Group + "/controller"
+	workerJob    = "node"
+)
 
 var patchedJobsPath = []string{"trainingRuntimeSpec", "template", "spec", "replicatedJobs"}
-
-// PlacedPods returns those pods of a Workflow's run that the controller confines to the target nodes.
-func PlacedPods(r *run.Run) []*run.Pod {
-	placed := placedJobs(r.Spec)
-	return slices.DeleteFunc(slices.Clone(r.Pods), func(pod *run.Pod) bool { return !pod.Trains && !slices.Contains(placed, pod.Job) })
-}
 
 // placedJobs names the replicated jobs that the controller confines to the
 // target nodes: those in any runtime patch, or else "node".
@@ -41,7 +39,7 @@ func placedJobs(trainJob map[string]any) []string {
 		}
 	}
 	if jobs == nil {
-		return []string{"node"}
+		return []string{workerJob}
 	}
 	return jobs
 }
@@ -49,29 +47,47 @@ func placedJobs(trainJob map[string]any) []string {
 // maxPlacedJobs is one more than Trainer allows in a patch, which the dry-run then reports.
 const maxPlacedJobs = 101
 
-func place(trainJob object, orchestration nvcre.Orchestration, size int, nodes *fleet.Selection) {
-	jobs := placedJobs(trainJob)
-	terms := affinity(orchestration, size, nodes)
-	tolerated := tolerations(orchestration, slices.Contains(jobs, "launcher"))
-	if len(terms) == 0 && len(tolerated) == 0 {
-		return
+// place adds the controller's patch to a TrainJob's spec, and says what it has done.
+func place(trainJob object, orchestration nvcre.Orchestration, nodes Nodes, selection *fleet.Selection, jobName string) fit.Placement {
+	placement := fit.Placement{Pinned: orchestration.Placement != nvcre.Unpinned, Groups: nodes.Groups, Jobs: placedJobs(trainJob)}
+	hostnames := ptr.Deref(orchestration.Target, nvcre.Target{}).NodeNames
+	if placement.Pinned {
+		hostnames = nodes.firstGroupNames()
 	}
+	placement.Terms = affinity(orchestration, hostnames, selection)
+	tolerated := tolerations(orchestration, slices.Contains(placement.Jobs, "launcher"))
+	placement.SetsTolerations = len(tolerated) > 0
+
 	patch := item(trainJob, "manager", patchManager, "runtimePatches")
 	required := toJSON(&corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
-		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: terms}},
+		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: placement.Terms}},
 	}})
-	for _, name := range jobs {
-		pod := child(item(patch, "name", name, patchedJobsPath...), "template", "spec", "template", "spec")
-		if len(terms) > 0 {
-			child(pod, "affinity")["nodeAffinity"] = required
+	for _, name := range placement.Jobs {
+		template := run.Child(item(patch, "name", name, patchedJobsPath...), "template", "spec", "template")
+		if name == workerJob {
+			run.Child(template, "metadata", "labels")[labelJob] = jobName
+		}
+		pod := run.Child(template, "spec")
+		if len(placement.Terms) > 0 {
+			run.Child(pod, "affinity")["nodeAffinity"] = required
 		}
 		for _, toleration := range tolerated {
 			pod["tolerations"] = append(fieldpath.At[[]any](pod, "tolerations"), toJSON(&toleration))
 		}
 	}
+	return placement
 }
 
-func affinity(orchestration nvcre.Orchestration, size int, nodes *fleet.Selection) []corev1.NodeSelectorRequirement {
+func (n Nodes) firstGroupNames() (names []string) {
+	for _, group := range n.Groups[:min(1, len(n.Groups))] {
+		for _, node := range group {
+			names = append(names, node.Name)
+		}
+	}
+	return names
+}
+
+func affinity(orchestration nvcre.Orchestration, hostnames []string, nodes *fleet.Selection) []corev1.NodeSelectorRequirement {
 	target := ptr.Deref(orchestration.Target, nvcre.Target{})
 	var terms []corev1.NodeSelectorRequirement
 	add := func(term corev1.NodeSelectorRequirement) {
@@ -85,16 +101,6 @@ func affinity(orchestration nvcre.Orchestration, size int, nodes *fleet.Selectio
 		}
 	}
 
-	hostnames := target.NodeNames
-	if orchestration.Placement != nvcre.Unpinned {
-		hostnames = nil
-		for _, node := range nodes.Majority {
-			hostnames = append(hostnames, node.Name)
-			if len(hostnames) == size {
-				break
-			}
-		}
-	}
 	in(corev1.LabelHostname, hostnames...)
 	for _, key := range slices.Sorted(maps.Keys(target.NodeSelector)) {
 		in(key, target.NodeSelector[key])
@@ -146,19 +152,8 @@ func item(parent object, key, value string, list ...string) object {
 		}
 	}
 	added := object{key: value}
-	child(parent, list[:len(list)-1]...)[list[len(list)-1]] = append(items, added)
+	run.Child(parent, list[:len(list)-1]...)[list[len(list)-1]] = append(items, added)
 	return added
-}
-
-// child returns the object at a path, which it makes if it is not there.
-func child(parent object, path ...string) object {
-	for _, key := range path {
-		if fieldpath.At[object](parent, key) == nil {
-			parent[key] = object{}
-		}
-		parent = parent[key].(object)
-	}
-	return parent
 }
 
 func toJSON(typed any) object {

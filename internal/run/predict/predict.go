@@ -4,24 +4,29 @@ package predict
 
 import (
 	"maps"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/api/trainer"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/run"
+	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
 type object = map[string]any
 
 const (
-	labelWorkflow = nvcre.Group + "/workflow"
-	annotationUID = nvcre.Group + "/workflow-uid"
-	// anyUID stands for the Workflow's, which differs between a dry-run and the
-	// apply after it and would keep the two from sharing results.
-	anyUID = "00000000-0000-0000-0000-000000000000"
+	labelManagedBy       = "app.kubernetes.io/managed-by"
+	labelWorkflow        = nvcre.Group + "/workflow"
+	labelGroup           = nvcre.Group + "/group"
+	labelJob             = nvcre.Group + "/job"
+	annotationUID        = nvcre.Group + "/workflow-uid"
+	annotationGroupNodes = nvcre.Group + "/group-nodes"
 )
 
 // Workflow is a resolved Workflow and its nodes.
@@ -38,6 +43,13 @@ type Objects struct {
 	Job          *unstructured.Unstructured
 	// TrainJob is nil for a workload of another kind.
 	TrainJob *unstructured.Unstructured
+
+	Nodes     Nodes
+	Placement fit.Placement
+	// SizedByNodes says that a job is as large as its group, whatever numNodes says.
+	SizedByNodes bool
+	// Written has each text that got the job's suffix, by what it has become.
+	Written map[string]string
 }
 
 // Objects returns new objects, which share nothing with the spec.
@@ -58,41 +70,50 @@ func (w Workflow) Objects() Objects {
 
 	trainJob := nvcre.TrainJobOf(spec)
 	size := int(fieldpath.At[int64](trainJob, "trainer", "numNodes"))
-	names := newNames(w.Name, orchestration, size, len(w.Nodes.Majority))
-	renameJobScoped(job, dependencies, names)
+	objects := Objects{Nodes: chooseNodes(w.Spec, orchestration, size, w.Nodes.Majority)}
+	names := newNames(w.Name, orchestration.Iterations, len(objects.Nodes.Groups))
+	objects.Written = renameJobScoped(job, dependencies, names)
 	if trainJob != nil {
-		place(trainJob, orchestration, size, w.Nodes)
+		objects.Placement = place(trainJob, orchestration, objects.Nodes, w.Nodes, names.job())
+	}
+	objects.SizedByNodes = objects.Placement.Pinned && (size < 1 || ptr.Deref(orchestration.Topology, nvcre.Topology{}).StrictDomain)
+	if objects.SizedByNodes {
+		run.Child(trainJob, "trainer")["numNodes"] = int64(max(1, len(objects.Nodes.firstGroupNames())))
 	}
 	monitor(job, orchestration)
 	inheritThresholds(job, spec)
 
-	objects := Objects{Job: w.own(object{
-		"apiVersion": nvcre.APIVersion, "kind": "Job", "spec": job, "metadata": fieldpath.At[object](spec, "jobTemplate", "metadata"),
-	})}
-	objects.Job.SetName(names.job())
+	workflow := shorten(w.Name, maxName) // a longer one is reported by itself
 	for _, dependency := range dependencies {
-		owned := w.own(dependency)
-		_ = unstructured.SetNestedField(owned.Object, anyUID, "metadata", "annotations", annotationUID) // the dry-run reports malformed metadata
-		objects.Dependencies = append(objects.Dependencies, owned)
+		objects.Dependencies = append(objects.Dependencies, w.own(dependency, object{labelWorkflow: workflow}, object{annotationUID: run.AnyUID}))
 	}
+	annotations := object{}
+	if objects.Placement.Pinned {
+		annotations[annotationGroupNodes] = strings.Join(objects.Nodes.firstGroupNames(), ",")
+	}
+	objects.Job = w.own(
+		object{"apiVersion": nvcre.APIVersion, "kind": "Job", "spec": job, "metadata": fieldpath.At[object](spec, "jobTemplate", "metadata")},
+		object{labelManagedBy: "nvcre", labelWorkflow: workflow, labelGroup: firstGroup}, annotations)
+	objects.Job.SetName(names.job())
 	if trainJob != nil {
-		objects.TrainJob = w.own(runtime.DeepCopyJSON(object{
-			"apiVersion": trainer.APIVersion, "kind": "TrainJob", "spec": trainJob, "metadata": fieldpath.At[object](job, "workloadMetadata"),
-		}))
+		objects.TrainJob = w.own(
+			runtime.DeepCopyJSON(object{"apiVersion": trainer.APIVersion, "kind": "TrainJob", "spec": trainJob, "metadata": fieldpath.At[object](job, "workloadMetadata")}),
+			object{labelManagedBy: "nvcre", labelJob: names.job()}, nil)
 		objects.TrainJob.SetName(names.trainJob())
 	}
 	return objects
 }
 
-// own puts an object in the Workflow's namespace, with the controller's label.
-func (w Workflow) own(fields object) *unstructured.Unstructured {
-	metadata := fieldpath.At[object](fields, "metadata")
-	if metadata == nil {
-		metadata = object{}
-	}
+// own puts an object in the Workflow's namespace, with the controller's labels and annotations.
+func (w Workflow) own(fields, labels, annotations object) *unstructured.Unstructured {
+	metadata := run.Child(fields, "metadata")
 	maps.DeleteFunc(metadata, func(_ string, value any) bool { return value == nil })
-	fields["metadata"], metadata["namespace"] = metadata, w.Namespace
-	_ = unstructured.SetNestedField(fields, shorten(w.Name, maxName), "metadata", "labels", labelWorkflow) // the dry-run reports malformed metadata
+	metadata["namespace"] = w.Namespace
+	for section, added := range map[string]object{"labels": labels, "annotations": annotations} {
+		for key, value := range added {
+			_ = unstructured.SetNestedField(metadata, value, section, key) // the dry-run reports malformed metadata
+		}
+	}
 	return &unstructured.Unstructured{Object: fields}
 }
 
@@ -107,7 +128,10 @@ func monitor(job object, orchestration nvcre.Orchestration) {
 
 func inheritThresholds(job, spec object) {
 	performance := fieldpath.At[object](spec, "validation", "performance")
-	if thresholds := fieldpath.At[object](performance, "thresholds", "thresholds"); performance["enabled"] == true && thresholds != nil && job["thresholds"] == nil {
+	if thresholds := fieldpath.At[object](performance, "thresholds", "thresholds"); len(thresholds) > 0 {
 		job["thresholds"] = thresholds
+	}
+	if timeout := performance["measurementTimeout"]; timeout != nil {
+		job["measurementTimeout"] = timeout
 	}
 }

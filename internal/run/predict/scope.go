@@ -19,8 +19,10 @@ func isNameShaped(text string) bool {
 	return len(text) <= 253 && nameShape.MatchString(text) && strings.ContainsFunc(text, func(r rune) bool { return 'a' <= r && r <= 'z' })
 }
 
-// renameJobScoped gives the job-scoped dependencies their suffix, wherever they are named.
-func renameJobScoped(job object, dependencies []object, n names) {
+// renameJobScoped gives the job-scoped dependencies their suffix, wherever they are
+// named. It returns the texts that it has changed, by what they have become.
+func renameJobScoped(job object, dependencies []object, n names) map[string]string {
+	written := map[string]string{}
 	renamed := sets.New[string]()
 	seen := sets.New[string]()
 	scoped := jobScoped(job, dependencies)
@@ -35,14 +37,16 @@ func renameJobScoped(job object, dependencies []object, n names) {
 	}
 	rename := func(text string) string {
 		if renamed.Has(text) && text != "" {
+			written[n.dependency(text)] = text
 			return n.dependency(text)
 		}
 		return text
 	}
 	rewriteJob(job, rename)
 	for _, d := range scoped {
-		rewrite(d.fields, rename, "schedulerName")
+		rewrite(d.fields, rename, "schedulerName", "deviceClassName", "storageClassName")
 	}
+	return written
 }
 
 type dependency struct {

@@ -1,11 +1,11 @@
 package preflight
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
@@ -18,17 +18,14 @@ import (
 type reading struct {
 	*plan
 	Report
-	// doubts lists what could not be checked, by reason.
-	doubts map[string][]doubt
+	ctx context.Context
+	api API
+	// derived has for each pod the refusals that Gantry has worked out by itself.
+	derived [][]finding.Finding
 }
 
-type doubt struct {
-	what string
-	path *field.Path
-}
-
-func interpret(p *plan) Report {
-	r := &reading{plan: p, doubts: map[string][]doubt{}}
+func interpret(ctx context.Context, api API, p *plan) Report {
+	r := &reading{plan: p, ctx: ctx, api: api}
 	for _, d := range p.dependencies {
 		r.addRow(d, append(r.read(d), r.collision(d)...))
 	}
@@ -41,13 +38,6 @@ func interpret(p *plan) Report {
 		r.readTrainJob(parentFindings)
 	}
 	r.readReferences()
-	for reason, doubts := range r.doubts {
-		names := make([]string, len(doubts))
-		for i, d := range doubts {
-			names[i] = d.what
-		}
-		r.Findings = append(r.Findings, finding.New(finding.PreflightUnverified, doubts[0].path, "could not check %s: %s", finding.List(slices.Compact(names)), reason))
-	}
 	return r.Report
 }
 
@@ -71,29 +61,25 @@ func (r *reading) read(d *dryRun) []finding.Finding {
 	case answer.NotChecked:
 		r.NotChecked = append(r.NotChecked, "dry-runs on an API server")
 	default:
-		r.noteUnanswered(d.resource, d.locate(""), d.err)
+		r.NoteUnanswered(d.resource, d.locate(""), d.err)
 	}
 	for _, warning := range d.warnings {
-		if name, ok := unknownField(warning); ok {
+		name, isUnknown := unknownField(warning)
+		if isUnknown && r.isSuperseded(d, name) {
+			continue
+		}
+		if isUnknown {
 			found = append(found, finding.New(finding.PreflightUnknownField, d.locate(name), "is not a field of a %s in this cluster and would be dropped; remove it, or check its spelling", d.object.GetKind()))
 		} else {
-			found = append(found, advisory(finding.New(finding.PreflightDryRun, d.locate(""), "the API server warns of %s: %s", d.resource, warning)))
+			found = append(found, finding.New(finding.PreflightDryRun, d.locate(""), "the API server warns of %s: %s", d.resource, warning).AsAdvisory())
 		}
 	}
 	return found
 }
 
-func (r *reading) noteUnanswered(what string, path *field.Path, err error) {
-	switch answer.Classify(err) {
-	case answer.Unverified:
-		r.doubt(what, path, answer.Trouble(err))
-	case answer.NotChecked:
-		r.NotChecked = append(r.NotChecked, finding.Printable(what))
-	}
-}
-
-func (r *reading) doubt(what string, path *field.Path, reason string) {
-	r.doubts[reason] = append(r.doubts[reason], doubt{what: what, path: path})
+// isSuperseded knows the one field that Trainer 2.2 dropped in favour of the TrainJob's, and that many runtimes still have.
+func (r *reading) isSuperseded(d *dryRun, unknownField string) bool {
+	return d == r.ownRuntime && unknownField == "spec.mlPolicy.torch.numProcPerNode" && fieldpath.At[any](r.run.Spec, "trainer", "numProcPerNode") != nil
 }
 
 func (r *reading) collision(d *dryRun) []finding.Finding {
@@ -108,7 +94,7 @@ func (r *reading) collision(d *dryRun) []finding.Finding {
 // addRow reports the findings, except those that an earlier row has for the same field.
 func (r *reading) addRow(d *dryRun, found []finding.Finding) {
 	var errs, warnings []string
-	earlier := r.Findings
+	r.Add(found...)
 	for _, f := range found {
 		text := strings.TrimPrefix(f.Message, "the API server refuses "+d.resource+": ")
 		if f.Path != d.locate("").String() {
@@ -118,9 +104,6 @@ func (r *reading) addRow(d *dryRun, found []finding.Finding) {
 			errs = append(errs, text)
 		} else {
 			warnings = append(warnings, text)
-		}
-		if !slices.ContainsFunc(earlier, func(e finding.Finding) bool { return e.Rule == f.Rule && e.Path == f.Path && e.Advisory == f.Advisory }) {
-			r.Findings = append(r.Findings, f)
 		}
 	}
 	if answer.Classify(d.err) == answer.Unverified && len(found) == 0 {
@@ -133,17 +116,6 @@ func invalidates(f finding.Finding) bool {
 	return !f.Advisory && !slices.Contains([]finding.Rule{finding.PreflightUnknownField, finding.PreflightCollision, finding.PreflightRuntimePending}, f.Rule)
 }
 
-func (r *reading) readReferences() {
-	for _, l := range r.references {
-		what := l.kind.Kind + "/" + l.name
-		if apierrors.IsNotFound(l.err) {
-			r.Findings = append(r.Findings, finding.New(finding.PreflightReference, l.path, "there is no %s %s; create it, or name one that exists", l.kind.Kind, finding.Quote(l.name)))
-		} else {
-			r.noteUnanswered(what, l.path, l.err)
-		}
-	}
-}
-
 // hasFault reports whether something that denies was found at or below a path.
 func hasFault(found []finding.Finding, path *field.Path) bool {
 	return slices.ContainsFunc(found, func(f finding.Finding) bool { return invalidates(f) && fieldpath.Within(f.Path, path.String()) })
@@ -153,9 +125,4 @@ func unknownField(warning string) (string, bool) {
 	quoted, ok := strings.CutPrefix(warning, "unknown field ")
 	name, err := strconv.Unquote(quoted)
 	return name, ok && err == nil
-}
-
-func advisory(f finding.Finding) finding.Finding {
-	f.Advisory = true
-	return f
 }

@@ -28,20 +28,17 @@ type dryRun struct {
 	err      error
 }
 
-// lookup is one object to read, and then the answer.
-type lookup struct {
-	Reference
-	err error
-}
-
 type plan struct {
 	in           Input
 	run          *run.Run
 	dependencies []*dryRun
 	parent       *dryRun
 	trainJob     *dryRun
-	pods         []*dryRun
-	references   []*lookup
+	// chain is nil where the pods are not known, or run elsewhere.
+	chain      *chain
+	references []*lookup
+	// unread is one of the references that are past the limit.
+	unread *Reference
 	// ownRuntime is the runtime's dry-run, where that is a dependency.
 	ownRuntime *dryRun
 }
@@ -69,12 +66,6 @@ func newPlan(in Input) *plan {
 	return p
 }
 
-func (p *plan) planLookups(references []Reference) {
-	for _, reference := range references {
-		p.references = append(p.references, &lookup{Reference: reference})
-	}
-}
-
 // planDependency withholds what is out of scope, whatever the policy's actions
 // say: Gantry's account must not be usable to probe other kinds or namespaces.
 func (p *plan) planDependency(i int, dependency Dependency) *dryRun {
@@ -92,15 +83,11 @@ func (p *plan) planDependency(i int, dependency Dependency) *dryRun {
 }
 
 func (p *plan) planPods() {
-	if p.run.Runtime.Object == nil {
+	if p.run.Runtime.Object == nil || p.run.Unreadable != nil || !p.run.RunsHere() {
 		return
 	}
+	p.chain = newChain(p.run)
 	for _, pod := range p.run.Pods {
-		// The name is the same for all, so that equal pods share one answer.
-		p.pods = append(p.pods, &dryRun{object: &unstructured.Unstructured{Object: object{
-			"apiVersion": "v1", "kind": "PodTemplate", "template": pod.Template,
-			"metadata": object{"namespace": p.in.Namespace, "name": "gantry-preflight"},
-		}}})
 		p.planLookups(podReferences(pod))
 	}
 }
@@ -109,7 +96,7 @@ func (p *plan) planPods() {
 func under(root *field.Path, objectRoot string) func(string) *field.Path {
 	return func(objectField string) *field.Path {
 		switch {
-		case objectField == "" || objectField == "<nil>":
+		case objectField == "":
 			return root
 		case objectRoot == "":
 			return root.Child(objectField)

@@ -1,8 +1,7 @@
 // Package preflight asks the API server whether it would accept a run, and all
 // that is created for it. It stores nothing.
 //
-// Planning the calls and interpreting their answers are pure. Only send.go
-// talks to a cluster.
+// It plans its calls, makes them together, and then interprets their answers.
 package preflight
 
 import (
@@ -13,16 +12,19 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/run"
-	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/internal/run/fit"
 )
 
 type object = map[string]any
 
-// API is what pre-flight needs of a cluster. Both calls end when the context does.
+// API is what pre-flight needs of a cluster. Every call ends when the context does.
 type API interface {
 	// DryRun returns the warnings and the error of a create that stores nothing.
 	DryRun(ctx context.Context, object *unstructured.Unstructured) (warnings []string, err error)
+	// Admit is such a create too, and returns the object as it would have been stored.
+	Admit(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error)
 	run.Reader
+	run.Lister
 }
 
 // Input is what will be created, as its creator will send it.
@@ -41,6 +43,8 @@ type Input struct {
 	ExtraKinds []schema.GroupKind
 	// Creating is false where the dependencies may exist already.
 	Creating bool
+	// Started says that the run may have objects already, which count against its quotas.
+	Started bool
 }
 
 // Dependency is one as it is written, and as it is sent.
@@ -65,16 +69,18 @@ type Row struct {
 
 // Report is what pre-flight found.
 type Report struct {
+	run.Report
 	// Rows has the dependencies, the parent and the TrainJob, in that order.
-	Rows     []Row
-	Findings []finding.Finding
-	// NotChecked says what the API declined to look at.
-	NotChecked []string
+	Rows []Row
+	// Pods has one for each of the run's.
+	Pods []fit.Pod
+	// Created are the JobSet, and the first Job and pod of each replicated job, as far as they were admitted.
+	Created []*unstructured.Unstructured
 }
 
 // Check runs the whole pre-flight, and returns by the context's deadline.
 func Check(ctx context.Context, api API, in Input) Report {
 	p := newPlan(in)
 	ask(ctx, api, p)
-	return interpret(p)
+	return interpret(ctx, api, p)
 }

@@ -2,6 +2,7 @@ package preflight_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -36,6 +37,15 @@ func (s *scripted) DryRun(_ context.Context, object *unstructured.Unstructured) 
 	return nil, s.refusals[object.GetKind()]
 }
 
+func (s *scripted) Admit(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	_, err := s.DryRun(ctx, object)
+	return object, err
+}
+
+func (*scripted) List(context.Context, schema.GroupKind, string) ([]map[string]any, error) {
+	return nil, nil
+}
+
 func (s *scripted) Get(_ context.Context, kind schema.GroupKind, _, name string) (map[string]any, error) {
 	if object := s.stored[kind.Kind]; object != nil {
 		return object, nil
@@ -49,7 +59,7 @@ func plainTrainJob(t *testing.T, api preflight.API, beside ...map[string]any) pr
 	trainJob := Object(t, "{kind: TrainJob, metadata: {name: demo}}")
 	trainJob["spec"] = spec
 	in := preflight.Input{Namespace: "team", TrainJob: &unstructured.Unstructured{Object: trainJob}}
-	written := run.Written{Namespace: "team", Spec: spec, Path: field.NewPath("spec")}
+	written := run.Written{Namespace: "team", Name: "demo", Spec: spec, Path: field.NewPath("spec")}
 	for i, object := range beside {
 		dependency := run.Dependency{Object: object, Path: field.NewPath("beside").Index(i)}
 		written.Dependencies = append(written.Dependencies, dependency)
@@ -67,6 +77,9 @@ func TestATrainJobOnARuntimeOfTheCluster(t *testing.T) {
 	invalid := func(path string) error {
 		return apierrors.NewInvalid(schema.GroupKind{}, "", field.ErrorList{field.Required(field.NewPath(path), "")})
 	}
+	forbidsPod := func(why string) map[string]error {
+		return map[string]error{"Pod": apierrors.NewForbidden(schema.GroupResource{Resource: "pods"}, "p", errors.New(why))}
+	}
 	for name, c := range map[string]struct {
 		runtime  map[string]any
 		refusals map[string]error
@@ -79,17 +92,28 @@ func TestATrainJobOnARuntimeOfTheCluster(t *testing.T) {
 			want: []string{"preflight.dry-run spec.trainer.numNodes"},
 		},
 		"its pod is refused": {
-			runtime: runtimeWith(t), refusals: map[string]error{"PodTemplate": invalid("template.spec.containers[0].image")},
+			runtime: runtimeWith(t), refusals: map[string]error{"Job": invalid("spec.template.spec.containers[0].image")},
 			want: []string{"preflight.pod spec.trainer.image"},
 		},
-		"its pod names a class that is missing": {
-			runtime: runtimeWith(t, "$pod.priorityClassName: gone"),
+		"its JobSet is refused": {
+			runtime: runtimeWith(t), refusals: map[string]error{"JobSet": invalid("spec.network")},
+			want: []string{"preflight.jobset spec.runtimeRef"},
+		},
+		"the namespace refuses its pod":      {runtime: runtimeWith(t), refusals: forbidsPod("violates PodSecurity"), want: []string{"preflight.admission spec.runtimeRef"}},
+		"a new namespace has no account yet": {runtime: runtimeWith(t), refusals: forbidsPod(`error looking up service account team/default: serviceaccount "default" not found`)},
+		"a quota is left to fit":             {runtime: runtimeWith(t), refusals: forbidsPod("exceeded quota: gpus")},
+		"OpenShift goes by who asks": {
+			runtime: runtimeWith(t), refusals: forbidsPod("unable to validate against any security context constraint"),
+			want: []string{"preflight.unverified spec.runtimeRef"},
+		},
+		"its pod names a ConfigMap that is missing": {
+			runtime: runtimeWith(t, "$pod.volumes: [{name: v, configMap: {name: gone}}]"),
 			want:    []string{"preflight.reference spec.runtimeRef"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			api := &scripted{refusals: c.refusals, stored: map[string]map[string]any{"TrainingRuntime": c.runtime}}
-			Equal(t, "findings", c.want, Places(preflight.Check(t.Context(), api, plainTrainJob(t, api)).Findings))
+			Equal(t, "findings", c.want, Places(new(preflight.Check(t.Context(), api, plainTrainJob(t, api))).All()))
 		})
 	}
 }

@@ -13,11 +13,19 @@ var Rules = rule.Set{
 	},
 	{
 		ID: finding.PreflightTrainJob, Default: finding.Deny, WithoutNodes: rule.Warns,
-		Finds: "Trainer would refuse the TrainJob or its runtime",
+		Finds: "Trainer would refuse the TrainJob or its runtime, or ignore or misuse a setting",
 	},
 	{
 		ID: finding.PreflightPod, Default: finding.Deny, WithoutNodes: rule.Warns,
 		Finds: "Kubernetes would refuse a pod of the run",
+	},
+	{
+		ID: finding.PreflightJobSet, Default: finding.Deny, WithoutNodes: rule.Warns,
+		Finds: "JobSet or Kubernetes would refuse the JobSet or one of its Jobs",
+	},
+	{
+		ID: finding.PreflightAdmission, Default: finding.DenyOrdered, WithoutNodes: rule.Warns,
+		Finds: "The namespace would refuse the pods: Pod Security, a LimitRange, a policy, a missing account or class",
 	},
 	{
 		ID: finding.PreflightScope, Default: finding.Deny, Guard: true,
@@ -33,10 +41,10 @@ var Rules = rule.Set{
 	},
 	{
 		ID: finding.PreflightReference, Default: finding.Warn,
-		Finds: "A class, profile or topology label that the run names does not exist",
+		Finds: "A claim, claim template, ConfigMap, Secret, key, class or profile that the run names does not exist",
 	},
 	{
-		ID: finding.PreflightRuntimePending, Default: finding.Warn,
+		ID: finding.PreflightRuntimePending, Default: finding.Audit,
 		Finds: "The TrainJob was refused only because its runtime is a dependency, created later",
 	},
 	{

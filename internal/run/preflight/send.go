@@ -7,7 +7,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-const maxLookups = 64
+const (
+	// maxLookups bounds the objects that are read, and maxReferences the places that name one.
+	maxLookups    = 64
+	maxReferences = 4096
+)
 
 var errTooManyLookups = errors.New("the Workflow names more objects than Gantry looks up")
 
@@ -21,9 +25,11 @@ func ask(ctx context.Context, api API, p *plan) {
 			}
 		}
 	}
+	if p.chain != nil {
+		calls.start(func() { p.chain.send(ctx, api) })
+	}
 	send(p.parent, p.trainJob)
 	send(p.dependencies...)
-	send(p.pods...)
 
 	type identity struct {
 		kind schema.GroupKind
@@ -31,17 +37,18 @@ func ask(ctx context.Context, api API, p *plan) {
 	}
 	first := map[identity]*lookup{}
 	for _, l := range p.references {
-		if id := (identity{kind: l.kind, name: l.name}); first[id] == nil && len(first) < maxLookups {
+		if id := (identity{kind: l.kind, name: l.name}); !l.isDependency && first[id] == nil && len(first) < maxLookups {
 			first[id] = l
-			calls.start(func() { _, l.err = api.Get(ctx, l.kind, p.in.Namespace, l.name) })
+			calls.start(func() { l.ask(ctx, api, p.in.Namespace) })
 		}
 	}
 	calls.wait()
 
 	for _, l := range p.references {
-		if asked := first[identity{kind: l.kind, name: l.name}]; asked != nil {
-			l.err = asked.err
-		} else {
+		switch asked := first[identity{kind: l.kind, name: l.name}]; {
+		case asked != nil:
+			l.outcome = asked.outcome
+		case !l.isDependency:
 			l.err = errTooManyLookups
 		}
 	}

@@ -31,7 +31,7 @@ func (r *reading) readTrainJob(parentFindings []finding.Finding) {
 	case errors.As(r.run.Unreadable, new(run.LimitError)):
 		found = append(found, finding.New(finding.RequestLimit, r.run.Path, "cannot be checked, because %v", r.run.Unreadable))
 	case r.run.Unreadable != nil && sound:
-		r.doubt("the pods", r.run.Path, r.run.Unreadable.Error())
+		r.Doubt("the pods", r.run.Path, r.run.Unreadable.Error())
 	case r.run.Unreadable != nil:
 	case r.ownRuntime != nil && runtimeSound:
 		faults := r.run.CheckRuntime()
@@ -44,8 +44,11 @@ func (r *reading) readTrainJob(parentFindings []finding.Finding) {
 	case sound && answer.Classify(r.trainJob.err) == answer.NotChecked && r.run.Runtime.LookedUp && r.run.Runtime.Object != nil:
 		found = append(found, r.run.Check()...) // Trainer itself was not asked
 	}
-	if sound && r.run.Unreadable == nil {
-		found = append(found, r.readPods()...)
+	if r.run.Unreadable == nil && r.run.RunsHere() {
+		r.derivePods()
+	}
+	if sound && !hasFault(found, r.run.Path) && r.chain != nil {
+		found = slices.Concat(found, r.run.CheckSettings(), r.readChain())
 	}
 	r.addRow(r.trainJob, found)
 }
@@ -60,7 +63,7 @@ func (r *reading) invalidate(d *dryRun, faults []finding.Finding) {
 
 // refusedForRuntime knows Trainer's `"X" not found` and Kueue's `runtime 'X' not found`.
 func (r *reading) refusedForRuntime() bool {
-	err, name := r.trainJob.err, r.run.RuntimeName
+	err, name := r.trainJob.err, r.run.Runtime.Ref.Name
 	if err == nil || apierrors.IsInvalid(err) && !strings.HasPrefix(err.Error(), "admission webhook ") {
 		return false
 	}
@@ -90,17 +93,17 @@ func (r *reading) readRuntime() []finding.Finding {
 		return []finding.Finding{finding.New(finding.PreflightRuntimeMissing, refPath.Child("name"),
 			"the %s %s is neither a dependency nor in the cluster; %s", ref.Kind, name, r.runtimeFix())}
 	case r.refusedForRuntime():
-		r.doubt(r.trainJob.resource, r.run.Path, "its runtime exists, but a webhook has not seen it yet")
+		r.Doubt(r.trainJob.resource, r.run.Path, "its runtime exists, but a webhook has not seen it yet")
 	default:
-		r.noteUnanswered(ref.Kind+"/"+ref.Name, refPath.Child("name"), err)
+		r.NoteUnanswered(ref.Kind+"/"+ref.Name, refPath.Child("name"), err)
 	}
 	return nil
 }
 
 func (r *reading) runtimeFix() string {
 	runtime := r.run.Runtime
-	if slices.Contains(r.run.DependencyNames(runtimeKind), runtime.Ref.Name) {
+	if r.run.Dependency(runtimeKind, runtime.Ref.Name) != nil {
 		return "set runtimeRef.kind to TrainingRuntime to use the dependency of that name"
 	}
-	return finding.Hint(runtime.Ref.Name, r.run.DependencyNames(runtime.Kind()), "create it first, or add a TrainingRuntime to spec.dependencies")
+	return finding.Hint(runtime.Ref.Name, r.dependencyNames(runtime.Kind()), "create it first, or add a TrainingRuntime to spec.dependencies")
 }

@@ -1,0 +1,190 @@
+package fit
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/run"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+var (
+	deviceClassKind   = schema.GroupKind{Group: resourcev1.GroupName, Kind: "DeviceClass"}
+	claimTemplateKind = schema.GroupKind{Group: resourcev1.GroupName, Kind: "ResourceClaimTemplate"}
+)
+
+const (
+	gpuDeviceClass = "gpu.nvidia.com"
+	// maxClaims bounds the claim templates that are read for one pod.
+	maxClaims = 16
+)
+
+// claims are the DRA claims that are made for each pod of a job.
+type claims struct {
+	ofOnePod []*resourcev1.ResourceClaim
+	path     *field.Path
+	// gpus counts the whole GPUs among them.
+	gpus     int64
+	gpusPath *field.Path
+	// classes is nil if one of them, or the devices, are not known.
+	classes deviceClasses
+	devices Devices
+
+	rooms    map[allocation]int
+	tries    int
+	deadline time.Time
+	// unproven says that some nodes were not tried, and err that a try did not end.
+	unproven bool
+	err      error
+}
+
+// claimsOf returns nil for a pod that has none. It leaves out the templates that do not exist yet, such as a ComputeDomain's.
+func (c *checker) claimsOf(pod Pod) *claims {
+	wanted := &claims{rooms: map[allocation]int{}}
+	for i, claim := range pod.Spec.ResourceClaims[:min(len(pod.Spec.ResourceClaims), maxClaims)] {
+		name := ptr.Deref(claim.ResourceClaimTemplateName, "")
+		if name == "" || c.Run.Brings(claimTemplateKind.Kind, name) {
+			continue
+		}
+		if own := c.Run.Dependency(claimTemplateKind, name); own != nil {
+			wanted.add(claim.Name, own.Object, func(request int) *field.Path {
+				return own.Path.Child("spec", "spec", "devices", "requests").Index(request)
+			})
+		} else if template, err := c.cluster.Get(c.ctx, claimTemplateKind, c.Run.Namespace, name); err == nil {
+			wanted.add(claim.Name, template, func(int) *field.Path { return locate(pod.Pod, fmt.Sprintf("spec.resourceClaims[%d]", i)) })
+		}
+	}
+	if wanted.path == nil {
+		return nil
+	}
+
+	var err error
+	wanted.devices, err = c.cluster.Devices(c.ctx)
+	if err == nil {
+		wanted.classes = c.classesOf(wanted)
+	}
+	if wanted.classes == nil {
+		c.NotChecked = append(c.NotChecked, "the DRA claims, beyond their number of GPUs")
+	}
+	wanted.deadline = time.Now().Add(allocationTime)
+	return wanted
+}
+
+// add applies the API server's defaults, which a dependency does not have yet.
+func (w *claims) add(name string, template object, locateRequest func(int) *field.Path) {
+	spec := object{}
+	maps.Copy(spec, runtime.DeepCopyJSON(fieldpath.At[object](template, "spec", "spec")))
+	requests := fieldpath.At[[]any](spec, "devices", "requests")
+	for i, item := range requests {
+		if request, _ := item.(object); request["deviceClassName"] != nil {
+			requests[i] = object{"name": request["name"], "exactly": request} // before v1beta2 these fields are the request's own
+		}
+	}
+	claim := &resourcev1.ResourceClaim{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	if len(requests) > resourcev1.DeviceRequestsMaxSize || run.Decode(spec, &claim.Spec) != nil {
+		return // its dry-run reports it
+	}
+	withDefaults := func(mode *resourcev1.DeviceAllocationMode, count *int64) {
+		*mode = cmp.Or(*mode, resourcev1.DeviceAllocationModeExactCount)
+		if *mode == resourcev1.DeviceAllocationModeExactCount {
+			*count = min(max(1, *count), 1<<32)
+		}
+	}
+	for i, request := range claim.Spec.Devices.Requests {
+		w.path = cmp.Or(w.path, locateRequest(i))
+		for j := range request.FirstAvailable {
+			withDefaults(&request.FirstAvailable[j].AllocationMode, &request.FirstAvailable[j].Count)
+		}
+		if exactly := request.Exactly; exactly != nil {
+			withDefaults(&exactly.AllocationMode, &exactly.Count)
+			if exactly.DeviceClassName == gpuDeviceClass && exactly.Count > 0 && !ptr.Deref(exactly.AdminAccess, false) && exactly.Capacity == nil {
+				w.gpus, w.gpusPath = w.gpus+exactly.Count, locateRequest(i)
+			}
+		}
+	}
+	w.ofOnePod = append(w.ofOnePod, claim)
+}
+
+// requests yields each class that is asked for, and how many devices of it. 0 stands for all.
+func (w *claims) requests(yield func(class string, count int64) bool) {
+	for _, claim := range w.ofOnePod {
+		for _, request := range claim.Spec.Devices.Requests {
+			if request.Exactly != nil && !yield(request.Exactly.DeviceClassName, request.Exactly.Count) {
+				return
+			}
+			for _, choice := range request.FirstAvailable {
+				if !yield(choice.DeviceClassName, choice.Count) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (w *claims) describe() string {
+	var parts []string
+	for class, count := range w.requests {
+		amount := "all devices"
+		if count > 0 {
+			amount = Plural(int(count), "device")
+		}
+		parts = append(parts, amount+" of the class "+finding.Quote(class))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// classesOf returns nil if a class is missing or unknown, which pre-flight reports.
+func (c *checker) classesOf(wanted *claims) deviceClasses {
+	classes := deviceClasses{}
+	for name := range wanted.requests {
+		if classes[name] != nil {
+			continue
+		}
+		classes[name] = &resourcev1.DeviceClass{}
+		fields, err := c.cluster.Get(c.ctx, deviceClassKind, "", name)
+		if err != nil || run.Decode(fields, classes[name]) != nil {
+			return nil
+		}
+	}
+	return classes
+}
+
+// deviceClasses is what the allocator reads them from.
+type deviceClasses map[string]*resourcev1.DeviceClass
+
+func (d deviceClasses) List() ([]*resourcev1.DeviceClass, error) {
+	return slices.Collect(maps.Values(d)), nil
+}
+
+func (d deviceClasses) Get(name string) (*resourcev1.DeviceClass, error) { return d[name], nil }
+
+// checkComputeDomains warns of one that waits for more nodes than will ever join it.
+func (c *checker) checkComputeDomains() {
+	for _, domain := range c.Run.Dependencies {
+		channel, members := domain.Channel(), 0
+		for _, pod := range c.Pods {
+			if slices.ContainsFunc(pod.Spec.ResourceClaims, func(claim corev1.PodResourceClaim) bool {
+				return ptr.Deref(claim.ResourceClaimTemplateName, "") == channel
+			}) {
+				members += pod.Count()
+			}
+		}
+		if awaited := fieldpath.At[int64](domain.Object, "spec", "numNodes"); channel != "" && members > 0 && awaited > int64(members) && !c.SizeUnknown {
+			c.Add(finding.New(finding.FitDevices, domain.Path.Child("spec", "numNodes"), "the ComputeDomain waits for %d nodes, and the run has %s with its channel, so with the drivers of 2025 they wait for ever; set it to %d, or to 0",
+				awaited, Plural(members, "pod"), members).AsAdvisory())
+		}
+	}
+}

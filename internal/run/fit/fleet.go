@@ -1,0 +1,99 @@
+package fit
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/pkg/fleet"
+)
+
+// Fleet is a run's target nodes and what they hold. It is read-only, so
+// that one can serve every run with the same target.
+type Fleet struct {
+	*fleet.Selection
+	// Findings are about the choice of nodes.
+	Findings []finding.Finding
+	// SlicesErr is why the ResourceSlices are not known, where asking again may help.
+	SlicesErr error
+	// MadeUp says that the nodes only stand for a platform and an architecture.
+	MadeUp bool
+	// Cluster has every node, for the pods that may leave the target. It is nil where only the target is known.
+	Cluster []*corev1.Node
+
+	// advertised and throughDRA count GPUs by node, for those that have any.
+	advertised map[string]int64
+	throughDRA map[string]int
+}
+
+// NewFleet counts the GPUs of the nodes that the run would use.
+func NewFleet(selection *fleet.Selection, inventory fleet.Inventory) *Fleet {
+	f := &Fleet{Selection: selection, Findings: selection.Check(), Cluster: inventory.Nodes, advertised: map[string]int64{}, throughDRA: inventory.DRAGPUs()}
+	for _, node := range selection.Majority {
+		if count, source := GPUs(node, nil); source == "annotation" {
+			f.advertised[node.Name] = count
+		}
+	}
+	return f
+}
+
+// GPUs returns a node's GPUs and where the count comes from, or 0 and "".
+func GPUs(node *corev1.Node, dra map[string]int) (count int64, source string) {
+	if info, err := devices.ReadNode(node); err == nil && info.Allocatable.GPUs() > 0 {
+		return info.Allocatable.GPUs(), "annotation"
+	}
+	if allocatable := node.Status.Allocatable[devices.ResourceGPU]; allocatable.Value() > 0 {
+		return allocatable.Value(), "allocatable"
+	}
+	if dra[node.Name] > 0 {
+		return int64(dra[node.Name]), "dra"
+	}
+	return 0, ""
+}
+
+// allocatable returns how much of a resource a node has, in thousandths.
+func (f *Fleet) allocatable(node *corev1.Node, name corev1.ResourceName) (amount int64, known bool) {
+	quantity, listed := node.Status.Allocatable[name]
+	amount = thousandths(quantity)
+	if name != devices.ResourceGPU {
+		return amount, listed || hasKubelet(node)
+	}
+	advertised, throughDRA := 1000*f.advertised[node.Name], 1000*int64(f.throughDRA[node.Name])
+	switch {
+	case advertised > 0 && (!listed || advertised < amount):
+		return advertised, true
+	case !listed && !hasKubelet(node):
+		return throughDRA, throughDRA > 0 || hasOnlyGPUShares(node)
+	}
+	return amount, true
+}
+
+// hasKubelet is false for a node that does not say all that it has, as in a hand-written file or an early snapshot.
+func hasKubelet(node *corev1.Node) bool {
+	_, listed := node.Status.Allocatable[corev1.ResourceCPU]
+	return listed
+}
+
+func hasOnlyGPUShares(node *corev1.Node) bool {
+	for name := range node.Status.Allocatable {
+		if name == devices.ResourceGPU+".shared" || strings.HasPrefix(string(name), "nvidia.com/mig-") {
+			return true
+		}
+	}
+	return false
+}
+
+// mayGainGPUs reports a node that says nothing of GPUs, as it does until its device plugin has started.
+func (f *Fleet) mayGainGPUs(node *corev1.Node) bool {
+	_, listed := node.Status.Allocatable[devices.ResourceGPU]
+	return !listed && hasKubelet(node) && !hasOnlyGPUShares(node) && f.advertised[node.Name] == 0
+}
+
+// isAutoscaled reports signs of an autoscaler, which may add a node that is not there now.
+func isAutoscaled(node *corev1.Node) bool {
+	return node.Labels["karpenter.sh/nodepool"] != "" ||
+		slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return strings.HasSuffix(taint.Key, "ClusterAutoscaler") })
+}

@@ -1,0 +1,283 @@
+package fit
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// The scheduler may find any of the ways to place a run, so a run is refused only if there is none.
+
+// maxPlacingSteps bounds the work of trying pods on nodes, at about a second.
+const maxPlacingSteps = 20_000_000
+
+// job is the pods that one group of nodes gets.
+type job struct {
+	*checker
+	group []*corev1.Node
+	// others are further nodes, for the pods that may leave the group.
+	others []*corev1.Node
+	now    bool
+}
+
+// misfit is a job's pods for which there is too little room.
+type misfit struct {
+	*applicant
+	count  int
+	offers []offer
+	// beside are the run's other pods, where there is room without them.
+	beside []*applicant
+	// unproven says that another order of placing might have worked.
+	unproven bool
+}
+
+// checkNodes tries each of Kueue's flavors. The first is the one that an idle queue gives.
+func (c *checker) checkNodes(choices []flavors, numa NUMA) {
+	var applicants []*applicant
+	steps := 0
+	for _, pod := range c.Pods {
+		a := c.newApplicant(pod)
+		if a.Count() > 0 && (a.confined || a.Trains || c.Fleet.Cluster != nil) {
+			applicants = append(applicants, a)
+			steps += a.weight() * max(len(c.Fleet.Cluster), len(c.Fleet.Majority)) * max(1, len(choices))
+		}
+	}
+	if steps > maxPlacingSteps {
+		c.Add(finding.New(finding.RequestLimit, c.Run.Path, "its pods have too many selectors, ports or resources to try them on every node; use fewer"))
+		return
+	}
+	c.checkGates()
+
+	faults := c.lastingFaults(applicants, choices)
+	if len(faults) == 0 {
+		faults = c.checkAlignment(applicants, numa)
+		faults = append(faults, c.checkSharedVolumes(applicants)...)
+	}
+	if len(faults) == 0 && !c.Started {
+		faults = c.presentFaults(applicants, choices)
+	}
+	c.Add(faults...)
+	for _, a := range applicants {
+		if a.claims != nil && a.claims.err != nil {
+			c.Doubt("the DRA claims of job "+a.Job, a.claims.path, answer.Trouble(a.claims.err))
+		}
+	}
+}
+
+func (c *checker) lastingFaults(applicants []*applicant, choices []flavors) []finding.Finding {
+	if len(choices) == 0 {
+		return c.placeEveryJob(applicants, false)
+	}
+	faults := c.placeEveryJob(choices[0].on(applicants, true), false)
+	// Kueue may pick another flavor, and a later release may keep the pods' own tolerations.
+	mayStart := func(choice flavors) bool { return len(c.placeEveryJob(choice.on(applicants, false), false)) == 0 }
+	if len(faults) > 0 && slices.ContainsFunc(choices, mayStart) {
+		for i := range faults {
+			faults[i].Advisory = true
+		}
+	}
+	return faults
+}
+
+func (c *checker) presentFaults(applicants []*applicant, choices []flavors) []finding.Finding {
+	var err error
+	c.occupants, err = c.cluster.Occupants(c.ctx)
+	if err != nil {
+		c.NotChecked = append(c.NotChecked, finding.Printable("what is in use on the nodes now ("+err.Error()+")"))
+	}
+	if len(choices) > 0 {
+		applicants = choices[0].on(applicants, true)
+	}
+	faults := c.placeEveryJob(applicants, true)
+	for i := range faults {
+		faults[i].Rule, faults[i].Advisory = finding.FitBusy, false
+	}
+	if len(faults) == 0 {
+		return c.checkToleratedOutages(applicants)
+	}
+	return faults
+}
+
+// placeEveryJob reports the first group on which the run does not fit.
+func (c *checker) placeEveryJob(applicants []*applicant, now bool) (found []finding.Finding) {
+	for _, group := range c.Placement.Groups {
+		j := job{checker: c, group: group, now: now}
+		misfits := j.place(applicants)
+		if len(misfits) > 0 && slices.ContainsFunc(applicants, func(a *applicant) bool { return a.mayLeave }) {
+			j.others = c.nodesOutside(group)
+			misfits = j.place(applicants)
+		}
+		for _, m := range misfits {
+			f := j.explain(m)
+			f.Advisory = f.Advisory || m.unproven || !m.confined && !m.Trains && slices.ContainsFunc(c.Fleet.Cluster, isAutoscaled)
+			found = append(found, f)
+		}
+		if len(found) > 0 {
+			return found
+		}
+		// The others have found room in the cluster, and need not be tried for each group.
+		applicants = slices.DeleteFunc(slices.Clone(applicants), func(a *applicant) bool { return !a.confined })
+	}
+	return nil
+}
+
+func (c *checker) nodesOutside(group []*corev1.Node) []*corev1.Node {
+	inGroup := sets.New(Names(group)...)
+	return slices.DeleteFunc(slices.Clone(c.Fleet.Cluster), func(node *corev1.Node) bool { return inGroup.Has(node.Name) })
+}
+
+// Names returns those of some nodes.
+func Names(nodes []*corev1.Node) []string {
+	names := make([]string, len(nodes))
+	for i, node := range nodes {
+		names[i] = node.Name
+	}
+	return names
+}
+
+// place tries each replicated job by itself, and then those that run at the same time.
+func (j job) place(applicants []*applicant) (misfits []misfit) {
+	var concurrent []*applicant
+	for _, a := range applicants {
+		offers := j.offers(a, nil)
+		if room, _ := a.roomIn(offers); room < j.count(a) {
+			misfits = append(misfits, misfit{applicant: a, count: j.count(a), offers: offers})
+		}
+		if !a.Passes {
+			concurrent = append(concurrent, a)
+		}
+	}
+	if len(misfits) > 0 || len(concurrent) < 2 {
+		return misfits
+	}
+	return j.placeTogether(concurrent)
+}
+
+// count is no more than the group has nodes for, since too few nodes are a finding of their own.
+func (j job) count(a *applicant) int {
+	switch workers := j.Run.Workers(len(j.group)); {
+	case a.Trains && j.Placement.Pinned:
+		return a.Replicas * workers
+	case a.Trains:
+		return a.Replicas * min(a.Parallelism, workers)
+	}
+	return a.Count()
+}
+
+func (j job) offers(a *applicant, placed map[*corev1.Node][]*applicant) []offer {
+	m := moment{now: j.now, placed: placed}
+	offers := make([]offer, 0, len(j.group))
+	for _, node := range j.group {
+		offers = append(offers, j.offerOf(a, node, true, m))
+	}
+	for i := 0; a.mayLeave && i < len(j.others); i++ {
+		offers = append(offers, j.offerOf(a, j.others[i], false, m))
+	}
+	return offers
+}
+
+// maxSidePods bounds the pods that are placed one by one beside the largest job.
+const maxSidePods = 16
+
+// placeTogether puts each pod of the smaller jobs where it costs the largest job the least room.
+// That is exact for one such pod, such as an MPI launcher.
+func (j job) placeTogether(applicants []*applicant) []misfit {
+	main := slices.MaxFunc(applicants, func(a, b *applicant) int { return cmp.Or(j.count(a)-j.count(b), compareBools(a.Trains, b.Trains)) })
+	var side []*applicant
+	for _, a := range applicants {
+		if a != main {
+			side = append(side, slices.Repeat([]*applicant{a}, min(j.count(a), maxSidePods))...)
+		}
+	}
+	side = side[:min(len(side), maxSidePods)]
+
+	placed := map[*corev1.Node][]*applicant{}
+	crowded := []misfit{{applicant: main, count: j.count(main), beside: slices.Compact(slices.Clone(side)), unproven: len(side) > 1 && !j.exceedsSum(applicants)}}
+	for _, a := range side {
+		node := j.cheapestNode(a, main, placed)
+		if node == nil {
+			crowded[0].offers = j.offers(main, placed)
+			return crowded
+		}
+		placed[node] = append(placed[node], a)
+	}
+	crowded[0].offers = j.offers(main, placed)
+	if room, _ := main.roomIn(crowded[0].offers); room < crowded[0].count {
+		return crowded
+	}
+	return nil
+}
+
+func (j job) cheapestNode(a, main *applicant, placed map[*corev1.Node][]*applicant) (best *corev1.Node) {
+	least := math.MaxInt
+	for i, o := range j.offers(a, placed) {
+		inGroup := i < len(j.group)
+		if o.room == 0 {
+			continue
+		}
+		if !inGroup && !main.mayLeave {
+			return o.node
+		}
+		with := map[*corev1.Node][]*applicant{o.node: append(slices.Clip(placed[o.node]), a)}
+		before, after := j.offerOf(main, o.node, inGroup, moment{now: j.now, placed: placed}), j.offerOf(main, o.node, inGroup, moment{now: j.now, placed: with})
+		// What is left counts too, since anti-affinity may let the main job use only one place on each node.
+		cost := 2*(before.room-after.room) + compareBools(after.room == 0 && before.room > 0, false)
+		if cost == 0 {
+			return o.node
+		}
+		if cost < least {
+			best, least = o.node, cost
+		}
+	}
+	return best
+}
+
+// exceedsSum reports whether the pods ask for more of a resource than all their nodes have together.
+func (j job) exceedsSum(applicants []*applicant) bool {
+	need, usable := amounts{}, sets.New[*corev1.Node]()
+	for _, a := range applicants {
+		need.addTimes(a.requests, j.count(a))
+		for _, o := range j.offers(a, nil) {
+			if o.room > 0 {
+				usable.Insert(o.node)
+			}
+		}
+	}
+	return slices.ContainsFunc(applicants[0].resources, func(name corev1.ResourceName) bool {
+		left := need[name]
+		for node := range usable {
+			have, known := j.Fleet.allocatable(node, name)
+			left -= have
+			if !known || left <= 0 {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+// checkGates warns of pods that wait for something which Gantry cannot see.
+func (c *checker) checkGates() {
+	for _, pod := range c.Pods {
+		for _, gate := range pod.Spec.SchedulingGates[:min(1, len(pod.Spec.SchedulingGates))] {
+			c.Add(finding.New(finding.FitBusy, locate(pod.Pod, "spec.schedulingGates"), "the pods of job %s wait until something removes their gate %s; remove it if nothing will",
+				finding.Quote(pod.Job), finding.Quote(gate.Name)))
+		}
+	}
+}

@@ -1,0 +1,146 @@
+package run
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+)
+
+// applyPlugins makes the changes of Trainer's plugins, in their order. It follows
+// 2.3. Of JAX, XGBoost and TorchTune it leaves out the variables and the command.
+func (r *Run) applyPlugins(p *Pod, all []*Pod) {
+	policy := r.policy()
+	p.warnOfUnnamedPorts()
+	switch {
+	case policy.Torch != nil:
+		r.applyTrainer(p)
+		r.applyTorch(p, all)
+	case policy.MPI != nil:
+		r.applyMPI(p)
+		r.applyTrainer(p)
+	default:
+		r.applyTrainer(p)
+	}
+	if policy.Flux != nil {
+		p.standInForFluxVolumes(r.claimPolicyNames())
+	}
+	r.applyInitializer(p, "dataset", datasetJob)
+	r.applyInitializer(p, "model", modelJob)
+
+	if r.podGroup("coscheduling") {
+		Child(p.Template, "metadata", "labels")["scheduling.x-k8s.io/pod-group"] = r.Name
+	}
+	if r.podGroup("volcano") {
+		Child(p.Template, "metadata", "annotations")["scheduling.k8s.io/group-name"] = r.Name
+	}
+}
+
+func (r *Run) podGroup(scheduler string) bool {
+	return fieldpath.At[any](r.runtimeObject, "spec", "podGroupPolicy", scheduler) != nil
+}
+
+// PodGroupKind returns the kind of the PodGroup that Trainer makes for the run, if it makes one.
+func (r *Run) PodGroupKind() (_ schema.GroupKind, place *field.Path, makesOne bool) {
+	place = r.inRuntime(field.NewPath("spec", "podGroupPolicy"))
+	if r.podGroup("volcano") {
+		return schema.GroupKind{Group: "scheduling.volcano.sh", Kind: "PodGroup"}, place, true
+	}
+	return schema.GroupKind{Group: "scheduling.x-k8s.io", Kind: "PodGroup"}, place, r.podGroup("coscheduling")
+}
+
+// applyTrainer gives the trainer's settings to the node container. Only the
+// job that is marked as the trainer gets the image and the command.
+func (r *Run) applyTrainer(p *Pod) {
+	isTrainer := p.ancestor == ancestorTrainer
+	container, settings := p.container("containers", node), fieldpath.At[object](r.Spec, "trainer")
+	if container == nil || settings == nil || !isTrainer && (!r.launcherIsNode() || p.Job != node) {
+		return
+	}
+	settings = runtime.DeepCopyJSON(settings)
+	applied := object{"name": node, "env": settings["env"]}
+	for _, key := range []string{"image", "command", "args"} {
+		if isTrainer && settings[key] != nil {
+			container[key], applied[key] = settings[key], settings[key]
+		}
+	}
+	upsert(container, "env", "name", objectsAt(settings, "env")...)
+	if resources := fieldpath.At[object](settings, "resourcesPerNode"); resources != nil && r.spec.MLPolicy != nil {
+		r.applyResources(p, container, resources)
+		applied["resources"] = resources
+	}
+	p.addSettingsLayer(applied, r.Path.Child("trainer"))
+}
+
+func (r *Run) applyInitializer(p *Pod, name, job string) {
+	container, settings := p.container("containers", job), fieldpath.At[object](r.Spec, "initializer", name)
+	if p.ancestor != job || container == nil || settings == nil {
+		return
+	}
+	settings = runtime.DeepCopyJSON(settings)
+	applied := object{"name": job, "env": settings["env"]}
+	if uri := settings["storageUri"]; uri != nil {
+		upsert(container, "env", "name", object{"name": "STORAGE_URI", "value": uri})
+	}
+	upsert(container, "env", "name", objectsAt(settings, "env")...)
+	if secret := settings["secretRef"]; secret != nil {
+		source := object{"secretRef": secret}
+		container["envFrom"], applied["envFrom"] = append(fieldpath.At[[]any](container, "envFrom"), source), []any{source}
+	}
+	p.addSettingsLayer(applied, r.Path.Child("initializer", name))
+}
+
+// standInForFluxVolumes declares each volume that is mounted, since Flux's plugin adds its own later.
+func (p *Pod) standInForFluxVolumes(addedByJobSet sets.Set[string]) {
+	spec := fieldpath.At[object](p.Template, "spec")
+	missing := mountedVolumes(spec).Difference(addedByJobSet)
+	for _, volume := range objectsAt(spec, "volumes") {
+		missing.Delete(nameOf(volume))
+	}
+	for _, name := range sets.List(missing) {
+		spec["volumes"] = append(fieldpath.At[[]any](spec, "volumes"), object{"name": name, "emptyDir": object{}})
+	}
+}
+
+func mountedVolumes(podSpec object) sets.Set[string] {
+	names := sets.New[string]()
+	for _, container := range containersOf(podSpec) {
+		for _, mount := range objectsAt(container, "volumeMounts") {
+			names.Insert(nameOf(mount))
+		}
+	}
+	return names
+}
+
+// resourcesPerNode returns what Trainer counts processes by: the trainer's resources, or else the runtime's.
+func (r *Run) resourcesPerNode() corev1.ResourceRequirements {
+	if resources := r.settings().ResourcesPerNode; resources != nil {
+		return *resources
+	}
+	for _, job := range r.spec.Template.Spec.ReplicatedJobs {
+		container := findContainer(job.Template.Spec.Template.Spec.Containers, node)
+		if container != nil && (job.Name == node || job.Template.Labels[labelAncestor] == ancestorTrainer) {
+			return container.Resources
+		}
+	}
+	return corev1.ResourceRequirements{}
+}
+
+// gpusIn takes any resource with "gpu" in its name for one, as Trainer does.
+func gpusIn(resources corev1.ResourceRequirements) int64 {
+	for _, amounts := range []corev1.ResourceList{resources.Requests, resources.Limits} {
+		for _, name := range slices.Sorted(maps.Keys(amounts)) {
+			if amount := amounts[name]; strings.Contains(strings.ToLower(string(name)), "gpu") && !amount.IsZero() {
+				return amount.Value()
+			}
+		}
+	}
+	return 0
+}

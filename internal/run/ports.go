@@ -1,0 +1,40 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+)
+
+// Trainer takes two ports of a container for the same if their numbers or their
+// names are equal, and so also if neither has a name.
+
+func isUnnamed(port object) bool { return nameOf(port) == "" }
+
+// addTorchPort warns where torchrun's port takes the place of another.
+func (p *Pod) addTorchPort(container object) {
+	ports, added := fieldpath.At[[]any](container, "ports"), object{"containerPort": torchPort}
+	for i, port := range objectsAt(container, "ports") {
+		if port["containerPort"] != torchPort && !isUnnamed(port) {
+			continue
+		}
+		if port["containerPort"] != torchPort {
+			p.warn(p.locateIn(container, fmt.Sprintf("ports[%d]", i)), "has no name, so Trainer replaces it with torchrun's port %d; give it a name", torchPort)
+		}
+		ports[i] = added
+		return
+	}
+	container["ports"] = append(ports, added)
+}
+
+// warnOfUnnamedPorts reports a container of whose ports Trainer would make duplicates.
+func (p *Pod) warnOfUnnamedPorts() {
+	for _, container := range containersOf(fieldpath.At[object](p.Template, "spec")) {
+		named := slices.DeleteFunc(objectsAt(container, "ports"), isUnnamed)
+		unnamed := len(objectsAt(container, "ports")) - len(named)
+		if unnamed > 1 && len(p.warnings) < maxWarnings {
+			p.warn(p.locateIn(container, "ports"), "has %d ports without a name, which Trainer 2.3 turns into duplicates, so that it cannot create the JobSet; give each a name", unnamed)
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package predict
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/internal/run"
+)
+
+// Nodes is what the controller makes of the target's nodes.
+type Nodes struct {
+	// GPUs is the most that any container of the Workflow asks for, and GPUsPath where it does.
+	GPUs     int64
+	GPUsPath *field.Path
+	// LeftOut have some GPUs, but fewer than that. Remaining are the others.
+	LeftOut, Remaining []*corev1.Node
+	// Groups has the nodes of each job. An Unpinned Workflow has one job, for all of them.
+	Groups [][]*corev1.Node
+}
+
+func chooseNodes(spec object, orchestration nvcre.Orchestration, size int, candidates []*corev1.Node) Nodes {
+	n := Nodes{Remaining: candidates}
+	n.findGPUs(spec["jobTemplate"], field.NewPath("spec", "jobTemplate"))
+	n.findGPUs(spec["dependencies"], field.NewPath("spec", "dependencies"))
+	isShort := func(node *corev1.Node) bool {
+		gpus := node.Status.Allocatable[devices.ResourceGPU]
+		return 0 < gpus.Value() && gpus.Value() < n.GPUs
+	}
+	for _, node := range candidates {
+		if isShort(node) {
+			n.LeftOut = append(n.LeftOut, node)
+		}
+	}
+	if len(n.LeftOut) > 0 {
+		n.Remaining = slices.DeleteFunc(slices.Clone(candidates), isShort)
+	}
+	n.Groups = partition(n.Remaining, orchestration, size)
+	return n
+}
+
+// findGPUs looks under every key "limits" or "requests", as the controller does, also where Trainer will not.
+func (n *Nodes) findGPUs(value any, path *field.Path) {
+	switch value := value.(type) {
+	case []any:
+		for i, item := range value {
+			n.findGPUs(item, path.Index(i))
+		}
+	case object:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			switch child := value[key].(type) {
+			case object:
+				if key == "limits" || key == "requests" {
+					n.countGPUs(child[string(devices.ResourceGPU)], path.Child(key, string(devices.ResourceGPU)))
+				}
+				n.findGPUs(child, path.Child(key))
+			case []any:
+				n.findGPUs(child, path.Child(key))
+			}
+		}
+	}
+}
+
+func (n *Nodes) countGPUs(amount any, path *field.Path) {
+	var resources corev1.ResourceRequirements
+	if amount == nil || run.Decode(object{"limits": object{"gpus": amount}}, &resources) != nil {
+		return
+	}
+	if gpus := resources.Limits["gpus"]; gpus.Value() > n.GPUs {
+		n.GPUs, n.GPUsPath = gpus.Value(), path
+	}
+}
+
+// partition keeps the nodes of a domain together. A last group that is too small is filled up with nodes of the one before.
+func partition(nodes []*corev1.Node, orchestration nvcre.Orchestration, size int) (groups [][]*corev1.Node) {
+	topology := ptr.Deref(orchestration.Topology, nvcre.Topology{})
+	switch {
+	case len(nodes) == 0:
+		return nil
+	case orchestration.Placement == nvcre.Unpinned:
+		return [][]*corev1.Node{nodes}
+	case topology.TopologyKey != "":
+		domains := map[string][]*corev1.Node{}
+		for _, node := range nodes {
+			domain := node.Labels[topology.TopologyKey]
+			domains[domain] = append(domains[domain], node)
+		}
+		for _, domain := range slices.Sorted(maps.Keys(domains)) {
+			groups = append(groups, domains[domain])
+		}
+		if topology.StrictDomain {
+			return groups
+		}
+		nodes = slices.Concat(groups...)
+	}
+	if size < 1 || size >= len(nodes) {
+		return [][]*corev1.Node{nodes}
+	}
+	groups = slices.Collect(slices.Chunk(nodes, size))
+	groups[len(groups)-1] = nodes[len(nodes)-size:]
+	return groups
+}

@@ -1,0 +1,75 @@
+package preflight
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
+)
+
+// A dry-run comes from Gantry, and the real create from a controller. A policy may tell the two apart.
+
+var (
+	policyKind     = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicy"}
+	refusingPolicy = regexp.MustCompile(`is forbidden: ValidatingAdmissionPolicy '([^']+)'`)
+	// creators are the names by which a policy would exempt the real requester.
+	creators = map[string]*regexp.Regexp{
+		"JobSet": regexp.MustCompile(`trainer|kubeflow`),
+		"Job":    regexp.MustCompile(`jobset`),
+		"Pod":    regexp.MustCompile(`job-controller|kube-system|kube-controller-manager`),
+	}
+)
+
+func isWebhookDenial(err error) bool {
+	return err != nil && strings.HasPrefix(err.Error(), "admission webhook ")
+}
+
+func isPolicyDenial(err error) bool {
+	return isWebhookDenial(err) || err != nil && refusingPolicy.MatchString(err.Error())
+}
+
+// weighRequester finds out whether a refusal may be for who asked.
+func (l *link) weighRequester(ctx context.Context, api API) {
+	const byRequester = "a policy refuses Gantry's dry-run, and may treat the real creator differently: "
+	message := answer.WithoutValues(l.err.Error())
+	switch named := refusingPolicy.FindStringSubmatch(message); {
+	case says(l.err, "does not support dry run"), says(l.err, "security context constraint"):
+		l.doubt = message
+	case named != nil:
+		policy, err := api.Get(ctx, policyKind, "", named[1])
+		text := fmt.Sprint(policy["spec"])
+		asksWho := strings.Contains(text, "userInfo") || strings.Contains(text, "authorizer")
+		l.exempt = asksWho && creators[l.object.GetKind()].MatchString(text)
+		if asksWho || err != nil {
+			l.doubt = byRequester + message
+		}
+	case isWebhookDenial(l.err) && l.object.GetKind() == "Pod":
+		// A webhook cannot be read. If it says the same of a pod that asks for nothing, the run's may not be the cause.
+		_, err := api.Admit(ctx, harmless(l.object))
+		if err != nil && err.Error() == l.err.Error() {
+			l.doubt = byRequester + message
+		}
+	case isWebhookDenial(l.err) && strings.Contains(message, "system:serviceaccount:"):
+		l.doubt = byRequester + message
+	}
+}
+
+// harmless returns a pod with the same name and owner, which the restricted profile of Pod Security allows.
+func harmless(pod *unstructured.Unstructured) *unstructured.Unstructured {
+	control := pod.DeepCopy()
+	small := object{"cpu": "1", "memory": "1Gi"}
+	control.Object["spec"] = object{
+		"restartPolicy":   "Never",
+		"securityContext": object{"runAsNonRoot": true, "seccompProfile": object{"type": "RuntimeDefault"}},
+		"containers": []any{object{
+			"name": "node", "image": "registry.k8s.io/pause:3.10", "resources": object{"limits": small, "requests": small},
+			"securityContext": object{"allowPrivilegeEscalation": false, "capabilities": object{"drop": []any{"ALL"}}},
+		}},
+	}
+	return control
+}

@@ -1,0 +1,96 @@
+package run
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+)
+
+// Trainer 2.2 replaces a container's resources with resourcesPerNode, and 2.3 merges
+// the two key by key. Gantry does not know the release. So it follows 2.3, unless
+// only 2.2 makes a valid pod, and warns where just one of them does.
+
+func (r *Run) applyResources(p *Pod, container, given object) {
+	own := fieldpath.At[object](container, "resources")
+	path := r.Path.Child("trainer", "resourcesPerNode")
+	if len(objectsAt(own, "claims")) > 0 || len(objectsAt(given, "claims")) > 0 {
+		p.warn(path, "makes Trainer drop the container's resources.claims, so it gets none of those devices; remove it, and write the resources and the claims in the runtime")
+	}
+	merged, replaced := mergeResources(own, given), mergeResources(nil, given)
+	mergedFault, replacedFault := mismatch(merged), mismatch(replaced)
+	switch {
+	case mergedFault != "" && replacedFault == "":
+		p.warn(path, "is merged with the runtime's resources by Trainer 2.3, and then %s, which Kubernetes refuses; set both the request and the limit here", mergedFault)
+		container["resources"] = replaced
+		return
+	case mergedFault == "" && replacedFault != "":
+		p.warn(path, "replaces the runtime's resources in Trainer 2.2, and then %s, which Kubernetes refuses; set both the request and the limit here", replacedFault)
+	}
+	container["resources"] = merged
+	for _, list := range []string{"limits", "requests"} {
+		for name := range fieldpath.At[object](merged, list) {
+			if fieldpath.At[any](given, "limits", name) == nil && fieldpath.At[any](given, "requests", name) == nil {
+				p.MergedOnly = append(p.MergedOnly, corev1.ResourceName(name))
+			}
+		}
+	}
+}
+
+func mergeResources(base, override object) object {
+	merged := object{}
+	for _, list := range []string{"limits", "requests"} {
+		for _, source := range []object{base, override} {
+			if amounts := fieldpath.At[object](source, list); len(amounts) > 0 {
+				maps.Copy(Child(merged, list), amounts)
+			}
+		}
+	}
+	return merged
+}
+
+func mismatch(fields object) string {
+	var resources corev1.ResourceRequirements
+	_ = Decode(fields, &resources) // both sources have been decoded before
+	_, problem := Mismatch(resources)
+	return problem
+}
+
+// Mismatch says why Kubernetes refuses a request beside its limit, and which of the two lists it blames. Both are "" if it does not.
+func Mismatch(resources corev1.ResourceRequirements) (list, problem string) {
+	for _, name := range slices.Sorted(maps.Keys(resources.Requests)) {
+		request := resources.Requests[name]
+		limit, limited := resources.Limits[name]
+		mustEqual := IsExtended(name) || strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix)
+		switch {
+		case mustEqual && !limited:
+			return "limits", fmt.Sprintf("the request of %s %s has no limit", &request, name)
+		case limited && (request.Cmp(limit) > 0 || mustEqual && !request.Equal(limit)):
+			return "requests", fmt.Sprintf("the request of %s %s has a limit of %s", &request, name, &limit)
+		}
+	}
+	return "", ""
+}
+
+// IsExtended reports whether a resource is one that a device plugin or an operator advertises.
+func IsExtended(name corev1.ResourceName) bool {
+	return strings.Contains(string(name), "/") && !strings.Contains(string(name), corev1.ResourceDefaultNamespacePrefix)
+}
+
+// WithRequests returns a pod whose missing requests are its limits, as the API server defaults them.
+func WithRequests(pod *corev1.Pod) *corev1.Pod {
+	pod = pod.DeepCopy()
+	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+		for i, container := range containers {
+			requests := corev1.ResourceList{}
+			maps.Copy(requests, container.Resources.Limits)
+			maps.Copy(requests, container.Resources.Requests)
+			containers[i].Resources.Requests = requests
+		}
+	}
+	return pod
+}
