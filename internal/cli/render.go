@@ -5,8 +5,10 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cli/check"
@@ -27,6 +29,7 @@ type render struct {
 	output     *choice
 	policyFile *string
 	explain    bool
+	objects    bool
 }
 
 func renderCommand() *cobra.Command {
@@ -38,6 +41,7 @@ func renderCommand() *cobra.Command {
 The manifest goes to stdout, and findings to stderr. Other kinds in the file pass through.`,
 		Example: `  gantry render --platform aws --gpu-arch h100 workflow.yaml
   kubectl get nodes -o yaml > nodes.yaml && gantry render --nodes-file nodes.yaml workflow.yaml
+  gantry render --dry-run --objects workflow.yaml
   kustomize build overlays/eks | gantry render --dry-run -`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd, args[0]) },
@@ -46,6 +50,7 @@ The manifest goes to stdout, and findings to stderr. Other kinds in the file pas
 	r.output = addOutput(cmd, "yaml", "json")
 	r.policyFile = addPolicy(cmd)
 	cmd.Flags().BoolVar(&r.explain, "explain", false, "show on stderr why each override matched or missed, and what it changed")
+	cmd.Flags().BoolVar(&r.objects, "objects", false, "print what would be created for the first job, down to one pod of each replicated job")
 	r.connection = addConnection(cmd)
 	return cmd
 }
@@ -58,19 +63,24 @@ func (r *render) run(cmd *cobra.Command, file string) error {
 	if err != nil {
 		return err
 	}
-	on, err := r.cluster(cmd)
+	files := &cluster.Files{}
+	on, err := r.cluster(cmd, files)
 	if err != nil {
 		return err
 	}
 	e := kinds.NewEngine(on, func() *policy.Policy { return p })
-	opts := workflow.RenderOptions{Platform: r.nodes.forced(), DryRun: r.nodes.dryRun}
+	opts := workflow.RenderOptions{Platform: r.nodes.forced(), DryRun: r.nodes.dryRun, Objects: r.objects}
 	documents, err := manifest.ReadFile(file, cmd.InOrStdin())
 	if err != nil {
 		return err
 	}
+	documents = manifest.Flatten(documents)
+	for i := 0; r.objects && i < len(documents); i++ {
+		files.Hold(&unstructured.Unstructured{Object: documents[i].Object()}) // one may be the runtime
+	}
 	var objects []any
 	var renderings []workflow.Rendering
-	for _, d := range manifest.Flatten(documents) {
+	for _, d := range documents {
 		object, err := asWorkflow(d)
 		if err != nil {
 			return err
@@ -92,7 +102,19 @@ func (r *render) run(cmd *cobra.Command, file string) error {
 	if len(renderings) == 0 {
 		return &manifest.Error{File: file, Message: "has no Workflow of " + nvcre.APIVersion}
 	}
+	if r.objects {
+		objects = createdFor(renderings)
+	}
 	return r.print(cmd, objects, renderings)
+}
+
+func createdFor(renderings []workflow.Rendering) (objects []any) {
+	for _, rendering := range renderings {
+		for _, created := range rendering.Created {
+			objects = append(objects, created.Object)
+		}
+	}
+	return objects
 }
 
 func (r *render) checkFlags(file string) error {
@@ -102,12 +124,16 @@ func (r *render) checkFlags(file string) error {
 	return r.nodes.check()
 }
 
-func (r *render) cluster(cmd *cobra.Command) (kinds.Cluster, error) {
+func (r *render) cluster(cmd *cobra.Command, files *cluster.Files) (kinds.Cluster, error) {
 	if r.nodes.dryRun {
-		return r.connection.live()
+		live, err := r.connection.live()
+		if err != nil {
+			return nil, err
+		}
+		return cluster.NewHybrid(live, files), nil
 	}
 	nodes, err := r.nodes.offline(cmd.InOrStdin())
-	offline := cluster.NewOffline(nodes, &cluster.Files{})
+	offline := cluster.NewOffline(nodes, files)
 	offline.Lenient = true
 	return offline, err
 }
@@ -136,6 +162,9 @@ func (r *render) print(cmd *cobra.Command, objects []any, renderings []workflow.
 		}
 		for _, ruling := range rendering.Rulings {
 			printf(cmd.ErrOrStderr(), "%s: %s%s\n", severity[ruling.Action], prefix, ruling.Finding)
+		}
+		for _, what := range slices.Compact(slices.Sorted(slices.Values(rendering.NotChecked))) {
+			printf(cmd.ErrOrStderr(), "Not checked: %s%s\n", prefix, what)
 		}
 		printDryRuns(cmd.ErrOrStderr(), rendering.Name, rendering.DryRuns)
 		for _, row := range rendering.DryRuns {
