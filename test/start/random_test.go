@@ -1,0 +1,103 @@
+package start
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/test/internal/harness"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "the seed of the first random scene; each further one takes the next")
+	scenes    = flag.Uint64("scenes", 48, "how many random scenes to play")
+)
+
+// TestRandomScenes asks Gantry first, and then lets the real stack decide.
+func TestRandomScenes(t *testing.T) {
+	all, results := newTogether(t), &matrix{cells: map[cell]int{}, rules: map[finding.Rule]int{}}
+	for seed := *firstSeed; seed < *firstSeed+*scenes; seed++ {
+		all.run(fmt.Sprint("seed ", seed), func(t *testing.T) { playAgainstGantry(t, drawScene(seed), results) })
+	}
+	all.wait()
+	t.Log("\n", results)
+}
+
+func playAgainstGantry(t *testing.T, s scene, results *matrix) {
+	st := s.build(t)
+	answer := st.askUntilSteady()
+	found := answer.Findings()
+	predicted := st.predictedPods()
+	outcome := cluster.Play(t, st.workflow, len(found) == 0)
+	// A node that is left out is not certified. That is said even of a run that starts.
+	isOfLeftOut := func(f finding.Finding) bool {
+		return f.Rule == finding.WorkflowMixedGPUs || strings.Contains(f.Message, "INCOMPLETE")
+	}
+	if outcome.Obstacle == "" {
+		Equal(t, "nodes that are left out are spoken of", outcome.LeftOut > 0, slices.ContainsFunc(found, isOfLeftOut))
+	}
+	found = slices.DeleteFunc(found, isOfLeftOut)
+
+	starts := outcome.Obstacle == ""
+	results.add(starts, found)
+	if starts != (len(found) == 0) || starts && answer.Err != nil {
+		t.Errorf("Gantry: %s\nobstacle: %s\nscene: %s", answer, outcome.Obstacle, s)
+	}
+	// Kueue adds to a pod when it admits the run, and a policy against bare pods keeps the dry-run from returning one.
+	if starts && !slices.Contains(s.edits, inQueue) && !strings.Contains(s.String(), "ownerReferences") {
+		comparePods(t, outcome.Pods, predicted)
+	}
+}
+
+// askUntilSteady takes an answer that has come three times running, since Gantry's caches trail the scene.
+func (st *stage) askUntilSteady() *harness.Answer {
+	var answers []string
+	return st.ask(func(found []finding.Finding) bool {
+		answers = append(answers, fmt.Sprint(found))
+		return len(answers) >= 3 && len(slices.Compact(slices.Clone(answers[len(answers)-3:]))) == 1
+	})
+}
+
+// matrix counts the scenes by what became of them and what Gantry said, and the findings by rule.
+type matrix struct {
+	mutex sync.Mutex
+	cells map[cell]int
+	rules map[finding.Rule]int
+}
+
+type cell struct {
+	starts  bool
+	verdict string
+}
+
+func (m *matrix) add(starts bool, found []finding.Finding) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.cells[cell{starts: starts, verdict: verdictOf(found)}]++
+	for _, f := range found {
+		m.rules[f.Rule]++
+	}
+}
+
+func verdictOf(found []finding.Finding) string {
+	switch {
+	case len(found) == 0:
+		return "admit"
+	case slices.ContainsFunc(found, func(f finding.Finding) bool { return !f.Advisory }):
+		return "deny"
+	}
+	return "warn"
+}
+
+func (m *matrix) String() string {
+	row := func(starts bool) string {
+		count := func(verdict string) int { return m.cells[cell{starts: starts, verdict: verdict}] }
+		return fmt.Sprintf("%d silent, %d warned, %d denied", count("admit"), count("warn"), count("deny"))
+	}
+	return fmt.Sprintf("start: %s\ndo not: %s\nfindings: %v", row(true), row(false), m.rules)
+}

@@ -1,0 +1,93 @@
+package start
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/test/internal/harness"
+)
+
+func TestGantrysAccountCreatesNoWorkloadForReal(t *testing.T) {
+	st := scene{}.build(t)
+	gantry, err := client.New(cluster.Gantry.Config, client.Options{})
+	NoError(t, err)
+	var tried []string
+	for _, object := range st.predicted() {
+		if kind := object["kind"]; kind == "JobSet" || kind == "Pod" || object["apiVersion"] == "batch/v1" {
+			Edit(t, object, "metadata.ownerReferences: ~")
+			if kind == "Job" {
+				Edit(t, object, "spec.manualSelector: true") // it has the one that its dry-run was given
+			}
+			Contains(t, fmt.Sprint(gantry.Create(t.Context(), st.Own(object))), "may only dry-run")
+			tried = append(tried, kind.(string))
+		}
+	}
+	Equal(t, "kinds", []string{"JobSet", "Job", "Pod"}, tried)
+}
+
+// replace puts an edited copy of a part of Gantry's install in its place, until the test ends.
+func (st *stage) replace(reference string, edit func(installed map[string]any)) {
+	installed := st.Reads(st.object(reference)).OK().Object
+	Edit(st.t, installed, "metadata.resourceVersion: ~")
+	edited := st.Own(installed).Object
+	edit(edited)
+	swap := func(object map[string]any) {
+		st.Deletes(installed).OK()
+		st.Creates(object).OK()
+	}
+	swap(edited)
+	st.t.Cleanup(func() { swap(installed) })
+}
+
+func TestNoPodIsSentUnlessTheGuardBindsGantrysAccount(t *testing.T) {
+	// Only a Pod's dry-run could show this refusal.
+	st := scene{given: podPolicy("false")}.build(t)
+	st.expect("preflight.admission $pod")
+
+	st.replace("{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: gantry-dry-run-only}}", func(guard map[string]any) {
+		Edit(t, guard, `spec.matchConditions[0].expression: "request.userInfo.username == 'system:serviceaccount:elsewhere:gantry'"`)
+	})
+	st.expect("preflight.unverified $pod (advisory)").Says("gantry-dry-run-only does not bind")
+}
+
+func TestWithoutThePermissionWhatIsInUseIsNotChecked(t *testing.T) {
+	st := scene{given: []string{occupant(0, holdsGPUs(8), "")}}.build(t)
+	st.expect("fit.busy " + gpuLimit + " (advisory)")
+
+	restart := func() { NoError(t, errors.Join(cluster.StopGantry(), cluster.StartGantry())) }
+	t.Cleanup(restart) // after the role is back
+	st.replace("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: gantry}}", func(role map[string]any) {
+		role["rules"] = slices.DeleteFunc(role["rules"].([]any), func(rule any) bool { return fmt.Sprint(Get(rule, "resources")) == "[pods]" })
+	})
+	restart()
+	harness.Eventually(t, "the log says so", func() bool { return strings.Contains(cluster.Log.String(), "no permission to list and watch pods") })
+	st.expect()
+
+	_, stderr, _ := st.Gantry(st.workflow, "render", "--dry-run", "--as", "system:serviceaccount:gantry-system:gantry", "-")
+	Contains(t, stderr, "Not checked: what is in use on the nodes now (no permission to list and watch pods)")
+}
+
+func TestSecretsAreLookedUpOnlyWhereThatIsGranted(t *testing.T) {
+	const missing = "preflight.reference $trainer.env[0].valueFrom.secretKeyRef (advisory)"
+	s := scene{
+		given: []string{"{apiVersion: v1, kind: Secret, metadata: {name: hub}, stringData: {password: hunter2}}"},
+		edits: []string{"$trainer.env: [{name: TOKEN, valueFrom: {secretKeyRef: {name: hub, key: token}}}]"},
+	}
+	st := s.build(t)
+	st.expect()
+	found, _ := st.Checks(st.workflow, "--dry-run")
+	Equal(t, "what a caller who may read it finds", []string{missing}, Places(found))
+
+	st.MustKubectl(nil, "apply", "-k", Root("config", "secrets"))
+	t.Cleanup(func() { st.MustKubectl(nil, "delete", "-k", Root("config", "secrets")) })
+	st = s.build(t)
+	answer := st.expect(missing).Says(`no key "token"`)
+	Equal(t, "the Secret's keys or values show", false, strings.Contains(answer.String(), "password") || strings.Contains(answer.String(), "hunter2"))
+	Contains(t, cluster.Play(t, st.workflow, false).Obstacle, "couldn't find key")
+}

@@ -1,0 +1,177 @@
+package start
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/test/internal/harness"
+)
+
+// scene is a Workflow and the cluster around it. In its texts, OWN stands
+// for the name of its namespace and of its pool, whose nodes are OWN-0 and up.
+type scene struct {
+	// nodes has the edits of each. Without any there are two plain ones.
+	nodes [][]string
+	// labels are the namespace's, as key and value.
+	labels []string
+	// given are further objects. Those in the namespace NEIGHBOUR are another team's.
+	given []string
+	// edits change a torch Workflow on two nodes.
+	edits []string
+	// downloads gives it a dataset initializer.
+	downloads bool
+}
+
+func (s scene) String() string {
+	lines := []string{fmt.Sprint("labels: ", s.labels, ", downloads: ", s.downloads)}
+	for i, edits := range s.nodes {
+		lines = append(lines, fmt.Sprintf("node %d: %s", i, strings.Join(edits, "; ")))
+	}
+	return strings.Join(slices.Concat(lines, s.given, s.edits), "\n")
+}
+
+const plainNode = `
+apiVersion: v1
+kind: Node
+metadata:
+  labels: {nvidia.com/gpu.present: "true", nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3, example.com/pool: OWN}
+  annotations: {volumes.kubernetes.io/controller-managed-attach-detach: "true"}
+spec: {providerID: "aws:///us-east-1a/i-0"}
+status:
+  allocatable: {cpu: "96", memory: 1000Gi, ephemeral-storage: 500Gi, pods: "110", hugepages-2Mi: "0", nvidia.com/gpu: "8"}
+`
+
+// stage is a scene that exists in the cluster.
+type stage struct {
+	*harness.User
+	t        *testing.T
+	names    *strings.Replacer
+	given    []map[string]any
+	workflow map[string]any
+}
+
+// newStage has only a namespace.
+func newStage(t *testing.T, labels ...string) *stage {
+	u := cluster.User(t, labels...)
+	st := &stage{User: u, t: t, names: strings.NewReplacer("OWN", u.Namespace, "NEIGHBOUR", u.Namespace+"-neighbour")}
+	st.await(u.Own(Object(t, "{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}")), "metadata")
+	return st
+}
+
+func (s scene) build(t *testing.T) *stage {
+	st := newStage(t, s.labels...)
+	if strings.Contains(fmt.Sprint(s.given), "NEIGHBOUR") {
+		st.Creates(st.object("{apiVersion: v1, kind: Namespace, metadata: {name: NEIGHBOUR}}")).OK()
+		st.await(&unstructured.Unstructured{Object: st.object("{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: NEIGHBOUR}}")}, "metadata")
+	}
+
+	if s.nodes == nil {
+		s.nodes = each(2)
+	}
+	for i, edits := range s.nodes {
+		name := fmt.Sprint("OWN-", i)
+		st.add(st.object(plainNode, append([]string{"metadata.name: " + name, "metadata.labels[kubernetes.io/hostname]: " + name}, edits...)...))
+	}
+	for _, text := range s.given {
+		st.given = append(st.given, st.add(st.object(text)))
+	}
+	if strings.Contains(fmt.Sprint(s.given), "ValidatingAdmissionPolicy") {
+		st.awaitPolicies()
+	}
+	base := []string{harness.On("OWN"), "metadata.namespace: OWN", "$trainer.numNodes: 2", "$trainer.command: [torchrun, train.py]", gpus(8)}
+	st.workflow = st.object(YAML(t, Workflow(t)), append(base, s.edits...)...)
+	if s.downloads {
+		addInitializer(t, st.workflow, st.Namespace)
+	}
+	return st
+}
+
+func (st *stage) object(text string, edits ...string) map[string]any {
+	object := Object(st.t, st.names.Replace(text))
+	for _, edit := range edits {
+		Edit(st.t, object, st.names.Replace(edit))
+	}
+	return object
+}
+
+// settledBy has for some kinds a field that shows that their controller has seen them.
+var settledBy = map[string]string{"ResourceQuota": "status.hard", "ClusterQueue": "status.conditions", "LocalQueue": "status.conditions", "Job": "status.active", "CustomResourceDefinition": "status.conditions[1]"}
+
+// add creates an object with its status, until the test ends.
+func (st *stage) add(fields map[string]any) map[string]any {
+	st.t.Helper()
+	created := st.Own(fields)
+	if Get(fields, "metadata.namespace") == st.names.Replace("NEIGHBOUR") {
+		created.SetNamespace(st.names.Replace("NEIGHBOUR"))
+	}
+	written := created.DeepCopy().Object
+	var err error
+	harness.Eventually(st.t, "the cluster serves "+created.GetKind(), func() bool {
+		err = st.Create(st.t.Context(), created)
+		return !meta.IsNoMatchError(err)
+	})
+	NoError(st.t, err)
+	st.t.Cleanup(func() {
+		NoError(st.t, client.IgnoreNotFound(st.Delete(context.Background(), created, client.GracePeriodSeconds(0))))
+	})
+
+	if field := settledBy[created.GetKind()]; field != "" {
+		st.await(created, field)
+	}
+	if Get(fields, "spec.volumeName") != nil {
+		st.await(created, "status.capacity")
+	}
+	if status := fields["status"]; status != nil && created.GetKind() != "Node" {
+		before := client.MergeFrom(created.DeepCopy())
+		created.Object["status"] = status
+		NoError(st.t, st.Status().Patch(st.t.Context(), created, before))
+	}
+	return written
+}
+
+func (st *stage) await(object *unstructured.Unstructured, field string) {
+	st.t.Helper()
+	harness.Eventually(st.t, object.GetKind()+" "+object.GetName()+" has "+field, func() bool {
+		return st.Get(st.t.Context(), client.ObjectKeyFromObject(object), object) == nil && Get(object.Object, field) != nil
+	})
+}
+
+// awaitPolicies adds one more. When that holds, so do those before it.
+func (st *stage) awaitPolicies() {
+	for _, text := range policy("last", `{apiGroups: [""], resources: [services]`, "object.metadata.name != 'probe'") {
+		st.add(st.object(text))
+	}
+	service := Object(st.t, "{apiVersion: v1, kind: Service, metadata: {name: probe}, spec: {clusterIP: None}}")
+	harness.Eventually(st.t, "the policies hold", func() bool { return st.Tries(service).Err != nil })
+}
+
+// ask applies the Workflow as a dry-run. Gantry's caches trail the scene, so it asks again while the answer is not yet as expected.
+func (st *stage) ask(isExpected func([]finding.Finding) bool) (answer *harness.Answer) {
+	for tries := 0; tries == 0 || tries < 40 && !isExpected(answer.Findings()); tries++ {
+		time.Sleep(time.Duration(min(tries, 1)) * 250 * time.Millisecond)
+		answer = st.Tries(st.workflow)
+	}
+	return answer
+}
+
+// awaitAnswer asks until the findings are those, or time is up.
+func (st *stage) awaitAnswer(want ...string) *harness.Answer {
+	return st.ask(func(found []finding.Finding) bool { return slices.Equal(want, Places(found)) })
+}
+
+// expect ends the test unless the findings come to be those.
+func (st *stage) expect(want ...string) *harness.Answer {
+	st.t.Helper()
+	return st.awaitAnswer(want...).Has(want...)
+}

@@ -1,0 +1,62 @@
+package start
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/gantry-admission/gantry/internal/testkit"
+)
+
+// trial is a scene, Gantry's word on it, and what the real stack does with it.
+type trial struct {
+	scene
+	// want is the one finding, or "" for silence. says are parts of its message.
+	want string
+	says []string
+	// obstacle is a part of the words of whatever stops the run, or "" if it starts.
+	obstacle string
+	// onlyLive says that `gantry check` cannot tell it from files.
+	onlyLive bool
+}
+
+func runTrials(t *testing.T, trials map[string]trial) {
+	all := newTogether(t)
+	for name, trial := range trials {
+		all.run(name, trial.run)
+	}
+	all.wait()
+}
+
+func (tr trial) run(t *testing.T) {
+	st, want := tr.build(t), []string{tr.want}
+	if tr.want == "" {
+		want = nil
+	}
+	answer := st.awaitAnswer(want...)
+	t.Log(answer)
+	if !tr.onlyLive {
+		st.checkAgrees(want)
+	}
+
+	outcome := cluster.Play(t, st.workflow, tr.obstacle == "")
+	t.Log("obstacle:", outcome.Obstacle)
+	Equal(t, "it starts", tr.obstacle == "", outcome.Obstacle == "")
+	Contains(t, outcome.Obstacle, tr.obstacle)
+
+	answer.Has(want...).Says(tr.says...)
+	Equal(t, "warnings that are no finding", 0, len(slices.DeleteFunc(answer.Warnings, func(w string) bool { return strings.HasSuffix(w, "]") })))
+	Equal(t, "another team is named", false, strings.Contains(answer.String(), "secret-project") || strings.Contains(answer.String(), "neighbour"))
+}
+
+// checkAgrees gives `gantry check` a snapshot of the nodes, and the rest of the scene as files.
+func (st *stage) checkAgrees(want []string) {
+	namespace := st.Reads(st.object("{apiVersion: v1, kind: Namespace, metadata: {name: OWN}}")).OK().Object
+	args := []string{"--nodes-file", Write(st.t, st.NodesFile()), Write(st.t, namespace)}
+	for _, object := range st.given {
+		args = append(args, Write(st.t, object))
+	}
+	found, _ := st.Checks(st.workflow, args...)
+	Equal(st.t, fmt.Sprint("what check finds: ", found), want, Places(found))
+}

@@ -1,0 +1,81 @@
+package start
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/gantry-admission/gantry/test/internal/harness"
+
+	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// These have whole clusters of their own, so they take turns.
+
+// stageFiles creates what a file holds, and reads a Workflow.
+func stageFiles(t *testing.T, clusterFile, workflowFile string) *stage {
+	st := newStage(t)
+	for document := range strings.SplitSeq(File(t, clusterFile), "\n---\n") {
+		object := Object(t, document)
+		items, isList := object["items"].([]any)
+		if !isList {
+			items = []any{object}
+		}
+		for _, item := range items {
+			st.add(item.(map[string]any))
+		}
+	}
+	st.workflow = Object(t, File(t, workflowFile), "metadata.namespace: "+st.Namespace)
+	return st
+}
+
+func addLogProfiles(st *stage) {
+	for _, name := range []string{"megatron-training", "nccl-bandwidth", "nccl-loopback"} {
+		st.add(st.object("{apiVersion: nvcre.nvidia.com/v1alpha1, kind: LogProfile}", "metadata.name: "+name))
+	}
+}
+
+var rightAnswer = regexp.MustCompile(`Right answer: (\w+)(?:, naming (.*))?`)
+
+func TestReportedFaults(t *testing.T) {
+	dirs := Upstream(t, "../faults/start/*")
+	addLogProfiles(newStage(t))
+	for _, dir := range dirs {
+		t.Run(filepath.Base(dir), func(t *testing.T) {
+			st := stageFiles(t, filepath.Join(dir, "cluster.yaml"), filepath.Join(dir, "workflow.yaml"))
+			right := rightAnswer.FindStringSubmatch(File(t, filepath.Join(dir, "about.txt")))
+			verdict, named := right[1], right[2]
+			answer := st.ask(func(found []finding.Finding) bool { return verdictOf(found) == verdict })
+			t.Log(answer)
+			Equal(t, "verdict", verdict, verdictOf(answer.Says(named).Findings()))
+
+			if fixed, err := os.ReadFile(filepath.Join(dir, "fixed.yaml")); err == nil {
+				st.Tries(Object(t, string(fixed))).Has()
+			}
+		})
+	}
+}
+
+func TestUpstreamsGeneratedWorkflowsDrawNoFinding(t *testing.T) {
+	dirs, shared := Upstream(t, "workflow/generated/*"), newStage(t)
+	shared.add(shared.object(harness.KAIQueueCRD))
+	addLogProfiles(shared)
+	for _, name := range []string{"gpu.nvidia.com", "roce.networking.k8s.aws"} {
+		shared.add(shared.object("{apiVersion: resource.k8s.io/v1, kind: DeviceClass, spec: {}}", "metadata.name: "+name))
+	}
+	for _, dir := range dirs {
+		t.Run(filepath.Base(dir), func(t *testing.T) {
+			st := stageFiles(t, filepath.Join(dir, "nodes.yaml"), filepath.Join(dir, "workflow.yaml"))
+			if name := Get(st.workflow, queueLabel); name != nil {
+				st.add(st.object(flavor("")))
+				st.add(st.object(wideQueue(64, "cpu", "memory", "hugepages-2Mi", "vpc.amazonaws.com/efa")))
+				st.add(st.object(localQueue, fmt.Sprint("metadata.name: ", name)))
+			}
+			st.expect()
+		})
+	}
+}
