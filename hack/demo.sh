@@ -40,6 +40,17 @@ step "Applying it again changes nothing"
 kubectl diff -f examples/workflow.yaml
 echo "kubectl diff is empty"
 
+step "A run whose first pod fits its quota, but not both, is refused"
+kubectl create namespace small-team
+kubectl --namespace small-team create quota gpus --hard requests.nvidia.com/gpu=12
+expect refused '[fit.quota]' kubectl --namespace small-team apply -f examples/workflow.yaml
+
+step "A run that a taint would keep off one of its nodes is refused"
+kubectl create namespace other-team
+kubectl taint node aws-3 dedicated=research:NoSchedule
+expect refused '[fit.placement]' kubectl --namespace other-team apply -f examples/workflow.yaml
+kubectl taint node aws-3 dedicated-
+
 step "A broken TrainingRuntime is refused"
 expect refused '[preflight.dry-run]' kubectl apply -f examples/refused/broken-runtime.yaml
 
@@ -51,6 +62,6 @@ expect admitted created kubectl apply -f examples/template.yaml
 expect admitted created kubectl apply -f examples/use-template.yaml
 
 step "Pre-flight stored nothing"
-expect admitted 'No resources found' kubectl get trainingruntimes,trainjobs,jobs.nvcre.nvidia.com,podtemplates --all-namespaces
+expect admitted 'No resources found' kubectl get trainingruntimes,trainjobs,jobs.nvcre.nvidia.com,jobs.batch,pods,podtemplates --all-namespaces
 
 printf '\nEvery outcome was as expected.\n'
