@@ -7,8 +7,12 @@ import (
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 
-// WorkflowKind is the kind that Gantry resolves.
-var WorkflowKind = schema.FromAPIVersionAndKind(APIVersion, "Workflow")
+// The kind that Gantry resolves, and the two of which the controller makes it.
+var (
+	WorkflowKind      = schema.FromAPIVersionAndKind(APIVersion, "Workflow")
+	WorkloadRunKind   = schema.FromAPIVersionAndKind(APIVersion, "WorkloadRun")
+	CertificationKind = schema.FromAPIVersionAndKind(APIVersion, "Certification")
+)
 
 // Where a Workflow holds its TrainJob.
 var (

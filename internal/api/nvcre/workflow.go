@@ -5,6 +5,8 @@
 package nvcre
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -159,4 +161,9 @@ type GangScheduler struct {
 	Queue string `json:"queue,omitempty"`
 	// +kubebuilder:validation:MaxLength=317
 	QueueLabelKey string `json:"queueLabelKey,omitempty"`
+}
+
+// QueueLabel returns the label that the controller gives the run's TrainJob, Jobs and pods.
+func (g GangScheduler) QueueLabel() (key, value string) {
+	return cmp.Or(g.QueueLabelKey, "kai.scheduler/queue"), cmp.Or(g.Queue, "default-queue")
 }

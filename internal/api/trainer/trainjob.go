@@ -7,6 +7,7 @@ package trainer
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // The API's group, and the kinds of runtime that a TrainJob can name.
@@ -16,6 +17,9 @@ const (
 	KindRuntime        = "TrainingRuntime"
 	KindClusterRuntime = "ClusterTrainingRuntime"
 )
+
+// JobKind is that of a TrainJob.
+var JobKind = schema.FromAPIVersionAndKind(APIVersion, "TrainJob")
 
 // TrainJob is one distributed run on a runtime.
 //
