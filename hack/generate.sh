@@ -22,6 +22,9 @@ templated() {
   echo '{{- if .Values.readSecrets }}'
   templated secrets/rbac.yaml
   echo '{{- end }}'
+  echo '{{- if .Values.trainer.enabled }}'
+  templated with-trainer/rbac.yaml
+  echo '{{- end }}'
   echo '{{- if eq .Values.certSource "self-signed" }}'
   templated default/self-signed.yaml
   echo '{{- else }}'
@@ -35,4 +38,8 @@ templated() {
       print "    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/gantry-serving"
       print "  {{- end }}"
     }'
+  # The value of the component's patch is one more item of that list of webhooks.
+  echo '{{- if .Values.trainer.enabled }}'
+  templated with-trainer/webhook.yaml | sed -e '1,/^  value:/d' -e 's/^  //' -e 's/^  name: trainer/- name: trainer/'
+  echo '{{- end }}'
 } >"$out/charts/gantry/templates/generated.yaml"

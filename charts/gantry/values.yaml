@@ -28,5 +28,8 @@ audit: true
 catalogStatus: false
 # Let Gantry read Secrets, to tell whether those that a run names exist.
 readSecrets: false
+trainer:
+  # Judge Kubeflow Trainer's TrainJobs and runtimes too.
+  enabled: false
 # The policy file, without apiVersion and kind.
 policy: {}

@@ -40,7 +40,7 @@ rules:
   verbs: [get, list]
 - apiGroups: [trainer.kubeflow.org]
   resources: [trainingruntimes, clustertrainingruntimes]
-  verbs: [get]
+  verbs: [get, list]
 - apiGroups: [storage.k8s.io]
   resources: [storageclasses]
   verbs: [get, list]
@@ -71,6 +71,11 @@ rules:
   resources: [validatingadmissionpolicies]
   verbs: [get]
 
+# Whether the Workflow controller may work in a run's namespace.
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
+
 # A dry-run needs the right to create. The policy gantry-dry-run-only refuses the real thing.
 - apiGroups: [""]
   resources: [configmaps, persistentvolumeclaims, pods, podtemplates]
@@ -95,21 +100,18 @@ rules:
   verbs: [create]
 
 # The watches of the catalog and the audit.
-# Generated: the kinds of /*, with verbs [list, watch].
+# Generated: the kinds of /*, with verbs [get, list, watch].
 - apiGroups: [nvcre.nvidia.com]
-  resources: [workflows]
-  verbs: [list, watch]
+  resources: [workflows, workloadruns, certifications]
+  verbs: [get, list, watch]
 - apiGroups: [catalog.bubustack.io]
   resources: [engramtemplates, impulsetemplates]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 - apiGroups: [bubustack.io]
   resources: [engrams, impulses]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 
-# The catalog, and its status for --catalog-status.
-- apiGroups: [catalog.bubustack.io]
-  resources: [engramtemplates, impulsetemplates]
-  verbs: [get]
+# The catalog's status, for --catalog-status.
 - apiGroups: [catalog.bubustack.io]
   resources: [engramtemplates/status, impulsetemplates/status]
   verbs: [update]

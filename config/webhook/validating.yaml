@@ -89,3 +89,20 @@ webhooks:
     apiVersions: [v1alpha1]
     operations: [DELETE]
     resources: [engramtemplates, impulsetemplates]
+# Their specs cannot be changed, so only a create needs judging.
+- name: runs.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: gantry-system
+      path: /validate-run
+  rules:
+  # Generated: the kinds of /validate-run, with operations [CREATE].
+  - apiGroups: [nvcre.nvidia.com]
+    apiVersions: [v1alpha1]
+    resources: [workloadruns, certifications]
+    operations: [CREATE]

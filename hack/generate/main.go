@@ -30,9 +30,11 @@ func generate(root string) error {
 		os.WriteFile(filepath.Join(root, "pkg/finding/rules_generated.go"), ruleList, 0o644),
 		os.WriteFile(filepath.Join(root, "docs/policy.schema.json"), append(schema, '\n'), 0o644),
 		os.WriteFile(filepath.Join(root, "docs/rules.md"), []byte(example.Manual(kinds.Rules())), 0o644),
-		fillSections(filepath.Join(root, "config/webhook/mutating.yaml")),
-		fillSections(filepath.Join(root, "config/webhook/validating.yaml")),
-		fillSections(filepath.Join(root, "config/rbac/cluster.yaml")),
+		fillSections(filepath.Join(root, "config/webhook/mutating.yaml"), false),
+		fillSections(filepath.Join(root, "config/webhook/validating.yaml"), false),
+		fillSections(filepath.Join(root, "config/rbac/cluster.yaml"), false),
+		fillSections(filepath.Join(root, "config/with-trainer/webhook.yaml"), true),
+		fillSections(filepath.Join(root, "config/with-trainer/rbac.yaml"), true),
 	)
 }
 

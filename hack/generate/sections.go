@@ -17,7 +17,8 @@ import (
 // follows its comment, which names a webhook path or all of them, and what to allow.
 var section = regexp.MustCompile(`(?m)^( *)# Generated: the kinds of (\S+), with (operations|verbs) (\[.*\])\.\n(?: *(?:- apiGroups|  apiVersions|  operations|  resources|  verbs): .*\n)*`)
 
-func fillSections(file string) error {
+// fillSections lists the opt-in kinds, or the others.
+func fillSections(file string, optIn bool) error {
 	text, err := os.ReadFile(file)
 	if err != nil {
 		return err
@@ -27,7 +28,7 @@ func fillSections(file string) error {
 		indent, path, key, allowed := parts[1], parts[2], parts[3], parts[4]
 		comment, _, _ := strings.Cut(old, "\n")
 		lines := []string{comment}
-		groups, resources := resourcesOf(path)
+		groups, resources := resourcesOf(path, optIn)
 		for _, group := range groups {
 			lines = append(lines, fmt.Sprintf("%s- apiGroups: [%s]", indent, group.Group))
 			if key == "operations" {
@@ -42,10 +43,10 @@ func fillSections(file string) error {
 	return os.WriteFile(file, []byte(filled), 0o644)
 }
 
-func resourcesOf(path string) (groups []schema.GroupVersion, resources map[schema.GroupVersion][]string) {
+func resourcesOf(path string, optIn bool) (groups []schema.GroupVersion, resources map[schema.GroupVersion][]string) {
 	resources = map[schema.GroupVersion][]string{}
 	for _, k := range kinds.All {
-		if !slices.Contains([]string{k.ValidatePath, k.MutatePath, "/*"}, path) {
+		if k.OptIn != optIn || !slices.Contains([]string{k.ValidatePath, k.MutatePath, "/*"}, path) {
 			continue
 		}
 		group := k.GroupVersion()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
@@ -35,7 +36,7 @@ func auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit",
 		Short: "Show what in a live cluster would be denied under a policy",
-		Long: `Judge the stored Workflows, templates and instances of every namespace, or of --namespace.
+		Long: `Judge the stored runs, runtimes, templates and instances of every namespace, or of --namespace.
 It needs only permission to read, and nothing of Gantry's installed.`,
 		Example: "  gantry audit --policy stricter.yaml",
 		Args:    cobra.NoArgs,
@@ -81,7 +82,12 @@ func auditCluster(cmd *cobra.Command, live *cluster.Live, p *policy.Policy, name
 		return err
 	}
 	for _, k := range kinds.All {
-		if err := live.Each(cmd.Context(), k.GroupVersionKind, namespace, judge); err != nil {
+		before := report.Objects
+		err := live.Each(cmd.Context(), k.GroupVersionKind, namespace, judge)
+		// An account that audits Workflows or the catalog need not be able to list other people's runs.
+		if apierrors.IsForbidden(err) && k.ValidatePath == kinds.RunPath && report.Objects == before {
+			printf(cmd.ErrOrStderr(), "Not checked: each %s, for want of permission to list them\n", k.Kind)
+		} else if err != nil {
 			return report, err
 		}
 	}

@@ -25,7 +25,7 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [flags] [PATH... | -]",
 		Short: "Give the webhook's verdict on files, with no cluster",
-		Long: `Judge the Workflows, templates and instances in files, folders or stdin; with no path, in this folder.
+		Long: `Judge the runs, runtimes, templates and instances in files, folders or stdin; with no path, in this folder.
 With no node flags, each Workflow is resolved for every platform and architecture that its conditions tell apart.`,
 		Example: `  gantry check clusters/
   kustomize build overlays/eks | gantry check --nodes-file nodes.yaml -

@@ -12,8 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/api/trainer"
 	"github.com/gantry-admission/gantry/internal/cli/diagnose"
 	"github.com/gantry-admission/gantry/internal/node/devices"
 	"github.com/gantry-admission/gantry/internal/object/metapatch"
@@ -22,7 +25,7 @@ import (
 
 func diagnoseCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "diagnose", Short: "Explain why a pod did not start", Args: cobra.NoArgs,
+		Use: "diagnose", Short: "Explain why a pod or a run did not start", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	pod := newDiagnosis(&cobra.Command{
@@ -42,13 +45,17 @@ func diagnoseCommand() *cobra.Command {
 		Example: "  gantry diagnose workflow burn-in",
 	})
 	workflow.cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return workflow.run(args[0], (*diagnose.Doctor).Workflow, func(all []diagnose.Diagnosis) any { return byCause(all) }, printCauses)
+		return workflow.run(args[0], (*diagnose.Doctor).Workflow, func(all []diagnose.Diagnosis) any { return byCause(all) },
+			func(w io.Writer, all []diagnose.Diagnosis) { printCauses(w, "Workflow", all) })
 	}
 	cmd.AddCommand(pod.cmd, workflow.cmd)
+	for _, kind := range []schema.GroupVersionKind{nvcre.WorkloadRunKind, nvcre.CertificationKind, trainer.JobKind} {
+		cmd.AddCommand(diagnoseRunCommand(kind.GroupKind()))
+	}
 	return cmd
 }
 
-// diagnosis is what the two subcommands share.
+// diagnosis is what the subcommands share.
 type diagnosis struct {
 	cmd        *cobra.Command
 	scheduler  string
@@ -151,9 +158,9 @@ func byCause(all []diagnose.Diagnosis) map[diagnose.Cause][]diagnose.Diagnosis {
 	return groups
 }
 
-func printCauses(w io.Writer, all []diagnose.Diagnosis) {
+func printCauses(w io.Writer, kind string, all []diagnose.Diagnosis) {
 	if len(all) == 0 {
-		printf(w, "The Workflow has no pods yet.\n")
+		printf(w, "The %s has no pods yet.\n", kind)
 		return
 	}
 	rows := [][]string{{"CAUSE", "COUNT", "RULE", "PODS", "MESSAGE"}}

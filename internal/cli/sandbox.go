@@ -17,6 +17,7 @@ import (
 
 func sandboxCommand() *cobra.Command {
 	var policyFile string
+	var judgesTrainJobs bool
 	cmd := &cobra.Command{
 		Use:   "sandbox [-- COMMAND...]",
 		Short: "Run a local cluster with Gantry and made-up GPU nodes",
@@ -25,7 +26,11 @@ until Ctrl-C. With a command, run that against the cluster and then stop.`,
 		Example: `  gantry sandbox
   gantry sandbox -- kubectl apply -f examples/workflow.yaml`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			c, stop, err := startSandbox(cmd, policyFile)
+			overlay := "default"
+			if judgesTrainJobs {
+				overlay = "trainer"
+			}
+			c, stop, err := startSandbox(cmd, overlay, policyFile)
 			if err != nil {
 				return err
 			}
@@ -40,11 +45,12 @@ until Ctrl-C. With a command, run that against the cluster and then stop.`,
 		},
 	}
 	cmd.Flags().StringVar(&policyFile, "policy", "", "policy file, reloaded when it changes")
+	cmd.Flags().BoolVar(&judgesTrainJobs, "trainer", false, "judge TrainJobs and runtimes too, as config/trainer does")
 	cmd.Flags().SetInterspersed(false)
 	return cmd
 }
 
-func startSandbox(cmd *cobra.Command, policyFile string) (_ *sandbox.Cluster, stop func() error, _ error) {
+func startSandbox(cmd *cobra.Command, overlay, policyFile string) (_ *sandbox.Cluster, stop func() error, _ error) {
 	crds, err := sandbox.StandInCRDs()
 	if err != nil {
 		return nil, nil, err
@@ -60,20 +66,20 @@ func startSandbox(cmd *cobra.Command, policyFile string) (_ *sandbox.Cluster, st
 			printf(cmd.ErrOrStderr(), "%s\n", args)
 		}
 	}, funcr.Options{})
-	stopServer, err := startGantry(cmd.Context(), c, policyFile, log)
+	stopServer, err := startGantry(cmd.Context(), c, overlay, policyFile, log)
 	if err != nil {
 		return nil, nil, errors.Join(err, c.Stop())
 	}
 	return c, func() error { return errors.Join(stopServer(), c.Stop()) }, nil
 }
 
-func startGantry(ctx context.Context, c *sandbox.Cluster, policyFile string, log logr.Logger) (stop func() error, _ error) {
+func startGantry(ctx context.Context, c *sandbox.Cluster, overlay, policyFile string, log logr.Logger) (stop func() error, _ error) {
 	for _, pool := range sandbox.Pools {
 		if err := c.AddPool(ctx, pool); err != nil {
 			return nil, fmt.Errorf("adding nodes: %w", err)
 		}
 	}
-	g, err := c.InstallGantry(ctx, "default")
+	g, err := c.InstallGantry(ctx, overlay)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/metrics"
 	"github.com/gantry-admission/gantry/internal/object/digest"
 	"github.com/gantry-admission/gantry/internal/object/rawjson"
+	"github.com/gantry-admission/gantry/internal/run/preflight"
 )
 
 // sharedFor is how long an accepted object is taken to be accepted again. A
@@ -24,7 +25,7 @@ import (
 // Refusals are never shared, so a fix takes effect at once.
 const sharedFor = 3 * time.Second
 
-var errClusterScoped = errors.New("its kind is not namespaced, and Gantry asks only within the Workflow's namespace")
+var errClusterScoped = errors.New("its kind is not namespaced, and Gantry asks only within the run's namespace")
 
 // DryRun sends a create that stores nothing.
 func (l *Live) DryRun(ctx context.Context, object *unstructured.Unstructured) (warnings []string, err error) {
@@ -92,7 +93,7 @@ func (l *Live) sendDryRun(ctx context.Context, object *unstructured.Unstructured
 	metrics.DryRuns.WithLabelValues("called").Inc()
 	// The client writes to the top level of what it is given, and the caller goes on reading it.
 	sent := &unstructured.Unstructured{Object: maps.Clone(object.Object)}
-	err = l.client.Create(ctx, sent, client.DryRunAll, client.FieldValidation(metav1.FieldValidationWarn))
+	err = l.client.Create(ctx, sent, client.DryRunAll, client.FieldOwner(preflight.FieldManager), client.FieldValidation(metav1.FieldValidationWarn))
 	if apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err) {
 		return nil, answer.ErrNoKind // its CRD was deleted since discovery
 	}

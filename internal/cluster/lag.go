@@ -41,16 +41,41 @@ func (l *Live) Fleet(ctx context.Context, target fleet.Target, topologyKey strin
 	if err != nil || cached.reread == nil || !fresh && len(cached.Nodes) > 0 && !l.trails(nodeFact.kind.Kind, "") {
 		return cached.Fleet, err
 	}
+	if current, changed := l.reread(ctx, cached); changed {
+		return current.fleet(target, topologyKey), nil
+	}
+	return cached.Fleet, nil
+}
+
+// AllNodes returns the whole cluster. A small one is read again.
+func (l *Live) AllNodes(ctx context.Context) (*fit.Fleet, error) {
+	watched := l.cache != nil && l.version(ctx, nodeFact) != ""
+	inv, err := l.inventory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	whole := inv.wholeCluster()
+	if !watched || len(whole.Nodes) > smallTarget {
+		return whole, nil
+	}
+	if current, changed := l.reread(ctx, selected{from: inv, reread: labels.Everything(), labelled: whole.Nodes}); changed {
+		return fit.WholeCluster(current.Inventory), nil
+	}
+	return whole, nil
+}
+
+// reread returns the inventory as it is now, if the cache trails it in some nodes.
+func (l *Live) reread(ctx context.Context, cached selected) (_ inventory, changed bool) {
 	options := &client.ListOptions{LabelSelector: cached.reread}
 	if len(cached.from.Nodes) > smallCluster {
 		options.Raw = &metav1.ListOptions{ResourceVersion: "0"}
 	}
 	nodes, answered := l.rereadNodes(ctx, options)
 	if !answered || slices.EqualFunc(nodes, cached.labelled, sameNode) {
-		return cached.Fleet, nil
+		return inventory{}, false
 	}
 	l.ExpectChange(nodeFact.kind.Kind, "")
-	return cached.from.withNodes(cached.labelled, nodes).fleet(target, topologyKey), nil
+	return cached.from.withNodes(cached.labelled, nodes), true
 }
 
 // rereadNodes returns nodes as the cache would keep them, in the order of their names.

@@ -11,6 +11,7 @@ import (
 
 	reports "github.com/openreports/reports-api/apis/openreports.io/v1alpha1"
 	"golang.org/x/sync/singleflight"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -127,6 +128,10 @@ func newStores(config *rest.Config) (map[string]*Store, error) {
 		stores[k.Kind], err = newStore(r)
 		if err != nil {
 			return nil, err
+		}
+		if k.OptIn {
+			plural, _ := meta.UnsafeGuessKindToResource(k.GroupVersionKind)
+			stores[k.Kind].optIn = &authorizationv1.ResourceAttributes{Verb: "watch", Group: k.Group, Resource: plural.Resource}
 		}
 	}
 	return stores, nil

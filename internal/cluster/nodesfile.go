@@ -27,13 +27,22 @@ type Nodes struct {
 	objects map[*fact][]client.Object
 	// partial says that a kind with no objects may only have been left out.
 	partial bool
-	derived *memo
+	// autoscaled says that a snapshot's cluster runs an autoscaler.
+	autoscaled bool
+	derived    *memo
 }
 
 // Profile returns the one made-up node of a platform and an architecture.
 func Profile(platform, arch string) (Nodes, error) {
 	node, err := fleet.Profile(platform, arch)
 	return Nodes{objects: map[*fact][]client.Object{nodeFact: {node}}, Targeted: true, MadeUp: true}, err
+}
+
+// AnyNodes returns a made-up node that stands for those of any cluster.
+func AnyNodes() Nodes {
+	nodes, _ := Profile("onprem", fleet.UnknownArchitecture) // any word is an architecture
+	nodes.Given = &fleet.Facts{Platform: "onprem", Architecture: fleet.UnknownArchitecture}
+	return nodes
 }
 
 func (n Nodes) version(context.Context, *fact) string {
@@ -80,6 +89,7 @@ func ReadNodes(name string, stdin io.Reader) (Nodes, error) {
 		return Nodes{}, &manifest.Error{File: name, Message: "has no Node; make one with `kubectl get nodes -o yaml`"}
 	}
 	nodes.partial = documents[0].Kind() != SnapshotKind
+	nodes.autoscaled = documents[0].Object()[snapshotAutoscaled] == true
 	return nodes, nil
 }
 

@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"time"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -88,6 +91,27 @@ func (l *Live) List(ctx context.Context, kind schema.GroupKind, namespace string
 		err = answer.ErrNotChecked
 	}
 	return objects, err
+}
+
+// Serves returns nil or answer.ErrNoKind, where it can tell. The version may be "".
+func (l *Live) Serves(ctx context.Context, kind schema.GroupVersionKind) error {
+	_, err := l.optionalMapping(ctx, kind)
+	return err
+}
+
+// Allows asks whether a service account may do something. It declines where the caller may not ask.
+func (l *Live) Allows(ctx context.Context, account string, action authorizationv1.ResourceAttributes) (bool, error) {
+	namespace, _, err := serviceaccount.SplitUsername(account)
+	if err != nil {
+		return false, err
+	}
+	groups := append(serviceaccount.MakeGroupNames(namespace), user.AllAuthenticated)
+	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: account, Groups: groups, ResourceAttributes: &action}}
+	err = l.client.Create(ctx, review)
+	if apierrors.IsForbidden(err) {
+		return false, answer.ErrNotChecked
+	}
+	return review.Status.Allowed, err
 }
 
 // locate returns a kind's preferred version, and no namespace if it has none.

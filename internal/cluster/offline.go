@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -51,12 +52,35 @@ func (o *Offline) Fleet(ctx context.Context, target fleet.Target, topologyKey st
 	all := fit.NewFleet(inventory.SelectAll(topologyKey), inventory)
 	all.MadeUp, all.Cluster = o.nodes.MadeUp, nil
 	if o.nodes.Given != nil {
-		all.Facts = *o.nodes.Given
+		all.Facts, all.AnyHardware = *o.nodes.Given, true
 	}
 	if !o.nodes.Targeted {
 		all.Findings = append(all.Findings, selection.Check()...)
 	}
 	return all, nil
+}
+
+// AllNodes declines where the nodes are only a target's.
+func (o *Offline) AllNodes(ctx context.Context) (*fit.Fleet, error) {
+	if o.nodes.Targeted {
+		return nil, answer.ErrNotChecked
+	}
+	inv, err := o.inventory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return inv.wholeCluster(), nil
+}
+
+// RunsAutoscaler goes by the snapshot.
+func (o *Offline) RunsAutoscaler(context.Context) bool { return o.nodes.autoscaled }
+
+// Serves declines, since files do not say which CRDs a cluster has.
+func (*Offline) Serves(context.Context, schema.GroupVersionKind) error { return answer.ErrNotChecked }
+
+// Allows declines too.
+func (*Offline) Allows(context.Context, string, authorizationv1.ResourceAttributes) (bool, error) {
+	return false, answer.ErrNotChecked
 }
 
 // Get also finds the DeviceClasses of a snapshot.

@@ -38,6 +38,11 @@ func (inv inventory) fleet(target fleet.Target, topologyKey string) *fit.Fleet {
 	return found
 }
 
+func (inv inventory) wholeCluster() *fit.Fleet {
+	whole, _ := derive(inv.targets, "all", unchanging, func() (*fit.Fleet, error) { return fit.WholeCluster(inv.Inventory), nil })
+	return whole
+}
+
 // NodesVersion changes whenever something that a Workflow is judged by changes on a node.
 func (r reader) NodesVersion(ctx context.Context) string {
 	nodes, slices := r.source.version(ctx, nodeFact), r.source.version(ctx, sliceFact)

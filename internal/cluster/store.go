@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,6 +23,8 @@ const (
 	byTemplate = "template"
 	// servedInterval is how soon a CRD that arrives is noticed.
 	servedInterval = 3 * time.Second
+	// allowedInterval is how soon the right to watch an opt-in kind is.
+	allowedInterval = 15 * time.Second
 )
 
 // Store watches the objects of one judged kind.
@@ -30,6 +33,8 @@ type Store struct {
 	resource resource
 	// wanted is false for a kind that nothing in this process watches.
 	wanted bool
+	// optIn is nil unless the watch is to wait for the right to it.
+	optIn *authorizationv1.ResourceAttributes
 }
 
 func newStore(r resource) (*Store, error) {
@@ -71,6 +76,15 @@ func (s *Store) run(ctx context.Context) {
 	}
 }
 
+// awaitRight returns when Gantry's account may do something, or the context has ended.
+func (l *Live) awaitRight(ctx context.Context, action *authorizationv1.ResourceAttributes) {
+	_ = wait.PollUntilContextCancel(ctx, allowedInterval, true, func(ctx context.Context) (bool, error) {
+		review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: action}}
+		err := l.client.Create(ctx, review)
+		return err == nil && review.Status.Allowed, nil
+	})
+}
+
 // Find returns nil if the watch has no such object.
 func (s *Store) Find(key types.NamespacedName) *Stored {
 	object, _, _ := s.GetStore().GetByKey(toolscache.NamespacedNameAsObjectName(key).String())
@@ -106,9 +120,15 @@ func (l *Live) Start(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	var watches sync.WaitGroup
 	for _, store := range l.stores {
-		if store.wanted {
-			watches.Go(func() { store.run(ctx) })
+		if !store.wanted {
+			continue
 		}
+		watches.Go(func() {
+			if store.optIn != nil {
+				l.awaitRight(ctx, store.optIn)
+			}
+			store.run(ctx)
+		})
 	}
 	watches.Go(func() { l.pods.RunWithContext(ctx) })
 	err := l.cache.Start(ctx)

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"reflect"
+	"slices"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 
@@ -39,3 +41,21 @@ func (req Request) Terminating() bool {
 func (req Request) SameSpec() bool { return reflect.DeepEqual(req.Object["spec"], req.Old["spec"]) }
 
 func (req Request) isUpdate() bool { return req.Object != nil && req.Old != nil }
+
+// IsStored reports an object that exists already. The audit judges such a one as a create.
+func (req Request) IsStored() bool {
+	return req.Old != nil || fieldpath.At[string](req.Object, "metadata", "resourceVersion") != ""
+}
+
+// Name returns the object's, with a stand-in for the end of one that is still to be generated.
+func (req Request) Name() string {
+	return cmp.Or(fieldpath.At[string](req.Object, "metadata", "name"), fieldpath.At[string](req.Object, "metadata", "generateName")+"xxxxx")
+}
+
+// HasEnded reports a stored object with one of some conditions.
+func (req Request) HasEnded(conditions ...string) bool {
+	return req.IsStored() && slices.ContainsFunc(fieldpath.At[[]any](req.Object, "status", "conditions"), func(item any) bool {
+		condition, _ := item.(object)
+		return condition["status"] == "True" && slices.Contains(conditions, fieldpath.At[string](condition, "type"))
+	})
+}

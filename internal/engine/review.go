@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -68,17 +69,22 @@ func (r *Review) pastLimit() bool {
 // maxAttributed bounds the findings that are reworded, each by a search. Those beyond it keep their resolved path.
 const maxAttributed = 500
 
-// Verdict applies the policy to what has been found so far.
-func (r *Review) Verdict() Verdict {
-	written := slices.DeleteFunc(slices.Clone(r.Written), sets.New(r.Findings...).Has)
-	found := finding.Sorted(r.Findings)
-	if r.Attribute != nil {
+// InManifest returns Findings and Written, in terms of the request's object.
+func (j *Judgement) InManifest() []finding.Finding {
+	written := slices.DeleteFunc(slices.Clone(j.Written), sets.New(j.Findings...).Has)
+	found := finding.Sorted(j.Findings)
+	if j.Attribute != nil {
 		for i, f := range found[:min(len(found), maxAttributed)] {
-			found[i] = r.Attribute(f)
+			found[i] = j.Attribute(f)
 		}
 	}
+	return append(found, written...)
+}
+
+// Verdict applies the policy to what has been found so far.
+func (r *Review) Verdict() Verdict {
 	verdict := Verdict{NotChecked: r.NotChecked}
-	for _, f := range finding.Sorted(slices.Concat(found, written, r.Unfinished)) {
+	for _, f := range finding.Sorted(slices.Concat(r.InManifest(), r.Unfinished)) {
 		action := r.action(f)
 		if slices.Contains(r.Unfinished, f) {
 			action = finding.Deny
@@ -88,4 +94,32 @@ func (r *Review) Verdict() Verdict {
 		}
 	}
 	return verdict
+}
+
+// AddAnswers adds what a stage has found by asking the cluster, except what a rule has said of the same field before.
+// A question that a short timeout has cut off is refused, if its answer could have denied by one of the rules.
+func (r *Review) AddAnswers(ctx context.Context, found []finding.Finding, rules []finding.Rule) {
+	cutShort := r.Hurried && ctx.Err() != nil && r.WouldDeny(rules...)
+	deniedAlready := sets.New[string]()
+	for _, f := range r.Denials(r.Findings) {
+		if r.Policy.Rule(f.Rule).FailsDryRun {
+			deniedAlready.Insert(f.Path)
+		}
+	}
+	for _, f := range found {
+		switch {
+		case cutShort && f.Rule == finding.PreflightUnverified:
+			f.Message += "; try again with a longer request timeout, or none"
+			r.Unfinished = append(r.Unfinished, f)
+		case !deniedAlready.Has(f.Path) || r.Policy.Rule(f.Rule).Guard:
+			r.Add(f)
+		}
+	}
+}
+
+// AddUnfinished refuses in the place of a check that did not end, if one of its rules would deny.
+func (r *Review) AddUnfinished(found []finding.Finding, rules []finding.Rule) {
+	if len(found) > 0 && r.WouldDeny(rules...) {
+		r.Unfinished = append(r.Unfinished, found...)
+	}
 }

@@ -8,9 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/api/trainer"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/kinds/certification"
 	"github.com/gantry-admission/gantry/internal/kinds/instance"
 	"github.com/gantry-admission/gantry/internal/kinds/template"
+	"github.com/gantry-admission/gantry/internal/kinds/trainjob"
+	"github.com/gantry-admission/gantry/internal/kinds/workloadrun"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/workflow"
 	"github.com/gantry-admission/gantry/pkg/catalog"
@@ -26,6 +30,10 @@ type Kind struct {
 	Template string
 	// ReadsNodes says that its findings can change when nodes do.
 	ReadsNodes bool
+	// OptIn says that only an install with config/trainer sends it to Gantry, and lets the audit watch it.
+	OptIn bool
+	// OlderFields may hold anything where the kind's stand-in CRD judges it, since other releases of its API differ there.
+	OlderFields []string
 
 	judgedOn func(Cluster) engine.Kind
 }
@@ -36,12 +44,19 @@ type Cluster interface {
 	workflow.Cluster
 	template.Cluster
 	instance.Cluster
+	trainjob.Cluster
+	workloadrun.Cluster
+	certification.Cluster
 }
 
 var (
 	templates = schema.GroupVersion{Group: "catalog.bubustack.io", Version: "v1alpha1"}
 	instances = schema.GroupVersion{Group: "bubustack.io", Version: "v1alpha1"}
+	training  = trainer.JobKind.GroupVersion()
 )
+
+// RunPath is the webhook path of what people apply to start a run, other than a Workflow.
+const RunPath = "/validate-run"
 
 // All are the judged kinds, in the order of an audit.
 var All = []Kind{
@@ -69,6 +84,31 @@ var All = []Kind{
 		GroupVersionKind: instances.WithKind(catalog.KindImpulse), Namespaced: true, Template: catalog.KindImpulseTemplate,
 		ValidatePath: "/validate-catalog",
 		judgedOn:     func(c Cluster) engine.Kind { return instance.Kind(c) },
+	},
+	{
+		GroupVersionKind: nvcre.WorkloadRunKind, Namespaced: true, ReadsNodes: true,
+		ValidatePath: RunPath,
+		judgedOn:     func(c Cluster) engine.Kind { return workloadrun.Kind(c) },
+	},
+	{
+		GroupVersionKind: nvcre.CertificationKind, Namespaced: true, ReadsNodes: true,
+		ValidatePath: RunPath,
+		judgedOn:     func(c Cluster) engine.Kind { return certification.Kind(c) },
+	},
+	{
+		GroupVersionKind: trainer.JobKind, Namespaced: true, ReadsNodes: true,
+		ValidatePath: RunPath, OptIn: true, OlderFields: trainjob.OlderFields,
+		judgedOn: func(c Cluster) engine.Kind { return trainjob.Kind(c) },
+	},
+	{
+		GroupVersionKind: training.WithKind(trainer.KindRuntime), Namespaced: true,
+		ValidatePath: RunPath, OptIn: true, OlderFields: trainjob.OlderRuntimeFields,
+		judgedOn: func(Cluster) engine.Kind { return trainjob.RuntimeKind() },
+	},
+	{
+		GroupVersionKind: training.WithKind(trainer.KindClusterRuntime),
+		ValidatePath:     RunPath, OptIn: true, OlderFields: trainjob.OlderRuntimeFields,
+		judgedOn: func(Cluster) engine.Kind { return trainjob.RuntimeKind() },
 	},
 }
 

@@ -3,28 +3,38 @@ package kinds_test
 import (
 	"testing"
 
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	rbacvalidation "k8s.io/component-helpers/auth/rbac/validation"
 
-	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/yaml"
-
 	"github.com/gantry-admission/gantry/config"
+	"github.com/gantry-admission/gantry/internal/cli/sandbox"
 	"github.com/gantry-admission/gantry/internal/kinds"
-	"github.com/gantry-admission/gantry/internal/object/manifest"
-
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/internal/testkit/offline"
 )
 
-// routes returns "path resource.group" for all that a webhook configuration of the install sends.
-func routes(t *testing.T, file string) sets.Set[string] {
-	var configuration admissionregistrationv1.ValidatingWebhookConfiguration // a mutating one has these fields too
-	NoError(t, yaml.Unmarshal([]byte(File(t, Root("config", "webhook", file))), &configuration))
+// installed returns the objects of one kind that an overlay has.
+func installed[T any](t *testing.T, overlay, kind string) (typed []T) {
+	objects, err := sandbox.Overlay(overlay)
+	NoError(t, err)
+	for _, object := range objects {
+		if object.GetKind() == kind {
+			var one T
+			NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &one))
+			typed = append(typed, one)
+		}
+	}
+	return typed
+}
+
+// routes returns "path resource.group" for all that a webhook configuration of an overlay sends.
+func routes(t *testing.T, overlay, kind string) sets.Set[string] {
 	found := sets.New[string]()
-	for _, hook := range configuration.Webhooks {
+	for _, hook := range installed[admissionregistrationv1.ValidatingWebhookConfiguration](t, overlay, kind)[0].Webhooks { // a mutating one has these fields too
 		for _, r := range hook.Rules {
 			for _, resource := range r.Resources {
 				found.Insert(*hook.ClientConfig.Service.Path + " " + resource + "." + r.APIGroups[0])
@@ -35,16 +45,20 @@ func routes(t *testing.T, file string) sets.Set[string] {
 }
 
 func TestTheInstallSendsEachKindToItsPath(t *testing.T) {
-	validated, mutated := sets.New[string](), sets.New[string]()
-	for _, k := range kinds.All {
-		resource, _ := meta.UnsafeGuessKindToResource(k.GroupVersionKind)
-		validated.Insert(k.ValidatePath + " " + resource.GroupResource().String())
-		if k.MutatePath != "" {
-			mutated.Insert(k.MutatePath + " " + resource.GroupResource().String())
+	for overlay, optsIn := range map[string]bool{"default": false, "trainer": true} {
+		validated, mutated := sets.New[string](), sets.New[string]()
+		for _, k := range kinds.All {
+			resource, _ := meta.UnsafeGuessKindToResource(k.GroupVersionKind)
+			if optsIn || !k.OptIn {
+				validated.Insert(k.ValidatePath + " " + resource.GroupResource().String())
+			}
+			if k.MutatePath != "" {
+				mutated.Insert(k.MutatePath + " " + resource.GroupResource().String())
+			}
 		}
+		Equal(t, "validated by "+overlay, validated, routes(t, overlay, "ValidatingWebhookConfiguration"))
+		Equal(t, "mutated by "+overlay, mutated, routes(t, overlay, "MutatingWebhookConfiguration"))
 	}
-	Equal(t, "validating.yaml", validated, routes(t, "validating.yaml"))
-	Equal(t, "mutating.yaml", mutated, routes(t, "mutating.yaml"))
 }
 
 func TestEachEntryAgreesWithItsCRDItsChecksAndTheRules(t *testing.T) {
@@ -59,15 +73,17 @@ func TestEachEntryAgreesWithItsCRDItsChecksAndTheRules(t *testing.T) {
 	}
 }
 
-func TestGantrysAccountMayWatchEachKind(t *testing.T) {
-	documents, err := manifest.ReadFile(Root("config", "rbac", "cluster.yaml"), nil)
-	NoError(t, err)
-	var role rbacv1.ClusterRole
-	NoError(t, yaml.Unmarshal([]byte(YAML(t, documents[0].Value)), &role))
-	for _, k := range kinds.All {
-		resource, _ := meta.UnsafeGuessKindToResource(k.GroupVersionKind)
-		needed := rbacv1.PolicyRule{APIGroups: []string{k.Group}, Resources: []string{resource.Resource}, Verbs: []string{"list", "watch"}}
-		_, missing := rbacvalidation.Covers(role.Rules, []rbacv1.PolicyRule{needed})
-		Equal(t, "missing rights", []rbacv1.PolicyRule{}, missing)
+func TestGantrysAccountMayWatchEachKindThatItsInstallJudges(t *testing.T) {
+	for overlay, optsIn := range map[string]bool{"default": false, "trainer": true} {
+		var granted []rbacv1.PolicyRule
+		for _, role := range installed[rbacv1.ClusterRole](t, overlay, "ClusterRole") {
+			granted = append(granted, role.Rules...)
+		}
+		for _, k := range kinds.All {
+			resource, _ := meta.UnsafeGuessKindToResource(k.GroupVersionKind)
+			needed := rbacv1.PolicyRule{APIGroups: []string{k.Group}, Resources: []string{resource.Resource}, Verbs: []string{"list", "watch"}}
+			mayWatch, _ := rbacvalidation.Covers(granted, []rbacv1.PolicyRule{needed})
+			Equal(t, overlay+" may watch a "+k.Kind, optsIn || !k.OptIn, mayWatch)
+		}
 	}
 }

@@ -19,7 +19,10 @@ import (
 
 // CheckJobSet reports what JobSet and Kubernetes refuse in the JobSet and its Jobs.
 func (r *Run) CheckJobSet() []finding.Finding {
-	found := r.checkNameLength()
+	return slices.Concat(r.checkNameLength(), r.checkJobs())
+}
+
+func (r *Run) checkJobs() (found []finding.Finding) {
 	refuse := func(path *field.Path, format string, args ...any) {
 		if len(found) < finding.MaxPerRule {
 			found = append(found, finding.New(finding.PreflightJobSet, path, format, args...))

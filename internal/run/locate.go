@@ -134,7 +134,7 @@ func (l layer) follow(merged any, steps []string) (path string, depth int) {
 
 // inRuntime returns the place of a runtime's field in the manifest, or of the reference to it.
 func (r *Run) inRuntime(runtimeField *field.Path) *field.Path {
-	if r.Runtime.Path == nil {
+	if !r.Runtime.inManifest() {
 		return r.Path.Child("runtimeRef")
 	}
 	return r.Runtime.Path.Child(runtimeField.String())

@@ -54,7 +54,7 @@ func (r *Run) buildPod(index int, job object) (*Pod, error) {
 	maps.Copy(p.replicatedJob, runtime.DeepCopyJSON(job))
 	p.Template = Child(p.replicatedJob, podOfJob...)
 	base := layer{template: fieldpath.At[object](job, podOfJob...)}
-	if r.Runtime.Path != nil {
+	if r.Runtime.inManifest() {
 		base.path = r.jobsPath().Index(index).Child("template", "spec", "template").String()
 	}
 	p.layers = []layer{base}

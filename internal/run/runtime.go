@@ -34,7 +34,12 @@ type Runtime struct {
 	// LookedUp says that the cluster was asked for it, and Err is the answer.
 	LookedUp bool
 	Err      error
+
+	// isManifest says that it is the whole manifest, whose Path is nil too.
+	isManifest bool
 }
+
+func (r Runtime) inManifest() bool { return r.Path != nil || r.isManifest }
 
 // Kind returns the kind that the TrainJob names.
 func (r Runtime) Kind() schema.GroupKind {

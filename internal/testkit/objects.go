@@ -48,3 +48,30 @@ func Engram(t T, edits ...string) map[string]any {
 func Trainer(fields string) string {
 	return "jobTemplate: {spec: {workload: {trainJob: {trainer: " + fields + "}}}}"
 }
+
+// WorkloadRun returns a sound torch run on two nodes, with edits.
+func WorkloadRun(t T, edits ...string) map[string]any {
+	t.Helper()
+	return Object(t, `{apiVersion: nvcre.nvidia.com/v1alpha1, kind: WorkloadRun, metadata: {name: demo},
+  spec: {image: "nvcr.io/nvidia/pytorch:25.06", numNodes: 2, framework: {torch: {script: train.py}}}}`, edits...)
+}
+
+// Certification returns a sound one of one collective, with edits.
+func Certification(t T, edits ...string) map[string]any {
+	t.Helper()
+	return Object(t, `{apiVersion: nvcre.nvidia.com/v1alpha1, kind: Certification, metadata: {name: demo},
+  spec: {target: {}, categories: [{domain: communication, variant: nccl-all-reduce}]}}`, edits...)
+}
+
+// Runtime returns a sound TrainingRuntime for torch, with edits.
+func Runtime(t T, edits ...string) map[string]any {
+	t.Helper()
+	return Edit(t, Get(Workflow(t), "spec.dependencies[0]").(map[string]any), edits...)
+}
+
+// TrainJob returns a sound one on [Runtime], with edits.
+func TrainJob(t T, edits ...string) map[string]any {
+	t.Helper()
+	return Object(t, `{apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainJob, metadata: {name: demo},
+  spec: {runtimeRef: {kind: TrainingRuntime, name: rt}, trainer: {image: "nvcr.io/nvidia/pytorch:25.06", numNodes: 2}}}`, edits...)
+}

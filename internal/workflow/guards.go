@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/gantry-admission/gantry/internal/cluster/answer"
+	"github.com/gantry-admission/gantry/internal/api/trainer"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
@@ -56,12 +56,14 @@ func guardRuntimes(cluster run.Reader) engine.CheckFunc[*subject] {
 		var found []finding.Finding
 		trainerHasImage := len(runtimes) > 0 && possible.AlwaysSetsTrainerImage(spec)
 		for i, runtime := range runtimes {
-			read := &runtimeRead{Runtime: runtime}
-			read.object, read.err = cluster.Get(ctx, runtime.Kind, review.Namespace, runtime.Name)
+			read := &run.Runtime{Ref: trainer.RuntimeRef{APIGroup: runtime.Kind.Group, Kind: runtime.Kind.Kind, Name: runtime.Name}}
+			read.Object, read.Err = cluster.Get(ctx, runtime.Kind, review.Namespace, runtime.Name)
 			if i == 0 {
 				s.firstRuntime = read
 			}
-			found = append(found, read.checkImages(review, trainerHasImage)...)
+			faults, unread := read.CheckImages(runtime.Path, trainerHasImage, review.Policy.Registries)
+			found = append(found, faults...)
+			review.AddUnfinished(unread, image.Restrictions(review.Policy.Registries))
 		}
 		if spec["overrides"] != nil {
 			found = review.Denials(found)
@@ -71,35 +73,16 @@ func guardRuntimes(cluster run.Reader) engine.CheckFunc[*subject] {
 	}
 }
 
-// runtimeRead is the cluster's answer for a runtime.
-type runtimeRead struct {
-	possible.Runtime
-	object object
-	err    error
-}
-
-func (r *runtimeRead) checkImages(review *engine.Review, trainerHasImage bool) []finding.Finding {
-	source, registries := r.Kind.Kind+" "+finding.Quote(r.Name), review.Policy.Registries
-	if why := answer.Unanswered(r.err); why != "" && review.WouldDeny(image.Restrictions(registries)...) {
-		review.Unfinished = append(review.Unfinished, finding.New(finding.PreflightUnverified, r.Path, "could not check the images of the %s: %s; try again", source, why))
-	}
-	var uses []image.Use
-	for _, name := range run.RuntimeImages(r.object, trainerHasImage) {
-		uses = append(uses, image.Use{Image: name, Path: r.Path, Source: "the " + source})
-	}
-	return image.Check(uses, registries)
-}
-
 // rememberingReader spares the run a second read of its runtime, which is the first
 // that the guards read as a rule. Keeping all of those could take much memory.
 type rememberingReader struct {
 	run.Reader
-	known *runtimeRead
+	known *run.Runtime
 }
 
 func (r rememberingReader) Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (map[string]any, error) {
-	if r.known != nil && r.known.Kind == kind && r.known.Name == name {
-		return r.known.object, r.known.err
+	if r.known != nil && r.known.Kind() == kind && r.known.Ref.Name == name {
+		return r.known.Object, r.known.Err
 	}
 	return r.Reader.Get(ctx, kind, namespace, name)
 }

@@ -1,13 +1,10 @@
 package workflow
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
@@ -33,10 +30,8 @@ type prediction struct {
 // predictRun works out what the controller will create for the first job.
 func predictRun(cluster run.Reader) engine.CheckFunc[*subject] {
 	return func(ctx context.Context, review *engine.Review, s *subject) error {
-		metadata := unstructured.Unstructured{Object: s.manifest}
-		name := cmp.Or(metadata.GetName(), metadata.GetGenerateName()+"xxxxx")
 		spec, templatePath := s.result.Spec, specPath.Child("jobTemplate")
-		objects := predict.Workflow{Namespace: review.Namespace, Name: name, Spec: spec, Nodes: s.nodes.Selection}.Objects()
+		objects := predict.Workflow{Namespace: review.Namespace, Name: review.Name(), Spec: spec, Nodes: s.nodes.Selection}.Objects()
 		objects.Placement.Path = targetPath
 
 		in := preflight.Input{
@@ -45,7 +40,7 @@ func predictRun(cluster run.Reader) engine.CheckFunc[*subject] {
 			TrainJob:   objects.TrainJob,
 			ExtraKinds: review.Policy.ExtraKinds,
 			Creating:   review.Old == nil,
-			Started:    review.Old != nil || metadata.GetResourceVersion() != "", // the audit judges a stored one as a create
+			Started:    review.IsStored(),
 		}
 		for _, measurement := range []string{"goodputMeasurement", "bandwidthMeasurement"} {
 			references := preflight.FindReferences(fieldpath.At[any](spec, "jobTemplate", "spec", measurement), templatePath.Child("spec", measurement))
@@ -85,7 +80,7 @@ func hasPods(s *subject) bool { return len(s.preflight.Pods) > 0 }
 func checkPreflight(api preflight.API) engine.CheckFunc[*subject] {
 	return func(ctx context.Context, review *engine.Review, s *subject) error {
 		s.preflight = preflight.Check(ctx, api, s.predicted.Input)
-		s.report(ctx, review, s.preflight.Report, finding.PreflightDryRun, finding.PreflightPod, finding.PreflightJobSet, finding.PreflightAdmission)
+		s.report(ctx, review, s.preflight.Report, preflight.AskedRules)
 		return nil
 	}
 }
@@ -105,30 +100,17 @@ func checkFit(ctx context.Context, review *engine.Review, s *subject) error {
 	if len(p.Nodes.Remaining) == 0 && len(p.Nodes.LeftOut) > 0 {
 		in.Placement.Groups = [][]*corev1.Node{p.Nodes.LeftOut} // so that a pod which asks for too many is named
 	}
-	s.report(ctx, review, fit.Check(ctx, s.askedAhead, in), finding.FitQuota, finding.FitQueue, finding.FitDevices)
+	s.report(ctx, review, fit.Check(ctx, s.askedAhead, in), fit.AskedRules)
 	return nil
 }
 
-// report adds a stage's findings. One that a short timeout has cut off is refused, if it could have denied by one of the rules.
-func (s *subject) report(ctx context.Context, review *engine.Review, report run.Report, rules ...finding.Rule) {
+func (s *subject) report(ctx context.Context, review *engine.Review, report run.Report, asked []finding.Rule) {
+	found := report.All()
+	for i, f := range found {
+		found[i] = s.predicted.inManifestTerms(f)
+	}
+	review.AddAnswers(ctx, found, asked)
 	review.NotChecked = append(review.NotChecked, report.NotChecked...)
-	cutShort := review.Hurried && ctx.Err() != nil && review.WouldDeny(rules...)
-	deniedAlready := sets.New[string]()
-	for _, f := range review.Denials(review.Findings) {
-		if review.Policy.Rule(f.Rule).FailsDryRun {
-			deniedAlready.Insert(f.Path)
-		}
-	}
-	for _, f := range report.All() {
-		f = s.predicted.inManifestTerms(f)
-		switch {
-		case cutShort && f.Rule == finding.PreflightUnverified:
-			f.Message += "; try again with a longer request timeout, or none"
-			review.Unfinished = append(review.Unfinished, f)
-		case !deniedAlready.Has(f.Path) || review.Policy.Rule(f.Rule).Guard:
-			review.Add(f)
-		}
-	}
 }
 
 // inManifestTerms takes out of a finding what the controller has added.

@@ -8,6 +8,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/internal/run/preflight"
 	"github.com/gantry-admission/gantry/internal/workflow/reapply"
@@ -26,7 +27,7 @@ type subject struct {
 	result *resolve.Result
 
 	// firstRuntime is the answer for the first runtime that the guards have read.
-	firstRuntime *runtimeRead
+	firstRuntime *run.Runtime
 	predicted    prediction
 	preflight    preflight.Report
 	// askedAhead has fit's first answers.

@@ -66,7 +66,15 @@ func runChecks(cluster Cluster) []check {
 // Kind returns how Workflows are resolved and judged on a cluster.
 func Kind(cluster Cluster) engine.Kind {
 	checks := slices.Concat(specChecks(cluster), runChecks(cluster))
-	validate := func(ctx context.Context, review *engine.Review) error {
+	rules := slices.Concat(engine.RulesOf(checks), frozenRules)
+	return engine.Kind{Family: "workflow", Rules: rules, Validate: validating(checks), Mutator: mutator{cluster: cluster}}
+}
+
+// ValidateSpec returns the part of a Workflow's validation that makes no dry-run. It has all the guards.
+func ValidateSpec(cluster Cluster) engine.Stage { return validating(specChecks(cluster)) }
+
+func validating(checks []check) engine.Stage {
+	return func(ctx context.Context, review *engine.Review) error {
 		if review.Object == nil {
 			return nil
 		}
@@ -75,8 +83,6 @@ func Kind(cluster Cluster) engine.Kind {
 		softenGuesses(review, s)
 		return err
 	}
-	rules := slices.Concat(engine.RulesOf(checks), frozenRules)
-	return engine.Kind{Family: "workflow", Rules: rules, Validate: validate, Mutator: mutator{cluster: cluster}}
 }
 
 func annotationsOf(workflow object) map[string]string {

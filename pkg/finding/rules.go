@@ -21,6 +21,9 @@ const (
 	WorkflowThresholds     Rule = "workflow.thresholds"
 	WorkflowStaleRender    Rule = "workflow.stale-render"
 
+	RunSpec    Rule = "run.spec"
+	RunCatalog Rule = "run.catalog"
+
 	PreflightDryRun         Rule = "preflight.dry-run"
 	PreflightTrainJob       Rule = "preflight.trainjob"
 	PreflightPod            Rule = "preflight.pod"

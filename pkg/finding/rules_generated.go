@@ -26,7 +26,7 @@ var rules = []RuleInfo{
 	{Rule: "preflight.jobset", Default: "deny", Finds: "JobSet or Kubernetes would refuse the JobSet or one of its Jobs"},
 	{Rule: "preflight.admission", Default: "deny*", Finds: "The namespace would refuse the pods: Pod Security, a LimitRange, a policy, a missing account or class"},
 	{Rule: "preflight.scope", Default: "deny", Finds: "A dependency is in another namespace, or of a kind that the controller may not create"},
-	{Rule: "preflight.runtime-missing", Default: "deny*", Finds: "The runtime is neither a dependency nor in the cluster"},
+	{Rule: "preflight.runtime-missing", Default: "deny*", Finds: "The runtime is not in the cluster, nor a dependency"},
 	{Rule: "preflight.kind-missing", Default: "deny*", Finds: "The cluster does not serve a kind that the run needs"},
 	{Rule: "preflight.reference", Default: "warn", Finds: "A claim, claim template, ConfigMap, Secret, key, class or profile that the run names does not exist"},
 	{Rule: "preflight.runtime-pending", Default: "audit", Finds: "The TrainJob was refused only because its runtime is a dependency, created later"},
@@ -59,4 +59,6 @@ var rules = []RuleInfo{
 	{Rule: "instance.mode", Default: "deny", Finds: "The template does not support the instance's mode"},
 	{Rule: "instance.config", Default: "deny", Finds: "The instance's with breaks the template's configSchema"},
 	{Rule: "instance.secrets", Default: "deny", Finds: "A required secret is missing, or a secret is not declared"},
+	{Rule: "run.spec", Default: "deny", Finds: "A WorkloadRun or a Certification has a fault for which its controller fails it"},
+	{Rule: "run.catalog", Default: "warn", Finds: "It disagrees with what is known of NVIDIA's catalog or hardware defaults, which change weekly"},
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 )
 
@@ -54,7 +55,7 @@ func (s *Selection) fabric(platform string) (fabric, doubt string) {
 	var efa, roce int
 	devices := currentDevices(s.inventory.Slices, roceDriver)
 	for _, node := range s.Majority {
-		if count := node.Status.Allocatable[resourceEFA]; count.CmpInt64(1) >= 0 {
+		if hasEFA(node) {
 			efa++
 		}
 		if slices.ContainsFunc(devices[node.Name], isRoCE) {
@@ -75,4 +76,22 @@ func (s *Selection) fabric(platform string) (fabric, doubt string) {
 
 func isRoCE(device resourcev1.Device) bool {
 	return attribute(device, "dra.vpc.amazonaws.com/deviceType") == "roce"
+}
+
+// Lacking returns the nodes of Majority that show no device of a fabric. That can be told only of EFA,
+// and of RoCE on AWS where the ResourceSlices are known.
+func (s *Selection) Lacking(fabric string) []*corev1.Node {
+	switch {
+	case fabric == "efa":
+		return slices.DeleteFunc(slices.Clone(s.Majority), hasEFA)
+	case fabric == "roce" && s.Facts.Platform == "aws" && !s.inventory.SlicesUnknown:
+		devices := currentDevices(s.inventory.Slices, roceDriver)
+		return slices.DeleteFunc(slices.Clone(s.Majority), func(node *corev1.Node) bool { return slices.ContainsFunc(devices[node.Name], isRoCE) })
+	}
+	return nil
+}
+
+func hasEFA(node *corev1.Node) bool {
+	count := node.Status.Allocatable[resourceEFA]
+	return count.CmpInt64(1) >= 0
 }

@@ -4,7 +4,6 @@ package resolve
 // names it and its queue. The controller checks that and repairs none of it.
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -22,11 +21,9 @@ const (
 type gang struct{ scheduler, queue, label string }
 
 func gangOf(spec object) (gang, bool) {
-	g := gang{
-		scheduler: at[string](spec, "gangScheduler", "schedulerName"),
-		queue:     cmp.Or(at[string](spec, "gangScheduler", "queue"), "default-queue"),
-		label:     cmp.Or(at[string](spec, "gangScheduler", "queueLabelKey"), "kai.scheduler/queue"),
-	}
+	settings := at[object](spec, "gangScheduler")
+	g := gang{scheduler: at[string](settings, "schedulerName")}
+	g.label, g.queue = nvcre.GangScheduler{Queue: at[string](settings, "queue"), QueueLabelKey: at[string](settings, "queueLabelKey")}.QueueLabel()
 	return g, g.scheduler != ""
 }
 

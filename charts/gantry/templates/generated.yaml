@@ -74,7 +74,7 @@ rules:
   verbs: [get, list]
 - apiGroups: [trainer.kubeflow.org]
   resources: [trainingruntimes, clustertrainingruntimes]
-  verbs: [get]
+  verbs: [get, list]
 - apiGroups: [storage.k8s.io]
   resources: [storageclasses]
   verbs: [get, list]
@@ -105,6 +105,11 @@ rules:
   resources: [validatingadmissionpolicies]
   verbs: [get]
 
+# Whether the Workflow controller may work in a run's namespace.
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
+
 # A dry-run needs the right to create. The policy gantry-dry-run-only refuses the real thing.
 - apiGroups: [""]
   resources: [configmaps, persistentvolumeclaims, pods, podtemplates]
@@ -129,21 +134,18 @@ rules:
   verbs: [create]
 
 # The watches of the catalog and the audit.
-# Generated: the kinds of /*, with verbs [list, watch].
+# Generated: the kinds of /*, with verbs [get, list, watch].
 - apiGroups: [nvcre.nvidia.com]
-  resources: [workflows]
-  verbs: [list, watch]
+  resources: [workflows, workloadruns, certifications]
+  verbs: [get, list, watch]
 - apiGroups: [catalog.bubustack.io]
   resources: [engramtemplates, impulsetemplates]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 - apiGroups: [bubustack.io]
   resources: [engrams, impulses]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 
-# The catalog, and its status for --catalog-status.
-- apiGroups: [catalog.bubustack.io]
-  resources: [engramtemplates, impulsetemplates]
-  verbs: [get]
+# The catalog's status, for --catalog-status.
 - apiGroups: [catalog.bubustack.io]
   resources: [engramtemplates/status, impulsetemplates/status]
   verbs: [update]
@@ -304,6 +306,29 @@ kind: ClusterRoleBinding
 metadata:
   name: gantry-read-secrets
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gantry-read-secrets}
+subjects:
+- kind: ServiceAccount
+  name: gantry
+  namespace: {{ .Release.Namespace }}
+{{- end }}
+{{- if .Values.trainer.enabled }}
+---
+# The audit watches these kinds once it may.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gantry-trainer
+rules:
+# Generated: the kinds of /*, with verbs [get, list, watch].
+- apiGroups: [trainer.kubeflow.org]
+  resources: [trainjobs, trainingruntimes, clustertrainingruntimes]
+  verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: gantry-trainer
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gantry-trainer}
 subjects:
 - kind: ServiceAccount
   name: gantry
@@ -560,3 +585,56 @@ webhooks:
     apiVersions: [v1alpha1]
     operations: [DELETE]
     resources: [engramtemplates, impulsetemplates]
+# Their specs cannot be changed, so only a create needs judging.
+- name: runs.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-run
+  rules:
+  # Generated: the kinds of /validate-run, with operations [CREATE].
+  - apiGroups: [nvcre.nvidia.com]
+    apiVersions: [v1alpha1]
+    resources: [workloadruns, certifications]
+    operations: [CREATE]
+{{- if .Values.trainer.enabled }}
+- name: trainer.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-run
+  rules:
+  # Generated: the kinds of /validate-run, with operations [CREATE, UPDATE].
+  - apiGroups: [trainer.kubeflow.org]
+    apiVersions: [v1alpha1]
+    resources: [trainjobs, trainingruntimes, clustertrainingruntimes]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  # What these two write has been judged as a part of a Workflow.
+  - name: not-by-gantry-or-the-controller
+    expression: |-
+      !(request.userInfo.?username.orValue('') in
+      ['system:serviceaccount:{{ .Release.Namespace }}:gantry', 'system:serviceaccount:nvcre:nvcre-manager'])
+  - name: not-a-dry-run-of-the-gantry-command
+    expression: |-
+      !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
+  # Kueue changes only a TrainJob's suspend and its own patch. That patch counts where it could bring an image.
+  - name: spec-changes-beyond-kueues-part
+    expression: |-
+      request.operation != 'UPDATE' ||
+      ['runtimeRef', 'trainer', 'initializer', 'mlPolicy', 'template'].exists(key, object.?spec[?key] != oldObject.?spec[?key]) ||
+      [[object, oldObject].map(o, o.?spec.?runtimePatches.orValue([]).filter(patch,
+        patch.manager != 'kueue.x-k8s.io/manager' ||
+        patch.?trainingRuntimeSpec.?template.?spec.?replicatedJobs.orValue([]).exists(job,
+          job.?template.?spec.?template.?spec.?volumes.hasValue())))].exists(patches, patches[0] != patches[1])
+{{- end }}

@@ -64,12 +64,13 @@ type Found struct {
 }
 
 // ErrNothing means that the input had no object that Gantry judges.
-var ErrNothing = errors.New("found nothing to check: the input has no Workflow of nvcre.nvidia.com, and no bubustack template or instance")
+var ErrNothing = errors.New("found nothing to check: the input has no Workflow, WorkloadRun or Certification of nvcre.nvidia.com, no TrainJob or runtime, and no bubustack template or instance")
 
 // Run returns a result for each object that Gantry judges, in the order of the input.
 func (c *Checker) Run(ctx context.Context, documents []manifest.Document) ([]Result, error) {
+	documents = withoutPatches(documents)
 	all, err := subjects(documents, c.Namespace)
-	earlier, baseErr := subjects(c.Base, c.Namespace)
+	earlier, baseErr := subjects(withoutPatches(c.Base), c.Namespace)
 	err = errors.Join(err, baseErr)
 	if err != nil {
 		return nil, err
@@ -142,7 +143,8 @@ func (c *Checker) judge(ctx context.Context, s subject, old map[string]any) (Res
 // admit first stores the previous revision, as the same cluster would have.
 func (c *Checker) admit(ctx context.Context, on kinds.Cluster, s subject, old map[string]any) (engine.Verdict, error) {
 	e := kinds.NewEngine(on, func() *policy.Policy { return c.Policy })
-	schema := c.Files.Schema(s.kind)
+	judged, _ := kinds.Find(s.kind)
+	schema := c.Files.Schema(s.kind, judged.OlderFields...)
 	var err error
 	if s.kind == nvcre.WorkflowKind {
 		schema, err = on.WorkflowSchema(ctx)
@@ -159,7 +161,7 @@ func (c *Checker) admit(ctx context.Context, on kinds.Cluster, s subject, old ma
 	}
 	req.Object = c.prepare(s.Object(), s)
 	_, verdict, err := e.Admit(ctx, req, schema)
-	return verdict, err
+	return withoutPlaceholders(s, verdict), err
 }
 
 func (c *Checker) prepare(object map[string]any, s subject) map[string]any {

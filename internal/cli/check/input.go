@@ -107,11 +107,13 @@ func subjects(documents []manifest.Document, namespace string) (found []subject,
 // judges, but would pass for another project's through a slip in its apiVersion or kind.
 func Misnamed(d manifest.Document) error {
 	like := func(word, meant string) bool { return word == meant || finding.Nearest(word, []string{meant}) != "" }
-	if d.Group() == "cre.nvidia.com" && d.Kind() == nvcre.WorkflowKind.Kind {
+	if _, isJudged := kinds.Find(nvcre.WorkflowKind.GroupVersion().WithKind(d.Kind())); isJudged && d.Group() == "cre.nvidia.com" {
 		return d.Errorf("apiVersion", "the group cre.nvidia.com was renamed; write apiVersion: %s", nvcre.WorkflowKind.GroupVersion())
 	}
-	ourGroup := slices.ContainsFunc(kinds.All, func(kind kinds.Kind) bool { return like(d.Group(), kind.Group) })
-	for _, kind := range kinds.All {
+	// Trainer's kinds are left out, since it has had other groups and may have other versions.
+	ours := slices.DeleteFunc(slices.Clone(kinds.All), func(kind kinds.Kind) bool { return kind.OptIn })
+	ourGroup := slices.ContainsFunc(ours, func(kind kinds.Kind) bool { return like(d.Group(), kind.Group) })
+	for _, kind := range ours {
 		field := "apiVersion"
 		if d.APIVersion() == kind.GroupVersion().String() {
 			field = "kind"

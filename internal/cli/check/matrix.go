@@ -56,17 +56,18 @@ func (c *Checker) clustersFor(s subject) (*matrix, error) {
 	case c.Nodes != nil:
 		return only(cluster.NewOffline(*c.Nodes, c.Files))
 	}
+	conditions := conditionsOf(s)
 	var w *resolve.Workflow
-	if schema := c.Files.Schema(s.kind); s.kind == nvcre.WorkflowKind && schema != nil {
-		w, _ = resolve.Parse(s.Object(), schema.Props)
+	if schema := c.Files.Schema(nvcre.WorkflowKind); conditions != nil && schema != nil {
+		w, _ = resolve.Parse(conditions, schema.Props)
 	}
 	if w == nil {
-		return only(cluster.NewOffline(cluster.Nodes{}, c.Files)) // no nodes are asked for
+		return only(cluster.NewOffline(cluster.AnyNodes(), c.Files))
 	}
 
-	overrides := fieldpath.At[[]any](s.Object(), "spec", "overrides")
+	overrides := fieldpath.At[[]any](conditions, "spec", "overrides")
 	m := &matrix{overrides: len(overrides), matched: sets.New[int]()}
-	m.all = candidates(w, overrides, fieldpath.At[string](s.Object(), "metadata", "annotations", workflow.AnnotationPlatform))
+	m.all = candidates(w, overrides, fieldpath.At[string](conditions, "metadata", "annotations", workflow.AnnotationPlatform))
 	byMatches := map[string]*class{}
 	for _, facts := range m.all {
 		matching := w.Matching(facts)
@@ -84,6 +85,17 @@ func (c *Checker) clustersFor(s subject) (*matrix, error) {
 		return nil, s.Errorf("spec.overrides", "the conditions tell %d kinds of cluster apart, and the limit is %d; name one with --nodes-file", len(m.classes), maxClasses)
 	}
 	return m, nil
+}
+
+// conditionsOf returns a Workflow with the subject's overrides, or nil for a kind that has none.
+func conditionsOf(s subject) map[string]any {
+	switch s.kind {
+	case nvcre.WorkflowKind:
+		return s.Object()
+	case nvcre.WorkloadRunKind:
+		return map[string]any{"spec": map[string]any{"overrides": fieldpath.At[any](s.Object(), "spec", "overrides")}}
+	}
+	return nil
 }
 
 var (

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -85,10 +86,14 @@ func (r Report) text(w io.Writer) error {
 	return err
 }
 
-// shownSource cuts the line before the values of an instance, which may be credentials.
+// credentials matches a line with a Certification's sourceRepo, or with any URL that names a user.
+var credentials = regexp.MustCompile(`(?i)sourceRepo|://[^/\s]*@`)
+
+// shownSource cuts the line before values that may be credentials.
 func (f Found) shownSource() string {
 	line := strings.ReplaceAll(f.source, "\t", " ")
-	if !strings.HasPrefix(f.Path, "spec.with") && !strings.HasPrefix(f.Path, "spec.secrets") && !strings.Contains(f.Path, ".env[") && !strings.Contains(f.Message, "password") {
+	isOfInstance := strings.HasPrefix(f.Path, "spec.with") || strings.HasPrefix(f.Path, "spec.secrets")
+	if !isOfInstance && !strings.Contains(f.Path, ".env[") && !strings.Contains(f.Message, "password") && !credentials.MatchString(f.Path+" "+line) {
 		return line
 	}
 	indent := len(line) - len(strings.TrimLeft(line, " -"))

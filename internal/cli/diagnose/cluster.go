@@ -9,9 +9,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/api/trainer"
 	"github.com/gantry-admission/gantry/internal/cluster"
 )
 
@@ -52,11 +54,33 @@ func (d *Doctor) Workflow(ctx context.Context, name string) ([]Diagnosis, error)
 	if _, err := d.Cluster.Get(ctx, workflowKind, d.Namespace, name); err != nil {
 		return nil, fmt.Errorf("reading the Workflow: %w", err)
 	}
+	return d.podsWhere(ctx, func(pod *corev1.Pod) bool { return d.workflowOf(ctx, pod, maxOwners) == name })
+}
+
+// Run returns a diagnosis for each pod of a TrainJob, or of the Workflows of a WorkloadRun or a Certification.
+func (d *Doctor) Run(ctx context.Context, kind schema.GroupKind, name string) ([]Diagnosis, error) {
+	if kind.Group == trainer.Group {
+		return d.podsWhere(ctx, func(pod *corev1.Pod) bool { return pod.Labels["jobset.sigs.k8s.io/jobset-name"] == name })
+	}
+	children := sets.New[string]()
+	err := d.Cluster.Each(ctx, nvcre.WorkflowKind, d.Namespace, func(workflow *unstructured.Unstructured) error {
+		if slices.ContainsFunc(workflow.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.Kind == kind.Kind && ref.Name == name }) {
+			children.Insert(workflow.GetName())
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("listing the Workflows: %w", err)
+	}
+	return d.podsWhere(ctx, func(pod *corev1.Pod) bool { return children.Has(d.workflowOf(ctx, pod, maxOwners)) })
+}
+
+func (d *Doctor) podsWhere(ctx context.Context, isOwn func(*corev1.Pod) bool) ([]Diagnosis, error) {
 	var pods corev1.PodList
 	if err := d.Cluster.Client().List(ctx, &pods, client.InNamespace(d.Namespace)); err != nil {
 		return nil, err
 	}
-	own := slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return d.workflowOf(ctx, &pod, maxOwners) != name })
+	own := slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !isOwn(&pod) })
 	return d.explain(ctx, own, client.MatchingFields{"involvedObject.kind": "Pod"})
 }
 

@@ -15,7 +15,7 @@ import (
 // the stand-ins. The zero value is ready, and safe for concurrent use once filled.
 type Set struct {
 	added map[schema.GroupKind]*apiextensionsv1.CustomResourceDefinition
-	built sync.Map // of schema.GroupVersionKind to func() *Schema
+	built sync.Map // of schemaKey to func() *Schema
 }
 
 // Add prefers a CRD to the stand-in of its kind.
@@ -33,12 +33,12 @@ func (s *Set) Add(crd *apiextensionsv1.CustomResourceDefinition) error {
 }
 
 // Schema returns nil for a kind or a version that it does not know.
-func (s *Set) Schema(kind schema.GroupVersionKind) *Schema {
-	build, _ := s.built.LoadOrStore(kind, sync.OnceValue(func() *Schema {
+// In a stand-in, the open fields, such as "spec.labels", take any value.
+func (s *Set) Schema(kind schema.GroupVersionKind, open ...string) *Schema {
+	build, _ := s.built.LoadOrStore(schemaKey{kind: kind, open: strings.Join(open, " ")}, sync.OnceValue(func() *Schema {
 		crd := s.added[kind.GroupKind()]
-		if crd == nil && !strings.ContainsAny(kind.Kind, "/.") {
-			plural, _ := meta.UnsafeGuessKindToResource(kind)
-			crd, _ = config.CRD(kind.Group, plural.Resource)
+		if crd == nil {
+			crd = standIn(kind, open)
 		}
 		if crd == nil || crd.Spec.Names.Kind != kind.Kind {
 			return nil
@@ -47,4 +47,33 @@ func (s *Set) Schema(kind schema.GroupVersionKind) *Schema {
 		return found
 	}))
 	return build.(func() *Schema)()
+}
+
+type schemaKey struct {
+	kind schema.GroupVersionKind
+	open string
+}
+
+func standIn(kind schema.GroupVersionKind, open []string) *apiextensionsv1.CustomResourceDefinition {
+	if strings.ContainsAny(kind.Kind, "/.") {
+		return nil
+	}
+	plural, _ := meta.UnsafeGuessKindToResource(kind)
+	crd, err := config.CRD(kind.Group, plural.Resource)
+	if err != nil {
+		return nil
+	}
+	root := crd.Spec.Versions[0].Schema.OpenAPIV3Schema
+	for _, path := range open {
+		*root = withOpenField(*root, strings.Split(path, "."))
+	}
+	return crd
+}
+
+func withOpenField(props apiextensionsv1.JSONSchemaProps, keys []string) apiextensionsv1.JSONSchemaProps {
+	if len(keys) == 0 {
+		return apiextensionsv1.JSONSchemaProps{XPreserveUnknownFields: new(true)}
+	}
+	props.Properties[keys[0]] = withOpenField(props.Properties[keys[0]], keys[1:])
+	return props
 }

@@ -389,3 +389,15 @@ instance.rbac:
   - 'spec.execution.rbac.rules: [{apiGroups: [""], resources: [pods], verbs: [get, escalate]}]'
   fixed:
   - 'spec.execution.rbac.rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]'
+run.spec:
+  kind: WorkloadRun
+  fails:
+  - 'spec.volumes: [{name: dshm, emptyDir: {}}]'
+  fixed:
+  - 'spec.volumes: [{name: scratch, emptyDir: {}}]'
+run.catalog:
+  kind: Certification
+  fails:
+  - 'spec.categories: [{domain: communication, variant: nccl-allreduce}]'
+  fixed:
+  - 'spec.categories: [{domain: communication, variant: nccl-all-reduce}]'

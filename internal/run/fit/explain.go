@@ -187,6 +187,8 @@ func (j job) when() string {
 func (c *checker) nodesHave(nodes []*corev1.Node) string {
 	first := c.Placement.Groups[0]
 	switch {
+	case c.Placement.Anywhere && len(nodes) == len(first):
+		return "the cluster's nodes have"
 	case len(c.Placement.Groups) == 1 && slices.Equal(nodes, first), len(nodes) == len(c.Fleet.Majority) && nodes[0] == first[0]:
 		return "the target nodes have"
 	case len(nodes) == 1:

@@ -24,6 +24,8 @@ type Cluster interface {
 	NUMA(ctx context.Context) NUMA
 	Occupants(ctx context.Context) (Occupants, error)
 	Devices(ctx context.Context) (Devices, error)
+	// RunsAutoscaler reports the signs of one that are not on the nodes.
+	RunsAutoscaler(ctx context.Context) bool
 }
 
 // Input is a run, and where it is sent.
@@ -66,6 +68,8 @@ type Placement struct {
 	// Groups are the nodes of each job. Pinned says that a job has one worker for each, and may use no others.
 	Groups [][]*corev1.Node
 	Pinned bool
+	// Anywhere says that nothing steers the run. Its one group is the whole cluster, and a node may get several workers.
+	Anywhere bool
 	// Jobs are the replicated jobs whose required node affinity becomes Terms. Each node of a group meets those.
 	Jobs  []string
 	Terms []corev1.NodeSelectorRequirement

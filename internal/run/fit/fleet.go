@@ -21,6 +21,8 @@ type Fleet struct {
 	SlicesErr error
 	// MadeUp says that the nodes only stand for a platform and an architecture.
 	MadeUp bool
+	// AnyHardware says further that nobody has named those two.
+	AnyHardware bool
 	// Cluster has every node, for the pods that may leave the target. It is nil where only the target is known.
 	Cluster []*corev1.Node
 
@@ -37,6 +39,14 @@ func NewFleet(selection *fleet.Selection, inventory fleet.Inventory) *Fleet {
 			f.advertised[node.Name] = count
 		}
 	}
+	return f
+}
+
+// WholeCluster returns the fleet of a run that has no target.
+func WholeCluster(inventory fleet.Inventory) *Fleet {
+	nodes := slices.SortedFunc(slices.Values(inventory.Nodes), func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) })
+	f := NewFleet(&fleet.Selection{Nodes: nodes, Majority: nodes}, inventory)
+	f.Findings = nil
 	return f
 }
 
@@ -59,20 +69,20 @@ func (f *Fleet) allocatable(node *corev1.Node, name corev1.ResourceName) (amount
 	quantity, listed := node.Status.Allocatable[name]
 	amount = thousandths(quantity)
 	if name != devices.ResourceGPU {
-		return amount, listed || hasKubelet(node)
+		return amount, listed || HasKubelet(node)
 	}
 	advertised, throughDRA := 1000*f.advertised[node.Name], 1000*int64(f.throughDRA[node.Name])
 	switch {
 	case advertised > 0 && (!listed || advertised < amount):
 		return advertised, true
-	case !listed && !hasKubelet(node):
+	case !listed && !HasKubelet(node):
 		return throughDRA, throughDRA > 0 || hasOnlyGPUShares(node)
 	}
 	return amount, true
 }
 
-// hasKubelet is false for a node that does not say all that it has, as in a hand-written file or an early snapshot.
-func hasKubelet(node *corev1.Node) bool {
+// HasKubelet is false for a node that does not say all that it has, as in a hand-written file or an early snapshot.
+func HasKubelet(node *corev1.Node) bool {
 	_, listed := node.Status.Allocatable[corev1.ResourceCPU]
 	return listed
 }
@@ -89,11 +99,5 @@ func hasOnlyGPUShares(node *corev1.Node) bool {
 // mayGainGPUs reports a node that says nothing of GPUs, as it does until its device plugin has started.
 func (f *Fleet) mayGainGPUs(node *corev1.Node) bool {
 	_, listed := node.Status.Allocatable[devices.ResourceGPU]
-	return !listed && hasKubelet(node) && !hasOnlyGPUShares(node) && f.advertised[node.Name] == 0
-}
-
-// isAutoscaled reports signs of an autoscaler, which may add a node that is not there now.
-func isAutoscaled(node *corev1.Node) bool {
-	return node.Labels["karpenter.sh/nodepool"] != "" ||
-		slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return strings.HasSuffix(taint.Key, "ClusterAutoscaler") })
+	return !listed && HasKubelet(node) && !hasOnlyGPUShares(node) && f.advertised[node.Name] == 0
 }

@@ -42,10 +42,14 @@ func (c *checker) checkAlignment(applicants []*applicant, numa NUMA) (found []fi
 		if !a.confined && !a.Trains {
 			continue
 		}
-		aligned, faults := numa.check(a.Pod, nodes)
+		usable, holdOneEach := nodes, true
+		if c.Placement.Anywhere {
+			usable, holdOneEach = c.nodesWithRoom(a)
+		}
+		aligned, faults := numa.check(a.Pod, usable)
 		found = append(found, faults...)
 		switch {
-		case aligned == 0 || aligned == len(nodes) || !a.Trains:
+		case aligned == 0 || aligned == len(usable) || !a.Trains || !holdOneEach:
 		case aligned < a.Parallelism:
 			found = append(found, finding.New(finding.FitNodeCount, c.sizePath(),
 				"is %d, and the target has %s with a NUMA zone that can hold the pod; lower it, or add nodes before the run starts", a.Parallelism, Plural(aligned, "node")))
@@ -82,6 +86,7 @@ func (n NUMA) check(pod Pod, nodes []*corev1.Node) (aligned int, found []finding
 		}
 	}
 	switch {
+	case len(nodes) == 0:
 	case aligned == 0:
 		return 0, never.report(finding.FitNUMA, pod.Pod, "no NUMA zone of a target node could ever hold", "ask for less, or split the pod's work")
 	case free == 0:

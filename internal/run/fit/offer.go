@@ -106,7 +106,7 @@ func (c *checker) barrier(a *applicant, node *corev1.Node, inGroup, now bool) (_
 	if named := a.Admitted.Spec.NodeName; !selected && err == nil || named != "" && named != node.Name {
 		return obstacle{cause: notSelected}, true
 	}
-	if hostname := node.Labels[corev1.LabelHostname]; inGroup && a.confined && c.pinsByHostname() && hasKubelet(node) && hostname != "" && hostname != node.Name {
+	if hostname := node.Labels[corev1.LabelHostname]; inGroup && a.confined && c.pinsByHostname() && HasKubelet(node) && hostname != "" && hostname != node.Name {
 		return obstacle{cause: otherHostname}, true
 	}
 	if !a.flavor.selects(node) {

@@ -59,6 +59,9 @@ func (c *checker) checkNodes(choices []flavors, numa NUMA) {
 		faults = c.checkAlignment(applicants, numa)
 		faults = append(faults, c.checkSharedVolumes(applicants)...)
 	}
+	if len(faults) > 0 && c.Placement.Anywhere && c.mayGainNodes() {
+		faults = unlessNodesCome(faults)
+	}
 	if len(faults) == 0 && !c.Started {
 		faults = c.presentFaults(applicants, choices)
 	}
@@ -109,13 +112,17 @@ func (c *checker) placeEveryJob(applicants []*applicant, now bool) (found []find
 	for _, group := range c.Placement.Groups {
 		j := job{checker: c, group: group, now: now}
 		misfits := j.place(applicants)
-		if len(misfits) > 0 && slices.ContainsFunc(applicants, func(a *applicant) bool { return a.mayLeave }) {
+		if len(misfits) > 0 && !c.Placement.Anywhere && slices.ContainsFunc(applicants, func(a *applicant) bool { return a.mayLeave }) {
 			j.others = c.nodesOutside(group)
 			misfits = j.place(applicants)
 		}
 		for _, m := range misfits {
-			f := j.explain(m)
-			f.Advisory = f.Advisory || m.unproven || !m.confined && !m.Trains && slices.ContainsFunc(c.Fleet.Cluster, isAutoscaled)
+			explain := j.explain
+			if c.Placement.Anywhere {
+				explain = j.explainAnywhere
+			}
+			f := explain(m)
+			f.Advisory = f.Advisory || m.unproven || !m.confined && !m.Trains && c.mayGainNodes()
 			found = append(found, f)
 		}
 		if len(found) > 0 {
@@ -162,6 +169,7 @@ func (j job) place(applicants []*applicant) (misfits []misfit) {
 // count is no more than the group has nodes for, since too few nodes are a finding of their own.
 func (j job) count(a *applicant) int {
 	switch workers := j.Run.Workers(len(j.group)); {
+	case j.Placement.Anywhere:
 	case a.Trains && j.Placement.Pinned:
 		return a.Replicas * workers
 	case a.Trains:

@@ -42,12 +42,16 @@ func (c *checker) roomByResources(a *applicant, node *corev1.Node, taken amounts
 
 // servedByDRA reports an extended resource that a DeviceClass may provide in place of the nodes.
 func (c *checker) servedByDRA(name corev1.ResourceName) bool {
-	first := c.Placement.Groups[0][0]
-	if _, listed := first.Status.Allocatable[name]; listed || !run.IsExtended(name) || !hasKubelet(first) {
+	nodes := c.Placement.Groups[0]
+	mayList := func(node *corev1.Node) bool {
+		_, listed := node.Status.Allocatable[name]
+		return listed || !HasKubelet(node)
+	}
+	if !run.IsExtended(name) || slices.ContainsFunc(nodes, mayList) {
 		return false
 	}
 	classes, err := c.cluster.List(c.ctx, deviceClassKind, "")
-	if err != nil && name == devices.ResourceGPU && c.Fleet.throughDRA[first.Name] > 0 {
+	if err != nil && name == devices.ResourceGPU && slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return c.Fleet.throughDRA[node.Name] > 0 }) {
 		return true
 	}
 	return strings.HasPrefix(string(name), "deviceclass.resource.kubernetes.io/") ||

@@ -48,3 +48,6 @@ var Rules = rule.Set{
 		Finds: "The scheduler that a pod names is not available",
 	},
 }
+
+// AskedRules are those that a call which was cut off could have denied by.
+var AskedRules = []finding.Rule{finding.FitQuota, finding.FitQueue, finding.FitDevices}

@@ -68,7 +68,7 @@ func (c *checker) checkToleratedOutages(applicants []*applicant) []finding.Findi
 			continue
 		}
 		for _, a := range applicants {
-			if _, isKeptOff := a.untolerated(node, true); a.confined && a.Source != Partial && !isKeptOff && c.offerOf(a, node, true, moment{}).room > 0 {
+			if _, isKeptOff := a.untolerated(node, true); (a.confined || c.Placement.Anywhere) && a.Source != Partial && !isKeptOff && c.offerOf(a, node, true, moment{}).room > 0 {
 				return []finding.Finding{finding.New(finding.FitBusy, c.Placement.Path,
 					"the node %s is down, and the pods of job %s tolerate that, so one may be sent there and wait; repair or cordon it", finding.Quote(node.Name), finding.Quote(a.Job))}
 			}
@@ -78,7 +78,7 @@ func (c *checker) checkToleratedOutages(applicants []*applicant) []finding.Findi
 }
 
 func (c *checker) tainted(a *applicant, taint corev1.Taint, nodes []*corev1.Node) finding.Finding {
-	path := locate(a.Pod.Pod, "spec.tolerations")
+	path, inManifest := a.Locate("spec.tolerations")
 	fix := fmt.Sprintf("add the toleration {key: %s, operator: Exists}, or target other nodes", taint.Key)
 	switch {
 	case isPassing(taint):
@@ -88,6 +88,8 @@ func (c *checker) tainted(a *applicant, taint corev1.Taint, nodes []*corev1.Node
 	case slices.Contains(c.Placement.Jobs, a.Job) && c.Placement.SetsTolerations:
 		path = c.Placement.Path.Child("taintSelectors")
 		fix = fmt.Sprintf("the controller replaces the pods' tolerations with the target's taintSelectors, so add {key: %s} there, or target other nodes", taint.Key)
+	case !inManifest && c.Placement.Anywhere:
+		path = c.Run.Path.Child("runtimePatches")
 	}
 	f := finding.New(finding.FitPlacement, path, "%s the taint %s, which the pods of job %s do not tolerate; %s", c.nodesHave(nodes), finding.Quote(taint.ToString()), finding.Quote(a.Job), fix)
 	// Most managed clusters add a toleration for each extended resource that a pod asks for.

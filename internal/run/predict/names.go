@@ -28,9 +28,9 @@ func newNames(workflow string, iterations, groups int) names {
 	return names{workflow: workflow, run: firstGroup + "-iter-1"}
 }
 
-func (n names) job() string { return shorten(n.workflow+"-"+n.run, maxJobName) }
+func (n names) job() string { return Shorten(n.workflow+"-"+n.run, maxJobName) }
 
-func (n names) trainJob() string { return shorten(n.job()+"-workload", maxTrainJobName) }
+func (n names) trainJob() string { return Shorten(n.job()+"-workload", maxTrainJobName) }
 
 // dependency returns the name of a job's own copy of a dependency.
 func (n names) dependency(name string) string {
@@ -38,10 +38,11 @@ func (n names) dependency(name string) string {
 	if len(tag) != 5 {
 		tag = hash(n.workflow)
 	}
-	return shorten(name+"-"+tag+"-"+n.run, maxName)
+	return Shorten(name+"-"+tag+"-"+n.run, maxName)
 }
 
-func shorten(name string, limit int) string {
+// Shorten cuts a name as the controller does.
+func Shorten(name string, limit int) string {
 	if len(name) <= limit {
 		return name
 	}

@@ -25,23 +25,29 @@ type Nodes struct {
 }
 
 func chooseNodes(spec object, orchestration nvcre.Orchestration, size int, candidates []*corev1.Node) Nodes {
-	n := Nodes{Remaining: candidates}
+	var n Nodes
 	n.findGPUs(spec["jobTemplate"], field.NewPath("spec", "jobTemplate"))
 	n.findGPUs(spec["dependencies"], field.NewPath("spec", "dependencies"))
+	n.Remaining, n.LeftOut = WithGPUs(candidates, n.GPUs)
+	n.Groups = partition(n.Remaining, orchestration, size)
+	return n
+}
+
+// WithGPUs splits off the nodes that are short of GPUs. One that reports none remains.
+func WithGPUs(candidates []*corev1.Node, need int64) (remaining, leftOut []*corev1.Node) {
 	isShort := func(node *corev1.Node) bool {
 		gpus := node.Status.Allocatable[devices.ResourceGPU]
-		return 0 < gpus.Value() && gpus.Value() < n.GPUs
+		return 0 < gpus.Value() && gpus.Value() < need
 	}
 	for _, node := range candidates {
 		if isShort(node) {
-			n.LeftOut = append(n.LeftOut, node)
+			leftOut = append(leftOut, node)
 		}
 	}
-	if len(n.LeftOut) > 0 {
-		n.Remaining = slices.DeleteFunc(slices.Clone(candidates), isShort)
+	if len(leftOut) == 0 {
+		return candidates, nil
 	}
-	n.Groups = partition(n.Remaining, orchestration, size)
-	return n
+	return slices.DeleteFunc(slices.Clone(candidates), isShort), leftOut
 }
 
 // findGPUs looks under every key "limits" or "requests", as the controller does, also where Trainer will not.

@@ -83,7 +83,7 @@ func (w Workflow) Objects() Objects {
 	monitor(job, orchestration)
 	inheritThresholds(job, spec)
 
-	workflow := shorten(w.Name, maxName) // a longer one is reported by itself
+	workflow := Shorten(w.Name, maxName) // a longer one is reported by itself
 	for _, dependency := range dependencies {
 		objects.Dependencies = append(objects.Dependencies, w.own(dependency, object{labelWorkflow: workflow}, object{annotationUID: run.AnyUID}))
 	}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/api/trainer"
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -60,7 +61,7 @@ func newPlan(in Input) *plan {
 		p.parent = &dryRun{resource: parent.Sent.GetKind() + "/" + parent.Sent.GetName(), object: parent.Sent, locate: under(parent.Path, "")}
 	}
 	if in.Run != nil {
-		p.trainJob = &dryRun{resource: "TrainJob/" + in.TrainJob.GetName(), object: in.TrainJob, locate: under(in.Run.Path, "spec")}
+		p.trainJob = &dryRun{resource: "TrainJob/" + in.Run.Name, object: in.TrainJob, locate: under(in.Run.Path, "spec"), err: answer.ErrNotChecked}
 		p.planPods()
 	}
 	return p

@@ -31,7 +31,7 @@ func (r *reading) readChain() []finding.Finding {
 	})
 	for i, pod := range r.run.Pods {
 		if pod.Spec.RestartPolicy == corev1.RestartPolicyAlways {
-			found = append(found, r.podFault(pod, "spec.restartPolicy", `the pod of a Job cannot restart "Always"; use "OnFailure" or "Never"`))
+			found = append(found, r.podFault(pod, "spec.restartPolicy", run.RestartsAlways))
 			continue
 		}
 		found = append(found, r.readLink(r.chain.jobs[i], pod, func(cause metav1.StatusCause) finding.Finding { return r.jobFault(pod, cause) })...)

@@ -17,6 +17,9 @@ import (
 
 type object = map[string]any
 
+// FieldManager marks the dry-runs, so that Gantry's webhooks can leave them alone. Anyone may use it: a dry-run stores nothing.
+const FieldManager = "gantry-preflight"
+
 // API is what pre-flight needs of a cluster. Every call ends when the context does.
 type API interface {
 	// DryRun returns the warnings and the error of a create that stores nothing.
@@ -33,9 +36,9 @@ type Input struct {
 	Dependencies []Dependency
 	// Parent is the object that the TrainJob is made from, such as a Workflow's Job, or nil.
 	Parent *Parent
-	// TrainJob and Run are nil for a workload of another kind.
-	TrainJob *unstructured.Unstructured
+	// Run is nil for a workload of another kind. TrainJob is nil too where it is the object that is being admitted.
 	Run      *run.Run
+	TrainJob *unstructured.Unstructured
 	// References are those outside the dependencies and the pods.
 	References []Reference
 

@@ -42,6 +42,11 @@ type Reference struct {
 	locate func() *field.Path
 }
 
+// NewReference returns that of a field which names an object.
+func NewReference(kind schema.GroupKind, name string, path *field.Path) Reference {
+	return Reference{kind: kind, name: name, locate: func() *field.Path { return path }}
+}
+
 // FindReferences returns those within a value.
 func FindReferences(value any, path *field.Path) []Reference {
 	var found []Reference
@@ -50,7 +55,7 @@ func FindReferences(value any, path *field.Path) []Reference {
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			name, _ := value[key].(string)
 			if kind, refers := referenceFields[key]; refers && name != "" {
-				found = append(found, Reference{kind: kind, name: name, locate: func() *field.Path { return path.Child(key) }})
+				found = append(found, NewReference(kind, name, path.Child(key)))
 			} else {
 				found = append(found, FindReferences(value[key], path.Child(key))...)
 			}

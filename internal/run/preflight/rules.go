@@ -12,7 +12,7 @@ var Rules = rule.Set{
 		Finds: "The API server refuses a dependency, the Job or the TrainJob",
 	},
 	{
-		ID: finding.PreflightTrainJob, Default: finding.Deny, WithoutNodes: rule.Warns,
+		ID: finding.PreflightTrainJob, Default: finding.Deny, WithoutNodes: rule.Warns, SpeaksFor: []string{"trainer.*"},
 		Finds: "Trainer would refuse the TrainJob or its runtime, or ignore or misuse a setting",
 	},
 	{
@@ -33,7 +33,7 @@ var Rules = rule.Set{
 	},
 	{
 		ID: finding.PreflightRuntimeMissing, Default: finding.DenyOrdered, WithoutNodes: rule.Warns,
-		Finds: "The runtime is neither a dependency nor in the cluster",
+		Finds: "The runtime is not in the cluster, nor a dependency",
 	},
 	{
 		ID: finding.PreflightKindMissing, Default: finding.DenyOrdered,
@@ -60,3 +60,6 @@ var Rules = rule.Set{
 		Finds: "Something could not be checked: no time, no permission or API server trouble",
 	},
 }
+
+// AskedRules are those that a call which was cut off could have denied by.
+var AskedRules = []finding.Rule{finding.PreflightDryRun, finding.PreflightPod, finding.PreflightJobSet, finding.PreflightAdmission}

@@ -13,14 +13,14 @@ const (
 	maxReferences = 4096
 )
 
-var errTooManyLookups = errors.New("the Workflow names more objects than Gantry looks up")
+var errTooManyLookups = errors.New("the run names more objects than Gantry looks up")
 
 // ask makes the plan's calls and writes their answers into it.
 func ask(ctx context.Context, api API, p *plan) {
 	calls := newCalls()
 	send := func(dryRuns ...*dryRun) {
 		for _, d := range dryRuns {
-			if d != nil && d.withheld == nil {
+			if d != nil && d.object != nil && d.withheld == nil {
 				calls.start(func() { d.warnings, d.err = api.DryRun(ctx, d.object) })
 			}
 		}

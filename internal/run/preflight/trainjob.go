@@ -19,7 +19,7 @@ import (
 
 func (r *reading) readTrainJob(parentFindings []finding.Finding) {
 	var found []finding.Finding
-	if !r.refusedForRuntime() {
+	if r.trainJob.object != nil && !r.refusedForRuntime() {
 		found = r.read(r.trainJob)
 	}
 	found = append(found, r.readRuntime()...)
@@ -90,8 +90,7 @@ func (r *reading) readRuntime() []finding.Finding {
 	err := r.run.Runtime.Err
 	switch {
 	case apierrors.IsNotFound(err), answer.Classify(err) == answer.NoKind, err != nil && r.refusedForRuntime():
-		return []finding.Finding{finding.New(finding.PreflightRuntimeMissing, refPath.Child("name"),
-			"the %s %s is neither a dependency nor in the cluster; %s", ref.Kind, name, r.runtimeFix())}
+		return []finding.Finding{finding.New(finding.PreflightRuntimeMissing, refPath.Child("name"), "the %s %s %s", ref.Kind, name, r.runtimeAbsence())}
 	case r.refusedForRuntime():
 		r.Doubt(r.trainJob.resource, r.run.Path, "its runtime exists, but a webhook has not seen it yet")
 	default:
@@ -100,10 +99,19 @@ func (r *reading) readRuntime() []finding.Finding {
 	return nil
 }
 
-func (r *reading) runtimeFix() string {
-	runtime := r.run.Runtime
-	if r.run.Dependency(runtimeKind, runtime.Ref.Name) != nil {
-		return "set runtimeRef.kind to TrainingRuntime to use the dependency of that name"
+// runtimeAbsence says where the runtime was looked for, and the fix.
+func (r *reading) runtimeAbsence() string {
+	kind, name := r.run.Runtime.Kind(), r.run.Runtime.Ref.Name
+	where, fix := "is not in the cluster; ", "create it first, or name one that exists"
+	if r.parent != nil {
+		where, fix = "is neither a dependency nor in the cluster; ", "create it first, or add a TrainingRuntime to spec.dependencies"
 	}
-	return finding.Hint(runtime.Ref.Name, r.dependencyNames(runtime.Kind()), "create it first, or add a TrainingRuntime to spec.dependencies")
+	if r.run.Dependency(runtimeKind, name) != nil {
+		return where + "set runtimeRef.kind to TrainingRuntime to use the dependency of that name"
+	}
+	if _, err := r.api.Get(r.ctx, runtimeKind, r.in.Namespace, name); err == nil && kind != runtimeKind {
+		return where + "set runtimeRef.kind to TrainingRuntime to use the namespace's of that name"
+	}
+	others, _ := r.api.List(r.ctx, kind, r.in.Namespace) // the hint can do without
+	return where + finding.Hint(name, slices.Concat(r.dependencyNames(kind), run.Names(others)), fix)
 }

@@ -1,0 +1,93 @@
+package certification
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	podsecurity "k8s.io/pod-security-admission/api"
+	"k8s.io/utils/ptr"
+
+	"github.com/gantry-admission/gantry/internal/api/trainer"
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
+	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/kinds/parent"
+	"github.com/gantry-admission/gantry/internal/run/predict"
+	"github.com/gantry-admission/gantry/internal/upstream"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// maxWorkflowName is the length to which the controller cuts the name of a category's Workflow.
+const maxWorkflowName = 31
+
+func checkPodSecurity(cluster engine.Namespaces) engine.CheckFunc[*subject] {
+	return func(ctx context.Context, review *engine.Review, s *subject) error {
+		labels, err := cluster.NamespaceLabels(ctx, s.Namespace)
+		level := podsecurity.Level(labels[podsecurity.EnforceLevelLabel])
+		if err != nil || level != podsecurity.LevelBaseline && level != podsecurity.LevelRestricted {
+			return err
+		}
+		return eachCategory(func(_ *subject, c *category) []finding.Finding {
+			privilege, path := c.known.Privilege, c.path
+			if usesHostPath, accessPath := c.usesHostPath(); usesHostPath && privilege == "" {
+				privilege, path = "are privileged under hostPath", accessPath
+			}
+			if privilege == "" {
+				return nil
+			}
+			return []finding.Finding{parent.Catalog(path, "the pods of %s %s, which the namespace's Pod Security level %s refuses; use a namespace whose level is privileged",
+				finding.Quote(c.name), privilege, level)}
+		})(ctx, review, s)
+	}
+}
+
+func checkKindsAreServed(cluster Cluster) engine.CheckFunc[*subject] {
+	return func(ctx context.Context, review *engine.Review, s *subject) error {
+		if errors.Is(cluster.Serves(ctx, schema.FromAPIVersionAndKind(trainer.APIVersion, trainer.KindRuntime)), answer.ErrNoKind) {
+			review.Add(parent.Catalog(categoriesPath, "each needs a TrainingRuntime, which the cluster does not serve; install Kubeflow Trainer"))
+		}
+		first := slices.IndexFunc(s.categories, func(c *category) bool { return c.known.ComputeDomain })
+		if first < 0 || !upstream.Known().ComputeDomains.Selects(s.Facts()) {
+			return nil
+		}
+		if errors.Is(cluster.Serves(ctx, schema.FromAPIVersionAndKind("resource.nvidia.com/v1beta1", "ComputeDomain")), answer.ErrNoKind) {
+			review.Add(parent.Catalog(s.categories[first].path, "needs a ComputeDomain on %s nodes, which the cluster does not serve; install NVIDIA's DRA driver", s.Hardware()))
+		}
+		return nil
+	}
+}
+
+func checkNeeds(cluster Cluster) engine.CheckFunc[*subject] {
+	return func(ctx context.Context, review *engine.Review, s *subject) error {
+		var needs parent.Needs
+		for path, options := range s.writtenOptions {
+			needs.AddPullSecrets(options.ImagePullSecrets, path.Child("imagePullSecrets"))
+		}
+		named := sets.New[string]()
+		for _, c := range s.categories {
+			if !c.hasHash && !named.Has(c.workflow) {
+				needs.Workflows = append(needs.Workflows, parent.Child{Name: predict.Shorten(c.workflow, maxWorkflowName), Path: c.path})
+			}
+			named.Insert(c.workflow)
+			c.addStorage(&needs)
+		}
+		s.CheckNeeds(ctx, review, cluster, needs)
+		return nil
+	}
+}
+
+// addStorage adds the class of the checkpoint's claim, which only training has.
+func (c *category) addStorage(needs *parent.Needs) {
+	withSwitch, _ := c.from("enableCheckpoint", c.Options.EnableCheckpoint != nil)
+	if c.known.Model == nil || !ptr.Deref(withSwitch.EnableCheckpoint, false) {
+		return
+	}
+	options, path := c.from("storageClassName", ptr.Deref(c.Options.StorageClassName, "") != "")
+	if class := ptr.Deref(options.StorageClassName, ""); class != "" {
+		needs.AddStorageClass(class, path)
+	} else {
+		needs.DefaultStorage = path
+	}
+}

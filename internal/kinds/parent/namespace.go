@@ -1,0 +1,152 @@
+package parent
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/api/trainer"
+	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/run"
+	"github.com/gantry-admission/gantry/internal/run/preflight"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// What the controller needs of the cluster may still come, so all of these only warn.
+
+var storageClassKind = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
+
+// Cluster is what the shared checks ask. A call may answer answer.ErrNotChecked.
+type Cluster interface {
+	NodeFinder
+	preflight.API
+	// Allows reports whether a service account may do something.
+	Allows(ctx context.Context, account string, action authorizationv1.ResourceAttributes) (bool, error)
+}
+
+// Needs is what a parent needs of its cluster, beside nodes.
+type Needs struct {
+	// Workflows are those that the controller will create.
+	Workflows []Child
+	// Dependencies are the resources that it will create for them.
+	Dependencies []schema.GroupResource
+	References   []preflight.Reference
+	// DefaultStorage, if set, is the place of a claim that names no class.
+	DefaultStorage *field.Path
+}
+
+// Child is the name of a Workflow, and the place that leads to it.
+type Child struct {
+	Name string
+	Path *field.Path
+}
+
+// AddPullSecrets adds those of a list.
+func (n *Needs) AddPullSecrets(secrets []corev1.LocalObjectReference, path *field.Path) {
+	for i, secret := range secrets {
+		n.References = append(n.References, preflight.NewReference(schema.GroupKind{Kind: "Secret"}, secret.Name, path.Index(i).Child("name")))
+	}
+}
+
+// AddStorageClass adds the class of a claim.
+func (n *Needs) AddStorageClass(name string, path *field.Path) {
+	n.References = append(n.References, preflight.NewReference(storageClassKind, name, path))
+}
+
+// CheckNeeds asks the cluster for each.
+func (p *Parent) CheckNeeds(ctx context.Context, review *engine.Review, cluster Cluster, needs Needs) {
+	report := preflight.Check(ctx, cluster, preflight.Input{Namespace: p.Namespace, References: needs.References}).Report
+	for _, child := range needs.Workflows {
+		p.checkNameIsFree(ctx, &report, cluster, child)
+	}
+	if needs.DefaultStorage != nil {
+		checkDefaultClass(ctx, &report, cluster, needs.DefaultStorage)
+	}
+	p.checkPermissions(ctx, &report, cluster, needs.Dependencies)
+	review.Add(report.All()...)
+	review.NotChecked = append(review.NotChecked, report.NotChecked...)
+}
+
+// checkNameIsFree spares a Workflow that the controller would wait for, or has made itself.
+func (p *Parent) checkNameIsFree(ctx context.Context, report *run.Report, cluster run.Reader, child Child) {
+	fields, err := cluster.Get(ctx, nvcre.WorkflowKind.GroupKind(), p.Namespace, child.Name)
+	if err != nil {
+		report.NoteUnanswered("whether the name of its Workflow is free", child.Path, err)
+		return
+	}
+	existing := unstructured.Unstructured{Object: fields}
+	isOwn := slices.ContainsFunc(existing.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.Kind == p.Kind && owner.Name == p.Name })
+	if !isOwn && existing.GetDeletionTimestamp() == nil {
+		report.Add(finding.New(finding.PreflightCollision, child.Path,
+			"the controller needs the name %s for a Workflow, and fails because another has it; rename the %s, or delete that Workflow", finding.Quote(child.Name), p.Kind))
+	}
+}
+
+func checkDefaultClass(ctx context.Context, report *run.Report, cluster run.Lister, path *field.Path) {
+	classes, err := cluster.List(ctx, storageClassKind, "")
+	hasDefault := slices.ContainsFunc(classes, func(class object) bool {
+		annotations := fieldpath.At[object](class, "metadata", "annotations")
+		return annotations["storageclass.kubernetes.io/is-default-class"] == "true" || annotations["storageclass.beta.kubernetes.io/is-default-class"] == "true"
+	})
+	switch {
+	case hasDefault:
+	case err != nil:
+		report.NoteUnanswered("the default StorageClass", path, err)
+	case len(classes) == 0:
+		report.Add(finding.New(finding.PreflightReference, path, "is not set, and the cluster has no StorageClass for the checkpoint's claim; create one that offers ReadWriteMany"))
+	default:
+		report.Add(finding.New(finding.PreflightReference, path, "is not set, and the cluster has no default StorageClass; name one of %s that offers ReadWriteMany", finding.List(run.Names(classes))))
+	}
+}
+
+// checkPermissions matters where the controller is installed with rights in some namespaces only.
+func (p *Parent) checkPermissions(ctx context.Context, report *run.Report, cluster Cluster, dependencies []schema.GroupResource) {
+	const what = "the controller's permissions"
+	everywhere, err := cluster.Allows(ctx, nvcre.ControllerUser, authorizationv1.ResourceAttributes{Verb: "create", Group: trainer.Group, Resource: "trainjobs"})
+	isInstalled := false // under that account
+	if err == nil && !everywhere {
+		isInstalled, err = cluster.Allows(ctx, nvcre.ControllerUser, authorizationv1.ResourceAttributes{Verb: "list", Resource: "nodes"})
+	}
+	path := field.NewPath("metadata", "namespace")
+	report.NoteUnanswered(what, path, err)
+	if !isInstalled {
+		return
+	}
+	for _, action := range p.actions(dependencies) {
+		allowed, err := cluster.Allows(ctx, nvcre.ControllerUser, action)
+		if err != nil {
+			report.NoteUnanswered(what, path, err)
+			return
+		}
+		if !allowed {
+			resource := strings.TrimSuffix(action.Resource+"/"+action.Subresource, "/")
+			report.Add(finding.New(finding.PreflightAdmission, path, "the controller may not %s %s in this namespace, and fails the %s after 10 minutes; add the namespace to those of its install",
+				action.Verb, resource, p.Kind).AsAdvisory())
+			return
+		}
+	}
+}
+
+func (p *Parent) actions(dependencies []schema.GroupResource) (actions []authorizationv1.ResourceAttributes) {
+	need := func(resource schema.GroupResource, subresource string, verbs ...string) {
+		for _, verb := range verbs {
+			actions = append(actions, authorizationv1.ResourceAttributes{Namespace: p.Namespace, Verb: verb, Group: resource.Group, Resource: resource.Resource, Subresource: subresource})
+		}
+	}
+	need(schema.GroupResource{Group: trainer.Group, Resource: "trainjobs"}, "", "create", "delete")
+	need(schema.GroupResource{Resource: "configmaps"}, "", "get", "create", "update")
+	need(schema.GroupResource{Resource: "pods"}, "log", "get")
+	for _, resource := range append(dependencies, schema.GroupResource{Group: trainer.Group, Resource: "trainingruntimes"}) {
+		need(resource, "", "get", "create", "update", "delete")
+	}
+	return actions
+}

@@ -1,0 +1,124 @@
+// Package trainjob judges Kubeflow Trainer's own kinds: TrainJobs, and the runtimes that they name.
+package trainjob
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
+	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/image"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/run"
+	"github.com/gantry-admission/gantry/internal/run/fit"
+	"github.com/gantry-admission/gantry/internal/run/preflight"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+var specPath = field.NewPath("spec")
+
+// Cluster is all that the checks of a TrainJob ask.
+type Cluster interface {
+	preflight.API
+	fit.Cluster
+	// AllNodes returns the whole cluster as a fleet.
+	AllNodes(ctx context.Context) (*fit.Fleet, error)
+}
+
+// subject is a TrainJob, and what the checks have made of it so far.
+type subject struct {
+	*run.Run
+	// isOlder says that its pods are shaped by a field which Gantry does not follow.
+	isOlder    bool
+	pods       []fit.Pod
+	askedAhead fit.Cluster
+}
+
+// Kind returns how TrainJobs are judged on a cluster.
+func Kind(cluster Cluster) engine.Kind {
+	checks := []engine.Check[*subject]{
+		{Run: checkImages, Reports: image.Rules},
+		{Run: checkPreflight(cluster), Reports: preflight.Rules},
+		{When: hasPods, Run: checkFit(cluster), Reports: fit.Rules},
+	}
+	validate := func(ctx context.Context, review *engine.Review) error {
+		if isJudgedElsewhere(review.Request) || review.HasEnded("Complete", "Failed") {
+			return nil
+		}
+		return engine.RunChecks(ctx, review, read(ctx, cluster, review), checks)
+	}
+	return engine.Kind{Family: family, Rules: engine.RulesOf(checks), Validate: validate}
+}
+
+func read(ctx context.Context, cluster run.Reader, review *engine.Review) *subject {
+	spec, isOlder := inCurrentTerms(fieldpath.At[map[string]any](review.Object, "spec"))
+	return &subject{isOlder: isOlder, Run: run.New(ctx, cluster, run.Written{
+		Namespace: review.Namespace, Name: review.Name(), Labels: (&unstructured.Unstructured{Object: review.Object}).GetLabels(), Spec: spec,
+		Path: specPath, NamePath: field.NewPath("metadata", "name"), LabelsPath: field.NewPath("metadata", "labels"),
+	})}
+}
+
+func checkImages(_ context.Context, review *engine.Review, s *subject) error {
+	registries := review.Policy.Registries
+	review.Add(image.Check(image.Find(s.Spec, specPath, ""), registries)...)
+
+	hasImage := fieldpath.At[string](s.Spec, "trainer", "image") != ""
+	found, unread := s.Runtime.CheckImages(specPath.Child("runtimeRef", "name"), hasImage, registries)
+	review.Add(found...)
+	review.AddUnfinished(unread, image.Restrictions(registries))
+	return nil
+}
+
+func checkPreflight(cluster Cluster) engine.CheckFunc[*subject] {
+	return func(ctx context.Context, review *engine.Review, s *subject) error {
+		if s.isOlder {
+			review.NotChecked = append(review.NotChecked, "the pods of a TrainJob with overrides of Trainer 2.1 or earlier")
+			return nil
+		}
+		if s.RunsHere() {
+			s.askedAhead = fit.AskAhead(ctx, cluster, s.Run)
+		}
+		report := preflight.Check(ctx, cluster, preflight.Input{Namespace: s.Namespace, Run: s.Run, Started: review.IsStored()})
+		s.pods = report.Pods
+		s.report(ctx, review, report.Report, preflight.AskedRules)
+		return nil
+	}
+}
+
+func hasPods(s *subject) bool { return len(s.pods) > 0 }
+
+func checkFit(cluster Cluster) engine.CheckFunc[*subject] {
+	return func(ctx context.Context, review *engine.Review, s *subject) error {
+		in := fit.Input{Run: s.Run, Pods: s.pods, Fleet: &fit.Fleet{}, Started: review.IsStored(), Placement: fit.Placement{Anywhere: true, Path: specPath}}
+		switch nodes, err := cluster.AllNodes(ctx); {
+		case errors.Is(err, answer.ErrNotChecked) || apierrors.IsForbidden(err):
+			review.NotChecked = append(review.NotChecked, "fit on the cluster's nodes")
+		case err != nil:
+			return err
+		case len(nodes.Nodes) == 0:
+			review.Add(finding.New(finding.FitNodeCount, specPath, "the cluster has no nodes, so the pods would wait; add some"))
+		default:
+			in.Fleet, in.Placement.Groups = nodes, [][]*corev1.Node{nodes.Nodes}
+		}
+		s.report(ctx, review, fit.Check(ctx, s.askedAhead, in), fit.AskedRules)
+		return nil
+	}
+}
+
+// report names the runtime in a finding whose field is written there.
+func (s *subject) report(ctx context.Context, review *engine.Review, report run.Report, asked []finding.Rule) {
+	found, runtime := report.All(), s.Runtime.Ref.Kind+" "+finding.Quote(s.Runtime.Ref.Name)
+	for i, f := range found {
+		if f.Path == "spec.runtimeRef" && s.Runtime.Object != nil && !strings.Contains(f.Message, runtime) {
+			found[i].Message += " (in the " + runtime + ")"
+		}
+	}
+	review.AddAnswers(ctx, found, asked)
+	review.NotChecked = append(review.NotChecked, report.NotChecked...)
+}
