@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The demo. Run it as `gantry sandbox -- hack/demo.sh`; it fails if an outcome differs.
+# The demo. Run it as `gantry sandbox --trainer -- hack/demo.sh`; it fails if an outcome differs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -53,6 +53,22 @@ kubectl taint node aws-3 dedicated-
 
 step "A broken TrainingRuntime is refused"
 expect refused '[preflight.dry-run]' kubectl apply -f examples/refused/broken-runtime.yaml
+
+step "A WorkloadRun is judged by the Workflow that it will become"
+apply_to_small_team() { { cat examples/workloadrun.yaml; echo '  gpusPerNode: 8'; } | kubectl --namespace small-team apply -f -; }
+expect refused '[fit.quota]' apply_to_small_team
+expect admitted created kubectl apply -f examples/workloadrun.yaml
+
+step "A slip in a Certification is found before its tests run"
+expect refused '[run.spec]' kubectl apply -f examples/refused/bad-threshold.yaml
+expect admitted created kubectl apply -f examples/certification.yaml
+
+step "A TrainJob is held to every node that its pods may use"
+kubectl create namespace trainers
+apply_too_wide() { sed 's/numNodes: 4/numNodes: 6/' examples/trainjob.yaml | kubectl --namespace trainers apply -f -; }
+expect refused '[fit.gpus]' apply_too_wide
+expect admitted created kubectl --namespace trainers apply -f examples/trainjob.yaml
+kubectl --namespace trainers delete -f examples/trainjob.yaml
 
 step "A bad template is refused"
 expect refused '[catalog.schema]' kubectl apply -f examples/refused/bad-template.yaml
