@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"testing"
 
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -22,8 +21,7 @@ func TestTheAudit(t *testing.T) {
 	Contains(t, gantry(t, u, 1, "", "audit"), "Engram/nightly: spec.templateRef.name", "instance.template "+u.Namespace+" deny 1")
 
 	// The background audit starts when its CRDs arrive.
-	crds := filepath.Join(harness.ModuleDir(Root(), "github.com/openreports/reports-api"), "config", "crd")
-	_, err := envtest.InstallCRDs(env.Config, envtest.CRDInstallOptions{Paths: []string{crds}})
+	_, err := envtest.InstallCRDs(env.Config, envtest.CRDInstallOptions{Paths: []string{harness.ReportCRDs()}})
 	NoError(t, err)
 	calls := dryRuns(t)
 	reportOf := func(kind, name, want string) (report *harness.Answer) {

@@ -6,6 +6,7 @@ package e2e
 import (
 	"bytes"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
@@ -38,6 +39,9 @@ func TestCheckGivesTheWebhooksFindings(t *testing.T) {
 	var stored []string
 	compared := 0
 	for _, file := range fixtures(t) {
+		if strings.HasPrefix(file.Name, "unapplied/") {
+			continue // no cluster of today gets these as they stand
+		}
 		documents, _ := manifest.Read(file.Name, bytes.NewReader(file.Data)) // what is not YAML reaches no webhook
 		for _, d := range documents {
 			kind, isJudged := kinds.Find((&unstructured.Unstructured{Object: d.Object()}).GroupVersionKind())

@@ -136,10 +136,10 @@ func clusterRuntime(t T, name string, edits ...string) map[string]any {
 
 func TestNoRouteStoresWhatAGuardRefuses(t *testing.T) {
 	Seeded(t, 60)
-	env.SetPolicy(t, "images: {registries: [nvcr.io/nvidia]}")
 	admin := env.User(t)
 	admin.Applies(clusterRuntime(t, "banned-by-default", "$pod.containers[0].image: "+bannedImage)).OK()
 	admin.Applies(clusterRuntime(t, "with-sidecar", "$pod.containers[1]: {name: log, image: "+bannedImage+"}")).OK()
+	env.SetPolicy(t, "images: {registries: [nvcr.io/nvidia]}")
 	admin.Applies(Template(t, "metadata.name: routed", "spec.image: nvcr.io/nvidia/a:1")).OK()
 
 	var admitted, denied int

@@ -7,10 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gantry-admission/gantry/test/internal/harness"
-
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/test/internal/harness"
 )
 
 func helm(t *testing.T, args ...string) (string, error) {
@@ -37,7 +36,7 @@ func TestTheChartEqualsTheOverlaysAndAllPassAStrictDryRun(t *testing.T) {
 		text = regexp.MustCompile(`(kind: Service\nmetadata:\n(?:  .*\n)*?  name: gantry)\n`).ReplaceAllString(text, "$1-new\n")
 		u.MustKubectl(text, "apply", "--server-side", "--force-conflicts", "--dry-run=server", "--validate=strict", "--warnings-as-errors", "-f", "-")
 	}
-	for overlay, value := range map[string]string{"default": "observe=false", "certmanager": "certSource=cert-manager", "observe": "observe=true"} {
+	for overlay, value := range map[string]string{"default": "observe=false", "certmanager": "certSource=cert-manager", "observe": "observe=true", "trainer": "trainer.enabled=true"} {
 		kustomized := u.MustKubectl(nil, "kustomize", Root("config", overlay))
 		chart, err := helm(t, "--set", value)
 		NoError(t, err)

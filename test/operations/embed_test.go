@@ -28,7 +28,7 @@ func TestAnotherProgramsManagerCanServeTheWebhooks(t *testing.T) {
 	health := harness.Address(t)
 	mgr, err := manager.New(env.Gantry.Config, manager.Options{
 		Cache:                  cache.Options{ByObject: noNodes},
-		WebhookServer:          webhook.NewServer(webhook.Options{Host: "127.0.0.1", Port: servicePort(t), TLSOpts: []func(*tls.Config){certificate.ConfigureTLS}}),
+		WebhookServer:          webhook.NewServer(webhook.Options{Host: "127.0.0.1", Port: servicePort(t, env), TLSOpts: []func(*tls.Config){certificate.ConfigureTLS}}),
 		HealthProbeBindAddress: health,
 		Metrics:                metricsserver.Options{BindAddress: "0"},
 	})

@@ -16,12 +16,12 @@ func TestInstallingAgainDisturbsNoBundleAndReadinessFollowsIt(t *testing.T) {
 	p, u := env.Launch(t, service(env), "--cert-source=self-signed").Ready(t), operator(t, env)
 	hooks := Object(t, "{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: gantry}}")
 	before := u.Reads(hooks).OK().Object
-	NoError(t, env.Install(context.Background(), "default", servicePort(t)))
+	NoError(t, env.Install(context.Background(), "default", servicePort(t, env)))
 	Equal(t, "the webhooks", before["webhooks"], u.Reads(hooks).Object["webhooks"])
 
 	u.Deletes(hooks).OK()
 	harness.Eventually(t, "it is not ready", func() bool { return !isReady(p) })
-	NoError(t, env.Install(context.Background(), "default", servicePort(t)))
+	NoError(t, env.Install(context.Background(), "default", servicePort(t, env)))
 	p.Ready(t)
 }
 

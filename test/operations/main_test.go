@@ -35,8 +35,8 @@ func TestMain(m *testing.M) {
 
 func service(e *harness.Env) string { return e.Gantry.Options.WebhookAddress }
 
-func servicePort(t T) int {
-	_, digits, _ := net.SplitHostPort(service(env))
+func servicePort(t T, e *harness.Env) int {
+	_, digits, _ := net.SplitHostPort(service(e))
 	port, err := strconv.Atoi(digits)
 	NoError(t, err)
 	return port

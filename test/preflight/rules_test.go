@@ -31,9 +31,12 @@ func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 	u := env.User(t)
 	NoError(t, env.AddPool(context.Background(), sandbox.Pool{Name: "older", Platform: "aws", Architecture: "a100", Nodes: 1, GPUs: 8}))
 	addZonedNode(t, u, "zoned")
+	const onAWS = "spec.target.nodeSelector[" + sandbox.LabelPool + "]: aws"
 	chat := []string{"spec.configSchema.properties.retries.type: integer", "spec.secretSchema.token: {}"}
 	sound := map[string]func(edits ...string) map[string]any{
 		"Workflow":       func(edits ...string) map[string]any { return workflow(t, edits...) },
+		"WorkloadRun":    func(edits ...string) map[string]any { return Edit(t, WorkloadRun(t, onAWS), edits...) },
+		"Certification":  func(edits ...string) map[string]any { return Edit(t, Certification(t, onAWS), edits...) },
 		"EngramTemplate": func(edits ...string) map[string]any { return Template(t, edits...) },
 		"Engram": func(edits ...string) map[string]any {
 			return Edit(t, Engram(t, "spec.templateRef.name: chat"), edits...)

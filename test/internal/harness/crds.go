@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/gantry-admission/gantry/internal/cli/sandbox"
+	"github.com/gantry-admission/gantry/internal/testkit"
 )
 
 // KAIQueueCRD stands in for that of KAI's queues.
@@ -49,6 +50,11 @@ func WithCRDs(crds []*apiextensionsv1.CustomResourceDefinition, pattern string) 
 		}
 	}
 	return crds
+}
+
+// ReportCRDs returns the folder of those that the audit writes to.
+func ReportCRDs() string {
+	return filepath.Join(ModuleDir(testkit.Root(), "github.com/openreports/reports-api"), "config", "crd")
 }
 
 // ModuleDir returns where a module that the one in dir depends on is unpacked.

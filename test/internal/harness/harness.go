@@ -34,7 +34,7 @@ type Env struct {
 
 // Main runs a package's tests with *env set up. prepare runs before Gantry starts, and may be nil.
 func Main(m *testing.M, env **Env, crds []*apiextensionsv1.CustomResourceDefinition, prepare func(*Env) error) int {
-	e, err := Start(crds, "default")
+	e, err := Start(crds, "trainer")
 	if err == nil && prepare != nil {
 		err = prepare(e)
 	}
