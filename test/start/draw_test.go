@@ -18,9 +18,9 @@ type drawing struct {
 	size, nodeGPUs, podGPUs int
 }
 
-func drawScene(seed uint64) scene {
+func drawScene(seed uint64, mayPin bool) scene {
 	d := &drawing{random: rand.New(rand.NewPCG(seed, 0))}
-	d.isMPI, d.isPinned = d.chance(35), d.chance(55)
+	d.isMPI, d.isPinned = d.chance(35), d.chance(55) && mayPin
 	d.size, d.nodeGPUs = pick(d, 1, 2, 2, 2, 3), pick(d, 4, 8, 8)
 	d.podGPUs = pick(d, 1, 2, 4, d.nodeGPUs, d.nodeGPUs, d.nodeGPUs)
 	if d.chance(2) {

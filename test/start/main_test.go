@@ -1,4 +1,4 @@
-// Package start holds Gantry's word on a Workflow against what the real stack makes of it.
+// Package start holds Gantry's word on a run against what the real stack makes of it.
 package start
 
 import (

@@ -7,10 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/runtime"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
@@ -43,7 +42,7 @@ func TestThePredictedPodsAreTheRealOnes(t *testing.T) {
 		all.run(name, func(t *testing.T) {
 			st := s.build(t)
 			predicted := st.predictedPods()
-			outcome := cluster.Play(t, st.workflow, true)
+			outcome := cluster.Play(t, st.manifest, true)
 			Equal(t, "obstacle", "", outcome.Obstacle)
 			comparePods(t, outcome.Pods, predicted)
 		})
@@ -53,7 +52,7 @@ func TestThePredictedPodsAreTheRealOnes(t *testing.T) {
 
 // predicted returns what `gantry render --objects` prints.
 func (st *stage) predicted() (objects []map[string]any) {
-	stdout, _, _ := st.Gantry(st.workflow, "render", "--dry-run", "--objects", "-o", "json", "-")
+	stdout, _, _ := st.Gantry(st.manifest, "render", "--dry-run", "--objects", "-o", "json", "-")
 	for decoder := json.NewDecoder(strings.NewReader(stdout)); decoder.More(); {
 		var object json.RawMessage
 		NoError(st.t, decoder.Decode(&object))

@@ -18,11 +18,30 @@ var (
 	scenes    = flag.Uint64("scenes", 48, "how many random scenes to play")
 )
 
-// TestRandomScenes asks Gantry first, and then lets the real stack decide.
-func TestRandomScenes(t *testing.T) {
+// TestRandomWorkflows asks Gantry first, and then lets the real stack decide.
+func TestRandomWorkflows(t *testing.T) {
+	playScenes(t, func(t *testing.T, seed uint64, results *matrix) { playAgainstGantry(t, drawScene(seed, true), results) })
+}
+
+// TestRandomTrainJobs does the same with the TrainJob of such a Workflow, applied by itself.
+func TestRandomTrainJobs(t *testing.T) {
+	playScenes(t, func(t *testing.T, seed uint64, results *matrix) {
+		s := drawScene(seed, false)
+		st := s.buildTrainJob(t)
+		answer := st.askUntilSteady()
+		found := answer.Findings()
+		obstacle := cluster.PlayTrainJob(t, st.manifest, len(found) == 0)
+		results.add(obstacle == "", found)
+		if starts := obstacle == ""; starts != (len(found) == 0) || starts && answer.Err != nil {
+			t.Errorf("Gantry: %s\nobstacle: %s\nscene: %s", answer, obstacle, s)
+		}
+	})
+}
+
+func playScenes(t *testing.T, play func(_ *testing.T, seed uint64, results *matrix)) {
 	all, results := newTogether(t), &matrix{cells: map[cell]int{}, rules: map[finding.Rule]int{}}
 	for seed := *firstSeed; seed < *firstSeed+*scenes; seed++ {
-		all.run(fmt.Sprint("seed ", seed), func(t *testing.T) { playAgainstGantry(t, drawScene(seed), results) })
+		all.run(fmt.Sprint("seed ", seed), func(t *testing.T) { play(t, seed, results) })
 	}
 	all.wait()
 	t.Log("\n", results)
@@ -33,7 +52,7 @@ func playAgainstGantry(t *testing.T, s scene, results *matrix) {
 	answer := st.askUntilSteady()
 	found := answer.Findings()
 	predicted := st.predictedPods()
-	outcome := cluster.Play(t, st.workflow, len(found) == 0)
+	outcome := cluster.Play(t, st.manifest, len(found) == 0)
 	// A node that is left out is not certified. That is said even of a run that starts.
 	isOfLeftOut := func(f finding.Finding) bool {
 		return f.Rule == finding.WorkflowMixedGPUs || strings.Contains(f.Message, "INCOMPLETE")

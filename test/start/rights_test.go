@@ -69,7 +69,7 @@ func TestWithoutThePermissionWhatIsInUseIsNotChecked(t *testing.T) {
 	harness.Eventually(t, "the log says so", func() bool { return strings.Contains(cluster.Log.String(), "no permission to list and watch pods") })
 	st.expect()
 
-	_, stderr, _ := st.Gantry(st.workflow, "render", "--dry-run", "--as", "system:serviceaccount:gantry-system:gantry", "-")
+	_, stderr, _ := st.Gantry(st.manifest, "render", "--dry-run", "--as", "system:serviceaccount:gantry-system:gantry", "-")
 	Contains(t, stderr, "Not checked: what is in use on the nodes now (no permission to list and watch pods)")
 }
 
@@ -81,7 +81,7 @@ func TestSecretsAreLookedUpOnlyWhereThatIsGranted(t *testing.T) {
 	}
 	st := s.build(t)
 	st.expect()
-	found, _ := st.Checks(st.workflow, "--dry-run")
+	found, _ := st.Checks(st.manifest, "--dry-run")
 	Equal(t, "what a caller who may read it finds", []string{missing}, Places(found))
 
 	st.MustKubectl(nil, "apply", "-k", Root("config", "secrets"))
@@ -89,5 +89,5 @@ func TestSecretsAreLookedUpOnlyWhereThatIsGranted(t *testing.T) {
 	st = s.build(t)
 	answer := st.expect(missing).Says(`no key "token"`)
 	Equal(t, "the Secret's keys or values show", false, strings.Contains(answer.String(), "password") || strings.Contains(answer.String(), "hunter2"))
-	Contains(t, cluster.Play(t, st.workflow, false).Obstacle, "couldn't find key")
+	Contains(t, cluster.Play(t, st.manifest, false).Obstacle, "couldn't find key")
 }

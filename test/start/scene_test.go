@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -55,10 +54,11 @@ status:
 // stage is a scene that exists in the cluster.
 type stage struct {
 	*harness.User
-	t        *testing.T
-	names    *strings.Replacer
-	given    []map[string]any
-	workflow map[string]any
+	t     *testing.T
+	names *strings.Replacer
+	given []map[string]any
+	// manifest is what Gantry is asked about.
+	manifest map[string]any
 }
 
 // newStage has only a namespace.
@@ -69,7 +69,8 @@ func newStage(t *testing.T, labels ...string) *stage {
 	return st
 }
 
-func (s scene) build(t *testing.T) *stage {
+// surroundings builds all but the run.
+func (s scene) surroundings(t *testing.T) *stage {
 	st := newStage(t, s.labels...)
 	if strings.Contains(fmt.Sprint(s.given), "NEIGHBOUR") {
 		st.Creates(st.object("{apiVersion: v1, kind: Namespace, metadata: {name: NEIGHBOUR}}")).OK()
@@ -89,10 +90,15 @@ func (s scene) build(t *testing.T) *stage {
 	if strings.Contains(fmt.Sprint(s.given), "ValidatingAdmissionPolicy") {
 		st.awaitPolicies()
 	}
+	return st
+}
+
+func (s scene) build(t *testing.T) *stage {
+	st := s.surroundings(t)
 	base := []string{harness.On("OWN"), "metadata.namespace: OWN", "$trainer.numNodes: 2", "$trainer.command: [torchrun, train.py]", gpus(8)}
-	st.workflow = st.object(YAML(t, Workflow(t)), append(base, s.edits...)...)
+	st.manifest = st.object(YAML(t, Workflow(t)), append(base, s.edits...)...)
 	if s.downloads {
-		addInitializer(t, st.workflow, st.Namespace)
+		addInitializer(t, st.manifest, st.Namespace)
 	}
 	return st
 }
@@ -156,11 +162,11 @@ func (st *stage) awaitPolicies() {
 	harness.Eventually(st.t, "the policies hold", func() bool { return st.Tries(service).Err != nil })
 }
 
-// ask applies the Workflow as a dry-run. Gantry's caches trail the scene, so it asks again while the answer is not yet as expected.
+// ask applies the manifest as a dry-run. Gantry's caches trail the scene, so it asks again while the answer is not yet as expected.
 func (st *stage) ask(isExpected func([]finding.Finding) bool) (answer *harness.Answer) {
 	for tries := 0; tries == 0 || tries < 40 && !isExpected(answer.Findings()); tries++ {
 		time.Sleep(time.Duration(min(tries, 1)) * 250 * time.Millisecond)
-		answer = st.Tries(st.workflow)
+		answer = st.Tries(st.manifest)
 	}
 	return answer
 }

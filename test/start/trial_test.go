@@ -29,18 +29,22 @@ func runTrials(t *testing.T, trials map[string]trial) {
 	all.wait()
 }
 
-func (tr trial) run(t *testing.T) {
-	st, want := tr.build(t), []string{tr.want}
+func (tr trial) wanted() []string {
 	if tr.want == "" {
-		want = nil
+		return nil
 	}
+	return []string{tr.want}
+}
+
+func (tr trial) run(t *testing.T) {
+	st, want := tr.build(t), tr.wanted()
 	answer := st.awaitAnswer(want...)
 	t.Log(answer)
 	if !tr.onlyLive {
 		st.checkAgrees(want)
 	}
 
-	outcome := cluster.Play(t, st.workflow, tr.obstacle == "")
+	outcome := cluster.Play(t, st.manifest, tr.obstacle == "")
 	t.Log("obstacle:", outcome.Obstacle)
 	Equal(t, "it starts", tr.obstacle == "", outcome.Obstacle == "")
 	Contains(t, outcome.Obstacle, tr.obstacle)
@@ -57,6 +61,6 @@ func (st *stage) checkAgrees(want []string) {
 	for _, object := range st.given {
 		args = append(args, Write(st.t, object))
 	}
-	found, _ := st.Checks(st.workflow, args...)
+	found, _ := st.Checks(st.manifest, args...)
 	Equal(st.t, fmt.Sprint("what check finds: ", found), want, Places(found))
 }

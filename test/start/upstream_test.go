@@ -8,10 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gantry-admission/gantry/test/internal/harness"
-
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/test/internal/harness"
 )
 
 // These have whole clusters of their own, so they take turns.
@@ -29,7 +28,7 @@ func stageFiles(t *testing.T, clusterFile, workflowFile string) *stage {
 			st.add(item.(map[string]any))
 		}
 	}
-	st.workflow = Object(t, File(t, workflowFile), "metadata.namespace: "+st.Namespace)
+	st.manifest = Object(t, File(t, workflowFile), "metadata.namespace: "+st.Namespace)
 	return st
 }
 
@@ -70,12 +69,40 @@ func TestUpstreamsGeneratedWorkflowsDrawNoFinding(t *testing.T) {
 	for _, dir := range dirs {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			st := stageFiles(t, filepath.Join(dir, "nodes.yaml"), filepath.Join(dir, "workflow.yaml"))
-			if name := Get(st.workflow, queueLabel); name != nil {
+			if name := Get(st.manifest, queueLabel); name != nil {
 				st.add(st.object(flavor("")))
 				st.add(st.object(wideQueue(64, "cpu", "memory", "hugepages-2Mi", "vpc.amazonaws.com/efa")))
 				st.add(st.object(localQueue, fmt.Sprint("metadata.name: ", name)))
 			}
 			st.expect()
+		})
+	}
+}
+
+func TestUpstreamsWorkloadRunsAndCertifications(t *testing.T) {
+	addLogProfiles(newStage(t))
+	suiting := each(4, hasEFA, allocatable("cpu", "192"), allocatable("memory", "2Ti"))
+	for name, v := range map[string]verdict{
+		"ok-certification":   {scene: scene{nodes: suiting}},
+		"ok-workloadrun-mpi": {scene: scene{nodes: suiting}},
+		"fail-certification-resources": {
+			scene: scene{nodes: each(2, with(product("GB200-NVL72", 4), allocatable("cpu", "256"), label("nvidia.com/gpu.clique", "a"))...)},
+			want:  denied("run.spec spec.categories[0].options.resources.requests.cpu"),
+		},
+		"fail-certification-model-size": {want: warned("run.catalog spec.categories[0]"), says: []string{"32 GPUs"}},
+		"fail-workloadrun-threshold-key": {
+			scene: scene{nodes: suiting},
+			want:  warned("workflow.thresholds spec.thresholds[avgTFLOPSPerGPU]", "workflow.thresholds spec.thresholds[busBandwidthGBps]"), says: []string{`"avgTFLOPsPerGPU"?`},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			documents, st := strings.Split(File(t, Upstream(t, "parents/"+name+".yaml")[0]), "\n---\n"), v.surroundings(t)
+			for _, given := range documents[:len(documents)-1] {
+				st.add(Object(t, given))
+			}
+			st.manifest = Object(t, documents[len(documents)-1], "metadata.namespace: "+st.Namespace)
+			st.expect(v.want...).Says(v.says...)
+			st.checkAgrees(v.want)
 		})
 	}
 }

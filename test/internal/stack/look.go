@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -59,7 +60,7 @@ func (s *Stack) look(t testing.TB, trainJob client.ObjectKey) sighting {
 		}
 		obstacles = append(obstacles, s.obstacleOf(t, &pod))
 	}
-	obstacles = slices.Concat(obstacles, s.refusedEvents(t, trainJob), s.heldInQueue(t, trainJob))
+	obstacles = slices.Concat(obstacles, s.refusedEvents(t, trainJob), s.heldInQueue(t, trainJob), s.neverQueued(t, jobSet))
 	obstacles = slices.DeleteFunc(obstacles, func(text string) bool { return text == "" || passing.MatchString(text) })
 	return sighting{
 		pods: pods.Items, hasStarted: wanted > 0 && started >= wanted,
@@ -107,6 +108,23 @@ func (s *Stack) heldInQueue(t testing.TB, trainJob client.ObjectKey) (messages [
 			if isHeld && testkit.Get(workload.Object, "metadata.ownerReferences[0].name") == trainJob.Name {
 				messages = append(messages, fmt.Sprint("Kueue: ", testkit.Get(condition, "message")))
 			}
+		}
+	}
+	return messages
+}
+
+// neverQueued is the one obstacle that no part speaks of: Kueue only logs that it can make no Workload without the pods' PriorityClass.
+func (s *Stack) neverQueued(t testing.TB, jobSet *unstructured.Unstructured) (messages []string) {
+	jobs, _ := testkit.Get(jobSet.Object, "spec.replicatedJobs").([]any)
+	for _, job := range jobs {
+		class, isSet := testkit.Get(job, "template.spec.template.spec.priorityClassName").(string)
+		if !isSet || testkit.Get(jobSet.Object, "spec.suspend") != true {
+			continue
+		}
+		err := s.Client.Get(t.Context(), client.ObjectKey{Name: class}, &schedulingv1.PriorityClass{})
+		testkit.NoError(t, client.IgnoreNotFound(err))
+		if err != nil {
+			messages = append(messages, "Kueue: "+err.Error())
 		}
 	}
 	return messages

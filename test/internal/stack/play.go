@@ -75,6 +75,16 @@ func (s *Stack) Play(t testing.TB, manifest map[string]any, mustStart bool) (out
 	return outcome
 }
 
+// PlayTrainJob runs a plain one, whatever Gantry would say of it. It returns the obstacle, or "".
+func (s *Stack) PlayTrainJob(t testing.TB, trainJob map[string]any, mustStart bool) string {
+	t.Helper()
+	t.Cleanup(func() { testkit.NoError(t, s.clear(testkit.Get(trainJob, "metadata.namespace").(string))) })
+	if _, err := s.playJob(t, []object{trainJob}, mustStart); err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
 // playJob returns the obstacle as its error.
 func (s *Stack) playJob(t testing.TB, objects []object, mustStart bool) ([]corev1.Pod, error) {
 	var last *unstructured.Unstructured
@@ -113,7 +123,7 @@ var runtimeUnseen = regexp.MustCompile(`(?i)runtime.* not found`)
 func (s *Stack) create(ctx context.Context, created *unstructured.Unstructured) error {
 	slowly := wait.Backoff{Duration: 100 * time.Millisecond, Steps: 200}
 	err := retry.OnError(slowly, func(err error) bool { return runtimeUnseen.MatchString(err.Error()) }, func() error {
-		return s.Client.Create(ctx, created.DeepCopy())
+		return s.controller.Create(ctx, created.DeepCopy())
 	})
 	if channel := testkit.Get(created.Object, "spec.channel.resourceClaimTemplate.name"); err == nil && channel != nil {
 		err = s.Client.Create(ctx, &unstructured.Unstructured{Object: object{

@@ -1,4 +1,4 @@
-// Package stack is the judge of whether a Workflow starts. It runs the real Trainer, JobSet, Kueue,
+// Package stack is the judge of whether a run starts. It runs the real Trainer, JobSet, Kueue,
 // kube-controller-manager and kube-scheduler, and stands in for the Workflow controller and for what
 // runs on a node. It imports nothing of Gantry's prediction, so that the two cannot share a mistake.
 package stack
@@ -8,6 +8,7 @@ import (
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -21,6 +22,8 @@ type Stack struct {
 	*harness.Env
 	// seen is what the judge and the nodes watch.
 	seen client.Reader
+	// controller has the Workflow controller's account, whose TrainJobs Gantry does not judge.
+	controller client.Client
 }
 
 // Start returns a Stack to close, also with an error.
@@ -30,11 +33,15 @@ func Start() (*Stack, error) {
 		return &Stack{Env: &harness.Env{}}, err
 	}
 	s := &Stack{}
-	s.Env, err = harness.StartEmpty(crdsOf(trainer, jobSet, kueue), "default", []string{"TaintNodesByCondition"})
+	s.Env, err = harness.StartEmpty(crdsOf(trainer, jobSet, kueue), "trainer", []string{"TaintNodesByCondition"})
 	if err != nil {
 		return s, err
 	}
+	config := rest.CopyConfig(s.Config)
+	config.Impersonate = rest.ImpersonationConfig{UserName: harness.Controller, Groups: []string{"system:masters"}}
+	s.controller, err = client.New(config, client.Options{})
 	return s, errors.Join(
+		err,
 		launchControllers(s.Env), launchScheduler(s.Env),
 		serve(s.Env, "trainer", []project{trainer, jobSet}), serve(s.Env, "kueue", []project{kueue}),
 		s.watch(),
