@@ -64,5 +64,5 @@ func TestARunWhoseDependencyIsNotServed(t *testing.T) {
 	NoError(t, err)
 	harness.Eventually(t, "Gantry has seen Trainer", func() bool { return u.Tries(WorkloadRun(t, on("aws"))).Err == nil })
 	u.Tries(Certification(t, on("gcp"))).Has("run.catalog spec.categories[0] (advisory)").Says("ComputeDomain")
-	u.Tries(WorkloadRun(t, on("gcp"))).Has("run.catalog spec.target (advisory)").Says("ComputeDomain")
+	u.Tries(WorkloadRun(t, on("gcp"))).OK().Says("does not serve ComputeDomain")
 }
