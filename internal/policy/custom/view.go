@@ -1,0 +1,131 @@
+package custom
+
+import (
+	"maps"
+
+	"github.com/google/cel-go/common/types"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/gantry-admission/gantry/pkg/fleet"
+)
+
+type object = map[string]any
+
+// The variables of an expression.
+const (
+	VarObject    = "object"
+	VarOldObject = "oldObject"
+	VarRequest   = "request"
+	VarNamespace = "namespaceObject"
+	VarImages    = "images"
+	VarFacts     = "facts"
+	VarPods      = "pods"
+	VarRun       = "run"
+)
+
+// Unknown stands for a value that cannot be told. An expression that needs it neither holds nor fails.
+var Unknown = types.NewUnknown(0, nil)
+
+// View is an object as it would run on one kind of cluster.
+type View struct {
+	// Elsewhere names the clusters, as in "on gcp/*", where they are not the one that the object would run on today.
+	Elsewhere string
+	// DeniesOnly says that the object has nodes of another kind, so that a warning about this one is noise.
+	DeniesOnly bool
+	// Object has its overrides resolved.
+	Object map[string]any
+	Images []string
+	// Facts are those of the clusters that the view stands for. What they differ in is unknown.
+	Facts []fleet.Facts
+	// WorkloadKind is as a condition has it.
+	WorkloadKind string
+	// Pods, Nodes and GPUs are those of one job, and nil where they are unknown.
+	Pods        []*corev1.Pod
+	Nodes, GPUs *int64
+	// FactsGap and RunGap say why something of the facts, or of the job, is unknown.
+	FactsGap, RunGap Gap
+}
+
+// Gap is why something is unknown.
+type Gap struct {
+	Cause Cause
+	// Why completes "could not check the rule: ".
+	Why string
+}
+
+// Or returns the graver of two gaps.
+func (g Gap) Or(other Gap) Gap {
+	if other.Why != "" && other.Cause >= g.Cause {
+		return other
+	}
+	return g
+}
+
+// Cause is a kind of gap. Each is graver than the one before.
+type Cause int
+
+// The causes.
+const (
+	// NotAsked is for what only a cluster or a requester could tell, where there is none.
+	NotAsked Cause = iota
+	// NotYet is for nodes or objects that may still come.
+	NotYet
+	// Unanswered is for what exists, and could not be read.
+	Unanswered
+)
+
+// Variables are the values that an expression reads, by name.
+type Variables map[string]any
+
+// With returns the variables of a request and those of a view together.
+func (vars Variables) With(view View) Variables {
+	all := maps.Clone(vars)
+	all[VarObject] = view.Object
+	all[VarImages] = append([]string{}, view.Images...)
+	all[VarFacts] = commonFacts(view.Facts, view.WorkloadKind)
+	all[VarRun] = object{"nodes": orUnknown(view.Nodes), "gpus": orUnknown(view.GPUs)}
+	all[VarPods] = podValues(view.Pods)
+	return all
+}
+
+func orUnknown(number *int64) any {
+	if number == nil {
+		return Unknown
+	}
+	return *number
+}
+
+func podValues(pods []*corev1.Pod) any {
+	if pods == nil {
+		return Unknown
+	}
+	values := make([]any, len(pods))
+	for i, pod := range pods {
+		values[i], _ = runtime.DefaultUnstructuredConverter.ToUnstructured(pod) // a pod always converts
+	}
+	return values
+}
+
+func commonFacts(clusters []fleet.Facts, workloadKind string) object {
+	common := object{"workloadKind": workloadKind}
+	for name, read := range factFields {
+		common[name] = Unknown
+		for i, facts := range clusters {
+			if i > 0 && read(facts) != common[name] {
+				common[name] = Unknown
+				break
+			}
+			common[name] = read(facts)
+		}
+	}
+	return common
+}
+
+var factFields = map[string]func(fleet.Facts) any{
+	"platform":        func(f fleet.Facts) any { return f.Platform },
+	"gpuArchitecture": func(f fleet.Facts) any { return f.Architecture },
+	"fabric":          func(f fleet.Facts) any { return f.Fabric },
+	"topologyMode":    func(f fleet.Facts) any { return f.TopologyMode },
+	"domainCount":     func(f fleet.Facts) any { return int64(f.DomainCount) },
+}
