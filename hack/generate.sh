@@ -13,7 +13,8 @@ templated() {
   local file
   for file in "$@"; do
     echo ---
-    sed 's/gantry-system/{{ .Release.Namespace }}/g' "$out/config/$file"
+    sed -e 's/gantry-system/{{ .Release.Namespace }}/g' \
+      -e "s/\['system:serviceaccount:nvcre:nvcre-manager'\]/{{ include \"gantry.controllerUsers\" . }}/" "$out/config/$file"
   done
 }
 {

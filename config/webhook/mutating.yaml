@@ -29,7 +29,7 @@ webhooks:
   - name: not-a-create-by-the-controller
     expression: |-
       !(request.operation == 'CREATE' && has(request.userInfo.username) &&
-      request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager')
+      request.userInfo.username in ['system:serviceaccount:nvcre:nvcre-manager'])
   - name: not-the-end-of-a-delete
     expression: |-
       request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || object.?spec != oldObject.?spec
@@ -73,4 +73,4 @@ webhooks:
   - name: a-create-by-the-controller
     expression: |-
       request.operation == 'CREATE' && has(request.userInfo.username) &&
-      request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager'
+      request.userInfo.username in ['system:serviceaccount:nvcre:nvcre-manager']

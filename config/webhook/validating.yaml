@@ -23,7 +23,7 @@ webhooks:
   - name: not-a-create-by-the-controller
     expression: |-
       !(request.operation == 'CREATE' && has(request.userInfo.username) &&
-      request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager')
+      request.userInfo.username in ['system:serviceaccount:nvcre:nvcre-manager'])
   - name: spec-changes
     expression: |-
       request.operation != 'UPDATE' || object.?spec != oldObject.?spec
@@ -48,7 +48,7 @@ webhooks:
   - name: a-create-by-the-controller
     expression: |-
       request.operation == 'CREATE' && has(request.userInfo.username) &&
-      request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager'
+      request.userInfo.username in ['system:serviceaccount:nvcre:nvcre-manager']
 - name: catalog.gantry.admission
   admissionReviewVersions: [v1]
   sideEffects: None
@@ -89,7 +89,7 @@ webhooks:
     apiVersions: [v1alpha1]
     operations: [DELETE]
     resources: [engramtemplates, impulsetemplates]
-# Their specs cannot be changed, so only a create needs judging.
+# Their specs cannot be changed, so only a create needs all the checks.
 - name: runs.gantry.admission
   admissionReviewVersions: [v1]
   sideEffects: None
@@ -106,3 +106,71 @@ webhooks:
     apiVersions: [v1alpha1]
     resources: [workloadruns, certifications]
     operations: [CREATE]
+# A policy's own rules may read labels and annotations. An edit of those must work while Gantry is down.
+- name: workflow-metadata.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: gantry-system
+      path: /validate-workflow
+  rules:
+  # Generated: the kinds of /validate-workflow, with operations [UPDATE].
+  - apiGroups: [nvcre.nvidia.com]
+    apiVersions: [v1alpha1]
+    resources: [workflows]
+    operations: [UPDATE]
+  matchConditions:
+  - name: only-labels-or-annotations-change
+    expression: |-
+      object.?spec == oldObject.?spec &&
+      ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+- name: catalog-metadata.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: gantry-system
+      path: /validate-catalog
+  rules:
+  # Generated: the kinds of /validate-catalog, with operations [UPDATE].
+  - apiGroups: [catalog.bubustack.io]
+    apiVersions: [v1alpha1]
+    resources: [engramtemplates, impulsetemplates]
+    operations: [UPDATE]
+  - apiGroups: [bubustack.io]
+    apiVersions: [v1alpha1]
+    resources: [engrams, impulses]
+    operations: [UPDATE]
+  matchConditions:
+  - name: only-labels-or-annotations-change
+    expression: |-
+      object.?spec == oldObject.?spec &&
+      ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+- name: run-metadata.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: gantry-system
+      path: /validate-run
+  rules:
+  # Generated: the kinds of /validate-run, with operations [UPDATE].
+  - apiGroups: [nvcre.nvidia.com]
+    apiVersions: [v1alpha1]
+    resources: [workloadruns, certifications]
+    operations: [UPDATE]
+  matchConditions:
+  - name: only-labels-or-annotations-change
+    expression: |-
+      object.?spec == oldObject.?spec &&
+      ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])

@@ -22,14 +22,15 @@
     - name: not-by-gantry-or-the-controller
       expression: |-
         !(request.userInfo.?username.orValue('') in
-        ['system:serviceaccount:gantry-system:gantry', 'system:serviceaccount:nvcre:nvcre-manager'])
+        ['system:serviceaccount:gantry-system:gantry'] + ['system:serviceaccount:nvcre:nvcre-manager'])
     - name: not-a-dry-run-of-the-gantry-command
       expression: |-
         !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
     # Kueue changes only a TrainJob's suspend and its own patch. That patch counts where it could bring an image.
-    - name: spec-changes-beyond-kueues-part
+    - name: changes-beyond-kueues-part
       expression: |-
         request.operation != 'UPDATE' ||
+        ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key]) ||
         ['runtimeRef', 'trainer', 'initializer', 'mlPolicy', 'template'].exists(key, object.?spec[?key] != oldObject.?spec[?key]) ||
         [[object, oldObject].map(o, o.?spec.?runtimePatches.orValue([]).filter(patch,
           patch.manager != 'kueue.x-k8s.io/manager' ||

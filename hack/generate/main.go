@@ -21,7 +21,7 @@ func main() {
 }
 
 func generate(root string) error {
-	schema, schemaErr := policy.JSONSchema(kinds.Rules())
+	schema, schemaErr := policy.JSONSchema(kinds.Terms())
 	ruleList, listErr := publicRules()
 	if err := errors.Join(schemaErr, listErr); err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/image/registry"
 	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -41,13 +42,13 @@ It needs only permission to read, and nothing of Gantry's installed.`,
 		Example: "  gantry audit --policy stricter.yaml",
 		Args:    cobra.NoArgs,
 	}
-	policyFile, output, connection := addPolicy(cmd), addOutput(cmd, "table", "json", "yaml"), addConnection(cmd)
+	chosenPolicy, output, connection := addPolicy(cmd), addOutput(cmd, "table", "json", "yaml"), addConnection(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		p, err := loadPolicy(cmd, *policyFile)
+		live, err := connection.live()
 		if err != nil {
 			return err
 		}
-		live, err := connection.live()
+		p, err := chosenPolicy.load(live)
 		if err != nil {
 			return err
 		}
@@ -67,7 +68,7 @@ It needs only permission to read, and nothing of Gantry's installed.`,
 
 // auditCluster judges every object of a namespace, or of all for "". Templates belong to every namespace.
 func auditCluster(cmd *cobra.Command, live *cluster.Live, p *policy.Policy, namespace string) (auditReport, error) {
-	e := kinds.NewEngine(cluster.WithoutDryRuns{Live: live}, func() *policy.Policy { return p })
+	e := kinds.NewEngine(cluster.WithoutDryRuns{Live: live}, registry.ForBulk(), func() *policy.Policy { return p })
 	report, lastProgress := auditReport{Findings: []auditFinding{}}, time.Now()
 	judge := func(object *unstructured.Unstructured) error {
 		verdict, err := e.Audit(cmd.Context(), object.Object)
@@ -99,7 +100,7 @@ func (r auditReport) print(cmd *cobra.Command) {
 	counts := map[[3]string]int{}
 	for _, f := range r.Findings {
 		namespace := cmp.Or(f.Namespace, "-")
-		printf(w, "%s: %s %s/%s: %s\n", severity[f.Action], namespace, f.Kind, finding.Printable(f.Name), f.Finding)
+		printf(w, "%s: %s %s/%s: %s\n", severity[f.Action], namespace, f.Kind, finding.Printable(f.Name), f.Ruling)
 		counts[[3]string{string(f.Rule), namespace, string(f.Action)}]++
 	}
 	if len(counts) > 0 {

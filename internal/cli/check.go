@@ -12,13 +12,15 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/cli/check"
 	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/image/registry"
 )
 
 type checkFlags struct {
-	nodes      nodeFlags
-	connection connection
-	policyFile *string
-	crds, base []string
+	nodes         nodeFlags
+	connection    connection
+	policy        *policyFlag
+	askRegistries bool
+	crds, base    []string
 }
 
 func checkCommand() *cobra.Command {
@@ -33,9 +35,10 @@ With no node flags, each Workflow is resolved for every platform and architectur
 	}
 	var f checkFlags
 	f.nodes.add(cmd)
-	f.policyFile, f.connection = addPolicy(cmd), addConnection(cmd)
+	f.policy, f.connection = addPolicy(cmd), addConnection(cmd)
 	cmd.Flags().StringArrayVar(&f.crds, "crds", nil, "file or folder of CRDs, in place of the built-in stand-ins")
 	cmd.Flags().StringArrayVar(&f.base, "base", nil, "file or folder of the previous revision, whose objects are judged as updates")
+	cmd.Flags().BoolVar(&f.askRegistries, "ask-registries", false, "call the registries that the policy lists, for image.pull and image.signature")
 	strict := cmd.Flags().Bool("strict", false, "fail on warnings too")
 	output := addOutput(cmd, check.Formats...)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
@@ -54,7 +57,7 @@ With no node flags, each Workflow is resolved for every platform and architectur
 		if err != nil {
 			return err
 		}
-		report := check.Report{Results: results, Strict: *strict, Colour: wantsColour(cmd.OutOrStdout())}
+		report := check.Report{Results: results, Rules: checker.Policy.Rules(), Strict: *strict, Colour: wantsColour(cmd.OutOrStdout())}
 		return cmp.Or(report.Write(cmd.OutOrStdout(), output.value), deniedIf(report.Failed()))
 	}
 	return cmd
@@ -63,9 +66,8 @@ With no node flags, each Workflow is resolved for every platform and architectur
 func (f *checkFlags) checker(cmd *cobra.Command) (c *check.Checker, err error) {
 	stdin := cmd.InOrStdin()
 	c = &check.Checker{Files: &cluster.Files{}, Platform: f.nodes.forced(), User: authenticationv1.UserInfo{Username: *f.connection.Impersonate, Groups: *f.connection.ImpersonateGroup}}
-	c.Policy, err = loadPolicy(cmd, *f.policyFile)
-	if err != nil {
-		return nil, err
+	if f.askRegistries {
+		c.Registry = registry.ForBulk()
 	}
 	c.Namespace, err = f.connection.namespace("", f.nodes.dryRun)
 	if err != nil {
@@ -87,19 +89,27 @@ func (f *checkFlags) checker(cmd *cobra.Command) (c *check.Checker, err error) {
 		return nil, errors.New("--crds has no CustomResourceDefinition")
 	}
 
+	if err := f.chooseCluster(c, stdin); err != nil {
+		return nil, err
+	}
+	c.Policy, err = f.policy.load(c.Live)
+	return c, err
+}
+
+func (f *checkFlags) chooseCluster(c *check.Checker, stdin io.Reader) (err error) {
 	if !f.nodes.given() {
-		return c, nil
+		return nil
 	}
 	if err := f.nodes.check(); err != nil {
-		return nil, err
+		return err
 	}
 	if f.nodes.dryRun {
 		c.Live, err = f.connection.live()
-		return c, err
+		return err
 	}
 	nodes, err := f.nodes.offline(stdin)
 	c.Nodes = &nodes
-	return c, err
+	return err
 }
 
 func wantsColour(w io.Writer) bool {

@@ -14,6 +14,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/cli/diagnose"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/image/registry"
 	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/policy"
 )
@@ -31,13 +32,9 @@ func diagnoseRunCommand(kind schema.GroupKind) *cobra.Command {
 		Use: use + " NAME", Short: "Give the verdict on a stored " + kind.Kind + ", and explain its pods",
 		Example: "  gantry diagnose " + use + " nightly",
 	})
-	policyFile := addPolicy(d.cmd)
-	d.cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		p, err := loadPolicy(cmd, *policyFile)
-		if err != nil {
-			return err
-		}
-		verdict, err := d.verdict(p, kind, args[0])
+	chosenPolicy := addPolicy(d.cmd)
+	d.cmd.RunE = func(_ *cobra.Command, args []string) error {
+		verdict, err := d.verdict(chosenPolicy, kind, args[0])
 		if err != nil {
 			return err
 		}
@@ -49,7 +46,7 @@ func diagnoseRunCommand(kind schema.GroupKind) *cobra.Command {
 		}
 		table := func(w io.Writer, all []diagnose.Diagnosis) {
 			for _, ruling := range verdict.Rulings {
-				printf(w, "%s: %s\n", severity[ruling.Action], ruling.Finding)
+				printf(w, "%s: %s\n", severity[ruling.Action], ruling)
 			}
 			printCauses(w, kind.Kind, all)
 		}
@@ -59,7 +56,7 @@ func diagnoseRunCommand(kind schema.GroupKind) *cobra.Command {
 }
 
 // verdict is the audit's, also for a run that has ended or that a Workflow owns.
-func (d *diagnosis) verdict(p *policy.Policy, kind schema.GroupKind, name string) (engine.Verdict, error) {
+func (d *diagnosis) verdict(chosen *policyFlag, kind schema.GroupKind, name string) (engine.Verdict, error) {
 	doctor, err := d.doctor()
 	if err != nil {
 		return engine.Verdict{}, err
@@ -68,7 +65,11 @@ func (d *diagnosis) verdict(p *policy.Policy, kind schema.GroupKind, name string
 	if err != nil {
 		return engine.Verdict{}, fmt.Errorf("reading the %s: %w", kind.Kind, err)
 	}
+	p, err := chosen.load(doctor.Cluster)
+	if err != nil {
+		return engine.Verdict{}, err
+	}
 	delete(stored, "status")
 	unstructured.RemoveNestedField(stored, "metadata", "ownerReferences")
-	return kinds.NewEngine(cluster.WithoutDryRuns{Live: doctor.Cluster}, func() *policy.Policy { return p }).Audit(d.cmd.Context(), stored)
+	return kinds.NewEngine(cluster.WithoutDryRuns{Live: doctor.Cluster}, registry.ForBulk(), func() *policy.Policy { return p }).Audit(d.cmd.Context(), stored)
 }

@@ -11,9 +11,6 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/kinds"
-	"github.com/gantry-admission/gantry/internal/policy"
-	"github.com/gantry-admission/gantry/internal/policy/policyfile"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
@@ -132,20 +129,4 @@ func (c *choice) Set(value string) error {
 
 func complete(cmd *cobra.Command, flag string, values ...string) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
-}
-
-// loadPolicy says on stderr which parts of the file do nothing.
-func loadPolicy(cmd *cobra.Command, file string) (*policy.Policy, error) {
-	p, err := policyfile.Load(file, kinds.Rules())
-	if err != nil {
-		return nil, err
-	}
-	for _, warning := range p.Warnings {
-		printf(cmd.ErrOrStderr(), "Warning: %s\n", warning)
-	}
-	return p, nil
-}
-
-func addPolicy(cmd *cobra.Command) (file *string) {
-	return cmd.Flags().String("policy", "", "policy file, in place of the default actions")
 }

@@ -27,7 +27,7 @@ type render struct {
 	nodes      nodeFlags
 	connection connection
 	output     *choice
-	policyFile *string
+	policy     *policyFlag
 	explain    bool
 	objects    bool
 }
@@ -48,7 +48,7 @@ The manifest goes to stdout, and findings to stderr. Other kinds in the file pas
 	}
 	r.nodes.add(cmd)
 	r.output = addOutput(cmd, "yaml", "json")
-	r.policyFile = addPolicy(cmd)
+	r.policy = addPolicy(cmd)
 	cmd.Flags().BoolVar(&r.explain, "explain", false, "show on stderr why each override matched or missed, and what it changed")
 	cmd.Flags().BoolVar(&r.objects, "objects", false, "print what would be created for the first job, down to one pod of each replicated job")
 	r.connection = addConnection(cmd)
@@ -59,16 +59,16 @@ func (r *render) run(cmd *cobra.Command, file string) error {
 	if err := r.checkFlags(file); err != nil {
 		return err
 	}
-	p, err := loadPolicy(cmd, *r.policyFile)
-	if err != nil {
-		return err
-	}
 	files := &cluster.Files{}
-	on, err := r.cluster(cmd, files)
+	on, live, err := r.cluster(cmd, files)
 	if err != nil {
 		return err
 	}
-	e := kinds.NewEngine(on, func() *policy.Policy { return p })
+	p, err := r.policy.load(live)
+	if err != nil {
+		return err
+	}
+	e := kinds.NewEngine(on, nil, func() *policy.Policy { return p })
 	opts := workflow.RenderOptions{Platform: r.nodes.forced(), DryRun: r.nodes.dryRun, Objects: r.objects}
 	documents, err := manifest.ReadFile(file, cmd.InOrStdin())
 	if err != nil {
@@ -124,18 +124,19 @@ func (r *render) checkFlags(file string) error {
 	return r.nodes.check()
 }
 
-func (r *render) cluster(cmd *cobra.Command, files *cluster.Files) (kinds.Cluster, error) {
+// cluster also returns the live one, if it is that.
+func (r *render) cluster(cmd *cobra.Command, files *cluster.Files) (kinds.Cluster, *cluster.Live, error) {
 	if r.nodes.dryRun {
 		live, err := r.connection.live()
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		return cluster.NewHybrid(live, files), nil
+		return cluster.NewHybrid(live, files), live, nil
 	}
 	nodes, err := r.nodes.offline(cmd.InOrStdin())
 	offline := cluster.NewOffline(nodes, files)
 	offline.Lenient = true
-	return offline, err
+	return offline, nil, err
 }
 
 // print writes no manifest at all if one Workflow has none, so that a pipe never applies half.
@@ -161,7 +162,7 @@ func (r *render) print(cmd *cobra.Command, objects []any, renderings []workflow.
 			prefix = "Workflow/" + finding.Printable(rendering.Name) + ": "
 		}
 		for _, ruling := range rendering.Rulings {
-			printf(cmd.ErrOrStderr(), "%s: %s%s\n", severity[ruling.Action], prefix, ruling.Finding)
+			printf(cmd.ErrOrStderr(), "%s: %s%s\n", severity[ruling.Action], prefix, ruling)
 		}
 		for _, what := range slices.Compact(slices.Sorted(slices.Values(rendering.NotChecked))) {
 			printf(cmd.ErrOrStderr(), "Not checked: %s%s\n", prefix, what)

@@ -7,10 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/gantry-admission/gantry/internal/cli/sandbox"
 )
@@ -90,6 +92,11 @@ func startGantry(ctx context.Context, c *sandbox.Cluster, overlay, policyFile st
 	}
 	if err := c.WaitEnforcing(ctx); err != nil {
 		return nil, errors.Join(err, stop())
+	}
+	if policyFile != "" {
+		publish := func(ctx context.Context) { _ = c.PublishPolicy(ctx, policyFile) } // the server reports a broken file
+		publish(ctx)
+		go wait.UntilWithContext(ctx, publish, time.Second)
 	}
 	return stop, nil
 }

@@ -88,7 +88,9 @@ func (f *Files) fact(of *fact, name string) (client.Object, error) {
 	if object == nil {
 		return nil, answer.ErrNotChecked
 	}
-	return object, nil
+	typed := of.newObject()
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed) // what is malformed is the API server's to refuse
+	return typed, nil
 }
 
 // Template returns a template of the files.

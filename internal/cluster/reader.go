@@ -103,12 +103,21 @@ func (r reader) Scheduler(ctx context.Context) *fit.Scheduler {
 // namespace that is not known has only the label of its name.
 func (r reader) NamespaceLabels(ctx context.Context, name string) (labels.Set, error) {
 	own := labels.Set{corev1.LabelMetadataName: name}
+	namespace, err := r.Namespace(ctx, name)
+	if namespace != nil {
+		return labels.Merge(namespace.Labels, own), nil
+	}
+	return own, err
+}
+
+// Namespace returns nil for one that is not known.
+func (r reader) Namespace(ctx context.Context, name string) (*corev1.Namespace, error) {
 	namespace, err := r.source.get(ctx, namespaceFact, name)
 	switch {
 	case err == nil:
-		return labels.Merge(namespace.GetLabels(), own), nil
+		return namespace.(*corev1.Namespace), nil
 	case isAbsent(err) || errors.Is(err, answer.ErrNotChecked):
-		return own, nil
+		return nil, nil
 	}
 	return nil, fmt.Errorf("reading the namespace: %w", err)
 }

@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"fmt"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"strings"
 	"testing"
 
@@ -78,7 +80,10 @@ func TestTheManifestsLieOnTopOfAnySource(t *testing.T) {
 	namespace := func(name, env string) *unstructured.Unstructured {
 		return &unstructured.Unstructured{Object: Object(t, "{apiVersion: v1, kind: Namespace}", "metadata.name: "+name, "metadata.labels.env: "+env)}
 	}
-	below := Nodes{objects: map[*fact][]client.Object{namespaceFact: {namespace("both", "old"), namespace("stored", "old")}}}
+	stored := func(name string) client.Object {
+		return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"env": "old"}}}
+	}
+	below := Nodes{objects: map[*fact][]client.Object{namespaceFact: {stored("both"), stored("stored")}}}
 	files := &Files{}
 	files.Hold(namespace("both", "new"))
 	view := reader{source: overlay{source: below, files: files}}

@@ -53,7 +53,7 @@ func (r *Review) Refusals(errs field.ErrorList, known []finding.Finding) []findi
 	var found []finding.Finding
 	for _, err := range errs {
 		if !covered.Has(err.Field) {
-			speaker := r.Policy.Rules().Speaker(r.family, specField(err.Field))
+			speaker := r.Policy.Rules().Speaker(r.kind.Family, specField(err.Field))
 			found = append(found, finding.New(finding.Rule(speaker), field.NewPath(err.Field), "%s", crd.Explain(err)))
 		}
 	}

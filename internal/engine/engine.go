@@ -5,9 +5,12 @@ package engine
 
 import (
 	"context"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/policy"
 )
@@ -22,11 +25,15 @@ type Engine struct {
 	Namespaces Namespaces
 	// Policy returns the policy in force. A request is judged by one throughout.
 	Policy func() *policy.Policy
+	// Registry is nil where no registry may be called.
+	Registry image.Registry
 }
 
-// Namespaces gives the labels that a policy's scopes select by.
+// Namespaces are what a policy's scopes and its own rules read.
 type Namespaces interface {
 	NamespaceLabels(ctx context.Context, name string) (labels.Set, error)
+	// Namespace returns nil for one that is not known.
+	Namespace(ctx context.Context, name string) (*corev1.Namespace, error)
 }
 
 // Run takes a request through one stage, unless it is too large, and applies the policy.
@@ -62,15 +69,25 @@ func (e *Engine) Mutate(ctx context.Context, req Request) (map[string]any, Verdi
 func (e *Engine) Validate(ctx context.Context, req Request) (Verdict, error) {
 	kind, isJudged := e.Kinds[req.Kind()]
 	deletesAgain := req.Object == nil && req.Terminating()
-	keepsSpec := req.isUpdate() && req.SameSpec()
-	if !isJudged || deletesAgain || keepsSpec {
+	if !isJudged || deletesAgain || kind.JudgedElsewhere != nil && kind.JudgedElsewhere(req, e.Policy()) {
 		return Verdict{}, nil
 	}
-	verdict, err := e.Run(ctx, req, forgivingOldFaults(kind.Validate))
+	if req.keepsSpec() {
+		return e.validateMetadata(ctx, req)
+	}
+	verdict, err := e.Run(ctx, req, forgivingOldFaults(withCustomRules(kind.Validate)))
 	if err == nil && !verdict.Denied() && !req.DryRun && kind.Admitted != nil {
 		kind.Admitted(req)
 	}
 	return verdict, err
+}
+
+// validateMetadata judges an update that keeps the spec. Only a rule of the policy's own can mind one.
+func (e *Engine) validateMetadata(ctx context.Context, req Request) (Verdict, error) {
+	if len(customRulesFor(req, e.Policy())) == 0 {
+		return Verdict{}, nil
+	}
+	return e.Run(ctx, req, forgivingOldFaults(CheckCustomRules))
 }
 
 // Audit returns what a create of a stored object would get today.
@@ -79,9 +96,12 @@ func (e *Engine) Audit(ctx context.Context, stored map[string]any) (Verdict, err
 }
 
 func (e *Engine) begin(ctx context.Context, req Request) (review *Review, err error) {
-	review = &Review{Request: req, Policy: e.Policy(), family: e.Kinds[req.Kind()].Family}
+	review = &Review{Request: req, Policy: e.Policy(), kind: e.Kinds[req.Kind()], namespaces: e.Namespaces}
 	if req.Namespace != "" && review.Policy.HasScopes() {
 		review.namespaceLabels, err = e.Namespaces.NamespaceLabels(ctx, req.Namespace)
 	}
+	review.customRules = customRulesFor(req, review.Policy)
+	review.exceptions = exceptionsFor(req, review.Policy, time.Now())
+	review.images = &image.Inquiry{Policy: review.Policy.Images(review.namespaceLabels), Registry: e.Registry}
 	return review, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -15,6 +16,11 @@ type Kind struct {
 	// Rules are those that its checks and its mutator report.
 	Rules    rule.Set
 	Validate Stage
+	// Views is what the policy's own rules see of an object, and Lacks the variables that none of its views has.
+	Views Views
+	Lacks []string
+	// JudgedElsewhere, if set, reports a request that passes as a part of another object.
+	JudgedElsewhere func(Request, *policy.Policy) bool
 	// Mutator is nil for a kind that is stored as it is written.
 	Mutator Mutator
 	// Admitted, if set, hears of each write that has passed and is no dry-run.

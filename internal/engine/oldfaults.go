@@ -14,7 +14,8 @@ import (
 // block the edit that mends another. It is the same fault while the thing that
 // has it is unchanged, wherever in its list that has moved. The thing is the
 // innermost list item around the field (an RBAC rule, a container, a dependency),
-// or the field's own value where there is none.
+// or the field's own value where there is none. For a rule of the policy's own, it is
+// the values that the expression reads.
 
 // forgivingOldFaults takes the old object through the stage too, if an update would be denied.
 func forgivingOldFaults(validate Stage) Stage {
@@ -32,14 +33,14 @@ func forgivingOldFaults(validate Stage) Stage {
 		}
 
 		before := review.Fresh()
-		before.Object = review.Old
+		before.Object, before.recalls = review.Old, true
 		judged := validate(ctx, before) == nil // or else the denial stands
 		if ctx.Err() != nil {                  // both are unverified for want of time, which is no old fault
 			before.Findings = slices.DeleteFunc(before.Findings, func(f finding.Finding) bool { return f.Rule == finding.PreflightUnverified })
 		}
 		if judged {
-			review.forgive(review.Findings, review.subject(), before.Findings, before.subject())
-			review.forgive(review.Written, review.Object, before.Written, before.Object)
+			review.forgive(review.Findings, review.faultsIn(review.subject()), before.Findings, before.faultsIn(before.subject()))
+			review.forgive(review.Written, review.faultsIn(review.Object), before.Written, before.faultsIn(before.Object))
 		}
 		return nil
 	}
@@ -65,10 +66,18 @@ var listIndex = regexp.MustCompile(`\[[0-9]+\]`)
 // faults finds the things of one object, each once.
 type faults struct {
 	subject object
+	grounds map[finding.Finding]string
 	digests map[string]string
 }
 
+func (r *Review) faultsIn(subject object) faults {
+	return faults{subject: subject, grounds: r.grounds, digests: map[string]string{}}
+}
+
 func (s faults) of(f finding.Finding) fault {
+	if grounds, hasOwn := s.grounds[f]; hasOwn {
+		return fault{rule: f.Rule, thing: grounds}
+	}
 	place, thing := fieldpath.Item(s.subject, f.Path)
 	if s.digests[place] == "" {
 		s.digests[place] = digest.Of(thing)
@@ -77,7 +86,7 @@ func (s faults) of(f finding.Finding) fault {
 }
 
 // forgive makes advisory each finding that the old object had too. One old fault excuses one finding.
-func (r *Review) forgive(found []finding.Finding, subject object, before []finding.Finding, oldSubject object) {
+func (r *Review) forgive(found []finding.Finding, current faults, before []finding.Finding, old faults) {
 	counts := map[finding.Rule]int{}
 	for _, f := range found {
 		counts[f.Rule]++
@@ -88,13 +97,11 @@ func (r *Review) forgive(found []finding.Finding, subject object, before []findi
 	}
 
 	had := map[fault]int{}
-	old := faults{subject: oldSubject, digests: map[string]string{}}
 	for _, f := range before {
 		if forgivable(f) {
 			had[old.of(f)]++
 		}
 	}
-	current := faults{subject: subject, digests: map[string]string{}}
 	for i, f := range found {
 		if !forgivable(f) {
 			continue

@@ -25,11 +25,14 @@ type Request struct {
 }
 
 // Kind returns the kind of the object.
-func (req Request) Kind() string {
+func (req Request) Kind() string { return fieldpath.At[string](req.latest(), "kind") }
+
+// latest is the object, or for a delete the old one.
+func (req Request) latest() object {
 	if req.Object == nil {
-		return fieldpath.At[string](req.Old, "kind")
+		return req.Old
 	}
-	return fieldpath.At[string](req.Object, "kind")
+	return req.Object
 }
 
 // Terminating goes by the stored object, since a create can claim anything.
@@ -42,6 +45,8 @@ func (req Request) SameSpec() bool { return reflect.DeepEqual(req.Object["spec"]
 
 func (req Request) isUpdate() bool { return req.Object != nil && req.Old != nil }
 
+func (req Request) keepsSpec() bool { return req.isUpdate() && req.SameSpec() }
+
 // IsStored reports an object that exists already. The audit judges such a one as a create.
 func (req Request) IsStored() bool {
 	return req.Old != nil || fieldpath.At[string](req.Object, "metadata", "resourceVersion") != ""
@@ -49,7 +54,7 @@ func (req Request) IsStored() bool {
 
 // Name returns the object's, with a stand-in for the end of one that is still to be generated.
 func (req Request) Name() string {
-	return cmp.Or(fieldpath.At[string](req.Object, "metadata", "name"), fieldpath.At[string](req.Object, "metadata", "generateName")+"xxxxx")
+	return cmp.Or(fieldpath.At[string](req.latest(), "metadata", "name"), fieldpath.At[string](req.Object, "metadata", "generateName")+"xxxxx")
 }
 
 // HasEnded reports a stored object with one of some conditions.

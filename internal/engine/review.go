@@ -7,7 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/internal/policy/custom"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -17,8 +19,14 @@ type Review struct {
 	Judgement
 	Policy *policy.Policy
 
-	family          string
+	kind            Kind
+	namespaces      Namespaces
 	namespaceLabels labels.Set
+	customRules     []*custom.Rule
+	exceptions      exceptions
+	images          *image.Inquiry
+	// recalls says that the object is the stored one, judged to find its old faults.
+	recalls bool
 }
 
 // Judgement is what the checks have found, before the policy.
@@ -36,10 +44,21 @@ type Judgement struct {
 	Unfinished []finding.Finding
 	// NotChecked names what was left out for want of a cluster.
 	NotChecked []string
+
+	// grounds has what a finding rests on, where that is not the thing at its path.
+	grounds map[finding.Finding]string
 }
 
 // Add adds to Findings.
 func (j *Judgement) Add(found ...finding.Finding) { j.Findings = append(j.Findings, found...) }
+
+// join adds what the policy's own rules have found in another review of the same object.
+func (j *Judgement) join(own Judgement) {
+	j.Written = append(j.Written, own.Written...)
+	j.Unfinished = append(j.Unfinished, own.Unfinished...)
+	j.NotChecked = append(j.NotChecked, own.NotChecked...)
+	j.grounds = own.grounds
+}
 
 // Fresh returns a review of the same request that has found nothing yet.
 func (r *Review) Fresh() *Review {
@@ -53,13 +72,30 @@ func (r *Review) Denials(found []finding.Finding) []finding.Finding {
 	return slices.DeleteFunc(slices.Clone(found), func(f finding.Finding) bool { return r.action(f) != finding.Deny })
 }
 
+// WithoutWarnings returns those that it denies, and those that an exception is for.
+func (r *Review) WithoutWarnings(found []finding.Finding) []finding.Finding {
+	return slices.DeleteFunc(slices.Clone(found), func(f finding.Finding) bool { return r.Policy.Action(f, r.namespaceLabels, r.User) != finding.Deny })
+}
+
 // WouldDeny reports whether a finding of one of the rules would deny this request.
 func (r *Review) WouldDeny(rules ...finding.Rule) bool {
 	return slices.ContainsFunc(rules, func(id finding.Rule) bool { return r.action(finding.Finding{Rule: id}) == finding.Deny })
 }
 
-func (r *Review) action(f finding.Finding) finding.Action {
-	return r.Policy.Action(f, r.namespaceLabels, r.User)
+func (r *Review) action(f finding.Finding) finding.Action { return r.rule(f).Action }
+
+// rule applies the policy and its exceptions to a finding.
+func (r *Review) rule(f finding.Finding) Ruling {
+	ruling := Ruling{Finding: f, Action: r.Policy.Action(f, r.namespaceLabels, r.User)}
+	if ruling.Action == finding.Off || r.Policy.Rule(f.Rule).Limit {
+		return ruling
+	}
+	return r.exceptions.apply(ruling)
+}
+
+// IsOn reports whether the findings of a rule count for anything here.
+func (r *Review) IsOn(id finding.Rule) bool {
+	return r.Policy.Configured(id, r.namespaceLabels) != finding.Off
 }
 
 func (r *Review) pastLimit() bool {
@@ -85,12 +121,12 @@ func (j *Judgement) InManifest() []finding.Finding {
 func (r *Review) Verdict() Verdict {
 	verdict := Verdict{NotChecked: r.NotChecked}
 	for _, f := range finding.Sorted(slices.Concat(r.InManifest(), r.Unfinished)) {
-		action := r.action(f)
+		ruling := r.rule(f)
 		if slices.Contains(r.Unfinished, f) {
-			action = finding.Deny
+			ruling = Ruling{Finding: f, Action: finding.Deny}
 		}
-		if action != finding.Off {
-			verdict.Rulings = append(verdict.Rulings, Ruling{Finding: f, Action: action})
+		if ruling.Action != finding.Off {
+			verdict.Rulings = append(verdict.Rulings, ruling)
 		}
 	}
 	return verdict
@@ -99,7 +135,7 @@ func (r *Review) Verdict() Verdict {
 // AddAnswers adds what a stage has found by asking the cluster, except what a rule has said of the same field before.
 // A question that a short timeout has cut off is refused, if its answer could have denied by one of the rules.
 func (r *Review) AddAnswers(ctx context.Context, found []finding.Finding, rules []finding.Rule) {
-	cutShort := r.Hurried && ctx.Err() != nil && r.WouldDeny(rules...)
+	cutShort := r.isCutShort(ctx) && r.WouldDeny(rules...)
 	deniedAlready := sets.New[string]()
 	for _, f := range r.Denials(r.Findings) {
 		if r.Policy.Rule(f.Rule).FailsDryRun {
@@ -123,3 +159,5 @@ func (r *Review) AddUnfinished(found []finding.Finding, rules []finding.Rule) {
 		r.Unfinished = append(r.Unfinished, found...)
 	}
 }
+
+func (r *Review) isCutShort(ctx context.Context) bool { return r.Hurried && ctx.Err() != nil }

@@ -1,9 +1,9 @@
 package engine
 
 import (
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -12,6 +12,16 @@ import (
 type Ruling struct {
 	finding.Finding
 	Action finding.Action `json:"action"`
+	// Exception is the reason of the one for which it is only audited.
+	Exception string `json:"exception,omitempty"`
+}
+
+// String returns the finding, with any exception.
+func (r Ruling) String() string {
+	if r.Exception == "" {
+		return r.Finding.String()
+	}
+	return r.Finding.String() + " (excepted: " + r.Exception + ")"
 }
 
 // Verdict is the engine's answer.

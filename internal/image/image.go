@@ -2,10 +2,8 @@
 package image
 
 import (
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/distribution/reference"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -22,23 +20,43 @@ type Use struct {
 	Source string
 }
 
-// Check applies every image rule. The policy drops the findings of those that are off.
-func Check(uses []Use, registries []string) []finding.Finding {
+// Policy is what a policy asks of the images of one namespace.
+type Policy struct {
+	// Registries are the allowed prefixes, normalised. None allows all.
+	Registries []string
+	Signatures []*Signers
+}
+
+// Check applies the rules that go by an image's name. The policy drops the findings of those that are off.
+func (p Policy) Check(uses []Use) []finding.Finding {
 	var found []finding.Finding
 	reported := map[finding.Rule]int{}
 	for _, use := range uses {
-		for _, p := range problemsOf(use.Image, registries) {
-			if reported[p.rule] == finding.MaxPerRule {
-				continue
+		for _, problem := range problemsOf(use.Image, p.Registries) {
+			if reported[problem.rule] < finding.MaxPerRule {
+				reported[problem.rule]++
+				found = append(found, use.finding(problem.rule, problem.message))
 			}
-			reported[p.rule]++
-			if use.Source != "" {
-				p.message = "in " + use.Source + ", the image " + p.message
-			}
-			found = append(found, finding.New(p.rule, use.Path, "%s", p.message))
 		}
 	}
 	return found
+}
+
+// finding takes a message that starts with the image.
+func (use Use) finding(rule finding.Rule, message string) finding.Finding {
+	if use.Source != "" {
+		message = "in " + use.Source + ", the image " + message
+	}
+	return finding.New(rule, use.Path, "%s", message)
+}
+
+// Names returns the images of some uses, sorted and each once.
+func Names(uses []Use) (names []string) {
+	for _, use := range uses {
+		names = append(names, use.Image)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 type problem struct {
@@ -62,8 +80,7 @@ func problemsOf(image string, registries []string) []problem {
 	if !pinned && (!hasTag || tagged.Tag() == "latest") {
 		problems = append(problems, problem{rule: finding.ImageMutableTag, message: quoted + " can change between runs; use a version tag or a digest"})
 	}
-	listed := slices.ContainsFunc(registries, func(registry string) bool { return covers(registry, named) })
-	if len(registries) > 0 && !listed {
+	if len(registries) > 0 && !isListed(named, registries) {
 		message := fmt.Sprintf("%s comes from %s; use an image from %s", quoted, finding.Quote(named.Name()), finding.List(registries))
 		problems = append(problems, problem{rule: finding.ImageRegistry, message: message})
 	}
@@ -72,26 +89,13 @@ func problemsOf(image string, registries []string) []problem {
 
 // Restrictions returns the rules that can refuse a well-formed image. An image
 // that Gantry cannot see could break any of them.
-func Restrictions(registries []string) []finding.Rule {
+func (p Policy) Restrictions() []finding.Rule {
 	rules := []finding.Rule{finding.ImageDigest, finding.ImageMutableTag}
-	if len(registries) > 0 {
+	if len(p.Registries) > 0 {
 		rules = append(rules, finding.ImageRegistry)
 	}
-	return rules
-}
-
-// covers matches whole path segments, so ghcr.io/acme does not cover ghcr.io/acme-labs.
-func covers(registry string, image reference.Named) bool {
-	return strings.HasPrefix(strings.ToLower(image.Name())+"/", registry+"/")
-}
-
-// NormalizeRegistry spells an entry of the policy's registries as image names
-// are spelled: with its host, and with docker.io for Docker Hub.
-func NormalizeRegistry(entry string) (string, error) {
-	const suffix = "/a/b" // keeps Docker Hub from adding library/
-	named, err := reference.ParseNormalizedNamed(strings.TrimSuffix(entry, "/") + suffix)
-	if err != nil || !reference.IsNameOnly(named) {
-		return "", errors.New(`must be a host with an optional path, such as "nvcr.io" or "ghcr.io/acme", with no scheme, tag or wildcard`)
+	if len(p.Signatures) > 0 {
+		rules = append(rules, finding.ImageSignature)
 	}
-	return strings.ToLower(strings.TrimSuffix(named.Name(), suffix)), nil
+	return rules
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// Rules are those that [Check] reports.
+// Rules are those about images.
 var Rules = rule.Set{
 	{
 		ID: finding.ImageReference, Default: finding.Deny, Guard: true, SpeaksFor: []string{"template.image"}, FailsDryRun: true,
@@ -22,5 +22,13 @@ var Rules = rule.Set{
 	{
 		ID: finding.ImageDigest, Default: finding.Off, Guard: true,
 		Finds: "An image is not pinned by digest",
+	},
+	{
+		ID: finding.ImagePull, Default: finding.Off, Guard: true, WithoutNodes: rule.Warns,
+		Finds: "An image does not exist, or has no build for the nodes' CPU",
+	},
+	{
+		ID: finding.ImageSignature, Default: finding.Off, Guard: true,
+		Finds: "An image lacks a signature that the policy asks for",
 	},
 }

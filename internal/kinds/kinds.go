@@ -10,6 +10,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/api/trainer"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/kinds/certification"
 	"github.com/gantry-admission/gantry/internal/kinds/instance"
 	"github.com/gantry-admission/gantry/internal/kinds/template"
@@ -130,9 +131,9 @@ func first(matches func(Kind) bool) (Kind, bool) {
 	return All[i], true
 }
 
-// NewEngine returns an engine that judges every kind on a cluster.
-func NewEngine(cluster Cluster, current func() *policy.Policy) *engine.Engine {
-	e := &engine.Engine{Kinds: make(map[string]engine.Kind, len(All)), Namespaces: cluster, Policy: current}
+// NewEngine returns an engine that judges every kind on a cluster. The registry is nil where none may be called.
+func NewEngine(cluster Cluster, registry image.Registry, current func() *policy.Policy) *engine.Engine {
+	e := &engine.Engine{Kinds: make(map[string]engine.Kind, len(All)), Namespaces: cluster, Policy: current, Registry: registry}
 	for _, k := range All {
 		e.Kinds[k.Kind] = k.judgedOn(cluster)
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -28,6 +29,15 @@ var Rules = sync.OnceValue(func() (all rule.Set) {
 	slices.SortStableFunc(all, func(a, b rule.Rule) int { return place[group(a)] - place[group(b)] })
 	return all
 })
+
+// Terms returns the rules and the kinds, as a policy speaks of them.
+func Terms() policy.Terms {
+	terms := policy.Terms{Rules: Rules()}
+	for _, k := range All {
+		terms.Kinds = append(terms.Kinds, policy.Kind{Name: k.Kind, Namespaced: k.Namespaced, Lacks: k.judgedOn(nil).Lacks})
+	}
+	return terms
+}
 
 func group(r rule.Rule) string {
 	name, _, _ := strings.Cut(string(r.ID), ".")

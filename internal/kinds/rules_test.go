@@ -16,7 +16,7 @@ import (
 func TestByDefaultOnlyTheGuardsAndTheLimitsDenyTheController(t *testing.T) {
 	controller := authenticationv1.UserInfo{Username: nvcre.ControllerUser}
 	denying := func(text string) (rules []finding.Rule) {
-		p, err := policyfile.Load(Write(t, "apiVersion: gantry.admission/v1alpha1\nkind: Policy\n"+text), kinds.Rules())
+		p, _, err := policyfile.Load(Write(t, "apiVersion: gantry.admission/v1alpha1\nkind: Policy\n"+text), kinds.Terms())
 		NoError(t, err)
 		for _, info := range finding.Rules() {
 			if p.Action(finding.Finding{Rule: info.Rule}, nil, controller) == finding.Deny {

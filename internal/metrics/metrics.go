@@ -1,5 +1,5 @@
 // Package metrics declares what the server reports to Prometheus. Every label
-// takes its values from a fixed set, never from a request.
+// takes its values from a fixed set or the policy, never from a request.
 package metrics
 
 import (
@@ -42,6 +42,11 @@ var (
 		Name: "gantry_certificate_expiry_timestamp_seconds",
 		Help: "When the certificate that is being served expires, in seconds since 1970.",
 	})
+
+	ExceptionExpiry = register.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "gantry_exception_expiry_timestamp_seconds",
+		Help: "When an exception of the policy lapses, in seconds since 1970, by its index, objects and rules.",
+	}, []string{"index", "objects", "rules"})
 
 	PolicyValid = register.NewGauge(prometheus.GaugeOpts{
 		Name: "gantry_policy_valid",

@@ -19,8 +19,15 @@ type file struct {
 	Metadata jsontext.Value `json:"metadata"`
 	Rules    fileActions    `json:"rules"`
 	Images   struct {
-		Registries []string `json:"registries"`
+		Registries  []string      `json:"registries"`
+		Signatures  []fileSigners `json:"signatures"`
+		TrustedRoot string        `json:"trustedRoot"`
 	} `json:"images"`
+	Custom     []fileRule      `json:"custom"`
+	Exceptions []fileException `json:"exceptions"`
+	Controller struct {
+		Users []*string `json:"users"`
+	} `json:"controller"`
 	Resolve struct {
 		Default *string `json:"default"`
 		GitOps  *string `json:"gitops"`
@@ -40,7 +47,42 @@ type file struct {
 
 type fileScope struct {
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector"`
+	Namespaces        []*string             `json:"namespaces"`
 	Rules             fileActions           `json:"rules"`
+	Images            struct {
+		Registries []string `json:"registries"`
+	} `json:"images"`
+}
+
+type fileRule struct {
+	ID                string      `json:"id"`
+	Kinds             []string    `json:"kinds"`
+	Expression        string      `json:"expression"`
+	Message           string      `json:"message"`
+	MessageExpression string      `json:"messageExpression"`
+	Path              string      `json:"path"`
+	Action            *fileAction `json:"action"`
+}
+
+type fileSigners struct {
+	Images     []string     `json:"images"`
+	PublicKeys []string     `json:"publicKeys"`
+	Keyless    *fileKeyless `json:"keyless"`
+}
+
+type fileKeyless struct {
+	Issuer        string `json:"issuer"`
+	Subject       string `json:"subject"`
+	SubjectRegExp string `json:"subjectRegExp"`
+}
+
+type fileException struct {
+	Rules     []string `json:"rules"`
+	Kind      string   `json:"kind"`
+	Namespace string   `json:"namespace"`
+	Name      string   `json:"name"`
+	Reason    string   `json:"reason"`
+	Expires   string   `json:"expires"`
 }
 
 type fileActions map[string]*fileAction

@@ -9,18 +9,15 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	// A policy that is half understood would enforce something that nobody wrote,
-	// so the file is read strictly and every fault is an error with its line.
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
-	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
+	"github.com/gantry-admission/gantry/internal/policy/custom"
 	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -31,14 +28,32 @@ var (
 	kindName    = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*(\.[a-z0-9][-a-z0-9.]*)?$`)
 )
 
-// Parse reads the document of a policy file, which is about the given rules.
-func Parse(document manifest.Document, rules rule.Set) (*Policy, error) {
+// Terms are what a policy can speak of.
+type Terms struct {
+	Rules rule.Set
+	Kinds []Kind
+}
+
+// Kind is a judged kind.
+type Kind struct {
+	Name       string
+	Namespaced bool
+	// Lacks are the variables that a custom rule does not have for it.
+	Lacks []string
+}
+
+// RootReader returns the trusted root that a policy names.
+type RootReader func(name string) ([]byte, error)
+
+// Parse reads the document of a policy file. A policy that is half understood would enforce
+// something that nobody wrote, so it reads strictly and every fault is an error with its line.
+func Parse(document manifest.Document, terms Terms, readRoot RootReader) (*Policy, error) {
 	var written file
 	faults, err := document.DecodeStrictly(&written)
 	if err != nil {
 		return nil, document.Errorf("", "%v", err)
 	}
-	r := &reader{policy: Default(rules), faults: faults}
+	r := &reader{policy: Default(terms.Rules), kinds: terms.Kinds, readRoot: readRoot, faults: faults}
 	r.read(written)
 
 	var errs []error
@@ -48,14 +63,23 @@ func Parse(document manifest.Document, rules rule.Set) (*Policy, error) {
 	if errs != nil {
 		return nil, errors.Join(errs...)
 	}
-	r.policy.Warnings = idleRegistryRules(r.policy, document)
+	for _, idle := range r.warnings {
+		r.policy.Warnings = append(r.policy.Warnings, document.Errorf(idle.Path, "%s: %s", idle.Path, idle.Message).Error())
+	}
 	return r.policy, nil
 }
 
 // reader checks the values of a file, and puts them in a policy.
 type reader struct {
-	policy *Policy
-	faults []manifest.Fault
+	policy           *Policy
+	kinds            []Kind
+	readRoot         RootReader
+	faults, warnings []manifest.Fault
+}
+
+// warn is for a part that does nothing, or more than it seems to.
+func (r *reader) warn(path *field.Path, message string) {
+	r.warnings = append(r.warnings, manifest.Fault{Path: path.String(), Message: message})
 }
 
 // fail keeps only the first fault of a field.
@@ -70,10 +94,11 @@ func (r *reader) read(written file) {
 	p := r.policy
 	r.oneOf(field.NewPath("apiVersion"), written.APIVersion, APIVersion)
 	r.oneOf(field.NewPath("kind"), written.Kind, "Policy")
-	p.actions = r.actions(field.NewPath("rules"), written.Rules)
-	for i, entry := range written.Images.Registries {
-		p.Registries = append(p.Registries, r.registry(field.NewPath("images", "registries").Index(i), entry))
+	for i, entry := range written.Custom {
+		r.addCustomRule(field.NewPath("custom").Index(i), entry)
 	}
+	p.actions = r.actions(field.NewPath("rules"), written.Rules)
+	r.readImages(written)
 	if written.Resolve.Default != nil {
 		p.defaultMode = Mode(r.oneOf(field.NewPath("resolve", "default"), written.Resolve.Default, modeNames...))
 	}
@@ -91,6 +116,19 @@ func (r *reader) read(written file) {
 	}
 	p.exemptUsers = r.names(field.NewPath("exempt", "users"), written.Exempt.Users)
 	p.exemptGroups = r.names(field.NewPath("exempt", "groups"), written.Exempt.Groups)
+	if written.Controller.Users != nil {
+		p.controllerUsers = r.names(field.NewPath("controller", "users"), written.Controller.Users)
+	}
+	for i, entry := range written.Exceptions {
+		p.Exceptions = append(p.Exceptions, r.exception(field.NewPath("exceptions").Index(i), entry))
+	}
+	r.warnOfIdleImageRules()
+}
+
+func (r *reader) require(path *field.Path, isSet bool, hint string) {
+	if !isSet {
+		r.fail(path, "is required; %s", hint)
+	}
 }
 
 func (r *reader) oneOf(path *field.Path, value *string, allowed ...string) string {
@@ -106,7 +144,7 @@ func (r *reader) oneOf(path *field.Path, value *string, allowed ...string) strin
 
 // ruleKeys returns what a rules map may have as keys.
 func ruleKeys(rules rule.Set) []string {
-	keys := sets.New("*")
+	keys := sets.New("*", custom.Group+".*")
 	for _, r := range rules {
 		if !r.Limit {
 			group, _, _ := strings.Cut(string(r.ID), ".")
@@ -116,41 +154,61 @@ func ruleKeys(rules rule.Set) []string {
 	return sets.List(keys)
 }
 
+// isRuleKey reports any other key.
+func (r *reader) isRuleKey(path *field.Path, key string) bool {
+	switch known := ruleKeys(r.policy.rules); {
+	case r.policy.Rule(finding.Rule(key)).Limit:
+		r.fail(path, "cannot be changed by a policy; remove it")
+	case !slices.Contains(known, key):
+		r.fail(path, "is not a rule; %s", finding.Hint(key, known, "`gantry rules` lists them"))
+	default:
+		return true
+	}
+	return false
+}
+
 func (r *reader) actions(path *field.Path, written fileActions) actions {
-	read, known := actions{}, ruleKeys(r.policy.rules)
+	read := actions{}
 	for _, key := range slices.Sorted(maps.Keys(written)) {
-		switch {
-		case r.policy.Rule(finding.Rule(key)).Limit:
-			r.fail(path.Child(key), "cannot be changed by a policy; remove it")
-		case !slices.Contains(known, key):
-			r.fail(path.Child(key), "is not a rule; %s", finding.Hint(key, known, "`gantry rules` lists them"))
-		default:
-			read[key] = finding.Action(r.oneOf(path.Child(key), (*string)(written[key]), actionNames...))
+		if r.isRuleKey(path.Child(key), key) {
+			read[key] = r.action(path.Child(key), written[key])
 		}
 	}
 	return read
 }
 
-func (r *reader) registry(path *field.Path, entry string) string {
-	registry, err := image.NormalizeRegistry(entry)
-	if err != nil {
-		r.fail(path, "%v", err)
-	}
-	return registry
+func (r *reader) action(path *field.Path, written *fileAction) finding.Action {
+	return finding.Action(r.oneOf(path, (*string)(written), actionNames...))
 }
 
 func (r *reader) names(path *field.Path, written []*string) (names []string) {
 	for i, name := range written {
-		switch {
-		case name == nil:
+		if name == nil {
 			r.fail(path.Index(i), "is required")
-		case strings.Contains(strings.TrimSuffix(*name, "*"), "*"):
-			r.fail(path.Index(i), "can have * only at its end")
-		default:
-			names = append(names, *name)
+			continue
 		}
+		names = append(names, r.name(path.Index(i), *name))
 	}
 	return names
+}
+
+func (r *reader) name(path *field.Path, pattern string) string {
+	if strings.Contains(strings.TrimSuffix(pattern, "*"), "*") {
+		r.fail(path, "can have * only at its end")
+	}
+	return pattern
+}
+
+func (r *reader) judgedKind(path *field.Path, name string) Kind {
+	var names []string
+	for _, kind := range r.kinds {
+		if kind.Name == name {
+			return kind
+		}
+		names = append(names, kind.Name)
+	}
+	r.oneOf(path, &name, names...)
+	return Kind{Name: name, Namespaced: true}
 }
 
 func (r *reader) kind(path *field.Path, entry string) schema.GroupKind {
@@ -165,32 +223,25 @@ func (r *reader) kind(path *field.Path, entry string) schema.GroupKind {
 }
 
 func (r *reader) scope(path *field.Path, entry fileScope) scope {
-	if entry.NamespaceSelector == nil {
-		r.fail(path.Child("namespaceSelector"), "is required")
+	read := scope{
+		selector:   labels.Everything(),
+		names:      r.names(path.Child("namespaces"), entry.Namespaces),
+		actions:    r.actions(path.Child("rules"), entry.Rules),
+		registries: r.prefixes(path.Child("images", "registries"), entry.Images.Registries),
 	}
-	namespaces, err := metav1.LabelSelectorAsSelector(entry.NamespaceSelector)
-	if err != nil {
-		r.fail(path.Child("namespaceSelector"), "%v", err)
+	r.require(path.Child("namespaceSelector"), entry.NamespaceSelector != nil || entry.Namespaces != nil, "or list names under namespaces")
+	if entry.Namespaces != nil && len(entry.Namespaces) == 0 {
+		r.fail(path.Child("namespaces"), "is empty; list some, or remove it")
 	}
-	return scope{namespaces: namespaces, actions: r.actions(path.Child("rules"), entry.Rules)}
-}
-
-// idleRegistryRules reports each place that switches on image.registry with no
-// list to judge by. Released files may do so, which keeps it from being an error.
-func idleRegistryRules(p *Policy, document manifest.Document) (warnings []string) {
-	if len(p.Registries) > 0 {
-		return nil
+	if entry.Images.Registries != nil && len(entry.Images.Registries) == 0 {
+		r.fail(path.Child("images", "registries"), "is empty; list some, or set image.registry: off to allow all")
 	}
-	check := func(rules actions, path string) {
-		action, isSet := rules[string(finding.ImageRegistry)]
-		if isSet && action != finding.Off {
-			warning := document.Errorf(path, "%s: allows every image, because images.registries is empty; list the registries there", path)
-			warnings = append(warnings, warning.Error())
+	if entry.NamespaceSelector != nil {
+		var err error
+		read.selector, err = metav1.LabelSelectorAsSelector(entry.NamespaceSelector)
+		if err != nil {
+			r.fail(path.Child("namespaceSelector"), "%v", err)
 		}
 	}
-	check(p.actions, "rules.image.registry")
-	for i, s := range p.scopes {
-		check(s.actions, fmt.Sprintf("scopes[%d].rules.image.registry", i))
-	}
-	return warnings
+	return read
 }

@@ -7,10 +7,13 @@ import (
 	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/image"
+	"github.com/gantry-admission/gantry/internal/policy/custom"
 	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -28,8 +31,7 @@ const (
 
 // Policy is never changed once it is in use.
 type Policy struct {
-	// Registries are the allowed image prefixes, normalised. None allows all.
-	Registries []string
+	Exceptions []Exception
 	// ExtraKinds are dependency kinds beyond those that the controller ships with.
 	ExtraKinds []schema.GroupKind
 	// Observe denies nothing, and resolves no new Workflow in place. It comes
@@ -42,7 +44,10 @@ type Policy struct {
 	rules                     rule.Set
 	byID                      map[finding.Rule]rule.Rule
 	actions                   actions
+	custom                    []*custom.Rule
+	images                    image.Policy
 	scopes                    []scope
+	controllerUsers           []string
 	defaultMode, gitOpsMode   Mode
 	gitOpsUsers               []string
 	exemptUsers, exemptGroups []string
@@ -51,9 +56,17 @@ type Policy struct {
 // actions maps rule IDs and wildcards to actions.
 type actions map[string]finding.Action
 
+// scope holds in the namespaces that match both its selector and, if it has any, one of its names.
 type scope struct {
-	namespaces labels.Selector
-	actions    actions
+	selector labels.Selector
+	names    []string
+	actions  actions
+	// registries, if set, replace the policy's.
+	registries []string
+}
+
+func (s scope) holdsIn(namespace labels.Set) bool {
+	return namespace != nil && s.selector.Matches(namespace) && (s.names == nil || matchesAny(s.names, namespace[corev1.LabelMetadataName]))
 }
 
 // Default returns the policy that holds without a file.
@@ -63,10 +76,11 @@ func Default(rules rule.Set) *Policy {
 		byID[r.ID] = r
 	}
 	return &Policy{
-		rules:       rules,
-		byID:        byID,
-		defaultMode: Inline,
-		gitOpsMode:  Annotate,
+		rules:           rules,
+		byID:            byID,
+		defaultMode:     Inline,
+		controllerUsers: []string{nvcre.ControllerUser},
+		gitOpsMode:      Annotate,
 		gitOpsUsers: []string{
 			"system:serviceaccount:flux-system:*",
 			"system:serviceaccount:argocd:argocd-application-controller",
@@ -76,11 +90,40 @@ func Default(rules rule.Set) *Policy {
 	}
 }
 
-// Rules returns the rules that the policy is about.
+// Rules returns the rules that the policy is about, with its own last.
 func (p *Policy) Rules() rule.Set { return p.rules }
 
 // Rule returns what is true of a rule.
 func (p *Policy) Rule(id finding.Rule) rule.Rule { return p.byID[id] }
+
+// Custom returns the policy's own rules for a kind.
+func (p *Policy) Custom(kind string) (rules []*custom.Rule) {
+	for _, r := range p.custom {
+		if slices.Contains(r.Kinds, kind) {
+			rules = append(rules, r)
+		}
+	}
+	return rules
+}
+
+// CustomRule returns one of the policy's own rules, or nil for a built-in one.
+func (p *Policy) CustomRule(id finding.Rule) *custom.Rule {
+	if i := slices.IndexFunc(p.custom, func(r *custom.Rule) bool { return r.ID == id }); i >= 0 {
+		return p.custom[i]
+	}
+	return nil
+}
+
+// Images returns what is asked of the images of a namespace, whose labels are nil where there is none.
+func (p *Policy) Images(namespace labels.Set) image.Policy {
+	images := p.images
+	for _, s := range p.scopes {
+		if s.registries != nil && s.holdsIn(namespace) {
+			images.Registries = s.registries
+		}
+	}
+	return images
+}
 
 // HasScopes reports whether actions depend on the labels of the namespace.
 func (p *Policy) HasScopes() bool { return len(p.scopes) > 0 }
@@ -102,31 +145,32 @@ func (p *Policy) setting(id finding.Rule, namespace labels.Set) setting {
 	switch {
 	case p.Rule(id).Limit:
 		return current
-	case id == finding.ImageRegistry && len(p.Registries) > 0:
+	case id == finding.ImageRegistry && len(p.Images(namespace).Registries) > 0, id == finding.ImageSignature && len(p.images.Signatures) > 0:
 		current.action = finding.Deny
 	}
 	current = p.actions.apply(id, current)
 	for _, s := range p.scopes {
-		if namespace != nil && s.namespaces.Matches(namespace) {
+		if s.holdsIn(namespace) {
 			current = s.actions.apply(id, current)
 		}
 	}
 	return current
 }
 
-// apply prefers the rule's own entry, then its group's wildcard, then "*". A
-// wildcard does not switch a rule on.
+// apply takes the most specific entry. A wildcard does not switch a rule on.
 func (a actions) apply(id finding.Rule, current setting) setting {
-	if action, ok := a[string(id)]; ok {
-		return setting{action: action, chosen: true}
-	}
-	group, _, _ := strings.Cut(string(id), ".")
-	for _, wildcard := range []string{group + ".*", "*"} {
-		if action, ok := a[wildcard]; ok && current.action != finding.Off {
+	for _, key := range keysOf(id) {
+		if action, ok := a[key]; ok && (key == string(id) || current.action != finding.Off) {
 			return setting{action: action, chosen: true}
 		}
 	}
 	return current
+}
+
+// keysOf returns the keys that can name a rule: its own, its group's wildcard, and "*".
+func keysOf(id finding.Rule) []string {
+	group, _, _ := strings.Cut(string(id), ".")
+	return []string{string(id), group + ".*", "*"}
 }
 
 // Action returns what a finding does to a user's request: deny, warn, audit or off.
@@ -143,7 +187,7 @@ func (p *Policy) Action(f finding.Finding, namespace labels.Set, user authentica
 		return finding.Warn
 	case s.action == finding.DenyOrdered && p.isGitOps(user):
 		return finding.Warn
-	case user.Username == nvcre.ControllerUser && !s.chosen && !p.Rule(f.Rule).Guard:
+	case p.IsController(user) && !s.chosen && !p.Rule(f.Rule).Guard:
 		return finding.Warn // one refused Workflow would end a whole Certification
 	}
 	return finding.Deny
@@ -156,6 +200,21 @@ func (p *Policy) Mode(user authenticationv1.UserInfo, tracked bool) Mode {
 		return p.gitOpsMode
 	}
 	return p.defaultMode
+}
+
+// IsController reports an account of the Workflow controller.
+func (p *Policy) IsController(user authenticationv1.UserInfo) bool {
+	return matchesAny(p.controllerUsers, user.Username)
+}
+
+// Controller returns the first account of the Workflow controller that is named in full, or "".
+func (p *Policy) Controller() string {
+	for _, name := range p.controllerUsers {
+		if !strings.HasSuffix(name, "*") {
+			return name
+		}
+	}
+	return ""
 }
 
 func (p *Policy) isGitOps(user authenticationv1.UserInfo) bool {

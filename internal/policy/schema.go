@@ -1,49 +1,82 @@
 package policy
 
-import (
-	"encoding/json"
+import "encoding/json"
 
-	"github.com/gantry-admission/gantry/internal/rule"
-)
+type jsonSchema = map[string]any
+
+func closed(properties jsonSchema, required ...string) jsonSchema {
+	s := jsonSchema{"type": "object", "additionalProperties": false, "properties": properties}
+	if required != nil {
+		s["required"] = required
+	}
+	return s
+}
+
+func listOf(items jsonSchema) jsonSchema { return jsonSchema{"type": "array", "items": items} }
+
+func matching(pattern string) jsonSchema { return jsonSchema{"type": "string", "pattern": pattern} }
+
+// withOneOf asks for at least one of some keys.
+func withOneOf(s jsonSchema, keys ...string) jsonSchema {
+	var choices []jsonSchema
+	for _, key := range keys {
+		choices = append(choices, jsonSchema{"required": []string{key}})
+	}
+	s["anyOf"] = choices
+	return s
+}
 
 // JSONSchema describes the policy file for editors.
-func JSONSchema(known rule.Set) ([]byte, error) {
-	type schema = map[string]any
-	closed := func(properties schema, required ...string) schema {
-		s := schema{"type": "object", "additionalProperties": false, "properties": properties}
-		if required != nil {
-			s["required"] = required
-		}
-		return s
+func JSONSchema(terms Terms) ([]byte, error) {
+	text, name := jsonSchema{"type": "string"}, matching(`^[^*]*\*?$`)
+	rules, action := jsonSchema{"$ref": "#/definitions/rules"}, jsonSchema{"$ref": "#/definitions/action"}
+	var kindNames []string
+	for _, kind := range terms.Kinds {
+		kindNames = append(kindNames, kind.Name)
 	}
-	list := func(items schema) schema { return schema{"type": "array", "items": items} }
-	text := schema{"type": "string"}
-	names := list(schema{"type": "string", "pattern": `^[^*]*\*?$`})
-	rules := schema{"$ref": "#/definitions/rules"}
-	byRule := schema{}
-	for _, key := range ruleKeys(known) {
-		byRule[key] = schema{"$ref": "#/definitions/action"}
-	}
+	kind, ruleKey := jsonSchema{"enum": kindNames}, jsonSchema{"anyOf": []jsonSchema{{"enum": ruleKeys(terms.Rules)}, matching(customID.String())}}
+	selector := closed(jsonSchema{
+		"matchLabels": jsonSchema{"type": "object", "additionalProperties": text},
+		"matchExpressions": listOf(closed(jsonSchema{
+			"key": text, "operator": jsonSchema{"enum": []string{"In", "NotIn", "Exists", "DoesNotExist"}}, "values": listOf(text),
+		}, "key", "operator")),
+	})
+	signers := withOneOf(closed(jsonSchema{
+		"images": listOf(text), "publicKeys": listOf(text),
+		"keyless": withOneOf(closed(jsonSchema{"issuer": text, "subject": text, "subjectRegExp": text}, "issuer"), "subject", "subjectRegExp"),
+	}, "images"), "publicKeys", "keyless")
 
-	root := closed(schema{
-		"apiVersion": schema{"const": APIVersion},
-		"kind":       schema{"const": "Policy"},
-		"metadata":   schema{"type": "object"},
+	root := closed(jsonSchema{
+		"apiVersion": jsonSchema{"const": APIVersion},
+		"kind":       jsonSchema{"const": "Policy"},
+		"metadata":   jsonSchema{"type": "object"},
 		"rules":      rules,
-		"images":     closed(schema{"registries": list(text)}),
-		"resolve":    closed(schema{"default": schema{"enum": modeNames}, "gitops": schema{"enum": modeNames}}),
-		"gitops":     closed(schema{"users": names}),
-		"preflight":  closed(schema{"kinds": list(schema{"type": "string", "pattern": kindName.String()})}),
-		"exempt":     closed(schema{"users": names, "groups": names}),
-		"scopes": list(closed(schema{"rules": rules, "namespaceSelector": closed(schema{
-			"matchLabels": schema{"type": "object", "additionalProperties": text},
-			"matchExpressions": list(closed(schema{
-				"key": text, "operator": schema{"enum": []string{"In", "NotIn", "Exists", "DoesNotExist"}}, "values": list(text),
-			}, "key", "operator")),
-		})}, "namespaceSelector")),
+		"images":     closed(jsonSchema{"registries": listOf(text), "signatures": listOf(signers), "trustedRoot": text}),
+		"resolve":    closed(jsonSchema{"default": jsonSchema{"enum": modeNames}, "gitops": jsonSchema{"enum": modeNames}}),
+		"gitops":     closed(jsonSchema{"users": listOf(name)}),
+		"controller": closed(jsonSchema{"users": listOf(name)}),
+		"preflight":  closed(jsonSchema{"kinds": listOf(matching(kindName.String()))}),
+		"exempt":     closed(jsonSchema{"users": listOf(name), "groups": listOf(name)}),
+		"scopes": listOf(withOneOf(closed(jsonSchema{
+			"namespaceSelector": selector, "namespaces": listOf(name), "rules": rules, "images": closed(jsonSchema{"registries": listOf(text)}),
+		}), "namespaceSelector", "namespaces")),
+		"custom": listOf(closed(jsonSchema{
+			"id": matching(customID.String()), "kinds": listOf(kind), "expression": text,
+			"message": text, "messageExpression": text, "path": matching(fieldPath.String()), "action": action,
+		}, "id", "expression")),
+		"exceptions": listOf(withOneOf(closed(jsonSchema{
+			"rules": listOf(ruleKey), "kind": kind, "namespace": name, "name": name, "reason": text, "expires": matching(`^\d{4}-\d\d-\d\d(T.+)?$`),
+		}, "rules", "reason"), "namespace", "name")),
 	}, "apiVersion", "kind")
 	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", "Gantry policy"
+
+	byRule := jsonSchema{}
+	for _, key := range ruleKeys(terms.Rules) {
+		byRule[key] = action
+	}
+	actionsByRule := closed(byRule)
+	actionsByRule["patternProperties"] = jsonSchema{customID.String(): action}
 	// YAML 1.1 reads a bare off as false.
-	root["definitions"] = schema{"rules": closed(byRule), "action": schema{"anyOf": []schema{{"enum": actionNames}, {"const": false}}}}
+	root["definitions"] = jsonSchema{"rules": actionsByRule, "action": jsonSchema{"anyOf": []jsonSchema{{"enum": actionNames}, {"const": false}}}}
 	return json.MarshalIndent(root, "", "  ")
 }

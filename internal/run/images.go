@@ -35,16 +35,33 @@ func RuntimeImages(runtime map[string]any, trainJobHasImage bool) []string {
 	return slices.Compact(all)
 }
 
-// CheckImages judges the images of a runtime in the cluster, at the place that names it.
+// Images returns those of a runtime in the cluster, at the place that names it.
 // unread has a finding if the cluster gave no answer, so that it could have any image.
-func (r Runtime) CheckImages(path *field.Path, trainJobHasImage bool, registries []string) (found, unread []finding.Finding) {
-	source := "the " + r.Ref.Kind + " " + finding.Quote(r.Ref.Name)
+func (r Runtime) Images(path *field.Path, trainJobHasImage bool) (uses []image.Use, unread []finding.Finding) {
 	if why := answer.Unanswered(r.Err); why != "" {
-		return nil, []finding.Finding{finding.New(finding.PreflightUnverified, path, "could not check the images of %s: %s; try again", source, why)}
+		return nil, []finding.Finding{finding.New(finding.PreflightUnverified, path, "could not check the images of %s: %s; try again", r.name(), why)}
 	}
-	var uses []image.Use
 	for _, name := range RuntimeImages(r.Object, trainJobHasImage) {
-		uses = append(uses, image.Use{Image: name, Path: path, Source: source})
+		uses = append(uses, image.Use{Image: name, Path: path, Source: r.name()})
 	}
-	return image.Check(uses, registries), nil
+	return uses, nil
+}
+
+func (r Runtime) name() string { return "the " + r.Ref.Kind + " " + finding.Quote(r.Ref.Name) }
+
+// Pulls returns the images of a pod, each at the field that sets it. Those that it only mounts need no build for its nodes.
+func (r *Run) Pulls(p *Pod, nodes image.Nodes) (pulls []image.Pull) {
+	for _, use := range image.Find(p.Template["spec"], field.NewPath("spec"), "") {
+		pull := image.Pull{Use: use}
+		if !fieldpath.Within(use.Path.String(), "spec.volumes") {
+			pull.Nodes = nodes
+		}
+		var inManifest bool
+		pull.Path, inManifest = p.Locate(use.Path.String())
+		if !inManifest {
+			pull.Source = r.Runtime.name()
+		}
+		pulls = append(pulls, pull)
+	}
+	return pulls
 }

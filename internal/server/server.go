@@ -10,10 +10,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/gantry-admission/gantry/internal/kinds"
-	"github.com/gantry-admission/gantry/internal/server/admission"
-	"github.com/gantry-admission/gantry/internal/server/reload"
-
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
@@ -24,8 +20,11 @@ import (
 
 	"github.com/gantry-admission/gantry/certs"
 	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/server/admission"
 	"github.com/gantry-admission/gantry/internal/server/audit"
 	"github.com/gantry-admission/gantry/internal/server/catalogstatus"
+	"github.com/gantry-admission/gantry/internal/server/reload"
 )
 
 // Options are the flags of the webhook command.
@@ -88,7 +87,7 @@ func setupControllers(mgr manager.Manager, live *cluster.Live, opts Options) err
 	if !opts.Audit && !opts.CatalogStatus {
 		return nil
 	}
-	policyFile, err := reload.Open(opts.Webhooks.PolicyFile, kinds.Rules(), false, logr.Discard()) // the webhooks log its reloads
+	policyFile, err := reload.Open(opts.Webhooks.PolicyFile, kinds.Terms(), false, logr.Discard()) // the webhooks log its reloads
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/api/trainer"
 	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/internal/run/preflight"
@@ -22,11 +21,11 @@ import (
 const maxRuntimes = 64
 
 // guardWritten keeps only what denies: a warning about an image that does not run here is noise.
-func guardWritten(_ context.Context, review *engine.Review, s *subject) error {
+func guardWritten(ctx context.Context, review *engine.Review, s *subject) error {
 	spec := fieldpath.At[object](s.manifest, "spec")
-	found := image.Check(possible.Images(spec), review.Policy.Registries)
+	found := review.CheckImages(ctx, possible.Images(spec))
 	for _, op := range possible.BlindOperations(spec) {
-		for _, rule := range image.Restrictions(review.Policy.Registries) {
+		for _, rule := range review.ImageRestrictions() {
 			found = append(found, finding.New(rule, op.Path,
 				"%s could bring in any image, which the policy cannot judge; use add with the value, or set gantry.admission/resolve: inline", op.Op))
 		}
@@ -39,7 +38,7 @@ func guardWritten(_ context.Context, review *engine.Review, s *subject) error {
 			found = append(found, faults...)
 		}
 	}
-	review.Written = append(review.Written, review.Denials(found)...)
+	review.Written = append(review.Written, review.WithoutWarnings(found)...)
 	return nil
 }
 
@@ -61,12 +60,12 @@ func guardRuntimes(cluster run.Reader) engine.CheckFunc[*subject] {
 			if i == 0 {
 				s.firstRuntime = read
 			}
-			faults, unread := read.CheckImages(runtime.Path, trainerHasImage, review.Policy.Registries)
-			found = append(found, faults...)
-			review.AddUnfinished(unread, image.Restrictions(review.Policy.Registries))
+			uses, unread := read.Images(runtime.Path, trainerHasImage)
+			found = append(found, review.CheckImages(ctx, uses)...)
+			review.AddUnfinished(unread, review.ImageRestrictions())
 		}
 		if spec["overrides"] != nil {
-			found = review.Denials(found)
+			found = review.WithoutWarnings(found)
 		}
 		review.Written = append(review.Written, found...)
 		return nil

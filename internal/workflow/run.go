@@ -30,46 +30,50 @@ type prediction struct {
 // predictRun works out what the controller will create for the first job.
 func predictRun(cluster run.Reader) engine.CheckFunc[*subject] {
 	return func(ctx context.Context, review *engine.Review, s *subject) error {
-		spec, templatePath := s.result.Spec, specPath.Child("jobTemplate")
-		objects := predict.Workflow{Namespace: review.Namespace, Name: review.Name(), Spec: spec, Nodes: s.nodes.Selection}.Objects()
-		objects.Placement.Path = targetPath
-
-		in := preflight.Input{
-			Namespace:  review.Namespace,
-			Parent:     &preflight.Parent{Sent: objects.Job, Path: templatePath},
-			TrainJob:   objects.TrainJob,
-			ExtraKinds: review.Policy.ExtraKinds,
-			Creating:   review.Old == nil,
-			Started:    review.IsStored(),
-		}
-		for _, measurement := range []string{"goodputMeasurement", "bandwidthMeasurement"} {
-			references := preflight.FindReferences(fieldpath.At[any](spec, "jobTemplate", "spec", measurement), templatePath.Child("spec", measurement))
-			in.References = append(in.References, references...)
-		}
-
-		written := run.Written{
-			Namespace: review.Namespace,
-			Path:      nvcre.TrainJobPath, NamePath: namePath, LabelsPath: templatePath.Child("spec", "workloadMetadata", "labels"),
-		}
-		var renamed []string
-		for i, item := range fieldpath.At[[]any](spec, "dependencies") {
-			path, sent := specPath.Child("dependencies").Index(i), objects.Dependencies[i]
-			written.Dependencies = append(written.Dependencies, run.Dependency{Object: sent.Object, Path: path})
-			in.Dependencies = append(in.Dependencies, preflight.Dependency{Dependency: run.Dependency{Object: asObject(item), Path: path}, Sent: sent})
-			if own := objects.Written[sent.GetName()]; own != "" {
-				renamed = append(renamed, finding.Quote(sent.GetName()), finding.Quote(own))
-			}
-		}
-		if objects.TrainJob != nil {
-			written.Name, written.Labels, written.Spec = objects.TrainJob.GetName(), objects.TrainJob.GetLabels(), asObject(objects.TrainJob.Object["spec"])
-			in.Run = run.New(ctx, rememberingReader{Reader: cluster, known: s.firstRuntime}, written)
-		}
-		patches := len(fieldpath.At[[]any](nvcre.TrainJobOf(spec), "runtimePatches"))
-		s.predicted = prediction{
-			Objects: objects, Input: in,
-			asWritten: strings.NewReplacer(renamed...), ownPatch: nvcre.TrainJobPath.Child("runtimePatches").Index(patches).String(),
-		}
+		s.predicted = newPrediction(ctx, rememberingReader{Reader: cluster, known: s.firstRuntime}, review.Request, s.result.Spec, s.nodes)
+		s.predicted.ExtraKinds = review.Policy.ExtraKinds
 		return nil
+	}
+}
+
+func newPrediction(ctx context.Context, cluster run.Reader, req engine.Request, spec object, nodes *fit.Fleet) prediction {
+	templatePath := specPath.Child("jobTemplate")
+	objects := predict.Workflow{Namespace: req.Namespace, Name: req.Name(), Spec: spec, Nodes: nodes.Selection}.Objects()
+	objects.Placement.Path = targetPath
+
+	in := preflight.Input{
+		Namespace: req.Namespace,
+		Parent:    &preflight.Parent{Sent: objects.Job, Path: templatePath},
+		TrainJob:  objects.TrainJob,
+		Creating:  req.Old == nil,
+		Started:   req.IsStored(),
+	}
+	for _, measurement := range []string{"goodputMeasurement", "bandwidthMeasurement"} {
+		references := preflight.FindReferences(fieldpath.At[any](spec, "jobTemplate", "spec", measurement), templatePath.Child("spec", measurement))
+		in.References = append(in.References, references...)
+	}
+
+	written := run.Written{
+		Namespace: req.Namespace,
+		Path:      nvcre.TrainJobPath, NamePath: namePath, LabelsPath: templatePath.Child("spec", "workloadMetadata", "labels"),
+	}
+	var renamed []string
+	for i, item := range fieldpath.At[[]any](spec, "dependencies") {
+		path, sent := specPath.Child("dependencies").Index(i), objects.Dependencies[i]
+		written.Dependencies = append(written.Dependencies, run.Dependency{Object: sent.Object, Path: path})
+		in.Dependencies = append(in.Dependencies, preflight.Dependency{Dependency: run.Dependency{Object: asObject(item), Path: path}, Sent: sent})
+		if own := objects.Written[sent.GetName()]; own != "" {
+			renamed = append(renamed, finding.Quote(sent.GetName()), finding.Quote(own))
+		}
+	}
+	if objects.TrainJob != nil {
+		written.Name, written.Labels, written.Spec = objects.TrainJob.GetName(), objects.TrainJob.GetLabels(), asObject(objects.TrainJob.Object["spec"])
+		in.Run = run.New(ctx, cluster, written)
+	}
+	patches := len(fieldpath.At[[]any](nvcre.TrainJobOf(spec), "runtimePatches"))
+	return prediction{
+		Objects: objects, Input: in,
+		asWritten: strings.NewReplacer(renamed...), ownPatch: nvcre.TrainJobPath.Child("runtimePatches").Index(patches).String(),
 	}
 }
 
@@ -92,6 +96,13 @@ func askAheadForFit(cluster fit.Cluster) engine.CheckFunc[*subject] {
 		s.askedAhead = fit.AskAhead(ctx, cluster, s.predicted.Run)
 		return nil
 	}
+}
+
+func checkPulls(ctx context.Context, review *engine.Review, s *subject) error {
+	if review.IsOn(finding.ImagePull) {
+		review.CheckPulls(ctx, fit.Pulls(s.predicted.Run, s.nodes, s.predicted.Placement))
+	}
+	return nil
 }
 
 func checkFit(ctx context.Context, review *engine.Review, s *subject) error {

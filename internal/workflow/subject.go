@@ -96,7 +96,7 @@ func checkControllerDifferences(s *subject) []finding.Finding {
 
 func checkResolvedSpec(s *subject) []finding.Finding { return s.result.Check() }
 
-func checkResolvedImages(_ context.Context, review *engine.Review, s *subject) error {
-	review.Add(image.Check(image.InWorkflow(s.result.Spec, specPath), review.Policy.Registries)...)
+func checkResolvedImages(ctx context.Context, review *engine.Review, s *subject) error {
+	review.Add(review.CheckImages(ctx, image.InWorkflow(s.result.Spec, specPath))...)
 	return nil
 }

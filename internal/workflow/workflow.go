@@ -57,6 +57,7 @@ func runChecks(cluster Cluster) []check {
 		{When: runsHere, Run: askAheadForFit(cluster)},
 		{When: isResolved, Run: checkPreflight(cluster), Reports: preflight.Rules},
 		{When: hasPods, Run: checkFit, Reports: fit.Rules},
+		{When: runsHere, Run: checkPulls},
 		{When: hasRealNodes, Run: checkNodeCount},
 		{When: hasRealNodes, Run: engine.Pure(checkPartition)},
 		{When: isResolved, Run: noteMadeUpNodes},
@@ -67,7 +68,7 @@ func runChecks(cluster Cluster) []check {
 func Kind(cluster Cluster) engine.Kind {
 	checks := slices.Concat(specChecks(cluster), runChecks(cluster))
 	rules := slices.Concat(engine.RulesOf(checks), frozenRules)
-	return engine.Kind{Family: "workflow", Rules: rules, Validate: validating(checks), Mutator: mutator{cluster: cluster}}
+	return engine.Kind{Family: "workflow", Rules: rules, Validate: validating(checks), Views: Views(cluster), Mutator: mutator{cluster: cluster}}
 }
 
 // ValidateSpec returns the part of a Workflow's validation that makes no dry-run. It has all the guards.

@@ -53,6 +53,8 @@ const (
 	ImageMutableTag Rule = "image.mutable-tag"
 	ImageRegistry   Rule = "image.registry"
 	ImageDigest     Rule = "image.digest"
+	ImagePull       Rule = "image.pull"
+	ImageSignature  Rule = "image.signature"
 
 	CatalogVersion         Rule = "catalog.version"
 	CatalogModes           Rule = "catalog.modes"

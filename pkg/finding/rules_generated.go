@@ -20,6 +20,8 @@ var rules = []RuleInfo{
 	{Rule: "image.mutable-tag", Default: "warn", Finds: "An image has the tag latest, or none"},
 	{Rule: "image.registry", Default: "off", Finds: "An image is outside the policy's registries"},
 	{Rule: "image.digest", Default: "off", Finds: "An image is not pinned by digest"},
+	{Rule: "image.pull", Default: "off", Finds: "An image does not exist, or has no build for the nodes' CPU"},
+	{Rule: "image.signature", Default: "off", Finds: "An image lacks a signature that the policy asks for"},
 	{Rule: "preflight.dry-run", Default: "deny", Finds: "The API server refuses a dependency, the Job or the TrainJob"},
 	{Rule: "preflight.trainjob", Default: "deny", Finds: "Trainer would refuse the TrainJob or its runtime, or ignore or misuse a setting"},
 	{Rule: "preflight.pod", Default: "deny", Finds: "Kubernetes would refuse a pod of the run"},

@@ -44,9 +44,20 @@ var overrideParts = []string{
 	"jobTemplatePatch: [{op: move, from: /spec/workload/trainJob/trainer/args/0, path: " + imagePointer + "}]",
 	"dependencies: [{apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: kube-system}}]",
 	"dependencies: [{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: c}}]",
+
+	Trainer("{numNodes: 3}"),
+	"jobTemplatePatch: [{op: add, path: /spec/workload/trainJob/trainer/numNodes, value: 3}]",
+	"jobTemplate: {spec: {workload: {trainJob: {runtimeRef: {kind: ClusterTrainingRuntime, name: on-host}}}}}",
 }
 
-var conditions = []string{"{platform: {equals: aws}}", "{platform: {equals: gcp}}", `{expression: 'platform == "azure"'}`, "{}"}
+const guards = `
+images: {registries: [nvcr.io/nvidia]}
+custom:
+- ` + atMostTwoNodes + `
+- {id: custom.no-host-network, expression: "pods.all(pod, !has(pod.spec.hostNetwork))"}
+- {id: custom.label, expression: "!object.metadata.?labels.banned.hasValue()"}`
+
+var conditions = []string{"{platform: {equals: aws}}", "{platform: {equals: gcp}}", `{expression: 'platform == "azure"'}`, "{platform: {notIn: [aws, gcp]}}", "{}"}
 
 func drawWorkflow(t *rapid.T, pool string) map[string]any {
 	w := Workflow(t, harness.On(pool), "$trainer.args: ["+bannedImage+"]")
@@ -94,6 +105,9 @@ var routes = map[string]func(t T, u *harness.User, object map[string]any) error{
 	"patch only the overrides": func(t T, u *harness.User, object map[string]any) error {
 		return u.Patches(object, YAML(t, map[string]any{"spec": map[string]any{"overrides": Get(object, "spec.overrides")}})).Err
 	},
+	"patch only a label": func(_ T, u *harness.User, object map[string]any) error {
+		return u.Patches(object, "metadata: {labels: {banned: 'true'}}").Err
+	},
 	"patch while it is being deleted": func(t T, u *harness.User, object map[string]any) error {
 		u.Patches(object, "metadata: {finalizers: [example.com/hold]}")
 		u.Deletes(object)
@@ -108,6 +122,9 @@ var routes = map[string]func(t T, u *harness.User, object map[string]any) error{
 
 // breach says what a guard would refuse in a stored object, or in anything that it resolves to.
 func breach(t T, stored map[string]any) string {
+	if Get(stored, "metadata.labels.banned") != nil {
+		return "it has the banned label"
+	}
 	if stored["kind"] != "Workflow" {
 		return regexp.MustCompile(bannedImage + `|'\*'`).FindString(YAML(t, stored["spec"]))
 	}
@@ -121,6 +138,9 @@ func breach(t T, stored map[string]any) string {
 		image, runtime := Get(resolved, "$trainer.image"), Get(resolved, "$trainJob.runtimeRef.name")
 		if image == bannedImage || runtime == "with-sidecar" || runtime == "banned-by-default" && image == nil {
 			return fmt.Sprintf("on %s it runs the image %v on the runtime %v", platform, image, runtime)
+		}
+		if nodes := Get(resolved, "$trainer.numNodes"); nodes == int64(3) || runtime == "on-host" {
+			return fmt.Sprintf("on %s it runs on %v nodes and the runtime %v", platform, nodes, runtime)
 		}
 		if found := regexp.MustCompile(bannedImage + "|kube-system|ClusterRoleBinding").FindString(YAML(t, result.Spec["dependencies"])); found != "" {
 			return fmt.Sprintf("on %s a dependency has %s", platform, found)
@@ -139,7 +159,8 @@ func TestNoRouteStoresWhatAGuardRefuses(t *testing.T) {
 	admin := env.User(t)
 	admin.Applies(clusterRuntime(t, "banned-by-default", "$pod.containers[0].image: "+bannedImage)).OK()
 	admin.Applies(clusterRuntime(t, "with-sidecar", "$pod.containers[1]: {name: log, image: "+bannedImage+"}")).OK()
-	env.SetPolicy(t, "images: {registries: [nvcr.io/nvidia]}")
+	admin.Applies(clusterRuntime(t, "on-host", "$pod.hostNetwork: true")).OK()
+	env.SetPolicy(t, guards)
 	admin.Applies(Template(t, "metadata.name: routed", "spec.image: nvcr.io/nvidia/a:1")).OK()
 
 	var admitted, denied int

@@ -8,7 +8,10 @@ import (
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
 
-const onAWS = "spec.target.nodeSelector[" + sandbox.LabelPool + "]: aws"
+var onAWS = runOn("aws")
+
+// runOn returns the edit that sends a WorkloadRun or a Certification to a pool.
+func runOn(pool string) string { return "spec.target.nodeSelector[" + sandbox.LabelPool + "]: " + pool }
 
 func TestRunsComeInDuringAnOutageAndTheAuditAndDiagnoseTellOfThem(t *testing.T) {
 	u := env.User(t)

@@ -3,6 +3,8 @@ package preflight
 import (
 	"context"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -12,6 +14,7 @@ import (
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/test/internal/harness"
+	"github.com/gantry-admission/gantry/test/internal/signing"
 )
 
 // asFiles gives stored objects to `gantry check`: as its base where one is the object, and beside it otherwise.
@@ -23,6 +26,27 @@ func asFiles(t *testing.T, stored []map[string]any, object map[string]any) (args
 		args = append(args, Write(t, other))
 	}
 	return args
+}
+
+// serveExampleImages pushes those that the examples speak of, and returns what points an example at them.
+func serveExampleImages(t *testing.T) func(example.Example) example.Example {
+	registry, key := signing.NewRegistry(t), signing.NewKey(t)
+	registry.Push("acme/train:1-arm64", "arm64")
+	registry.Push("acme/train:1", "amd64", "arm64")
+	signed := registry.Push("acme/sender:1.2.0", "amd64")
+	key.Sign(signed, signing.Bundle)
+	registry.Push("acme/sender:1.2.0", "amd64")
+	_, digest, _ := strings.Cut(signed, "@sha256:")
+	replace := strings.NewReplacer("registry.example.com", registry.Host, "COSIGN_PUB", strconv.Quote(key.Public), "DIGEST", digest).Replace
+	return func(sample example.Example) example.Example {
+		sample.Policy, sample.Fails, sample.Fixed = replace(sample.Policy), slices.Clone(sample.Fails), slices.Clone(sample.Fixed)
+		for _, edits := range [][]string{sample.Fails, sample.Fixed} {
+			for i := range edits {
+				edits[i] = replace(edits[i])
+			}
+		}
+		return sample
+	}
 }
 
 const kaiQueue = "{apiVersion: scheduling.run.ai/v2, kind: Queue}"
@@ -61,10 +85,11 @@ func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 		u.Applies(object).OK()
 	}
 	nodes := Write(t, u.NodesFile())
+	onLoopback := serveExampleImages(t)
 
 	for _, info := range finding.Rules() {
 		t.Run(string(info.Rule), func(t *testing.T) {
-			sample := example.ByRule()[info.Rule]
+			sample := onLoopback(example.ByRule()[info.Rule])
 			given := slices.Clip(given)
 			if sample.Policy != "" {
 				env.SetPolicy(t, sample.Policy)
@@ -95,7 +120,7 @@ func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 			for _, edits := range [][]string{sample.Fails, sample.Fixed} {
 				object := sound[sample.Kind](edits...)
 				answer, _ := try(edits)
-				u.CheckAgrees(string(info.Rule), object, answer, append(asFiles(t, given, object), "--nodes-file", nodes, "--policy", env.PolicyFile())...)
+				u.CheckAgrees(string(info.Rule), object, answer, append(asFiles(t, given, object), "--nodes-file", nodes, "--policy", env.PolicyFile(), "--ask-registries")...)
 			}
 		})
 	}

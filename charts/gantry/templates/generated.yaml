@@ -444,7 +444,7 @@ webhooks:
   - name: not-a-create-by-the-controller
     expression: |-
       !(request.operation == 'CREATE' && has(request.userInfo.username) &&
-      request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager')
+      request.userInfo.username in {{ include "gantry.controllerUsers" . }})
   - name: not-the-end-of-a-delete
     expression: |-
       request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || object.?spec != oldObject.?spec
@@ -488,7 +488,7 @@ webhooks:
   - name: a-create-by-the-controller
     expression: |-
       request.operation == 'CREATE' && has(request.userInfo.username) &&
-      request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager'
+      request.userInfo.username in {{ include "gantry.controllerUsers" . }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -519,7 +519,7 @@ webhooks:
   - name: not-a-create-by-the-controller
     expression: |-
       !(request.operation == 'CREATE' && has(request.userInfo.username) &&
-      request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager')
+      request.userInfo.username in {{ include "gantry.controllerUsers" . }})
   - name: spec-changes
     expression: |-
       request.operation != 'UPDATE' || object.?spec != oldObject.?spec
@@ -544,7 +544,7 @@ webhooks:
   - name: a-create-by-the-controller
     expression: |-
       request.operation == 'CREATE' && has(request.userInfo.username) &&
-      request.userInfo.username == 'system:serviceaccount:nvcre:nvcre-manager'
+      request.userInfo.username in {{ include "gantry.controllerUsers" . }}
 - name: catalog.gantry.admission
   admissionReviewVersions: [v1]
   sideEffects: None
@@ -585,7 +585,7 @@ webhooks:
     apiVersions: [v1alpha1]
     operations: [DELETE]
     resources: [engramtemplates, impulsetemplates]
-# Their specs cannot be changed, so only a create needs judging.
+# Their specs cannot be changed, so only a create needs all the checks.
 - name: runs.gantry.admission
   admissionReviewVersions: [v1]
   sideEffects: None
@@ -602,6 +602,74 @@ webhooks:
     apiVersions: [v1alpha1]
     resources: [workloadruns, certifications]
     operations: [CREATE]
+# A policy's own rules may read labels and annotations. An edit of those must work while Gantry is down.
+- name: workflow-metadata.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-workflow
+  rules:
+  # Generated: the kinds of /validate-workflow, with operations [UPDATE].
+  - apiGroups: [nvcre.nvidia.com]
+    apiVersions: [v1alpha1]
+    resources: [workflows]
+    operations: [UPDATE]
+  matchConditions:
+  - name: only-labels-or-annotations-change
+    expression: |-
+      object.?spec == oldObject.?spec &&
+      ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+- name: catalog-metadata.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-catalog
+  rules:
+  # Generated: the kinds of /validate-catalog, with operations [UPDATE].
+  - apiGroups: [catalog.bubustack.io]
+    apiVersions: [v1alpha1]
+    resources: [engramtemplates, impulsetemplates]
+    operations: [UPDATE]
+  - apiGroups: [bubustack.io]
+    apiVersions: [v1alpha1]
+    resources: [engrams, impulses]
+    operations: [UPDATE]
+  matchConditions:
+  - name: only-labels-or-annotations-change
+    expression: |-
+      object.?spec == oldObject.?spec &&
+      ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+- name: run-metadata.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-run
+  rules:
+  # Generated: the kinds of /validate-run, with operations [UPDATE].
+  - apiGroups: [nvcre.nvidia.com]
+    apiVersions: [v1alpha1]
+    resources: [workloadruns, certifications]
+    operations: [UPDATE]
+  matchConditions:
+  - name: only-labels-or-annotations-change
+    expression: |-
+      object.?spec == oldObject.?spec &&
+      ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
 {{- if .Values.trainer.enabled }}
 - name: trainer.gantry.admission
   admissionReviewVersions: [v1]
@@ -624,14 +692,15 @@ webhooks:
   - name: not-by-gantry-or-the-controller
     expression: |-
       !(request.userInfo.?username.orValue('') in
-      ['system:serviceaccount:{{ .Release.Namespace }}:gantry', 'system:serviceaccount:nvcre:nvcre-manager'])
+      ['system:serviceaccount:{{ .Release.Namespace }}:gantry'] + {{ include "gantry.controllerUsers" . }})
   - name: not-a-dry-run-of-the-gantry-command
     expression: |-
       !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
   # Kueue changes only a TrainJob's suspend and its own patch. That patch counts where it could bring an image.
-  - name: spec-changes-beyond-kueues-part
+  - name: changes-beyond-kueues-part
     expression: |-
       request.operation != 'UPDATE' ||
+      ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key]) ||
       ['runtimeRef', 'trainer', 'initializer', 'mlPolicy', 'template'].exists(key, object.?spec[?key] != oldObject.?spec[?key]) ||
       [[object, oldObject].map(o, o.?spec.?runtimePatches.orValue([]).filter(patch,
         patch.manager != 'kueue.x-k8s.io/manager' ||

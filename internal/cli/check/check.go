@@ -16,10 +16,12 @@ import (
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/workflow"
+	"github.com/gantry-admission/gantry/internal/workflow/possible"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -29,6 +31,8 @@ const gcPercent = 400
 type Checker struct {
 	Policy *policy.Policy
 	User   authenticationv1.UserInfo
+	// Registry is nil unless registries may be called.
+	Registry image.Registry
 	// Namespace is that of objects which name none.
 	Namespace string
 	// Files has any CRDs already. Run adds the manifests.
@@ -104,29 +108,30 @@ func (c *Checker) Run(ctx context.Context, documents []manifest.Document) ([]Res
 
 func (c *Checker) judge(ctx context.Context, s subject, old map[string]any) (Result, error) {
 	result := Result{File: s.File, Kind: s.kind.Kind, Namespace: s.namespace, Name: s.name, Findings: []Found{}}
-	m, err := c.clustersFor(s)
+	m, err := c.clustersFor(ctx, s)
 	if err != nil {
 		return result, err
 	}
-	seenIn := map[engine.Ruling][]*class{}
-	for _, class := range m.classes {
-		verdict, err := c.admit(ctx, class.cluster, s, old)
+	seenIn := map[engine.Ruling][]*possible.Class{}
+	for i, on := range m.clusters {
+		verdict, err := c.admit(ctx, on, s, old)
 		if err != nil {
 			return result, s.Errorf("", "could not check %s/%s: %v", s.kind.Kind, s.name, err)
 		}
 		for _, ruling := range verdict.Rulings {
 			// Across all platforms, a rendered Workflow is bound to be stale on some.
-			if m.all == nil || ruling.Rule != finding.WorkflowStaleRender {
-				seenIn[ruling] = append(seenIn[ruling], class)
+			if m.possible == nil || ruling.Rule != finding.WorkflowStaleRender {
+				seenIn[ruling] = append(seenIn[ruling], m.class(i))
 			}
 		}
 		result.NotChecked = append(result.NotChecked, verdict.NotChecked...)
 	}
-	for _, f := range m.unmatched(seenIn) {
-		namespace, _ := m.classes[0].cluster.NamespaceLabels(ctx, s.namespace) // these clusters are files, which always answer
-		if action := c.Policy.Action(f, namespace, c.User); action != finding.Off {
-			seenIn[engine.Ruling{Finding: f, Action: action}] = m.classes
-		}
+	dead, err := c.rule(ctx, m.clusters[0], s, m.unmatched(seenIn))
+	if err != nil {
+		return result, err
+	}
+	for _, ruling := range dead.Rulings {
+		seenIn[ruling] = m.possible.Classes
 	}
 	for ruling, classes := range seenIn {
 		at := s.Locate(ruling.Path)
@@ -140,9 +145,24 @@ func (c *Checker) judge(ctx context.Context, s subject, old map[string]any) (Res
 	return result, nil
 }
 
+func (c *Checker) engine(on kinds.Cluster) *engine.Engine {
+	return kinds.NewEngine(on, c.Registry, func() *policy.Policy { return c.Policy })
+}
+
+// rule applies the policy to findings that only the command can make.
+func (c *Checker) rule(ctx context.Context, on kinds.Cluster, s subject, found []finding.Finding) (engine.Verdict, error) {
+	if len(found) == 0 {
+		return engine.Verdict{}, nil
+	}
+	return c.engine(on).Run(ctx, engine.Request{Object: s.Object(), Namespace: s.namespace, User: c.User}, func(_ context.Context, review *engine.Review) error {
+		review.Add(found...)
+		return nil
+	})
+}
+
 // admit first stores the previous revision, as the same cluster would have.
 func (c *Checker) admit(ctx context.Context, on kinds.Cluster, s subject, old map[string]any) (engine.Verdict, error) {
-	e := kinds.NewEngine(on, func() *policy.Policy { return c.Policy })
+	e := c.engine(on)
 	judged, _ := kinds.Find(s.kind)
 	schema := c.Files.Schema(s.kind, judged.OlderFields...)
 	var err error

@@ -34,8 +34,8 @@ func (r Report) json(w io.Writer) error {
 func (r Report) sarif(w io.Writer) error {
 	type object = map[string]any // SARIF nests one field in each of a dozen levels
 	var rules []object
-	for _, info := range finding.Rules() {
-		rules = append(rules, object{"id": info.Rule, "shortDescription": object{"text": info.Finds}})
+	for _, info := range r.Rules {
+		rules = append(rules, object{"id": info.ID, "shortDescription": object{"text": info.Finds}})
 	}
 	results := []object{}
 	for _, result := range r.Results {

@@ -8,11 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // Report is all results, and whether warnings fail too.
 type Report struct {
+	// Rules are those of the policy.
+	Rules   rule.Set
 	Results []Result
 	Strict  bool
 	Colour  bool

@@ -79,9 +79,16 @@ func (c *Cluster) Install(ctx context.Context, overlay string, port int) error {
 		for _, hook := range fieldpath.At[[]any](object.Object, "webhooks") {
 			fieldpath.At[map[string]any](hook.(map[string]any), "clientConfig", "service")["port"] = int64(port)
 		}
-		if err := c.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("gantry-sandbox"), client.ForceOwnership); err != nil {
-			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
+		if err := c.apply(ctx, object); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+func (c *Cluster) apply(ctx context.Context, object *unstructured.Unstructured) error {
+	if err := c.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("gantry-sandbox"), client.ForceOwnership); err != nil {
+		return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
 	}
 	return nil
 }

@@ -9,9 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/api/trainer"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/kinds/parent"
+	"github.com/gantry-admission/gantry/internal/policy/custom"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -41,10 +43,10 @@ type subject struct {
 // Kind returns how Certifications are judged on a cluster.
 func Kind(cluster Cluster) engine.Kind {
 	checks := []engine.Check[*subject]{
-		{Run: checkImages, Reports: image.Rules},
 		{Run: engine.Pure(checkSpec), Reports: parent.Rules},
 		{Run: eachCategory(checkMergedOptions, checkIsKnown, checkThresholds, checkOwnWorkflow)},
 		{Run: findNodes(cluster)},
+		{Run: checkImages, Reports: image.Rules},
 		{When: hasTarget, Run: engine.Pure(checkTarget)},
 		{When: hasTarget, Run: eachCategory(checkGPUs, checkModel, checkTopologyKey, checkTrainingLimits, checkTrainingRequests)},
 		{Run: checkPodSecurity(cluster)},
@@ -53,7 +55,7 @@ func Kind(cluster Cluster) engine.Kind {
 	}
 	validate := func(ctx context.Context, review *engine.Review) error {
 		s := &subject{}
-		s.Parent = parent.Read(review, &s.spec, image.Restrictions(review.Policy.Registries))
+		s.Parent = parent.Read(review, &s.spec)
 		if s.Parent == nil {
 			return nil
 		}
@@ -64,7 +66,7 @@ func Kind(cluster Cluster) engine.Kind {
 		s.readCategories()
 		return engine.RunChecks(ctx, review, s, checks)
 	}
-	return engine.Kind{Family: parent.Family, Rules: engine.RulesOf(checks), Validate: validate}
+	return engine.Kind{Family: parent.Family, Rules: engine.RulesOf(checks), Validate: validate, Views: view(cluster), Lacks: []string{custom.VarPods, custom.VarRun}}
 }
 
 // eachCategory reports a fault of a field once, however many categories inherit that field.
@@ -81,21 +83,39 @@ func eachCategory(checks ...func(*subject, *category) []finding.Finding) engine.
 	})
 }
 
-// checkImages judges those that the user chose. The catalog's own show only in a Workflow.
-func checkImages(_ context.Context, review *engine.Review, s *subject) error {
-	var uses []image.Use
+// images returns those that the user chose. The catalog's own show only in a Workflow.
+func (s *subject) images() (uses []image.Use) {
 	for path, options := range s.writtenOptions {
 		if options.Image != "" {
 			uses = append(uses, image.Use{Image: options.Image, Path: path.Child("image")})
 		}
 	}
-	review.Add(image.Check(uses, review.Policy.Registries)...)
+	return uses
+}
+
+func checkImages(ctx context.Context, review *engine.Review, s *subject) error {
+	nodes := image.Nodes{UsesAll: true}
+	if hasTarget(s) && review.IsOn(finding.ImagePull) {
+		nodes.CPUs = s.Nodes.CPUs(s.Nodes.Majority)
+	}
+	review.CheckImagesOn(ctx, s.images(), nodes)
 	return nil
+}
+
+func view(cluster Cluster) engine.Views {
+	return engine.OneView(func(ctx context.Context, req engine.Request) (custom.View, error) {
+		s := &subject{Parent: parent.Of(req)}
+		err := s.Prepare(ctx, cluster, &s.spec)
+		view := custom.View{Object: req.Object, Images: image.Names(s.images()), WorkloadKind: trainer.JobKind.Kind}
+		s.Nodes.AddTo(&view)
+		return view, err
+	})
 }
 
 func findNodes(cluster Cluster) engine.CheckFunc[*subject] {
 	return func(ctx context.Context, review *engine.Review, s *subject) error {
-		err := s.FindNodes(ctx, review, cluster)
+		found, err := s.FindNodes(ctx, cluster)
+		review.Add(found...)
 		if hasTarget(s) && s.Nodes.MadeUp {
 			review.NotChecked = append(review.NotChecked, "fit on the target nodes")
 		}

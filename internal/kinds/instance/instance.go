@@ -8,6 +8,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/pkg/catalog"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -43,8 +44,11 @@ func Kind(cluster Cluster) engine.Kind {
 			cluster.ExpectInstance(req.Object, req.Old)
 		}
 	}
-	return engine.Kind{Family: "instance", Rules: engine.RulesOf(checks), Validate: validate, Admitted: admitted}
+	return engine.Kind{Family: "instance", Rules: engine.RulesOf(checks), Validate: validate, Admitted: admitted}.AsWritten(images)
 }
+
+// images returns none, since an instance runs that of its template.
+func images(map[string]any) []image.Use { return nil }
 
 func checkAgainstTemplate(templates Templates) engine.CheckFunc[*catalog.Instance] {
 	return func(ctx context.Context, review *engine.Review, instance *catalog.Instance) error {

@@ -71,7 +71,9 @@ func (p *Parent) CheckNeeds(ctx context.Context, review *engine.Review, cluster 
 	if needs.DefaultStorage != nil {
 		checkDefaultClass(ctx, &report, cluster, needs.DefaultStorage)
 	}
-	p.checkPermissions(ctx, &report, cluster, needs.Dependencies)
+	if account := review.Policy.Controller(); account != "" {
+		p.checkPermissions(ctx, &report, cluster, account, needs.Dependencies)
+	}
 	review.Add(report.All()...)
 	review.NotChecked = append(review.NotChecked, report.NotChecked...)
 }
@@ -109,12 +111,12 @@ func checkDefaultClass(ctx context.Context, report *run.Report, cluster run.List
 }
 
 // checkPermissions matters where the controller is installed with rights in some namespaces only.
-func (p *Parent) checkPermissions(ctx context.Context, report *run.Report, cluster Cluster, dependencies []schema.GroupResource) {
+func (p *Parent) checkPermissions(ctx context.Context, report *run.Report, cluster Cluster, account string, dependencies []schema.GroupResource) {
 	const what = "the controller's permissions"
-	everywhere, err := cluster.Allows(ctx, nvcre.ControllerUser, authorizationv1.ResourceAttributes{Verb: "create", Group: trainer.Group, Resource: "trainjobs"})
+	everywhere, err := cluster.Allows(ctx, account, authorizationv1.ResourceAttributes{Verb: "create", Group: trainer.Group, Resource: "trainjobs"})
 	isInstalled := false // under that account
 	if err == nil && !everywhere {
-		isInstalled, err = cluster.Allows(ctx, nvcre.ControllerUser, authorizationv1.ResourceAttributes{Verb: "list", Resource: "nodes"})
+		isInstalled, err = cluster.Allows(ctx, account, authorizationv1.ResourceAttributes{Verb: "list", Resource: "nodes"})
 	}
 	path := field.NewPath("metadata", "namespace")
 	report.NoteUnanswered(what, path, err)
@@ -122,7 +124,7 @@ func (p *Parent) checkPermissions(ctx context.Context, report *run.Report, clust
 		return
 	}
 	for _, action := range p.actions(dependencies) {
-		allowed, err := cluster.Allows(ctx, nvcre.ControllerUser, action)
+		allowed, err := cluster.Allows(ctx, account, action)
 		if err != nil {
 			report.NoteUnanswered(what, path, err)
 			return

@@ -55,19 +55,24 @@ type Parent struct {
 	Nodes *fit.Fleet
 }
 
+// Of returns the object of a request.
+func Of(req engine.Request) *Parent {
+	return &Parent{Kind: req.Kind(), Namespace: req.Namespace, Name: req.Name(), Written: fieldpath.At[object](req.Object, "spec")}
+}
+
 // Read decodes a request's spec into a typed view. It returns nil if there is nothing to judge.
-func Read(review *engine.Review, spec any, guards []finding.Rule) *Parent {
+func Read(review *engine.Review, spec any) *Parent {
 	if review.Object == nil || review.HasEnded("Succeeded", "Failed") {
 		return nil
 	}
-	p := &Parent{Kind: review.Kind(), Namespace: review.Namespace, Name: review.Name(), Written: fieldpath.At[object](review.Object, "spec")}
+	p := Of(review.Request)
 	if review.Old != nil && !review.SameSpec() {
 		review.Add(finding.New(finding.RunSpec, SpecPath, "cannot be changed once the %s is stored; give it a new name, or delete the old one first", p.Kind))
 	}
 	if err := run.Decode(p.Written, spec); err != nil {
 		unread := []finding.Finding{finding.New(finding.PreflightUnverified, SpecPath, "could not check the %s: %v", p.Kind, err)}
 		review.Add(unread...)
-		review.AddUnfinished(unread, guards)
+		review.AddUnfinished(unread, review.ImageRestrictions())
 		return nil
 	}
 	return p
@@ -79,13 +84,21 @@ type NodeFinder interface {
 }
 
 // FindNodes discovers them as the Workflow controller does, within the limits of a Workflow's target.
-func (p *Parent) FindNodes(ctx context.Context, review *engine.Review, cluster NodeFinder) (err error) {
+func (p *Parent) FindNodes(ctx context.Context, cluster NodeFinder) (_ []finding.Finding, err error) {
 	w, found := resolve.Parse(object{"spec": object{"orchestration": object{"target": p.Written["target"]}}}, nil)
 	if w == nil {
-		review.Add(AtOwnTarget(found)...)
-		return nil
+		return AtOwnTarget(found), nil
 	}
 	p.Nodes, err = cluster.Fleet(ctx, w.Target(), "", true)
+	return nil, err
+}
+
+// Prepare decodes the spec and finds the nodes, for the views of a policy's own rules.
+func (p *Parent) Prepare(ctx context.Context, cluster NodeFinder, spec any) error {
+	if err := run.Decode(p.Written, spec); err != nil {
+		return err
+	}
+	_, err := p.FindNodes(ctx, cluster)
 	return err
 }
 

@@ -51,7 +51,7 @@ func Kind(cluster Cluster) engine.Kind {
 		}
 		return engine.RunChecks(ctx, review, s, checks)
 	}
-	return engine.Kind{Family: "template", Rules: engine.RulesOf(checks), Validate: validate}
+	return engine.Kind{Family: "template", Rules: engine.RulesOf(checks), Validate: validate}.AsWritten(images)
 }
 
 func readSubject(req engine.Request) (s subject) {
@@ -70,9 +70,14 @@ func checkFields(s subject) []finding.Finding { return s.next.Check() }
 
 func checkVersionChange(s subject) []finding.Finding { return s.next.CheckVersionChange(s.old) }
 
-func checkImage(_ context.Context, review *engine.Review, _ subject) error {
-	if reference := fieldpath.At[string](review.Object, "spec", "image"); reference != "" {
-		review.Add(image.Check([]image.Use{{Image: reference, Path: specPath.Child("image")}}, review.Policy.Registries)...)
+func images(template map[string]any) []image.Use {
+	if reference := fieldpath.At[string](template, "spec", "image"); reference != "" {
+		return []image.Use{{Image: reference, Path: specPath.Child("image")}}
 	}
+	return nil
+}
+
+func checkImage(ctx context.Context, review *engine.Review, _ subject) error {
+	review.CheckImagesOn(ctx, images(review.Object), image.Nodes{})
 	return nil
 }

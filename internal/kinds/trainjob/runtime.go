@@ -11,6 +11,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image"
+	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/internal/run/preflight"
 )
@@ -24,23 +25,25 @@ func RuntimeKind() engine.Kind {
 		{Run: engine.Pure(run.CheckRuntimeAlone), Reports: preflight.Rules},
 	}
 	validate := func(ctx context.Context, review *engine.Review) error {
-		if isJudgedElsewhere(review.Request) {
-			return nil
-		}
 		return engine.RunChecks(ctx, review, review.Object, checks)
 	}
-	return engine.Kind{Family: family, Rules: engine.RulesOf(checks), Validate: validate}
+	return engine.Kind{Family: family, Rules: engine.RulesOf(checks), Validate: validate, JudgedElsewhere: isJudgedElsewhere}.AsWritten(runtimeImages)
 }
 
-func checkRuntimeImages(_ context.Context, review *engine.Review, runtime map[string]any) error {
-	review.Add(image.Check(image.Find(runtime["spec"], specPath, ""), review.Policy.Registries)...)
+func runtimeImages(runtime map[string]any) []image.Use {
+	return image.Find(runtime["spec"], specPath, "")
+}
+
+func checkRuntimeImages(ctx context.Context, review *engine.Review, runtime map[string]any) error {
+	review.CheckImagesOn(ctx, runtimeImages(runtime), image.Nodes{})
 	return nil
 }
 
-// isJudgedElsewhere reports a delete, a dry-run of pre-flight, and in the audit what a Workflow has made.
-// An update is judged whoever owns the object, since anyone can write an owner.
-func isJudgedElsewhere(req engine.Request) bool {
+// isJudgedElsewhere reports a delete, a dry-run of pre-flight, a write by the Workflow controller, and in the audit
+// what that has made. An update is judged whoever owns the object, since anyone can write an owner.
+func isJudgedElsewhere(req engine.Request, p *policy.Policy) bool {
 	owners := (&unstructured.Unstructured{Object: req.Object}).GetOwnerReferences()
 	isWorkflows := slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool { return strings.HasPrefix(owner.APIVersion, nvcre.Group+"/") })
-	return req.Object == nil || req.DryRun && req.FieldManager == preflight.FieldManager || isWorkflows && req.Old == nil && req.IsStored()
+	isPreflight := req.DryRun && req.FieldManager == preflight.FieldManager
+	return req.Object == nil || isPreflight || p.IsController(req.User) || isWorkflows && req.Old == nil && req.IsStored()
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/internal/run/preflight"
 	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
 var specPath = field.NewPath("spec")
@@ -29,6 +30,7 @@ type Cluster interface {
 	fit.Cluster
 	// AllNodes returns the whole cluster as a fleet.
 	AllNodes(ctx context.Context) (*fit.Fleet, error)
+	Fleet(ctx context.Context, target fleet.Target, topologyKey string, fresh bool) (*fit.Fleet, error)
 }
 
 // subject is a TrainJob, and what the checks have made of it so far.
@@ -38,6 +40,8 @@ type subject struct {
 	isOlder    bool
 	pods       []fit.Pod
 	askedAhead fit.Cluster
+	// nodes has none where they are not known.
+	nodes *fit.Fleet
 }
 
 // Kind returns how TrainJobs are judged on a cluster.
@@ -46,32 +50,37 @@ func Kind(cluster Cluster) engine.Kind {
 		{Run: checkImages, Reports: image.Rules},
 		{Run: checkPreflight(cluster), Reports: preflight.Rules},
 		{When: hasPods, Run: checkFit(cluster), Reports: fit.Rules},
+		{Run: checkPulls},
 	}
 	validate := func(ctx context.Context, review *engine.Review) error {
-		if isJudgedElsewhere(review.Request) || review.HasEnded("Complete", "Failed") {
+		if review.HasEnded("Complete", "Failed") {
 			return nil
 		}
-		return engine.RunChecks(ctx, review, read(ctx, cluster, review), checks)
+		return engine.RunChecks(ctx, review, read(ctx, cluster, review.Request), checks)
 	}
-	return engine.Kind{Family: family, Rules: engine.RulesOf(checks), Validate: validate}
+	return engine.Kind{Family: family, Rules: engine.RulesOf(checks), Validate: validate, Views: view(cluster), JudgedElsewhere: isJudgedElsewhere}
 }
 
-func read(ctx context.Context, cluster run.Reader, review *engine.Review) *subject {
-	spec, isOlder := inCurrentTerms(fieldpath.At[map[string]any](review.Object, "spec"))
-	return &subject{isOlder: isOlder, Run: run.New(ctx, cluster, run.Written{
-		Namespace: review.Namespace, Name: review.Name(), Labels: (&unstructured.Unstructured{Object: review.Object}).GetLabels(), Spec: spec,
+func read(ctx context.Context, cluster run.Reader, req engine.Request) *subject {
+	spec, isOlder := inCurrentTerms(fieldpath.At[map[string]any](req.Object, "spec"))
+	return &subject{isOlder: isOlder, nodes: &fit.Fleet{}, Run: run.New(ctx, cluster, run.Written{
+		Namespace: req.Namespace, Name: req.Name(), Labels: (&unstructured.Unstructured{Object: req.Object}).GetLabels(), Spec: spec,
 		Path: specPath, NamePath: field.NewPath("metadata", "name"), LabelsPath: field.NewPath("metadata", "labels"),
 	})}
 }
 
-func checkImages(_ context.Context, review *engine.Review, s *subject) error {
-	registries := review.Policy.Registries
-	review.Add(image.Check(image.Find(s.Spec, specPath, ""), registries)...)
-
+func checkImages(ctx context.Context, review *engine.Review, s *subject) error {
 	hasImage := fieldpath.At[string](s.Spec, "trainer", "image") != ""
-	found, unread := s.Runtime.CheckImages(specPath.Child("runtimeRef", "name"), hasImage, registries)
-	review.Add(found...)
-	review.AddUnfinished(unread, image.Restrictions(registries))
+	ofRuntime, unread := s.Runtime.Images(specPath.Child("runtimeRef", "name"), hasImage)
+	review.Add(review.CheckImages(ctx, append(image.Find(s.Spec, specPath, ""), ofRuntime...))...)
+	review.AddUnfinished(unread, review.ImageRestrictions())
+	return nil
+}
+
+func checkPulls(ctx context.Context, review *engine.Review, s *subject) error {
+	if review.IsOn(finding.ImagePull) && s.RunsHere() {
+		review.CheckPulls(ctx, fit.Pulls(s.Run, s.nodes, fit.Placement{Anywhere: true}))
+	}
 	return nil
 }
 
@@ -95,7 +104,7 @@ func hasPods(s *subject) bool { return len(s.pods) > 0 }
 
 func checkFit(cluster Cluster) engine.CheckFunc[*subject] {
 	return func(ctx context.Context, review *engine.Review, s *subject) error {
-		in := fit.Input{Run: s.Run, Pods: s.pods, Fleet: &fit.Fleet{}, Started: review.IsStored(), Placement: fit.Placement{Anywhere: true, Path: specPath}}
+		in := fit.Input{Run: s.Run, Pods: s.pods, Fleet: s.nodes, Started: review.IsStored(), Placement: fit.Placement{Anywhere: true, Path: specPath}}
 		switch nodes, err := cluster.AllNodes(ctx); {
 		case errors.Is(err, answer.ErrNotChecked) || apierrors.IsForbidden(err):
 			review.NotChecked = append(review.NotChecked, "fit on the cluster's nodes")
@@ -104,6 +113,7 @@ func checkFit(cluster Cluster) engine.CheckFunc[*subject] {
 		case len(nodes.Nodes) == 0:
 			review.Add(finding.New(finding.FitNodeCount, specPath, "the cluster has no nodes, so the pods would wait; add some"))
 		default:
+			s.nodes = nodes
 			in.Fleet, in.Placement.Groups = nodes, [][]*corev1.Node{nodes.Nodes}
 		}
 		s.report(ctx, review, fit.Check(ctx, s.askedAhead, in), fit.AskedRules)

@@ -16,7 +16,7 @@ func workflowOn(t *testing.T, platform, architecture string, run object) object 
 	node, err := fleet.Profile(platform, architecture)
 	NoError(t, err)
 	s := &subject{}
-	s.Parent = parent.Read(&engine.Review{Request: engine.Request{Object: run, Namespace: "team"}}, &s.spec, nil)
+	s.Parent = parent.Read(&engine.Review{Request: engine.Request{Object: run, Namespace: "team"}}, &s.spec)
 	s.Nodes = &fit.Fleet{Selection: fleet.Inventory{Nodes: []*corev1.Node{node}}.Select(fleet.Target{}, "")}
 	return s.draft(true).manifest()
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/kinds/parent"
 	"github.com/gantry-admission/gantry/internal/workflow"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -40,24 +39,27 @@ func Kind(cluster Cluster) engine.Kind {
 		{Run: engine.Pure(checkIgnoredSettings)},
 		{Run: findNodes(cluster)},
 		{Run: checkWorkflow(cluster)},
+		{Run: checkRulesOfWorkflows(cluster)},
 		{Run: engine.Pure(checkFabric)},
 		{Run: engine.Pure(checkProcessCount)},
 		{Run: checkNeeds(cluster)},
 	}
 	validate := func(ctx context.Context, review *engine.Review) error {
 		s := &subject{}
-		s.Parent = parent.Read(review, &s.spec, image.Restrictions(review.Policy.Registries))
+		s.Parent = parent.Read(review, &s.spec)
 		if s.Parent == nil {
 			return nil
 		}
 		return engine.RunChecks(ctx, review, s, checks)
 	}
-	return engine.Kind{Family: parent.Family, Rules: engine.RulesOf(checks), Validate: validate}
+	return engine.Kind{Family: parent.Family, Rules: engine.RulesOf(checks), Validate: validate, Views: views(cluster)}
 }
 
 func findNodes(cluster Cluster) engine.CheckFunc[*subject] {
 	return func(ctx context.Context, review *engine.Review, s *subject) error {
-		return s.FindNodes(ctx, review, cluster)
+		found, err := s.FindNodes(ctx, cluster)
+		review.Add(found...)
+		return err
 	}
 }
 

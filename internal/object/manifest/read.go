@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -17,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -51,6 +53,15 @@ func ReadFile(name string, stdin io.Reader) ([]Document, error) {
 	if name == "-" && stdin != nil {
 		return Read("stdin", stdin)
 	}
+	data, err := ReadBytes(name)
+	if err != nil {
+		return nil, err
+	}
+	return parse(name, data)
+}
+
+// ReadBytes returns the contents of a file that is within the limit.
+func ReadBytes(name string) ([]byte, error) {
 	file, err := os.Open(name)
 	if err != nil {
 		return nil, err
@@ -59,11 +70,19 @@ func ReadFile(name string, stdin io.Reader) ([]Document, error) {
 	if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
 		return nil, tooLarge(name)
 	}
-	return Read(name, file)
+	return readAll(name, file)
 }
 
 // Read returns the documents that are not empty.
 func Read(name string, r io.Reader) ([]Document, error) {
+	data, err := readAll(name, r)
+	if err != nil {
+		return nil, err
+	}
+	return parse(name, data)
+}
+
+func readAll(name string, r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxFileBytes+1))
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", finding.Printable(name), err)
@@ -71,7 +90,18 @@ func Read(name string, r io.Reader) ([]Document, error) {
 	if len(data) > maxFileBytes {
 		return nil, tooLarge(name)
 	}
-	text, err := decodeText(name, data)
+	return data, nil
+}
+
+// Embedded returns the documents in the text of a field. After a |, they have the lines of the file.
+func (d Document) Embedded(path string) ([]Document, error) {
+	_, value := fieldpath.Follow(d.Value, path)
+	text, _ := value.(string)
+	return parse(d.File, []byte(strings.Repeat("\n", d.Locate(path).Line)+strings.TrimPrefix(text, "\ufeff")))
+}
+
+func parse(name string, data []byte) ([]Document, error) {
+	text, err := DecodeText(name, data)
 	if err != nil {
 		return nil, err
 	}
@@ -89,8 +119,8 @@ func tooLarge(name string) error {
 	return &Error{File: name, Message: fmt.Sprintf("is larger than the limit of %d MiB; split it", maxFileBytes>>20)}
 }
 
-// decodeText returns UTF-8 with no byte-order mark.
-func decodeText(name string, data []byte) ([]byte, error) {
+// DecodeText returns UTF-8 with no byte-order mark.
+func DecodeText(name string, data []byte) ([]byte, error) {
 	fallback := transform.Transformer(transform.Nop)
 	switch {
 	case len(data) >= 2 && data[0] != 0 && data[1] == 0:

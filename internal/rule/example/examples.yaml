@@ -280,6 +280,24 @@ image.digest:
   - 'spec.image: ghcr.io/acme/sender:1.2.0'
   fixed:
   - 'spec.image: ghcr.io/acme/sender:1.2.0@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef'
+image.pull:
+  kind: Workflow
+  given: that the nodes are amd64, and the first image is built only for arm64
+  policy: |-
+    rules: {image.pull: deny}
+    images: {registries: [registry.example.com/acme]}
+  fails:
+  - '$trainer.image: registry.example.com/acme/train:1-arm64'
+  fixed:
+  - '$trainer.image: registry.example.com/acme/train:1'
+image.signature:
+  kind: EngramTemplate
+  given: that COSIGN_PUB is the text of a public key, which has signed only the second image
+  policy: 'images: {signatures: [{images: [registry.example.com/acme], publicKeys: [COSIGN_PUB]}]}'
+  fails:
+  - 'spec.image: registry.example.com/acme/sender:1.2.0'
+  fixed:
+  - 'spec.image: registry.example.com/acme/sender:1.2.0@sha256:DIGEST'
 catalog.version:
   kind: EngramTemplate
   fails:

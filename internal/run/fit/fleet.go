@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/internal/policy/custom"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
@@ -48,6 +49,23 @@ func WholeCluster(inventory fleet.Inventory) *Fleet {
 	f := NewFleet(&fleet.Selection{Nodes: nodes, Majority: nodes}, inventory)
 	f.Findings = nil
 	return f
+}
+
+// AddTo gives a view of a policy's own rules the facts of the nodes, or says why they are unknown.
+func (f *Fleet) AddTo(view *custom.View) {
+	if f == nil || len(f.Nodes) == 0 || f.AnyHardware {
+		view.FactsGap = f.Gap()
+		return
+	}
+	view.Facts = []fleet.Facts{f.Facts}
+}
+
+// Gap says why the fleet cannot tell something that real nodes could.
+func (f *Fleet) Gap() custom.Gap {
+	if f != nil && f.MadeUp {
+		return custom.Gap{Cause: custom.NotAsked, Why: "it needs the nodes"}
+	}
+	return custom.Gap{Cause: custom.NotYet, Why: "no node matches its target"}
 }
 
 // GPUs returns a node's GPUs and where the count comes from, or 0 and "".

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/image/registry"
 	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/server/reload"
 )
@@ -28,7 +29,7 @@ type Options struct {
 // Setup adds the webhooks to a manager. It returns their view of the cluster, for the background controllers to share.
 func Setup(mgr manager.Manager, opts Options) (*cluster.Live, error) {
 	log := mgr.GetLogger().WithName("admission")
-	policyFile, err := reload.Open(opts.PolicyFile, kinds.Rules(), opts.Observe, log.WithName("policy"))
+	policyFile, err := reload.Open(opts.PolicyFile, kinds.Terms(), opts.Observe, log.WithName("policy"))
 	if err != nil {
 		return nil, fmt.Errorf("reading the policy: %w", err)
 	}
@@ -36,7 +37,7 @@ func Setup(mgr manager.Manager, opts Options) (*cluster.Live, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := kinds.NewEngine(live, policyFile.Current)
+	e := kinds.NewEngine(live, registry.ForAdmission(), policyFile.Current)
 	for path, handler := range handlers(e, cmp.Or(opts.Timeout, DefaultTimeout), log) {
 		mgr.GetWebhookServer().Register(path, handler)
 	}

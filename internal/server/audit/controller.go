@@ -21,6 +21,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/image/registry"
 	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/metrics"
 	"github.com/gantry-admission/gantry/internal/policy"
@@ -36,7 +37,7 @@ const (
 // Setup adds a leader-elected controller for each kind. They wait for the
 // report CRDs, and each has one worker, which leaves the CPU to admission.
 func Setup(mgr manager.Manager, live *cluster.Live, current func() *policy.Policy, interval time.Duration) error {
-	e := kinds.NewEngine(cluster.WithoutDryRuns{Live: live}, current)
+	e := kinds.NewEngine(cluster.WithoutDryRuns{Live: live}, registry.ForBulk(), current)
 	hasReports := func() bool { return watch.Served(mgr, reportKind) && watch.Served(mgr, clusterReportKind) }
 	var errs []error
 	for _, kind := range kinds.All {

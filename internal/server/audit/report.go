@@ -74,10 +74,14 @@ func fill(report *reports.Report, subject *unstructured.Unstructured, rulings []
 			Source: reporter, Policy: reporter, Rule: string(ruling.Rule), Category: category, Description: ruling.String(), Timestamp: stamp, Scored: true,
 			Properties: map[string]string{"path": ruling.Path, "action": string(ruling.Action)},
 		}
-		if ruling.Action == finding.Deny {
+		switch {
+		case ruling.Exception != "":
+			result.Result, result.Severity, result.Properties["exception"] = "skip", "info", ruling.Exception
+			report.Summary.Skip++
+		case ruling.Action == finding.Deny:
 			result.Result, result.Severity = "fail", "high"
 			report.Summary.Fail++
-		} else {
+		default:
 			result.Result, result.Severity = "warn", "low"
 			report.Summary.Warn++
 		}

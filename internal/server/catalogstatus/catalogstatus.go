@@ -8,9 +8,6 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/gantry-admission/gantry/internal/kinds"
-	"github.com/gantry-admission/gantry/internal/policy"
-
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -23,7 +20,9 @@ import (
 	"github.com/gantry-admission/gantry/internal/api/templates"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/server/watch"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -41,7 +40,7 @@ func Setup(mgr manager.Manager, live *cluster.Live, current func() *policy.Polic
 		}
 		r := &reconciler{
 			live:      live,
-			engine:    kinds.NewEngine(live, current),
+			engine:    kinds.NewEngine(live, nil, current),
 			templates: live.Watch(instances.Template),
 			instances: live.Watch(instances.Kind),
 		}

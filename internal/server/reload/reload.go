@@ -3,7 +3,8 @@ package reload
 
 import (
 	"context"
-	"reflect"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -12,7 +13,6 @@ import (
 	"github.com/gantry-admission/gantry/internal/metrics"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/policy/policyfile"
-	"github.com/gantry-admission/gantry/internal/rule"
 )
 
 // reloadInterval is a poll and not a watch, which also follows the symlink
@@ -22,23 +22,23 @@ const reloadInterval = time.Second
 // PolicyFile is a policy file that reloads. A broken edit keeps the last good policy.
 type PolicyFile struct {
 	name    string
-	rules   rule.Set
+	terms   policy.Terms
 	observe bool
 	log     logr.Logger
 	current atomic.Pointer[policy.Policy]
+	// read are the files of the current policy.
+	read    policyfile.Files
 	lastErr string
 }
 
 // Open reads the file for the first time. The empty name gives the default policy.
-func Open(name string, rules rule.Set, observe bool, log logr.Logger) (*PolicyFile, error) {
-	p, err := policyfile.Load(name, rules)
+func Open(name string, terms policy.Terms, observe bool, log logr.Logger) (*PolicyFile, error) {
+	p, read, err := policyfile.Load(name, terms)
 	if err != nil {
 		return nil, err
 	}
-	p.Observe = observe
-	f := &PolicyFile{name: name, rules: rules, observe: observe, log: log}
-	f.adopt(p)
-	metrics.PolicyValid.Set(1)
+	f := &PolicyFile{name: name, terms: terms, observe: observe, log: log}
+	f.adopt(p, read)
 	return f, nil
 }
 
@@ -63,7 +63,10 @@ func (f *PolicyFile) Start(ctx context.Context) error {
 func (*PolicyFile) NeedLeaderElection() bool { return false }
 
 func (f *PolicyFile) reload() {
-	p, err := policyfile.Load(f.name, f.rules)
+	if f.lastErr == "" && !f.read.Changed() {
+		return
+	}
+	p, read, err := policyfile.Load(f.name, f.terms)
 	if err != nil {
 		metrics.PolicyValid.Set(0)
 		if err.Error() != f.lastErr {
@@ -72,18 +75,22 @@ func (f *PolicyFile) reload() {
 		f.lastErr = err.Error()
 		return
 	}
-	metrics.PolicyValid.Set(1)
-	p.Observe = f.observe
-	if f.lastErr != "" || !reflect.DeepEqual(p, f.Current()) {
-		f.adopt(p)
-		f.log.Info("Reloaded the policy")
-	}
-	f.lastErr = ""
+	f.adopt(p, read)
+	f.log.Info("Reloaded the policy")
 }
 
-func (f *PolicyFile) adopt(p *policy.Policy) {
+func (f *PolicyFile) adopt(p *policy.Policy, read policyfile.Files) {
+	p.Observe = f.observe
 	f.current.Store(p)
+	f.read, f.lastErr = read, ""
+	metrics.PolicyValid.Set(1)
+	metrics.ExceptionExpiry.Reset()
+	for i, exception := range p.Exceptions {
+		if !exception.Ends.IsZero() {
+			metrics.ExceptionExpiry.WithLabelValues(strconv.Itoa(i), exception.Objects(), strings.Join(exception.Rules, ",")).Set(float64(exception.Ends.Unix()))
+		}
+	}
 	for _, warning := range p.Warnings {
-		f.log.Info("A part of the policy does nothing", "warning", warning)
+		f.log.Info("A part of the policy may not do what is meant", "warning", warning)
 	}
 }

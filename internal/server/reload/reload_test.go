@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
 	"github.com/gantry-admission/gantry/internal/metrics"
+	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/rule"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -17,7 +18,7 @@ import (
 
 const header = "apiVersion: gantry.admission/v1alpha1\nkind: Policy\n"
 
-var rules = rule.Set{{ID: finding.FitBusy, Default: finding.Warn}, {ID: finding.ImageRegistry, Default: finding.Off}}
+var terms = policy.Terms{Rules: rule.Set{{ID: finding.FitBusy, Default: finding.Warn}, {ID: finding.ImageRegistry, Default: finding.Off}}}
 
 func TestReloadFollowsASymlinkSwapAndKeepsTheLastGoodPolicy(t *testing.T) {
 	dir := t.TempDir()
@@ -27,7 +28,7 @@ func TestReloadFollowsASymlinkSwapAndKeepsTheLastGoodPolicy(t *testing.T) {
 	}
 	swap("")
 	var logged string
-	f, err := Open(filepath.Join(dir, "policy.yaml"), rules, false, funcr.New(func(_, args string) { logged += args }, funcr.Options{}))
+	f, err := Open(filepath.Join(dir, "policy.yaml"), terms, false, funcr.New(func(_, args string) { logged += args }, funcr.Options{}))
 	NoError(t, err)
 	for _, step := range []struct{ text, want string }{{text: "rules: {fit.busy: deny}", want: "deny 1"}, {text: "rules: {fit.bsy: off}", want: "deny 0"}, {text: "", want: "warn 1"}} {
 		swap(step.text)
@@ -40,7 +41,7 @@ func TestReloadFollowsASymlinkSwapAndKeepsTheLastGoodPolicy(t *testing.T) {
 func TestAPartThatDoesNothingIsLogged(t *testing.T) {
 	var logged string
 	log := funcr.New(func(_, args string) { logged += args }, funcr.Options{})
-	_, err := Open(Write(t, header+"rules: {image.registry: deny}"), rules, false, log)
+	_, err := Open(Write(t, header+"rules: {image.registry: deny}"), terms, false, log)
 	NoError(t, err)
 	Contains(t, logged, "allows every image")
 }

@@ -3,6 +3,7 @@ package offline
 
 import (
 	"context"
+	"os"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -32,9 +33,9 @@ func OnAWS(t testkit.T, objects ...map[string]any) *cluster.Offline {
 // Engine takes the text of a policy, after its apiVersion and kind.
 func Engine(t testkit.T, on kinds.Cluster, policyText string) *engine.Engine {
 	document := manifest.Document{Value: testkit.Value(t, "apiVersion: "+policy.APIVersion+"\nkind: Policy\n"+policyText)}
-	p, err := policy.Parse(document, kinds.Rules())
+	p, err := policy.Parse(document, kinds.Terms(), os.ReadFile)
 	testkit.NoError(t, err)
-	return kinds.NewEngine(on, func() *policy.Policy { return p })
+	return kinds.NewEngine(on, nil, func() *policy.Policy { return p })
 }
 
 // Rulings returns "rule path" for each, with " (advisory)" where it does not deny.

@@ -1,9 +1,9 @@
-// Package possible says what a Workflow could become on any nodes, without
-// resolving it. The guards judge that, since the controller may find other nodes
-// than Gantry did, and an override that fails today may apply tomorrow.
+// Package possible says what a Workflow could become on any nodes. The guards judge
+// that, since the controller may find other nodes than Gantry did, and an override
+// that fails today may apply tomorrow.
 //
-// Every answer errs on the side of too much: it goes by what an override holds,
-// and never by its condition.
+// Its images, dependencies and runtimes err on the side of too much: they go by
+// what an override holds, and never by its condition.
 package possible
 
 import (

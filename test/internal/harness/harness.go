@@ -137,6 +137,7 @@ func (e *Env) SetPolicy(t *testing.T, text string) {
 		const reloaded = "Reloaded the policy"
 		before := strings.Count(e.Log.String(), reloaded)
 		testkit.NoError(t, e.writePolicy(text))
+		testkit.NoError(t, e.PublishPolicy(context.Background(), e.PolicyFile()))
 		Eventually(t, "the policy reloads", func() bool { return strings.Count(e.Log.String(), reloaded) > before })
 	}
 	set(text)

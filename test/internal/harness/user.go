@@ -41,7 +41,12 @@ var namespaces atomic.Int64
 
 // User makes a new namespace. Its labels are given as key, value.
 func (e *Env) User(t testkit.T, labels ...string) *User {
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("test-", namespaces.Add(1)), Labels: map[string]string{}}}
+	return e.UserIn(t, "test", labels...)
+}
+
+// UserIn makes one whose name is a prefix, a dash and a number.
+func (e *Env) UserIn(t testkit.T, prefix string, labels ...string) *User {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(prefix, "-", namespaces.Add(1)), Labels: map[string]string{}}}
 	for pair := range slices.Chunk(labels, 2) {
 		namespace.Labels[pair[0]] = pair[1]
 	}

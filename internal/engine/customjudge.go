@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/gantry-admission/gantry/internal/policy/custom"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// viewTime bounds all rules on one view, as CEL's cost limit bounds each.
+const viewTime = time.Second
+
+// customJudge gives each rule one finding at most, of the first view that breaks it.
+type customJudge struct {
+	*Review
+	vars   custom.Variables
+	broken map[finding.Rule]finding.Finding
+}
+
+func (j *customJudge) judge(ctx context.Context, rules []*custom.Rule, view custom.View) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), viewTime) // an answer is due even where the time for calls is up
+	defer cancel()
+	vars := j.vars.With(view)
+	for _, rule := range rules {
+		outcome := rule.Judge(ctx, vars)
+		if outcome.Fault != "" {
+			j.addFault(rule, outcome.Fault, view, rule.Grounds(vars))
+		}
+		// A list of images that lacks a runtime's gives no sign of that.
+		mayLackImages := rule.Reads(custom.VarImages) && view.RunGap.Cause == custom.Unanswered
+		if outcome.Undecided || outcome.Fault == "" && mayLackImages {
+			j.noteUndecided(rule, view)
+		}
+	}
+}
+
+func (j *customJudge) addFault(rule *custom.Rule, message string, view custom.View, grounds string) {
+	f, isKnown := j.broken[rule.ID]
+	if !isKnown {
+		f = finding.New(rule.ID, rule.Path, "%s", message)
+		if view.Elsewhere != "" {
+			f = finding.New(rule.ID, rule.Path, "%s: %s", view.Elsewhere, message)
+		}
+		if view.DeniesOnly && len(j.WithoutWarnings([]finding.Finding{f})) == 0 {
+			return
+		}
+		j.broken[rule.ID] = f
+		j.Written = append(j.Written, f)
+	}
+	j.grounds[f] += grounds
+}
+
+func (j *customJudge) noteUndecided(rule *custom.Rule, view custom.View) {
+	gap := custom.Gap{Why: "it needs the requester or the Namespace"}
+	if rule.Reads(custom.VarFacts) {
+		gap = gap.Or(view.FactsGap)
+	}
+	if readsJob(rule) || rule.Reads(custom.VarImages) {
+		gap = gap.Or(view.RunGap)
+	}
+	if !view.DeniesOnly || gap.Cause == custom.Unanswered {
+		j.noteGap(rule, gap)
+	}
+}
+
+func (j *customJudge) noteGap(rule *custom.Rule, gap custom.Gap) {
+	_, isBroken := j.broken[rule.ID]
+	f := finding.New(finding.PreflightUnverified, rule.Path, "could not check %s: %s", rule.ID, gap.Why)
+	switch {
+	case isBroken:
+	case gap.Cause == custom.NotAsked:
+		j.NotChecked = append(j.NotChecked, finding.Printable(fmt.Sprintf("%s, since %s", rule.ID, gap.Why)))
+	case gap.Cause == custom.Unanswered && j.WouldDeny(rule.ID):
+		j.Unfinished = append(j.Unfinished, f)
+	default:
+		j.Written = append(j.Written, f)
+	}
+}

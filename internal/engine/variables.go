@@ -1,0 +1,65 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	admissioncel "k8s.io/apiserver/pkg/admission/plugin/cel"
+
+	"github.com/gantry-admission/gantry/internal/policy/custom"
+)
+
+// variables returns those that an expression has in a ValidatingAdmissionPolicy too, except for the object.
+func (r *Review) variables(ctx context.Context, rules []*custom.Rule) (custom.Variables, error) {
+	req := r.Request
+	if r.recalls {
+		req.Old, req.User = nil, authenticationv1.UserInfo{} // so that no rule about this update is an old fault
+	}
+	vars := custom.Variables{custom.VarRequest: requestValue(req), custom.VarOldObject: nil, custom.VarNamespace: nil}
+	if req.Old != nil {
+		vars[custom.VarOldObject] = req.Old
+	}
+	if req.Namespace == "" || !slices.ContainsFunc(rules, func(rule *custom.Rule) bool { return rule.Reads(custom.VarNamespace) }) {
+		return vars, nil
+	}
+	namespace, err := r.namespaces.Namespace(ctx, req.Namespace)
+	vars[custom.VarNamespace] = custom.Unknown
+	if namespace != nil {
+		vars[custom.VarNamespace], err = runtime.DefaultUnstructuredConverter.ToUnstructured(admissioncel.CreateNamespaceObject(namespace))
+	}
+	return vars, err
+}
+
+// requestValue has no requester for the audit, or for a command that names none.
+func requestValue(req Request) object {
+	gvk := (&unstructured.Unstructured{Object: req.Object}).GroupVersionKind()
+	plural, _ := meta.UnsafeGuessKindToResource(gvk)
+	kind := object{"group": gvk.Group, "version": gvk.Version, "kind": gvk.Kind}
+	resource := object{"group": gvk.Group, "version": gvk.Version, "resource": plural.Resource}
+	operation, options := "CREATE", "CreateOptions"
+	if req.Old != nil {
+		operation, options = "UPDATE", "UpdateOptions"
+	}
+	value := object{
+		"kind": kind, "requestKind": kind, "resource": resource, "requestResource": resource,
+		"name": req.Name(), "namespace": req.Namespace, "operation": operation,
+		"dryRun": false, "userInfo": custom.Unknown, "options": custom.Unknown,
+	}
+	if req.User.Username != "" {
+		value["dryRun"], value["userInfo"] = req.DryRun, userValue(req.User)
+		value["options"] = object{"apiVersion": "meta.k8s.io/v1", "kind": options, "fieldManager": req.FieldManager}
+	}
+	return value
+}
+
+func userValue(user authenticationv1.UserInfo) object {
+	extra := object{}
+	for key, values := range user.Extra {
+		extra[key] = []string(values)
+	}
+	return object{"username": user.Username, "uid": user.UID, "groups": append([]string{}, user.Groups...), "extra": extra}
+}
