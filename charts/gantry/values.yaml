@@ -33,3 +33,7 @@ trainer:
   enabled: false
 # The policy file, without apiVersion and kind.
 policy: {}
+# The JSON of a Sigstore trusted root, which the policy names as images.trustedRoot: trusted_root.json. Set it with --set-file.
+trustedRoot: ""
+# A Secret of type kubernetes.io/dockerconfigjson, for image.pull and image.signature. It need not exist.
+registrySecret: gantry-registry

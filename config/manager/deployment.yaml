@@ -50,6 +50,8 @@ spec:
         # Nine tenths of the limit, so that Go collects before the kernel kills.
         - name: GOMEMLIMIT
           value: 460MiB
+        - name: DOCKER_CONFIG
+          value: /etc/gantry-registry
         ports:
         - {name: webhook, containerPort: 9443}
         - {name: metrics, containerPort: 8080}
@@ -71,7 +73,15 @@ spec:
             drop: [ALL]
         volumeMounts:
         - {name: policy, mountPath: /etc/gantry, readOnly: true}
+        - {name: registry, mountPath: /etc/gantry-registry, readOnly: true}
       volumes:
       - name: policy
         configMap:
           name: gantry-policy
+      # The credentials for image.pull and image.signature.
+      - name: registry
+        secret:
+          secretName: gantry-registry
+          optional: true
+          items:
+          - {key: .dockerconfigjson, path: config.json}

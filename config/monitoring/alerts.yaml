@@ -42,3 +42,8 @@ spec:
       labels: {severity: warning}
       annotations:
         summary: The policy file cannot be read. A replica that restarts will not start.
+    - alert: GantryExceptionLapsing
+      expr: min by (objects, rules) (gantry_exception_expiry_timestamp_seconds) - time() > 0 < 14 * 86400
+      labels: {severity: info}
+      annotations:
+        summary: The exception for {{ $labels.objects }} to {{ $labels.rules }} lapses within two weeks.

@@ -70,6 +70,8 @@ spec:
         # Nine tenths of the limit, so that Go collects before the kernel kills.
         - name: GOMEMLIMIT
           value: {{ div (mul .Values.memoryMiB 9) 10 }}MiB
+        - name: DOCKER_CONFIG
+          value: /etc/gantry-registry
         ports:
         - {name: webhook, containerPort: 9443}
         - {name: metrics, containerPort: 8080}
@@ -94,6 +96,7 @@ spec:
             drop: [ALL]
         volumeMounts:
         - {name: policy, mountPath: /etc/gantry, readOnly: true}
+        - {name: registry, mountPath: /etc/gantry-registry, readOnly: true}
         {{- if .Values.clientCAConfigMap }}
         - {name: clients, mountPath: /etc/gantry-clients, readOnly: true}
         {{- end }}
@@ -101,6 +104,13 @@ spec:
       - name: policy
         configMap:
           name: gantry-policy
+      # The credentials for image.pull and image.signature.
+      - name: registry
+        secret:
+          secretName: {{ .Values.registrySecret | quote }}
+          optional: true
+          items:
+          - {key: .dockerconfigjson, path: config.json}
       {{- with .Values.clientCAConfigMap }}
       - name: clients
         configMap:

@@ -11,3 +11,6 @@ data:
     {{- with .Values.policy }}
     {{- toYaml . | nindent 4 }}
     {{- end }}
+  {{- with .Values.trustedRoot }}
+  trusted_root.json: {{ toJson . }}
+  {{- end }}
