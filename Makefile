@@ -1,5 +1,6 @@
 APIDIFF_VERSION := v0.0.0-20260410095643-746e56fc9e2f
 CONTROLLER_GEN_VERSION := v0.23.0
+COSIGN_VERSION := 3.0.4
 GOLANGCI_LINT_VERSION := 2.12.2
 HELM3_VERSION := 3.19.0
 HELM4_VERSION := 4.2.0
@@ -25,12 +26,12 @@ unit: ## Run only the tests that need no control plane
 	GOGC=800 go test ./certs/... ./internal/... ./pkg/...
 
 # Each end-to-end package runs a control plane, so only two run at a time.
-test: bin/helm bin/helm3 bin/kube-scheduler ## Run the unit tests, and the end-to-end tests on a real API server
+test: bin/cosign bin/helm bin/helm3 bin/kube-scheduler ## Run the unit tests, and the end-to-end tests on a real API server
 	@test -d ../shared/upstream || echo "../shared/upstream is absent, so the tests of other projects' data are skipped"
 	go test -p 2 -timeout 30m ./...
 
 # test/operations builds the server itself, so the flag has to reach that build too.
-race: bin/helm bin/helm3 ## Run the end-to-end tests under the race detector
+race: bin/cosign bin/helm bin/helm3 ## Run the end-to-end tests under the race detector
 	go test -race -p 1 -timeout 30m ./test/e2e ./test/preflight ./test/upstream
 	GOFLAGS=-race go test -timeout 30m ./test/operations
 
@@ -66,6 +67,9 @@ bin/helm3:
 
 bin/kube-scheduler:
 	hack/kubernetes.sh $(KUBERNETES_VERSION)
+
+bin/cosign:
+	hack/tool.sh cosign cosign=$(COSIGN_VERSION) github.com/sigstore/cosign/v3/cmd/cosign@v$(COSIGN_VERSION)
 
 bin/opa:
 	hack/tool.sh opa opa github.com/open-policy-agent/opa@latest
