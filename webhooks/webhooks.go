@@ -20,7 +20,7 @@ type Options struct {
 	Timeout time.Duration
 }
 
-// Setup registers /mutate-workflow, /validate-workflow and /validate-catalog
+// Setup registers /mutate-workflow, /validate-workflow, /validate-catalog and /validate-run
 // with the manager's webhook server, and a readiness check that passes once the
 // node cache is in sync. The webhooks run watches of their own, so the manager
 // needs no scheme or cache options for them, and its cache is left alone.
