@@ -51,3 +51,14 @@ func TestTheChartEqualsTheOverlaysAndAllPassAStrictDryRun(t *testing.T) {
 		Contains(t, output, "values don't meet the specifications")
 	}
 }
+
+func TestTheChartPassesOnWhatThePolicyNames(t *testing.T) {
+	chart, err := helm(t, "--set", "policy.controller.users={system:serviceaccount:ml:runs},trustedRoot=the root,registrySecret=pull")
+	NoError(t, err)
+	objects := byName(t, chart)
+	Contains(t, objects["ValidatingWebhookConfiguration/gantry"], "system:serviceaccount:ml:runs")
+	Contains(t, objects["MutatingWebhookConfiguration/gantry"], "system:serviceaccount:ml:runs")
+	Equal(t, "names the usual account", false, strings.Contains(chart, "nvcre-manager"))
+	Contains(t, objects["ConfigMap/gantry-policy"], "trusted_root.json: the root")
+	Contains(t, objects["Deployment/gantry"], "secretName: pull")
+}
