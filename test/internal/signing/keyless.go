@@ -85,7 +85,7 @@ func NewSigstore(t *testing.T) *Sigstore {
 func (s *Sigstore) Sign(image, address string, format Format) {
 	s.subject = address
 	encode := base64.RawURLEncoding.EncodeToString
-	token := encode([]byte(`{"alg":"ES256"}`)) + "." + encode(fmt.Appendf(nil, `{"iss":%q,"sub":%q}`, Issuer, address)) + "." + encode([]byte("unsigned"))
+	token := encode([]byte(`{"alg":"RS256"}`)) + "." + encode(fmt.Appendf(nil, `{"iss":%q,"sub":%q}`, Issuer, address)) + "." + encode([]byte("unsigned"))
 	s.run("sign", "--yes", "--use-signing-config=false", "--trusted-root="+s.TrustedRoot, "--insecure-skip-verify", "--oidc-disable-ambient-providers",
 		"--fulcio-url="+s.url, "--rekor-url="+s.url, "--identity-token="+token, string(format), image)
 }
