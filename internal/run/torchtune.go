@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gantry-admission/gantry/pkg/finding"
+
 	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/api/trainer"
@@ -27,7 +29,7 @@ func (r *Run) checkTorchTune(f *faults, settings trainer.Trainer) {
 	known := slices.Contains([]string{llama1B, llama3B, llama70B, qwen}, model)
 	if !known {
 		f.deny(namePath, "Trainer reads the model for `tune run` from the runtime's name, which will be %s; "+
-			`create the runtime outside the Workflow, with a name such as "torchtune-llama3.2-1b"`, r.Runtime.Ref.Name)
+			"use a runtime outside any Workflow, named %s", r.Runtime.Ref.Name, nameForModel(r.Runtime.Ref.Name))
 	}
 
 	lora := slices.ContainsFunc(settings.Args, func(arg string) bool { return strings.Contains(arg, "model.lora_attn_modules") })
@@ -47,6 +49,20 @@ func (r *Run) checkTorchTune(f *faults, settings trainer.Trainer) {
 			f.warn(r.Path.Child("trainer", "args").Index(i), "%s is set by the runtime, and Trainer 2.3 and later refuse it here; remove it", key)
 		}
 	}
+}
+
+// nameForModel returns the name that Trainer knows for the model that a runtime's name mentions, or else all of them.
+func nameForModel(runtime string) string {
+	models := []string{"llama3.2-1b", "llama3.2-3b", "llama3.3-70b", "qwen2.5-1.5b"}
+	unpunctuated := strings.NewReplacer(".", "", "-", "", "_", "").Replace
+	var names []string
+	for _, model := range models {
+		if strings.Contains(unpunctuated(runtime), unpunctuated(model)) {
+			return finding.Quote("torchtune-" + model)
+		}
+		names = append(names, "torchtune-"+model)
+	}
+	return "for its model: one of " + finding.List(names)
 }
 
 // modelOf reads a name such as torchtune-llama3.2-1b.

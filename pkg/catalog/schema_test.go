@@ -171,7 +171,7 @@ func BenchmarkHostileSchemas(b *testing.B) {
 
 func TestErrorsStaySmall(t *testing.T) {
 	found := catalog.NewInstance(Engram(t, "spec.with.a: text")).CheckAgainst(withSchema(t, Value(t, doubling(9))))
-	Equal(t, "one fault", "spec.with.a: must be an integer, not a string; write it without quotes [instance.config]", fmt.Sprint(found[0]))
+	Equal(t, "one fault", "spec.with.a: must be an integer, not a string; write it in digits, such as 8 [instance.config]", fmt.Sprint(found[0]))
 	Equal(t, "findings", 1, len(found))
 }
 

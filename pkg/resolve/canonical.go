@@ -87,9 +87,25 @@ func (c *canonicalizer) value(value any, s *schema, path *field.Path) any {
 		}
 	}
 	if want := shape.Named(s.Type); s.Type != "" && want != shape.Of(value) {
-		c.fault(path, shape.Mismatch(want, value))
+		c.fault(path, shape.Mismatch(want, value)+asMatcher(value, s))
 	}
 	return value
+}
+
+// asMatcher returns the fix for a bare value where a matcher belongs, as in platform: gcp.
+func asMatcher(value any, s *schema) string {
+	if _, isMatcher := s.Properties["equals"]; !isMatcher {
+		return ""
+	}
+	switch value := value.(type) {
+	case string, int64:
+		return fmt.Sprintf("; write {equals: %v}", value)
+	case []any:
+		if _, takesList := s.Properties["in"]; takesList {
+			return "; write {in: [...]} around the list"
+		}
+	}
+	return ""
 }
 
 func (c *canonicalizer) list(items []any, s *schema, path *field.Path) []any {

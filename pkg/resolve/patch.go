@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"sort"
+	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -105,9 +106,24 @@ func explainPatchError(operation jsonpatch.Operation, err error) error {
 		return fmt.Errorf(`%s fails, and a failed test ends the resolution; fix the value (quantities are strings, such as "4"), or move the condition to when`, what)
 	case errors.Is(err, errNotAnObject):
 		return fmt.Errorf("%s fails: %w; patch below /spec", what, err)
+	case fromTemplate(pointer) != pointer:
+		return fmt.Errorf("%s fails, because a path starts inside the job template; write %s", what, finding.Quote(fromTemplate(pointer)))
 	case operation.Kind() == "add":
-		return fmt.Errorf("%s fails, because its parent or index does not exist; paths start at /spec, and an absent or empty list must be added whole", what)
+		return fmt.Errorf("%s fails, because its parent or index does not exist in the job template; add an absent object or an empty list whole", what)
 	default:
-		return fmt.Errorf("%s fails, because the field does not exist in the job template; paths start at /spec, and add sets a field that may be absent", what)
+		return fmt.Errorf("%s fails, because the field does not exist in the job template; check its spelling, or use add for a field that may be absent", what)
 	}
+}
+
+// fromTemplate mends a pointer that starts at the Workflow, at its spec, or below the job template's spec.
+func fromTemplate(pointer string) string {
+	for _, above := range []string{"/spec/jobTemplate/", "/jobTemplate/"} {
+		if rest, found := strings.CutPrefix(pointer, above); found {
+			return "/" + rest
+		}
+	}
+	if strings.HasPrefix(pointer, "/workload/") {
+		return "/spec" + pointer
+	}
+	return pointer
 }

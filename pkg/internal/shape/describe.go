@@ -1,6 +1,12 @@
 // Package shape names the types of JSON values for messages, without showing the values.
 package shape
 
+import (
+	"encoding/json"
+	"math"
+	"strings"
+)
+
 // Of returns a value's type with its article, such as "a list".
 func Of(value any) string {
 	switch value.(type) {
@@ -41,10 +47,26 @@ func Mismatch(want string, value any) string {
 	switch {
 	case want == "a string" && (got == "a number" || got == "a boolean"):
 		return text + "; put it in quotes"
-	case got == "a string" && (want == "an integer" || want == "a number" || want == "a boolean"):
+	case got == "a string" && spells(value.(string), want):
 		return text + "; write it without quotes"
+	case got == "a string" && (want == "an integer" || want == "a number"):
+		return text + "; write it in digits, such as 8"
+	case got == "a string" && want == "a boolean":
+		return text + "; write true or false"
 	case want == "an integer" && got == "a number":
 		return "must be a whole number"
 	}
 	return text
+}
+
+// spells reports whether a text would have the wanted type without its quotes.
+func spells(text, want string) bool {
+	var value any
+	if json.Unmarshal([]byte(strings.ToLower(text)), &value) != nil {
+		return false
+	}
+	if number, isNumber := value.(float64); isNumber && want == "an integer" {
+		return number == math.Trunc(number)
+	}
+	return Of(value) == want
 }
