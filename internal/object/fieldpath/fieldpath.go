@@ -21,16 +21,36 @@ func At[T any](object map[string]any, keys ...string) T {
 // Follow goes as far along a path as the object does. It returns the keys and
 // indexes that it took, and the value if it got to the end.
 func Follow(object any, path string) (steps []string, value any) {
-	for rest := "." + path; rest != ""; {
-		var step string
-		var ok bool
-		step, object, rest, ok = next(object, rest)
-		if !ok {
-			return steps, nil
-		}
-		steps = append(steps, step)
+	steps, value, rest := Reach(object, path)
+	if rest != "" {
+		return steps, nil
 	}
-	return steps, object
+	return steps, value
+}
+
+// Reach is Follow that returns the last value that it got to, and the rest of the path.
+func Reach(object any, path string) (steps []string, last any, rest string) {
+	for rest = "." + path; rest != ""; {
+		step, child, after, ok := next(object, rest)
+		if !ok {
+			break
+		}
+		steps, object, rest = append(steps, step), child, after
+	}
+	return steps, object, rest
+}
+
+// Child returns a field of an object, or an item of a list by its index.
+func Child(parent any, step string) (child any, exists bool) {
+	switch parent := parent.(type) {
+	case map[string]any:
+		child, exists = parent[step]
+	case []any:
+		if i, err := strconv.Atoi(step); err == nil && 0 <= i && i < len(parent) {
+			child, exists = parent[i], true
+		}
+	}
+	return child, exists
 }
 
 // Item returns the innermost object along a path that is an item of a list, with
@@ -64,14 +84,7 @@ func next(parent any, path string) (step string, child any, rest string, ok bool
 		if path[0] == '[' {
 			step = strings.TrimSuffix(step, "]")
 		}
-		switch parent := parent.(type) {
-		case map[string]any:
-			child, ok = parent[step]
-		case []any:
-			if i, err := strconv.Atoi(step); err == nil && 0 <= i && i < len(parent) {
-				child, ok = parent[i], true
-			}
-		}
+		child, ok = Child(parent, step)
 		if ok {
 			return step, child, path[end:], true
 		}

@@ -12,7 +12,9 @@ import (
 
 const (
 	maxAliasValues = 500_000
-	maxDepth       = 200
+	// aliasValuesPerByte keeps many small documents from each taking the whole of that.
+	aliasValuesPerByte = 50
+	maxDepth           = 200
 )
 
 // yaml11Booleans are the words that kubectl, which reads YAML 1.1, takes for booleans.
@@ -23,20 +25,20 @@ var yaml11Booleans = map[string]bool{
 
 // converter turns YAML nodes into JSON values as Kubernetes decodes them.
 type converter struct {
-	file        string
+	section     Section
 	aliasBudget int
 	alias       *yaml.Node // the outermost one that is being expanded
 }
 
 func (c *converter) fault(node *yaml.Node, format string, args ...any) error {
-	return &Error{File: c.file, Line: node.Line, Message: fmt.Sprintf(format, args...)}
+	return c.section.errorAt(node.Line, fmt.Sprintf(format, args...))
 }
 
 func (c *converter) value(node *yaml.Node, depth int) (any, error) {
 	if c.alias != nil {
 		c.aliasBudget -= 1 + len(node.Value)/16
 		if c.aliasBudget < 0 {
-			return nil, c.fault(c.alias, "aliases expand past the limit of %d values; use fewer", maxAliasValues)
+			return nil, c.fault(c.alias, "aliases expand past the limit of %d values, or %d for each byte; use fewer", maxAliasValues, aliasValuesPerByte)
 		}
 	}
 	if depth > maxDepth {
@@ -92,7 +94,7 @@ func (c *converter) mapping(node *yaml.Node, depth int) (any, error) {
 		if first, repeated := lines[key]; repeated {
 			return nil, c.fault(keyNode, "duplicate key %s, first set on line %d; remove one, or put --- between two objects", finding.Quote(key), first)
 		}
-		fields[key], lines[key] = value, keyNode.Line
+		fields[key], lines[key] = value, c.section.LinesBefore+keyNode.Line
 	}
 	return fields, nil
 }

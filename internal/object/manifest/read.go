@@ -4,19 +4,14 @@ package manifest
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
-	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-	kjson "sigs.k8s.io/json"
 
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -29,9 +24,10 @@ const maxFileBytes = 128 << 20
 type Document struct {
 	File  string
 	Value any
-	// Both are nil where positions are not known.
-	node  *yaml.Node
-	lines func() [][]byte // of the whole file
+
+	// tree is nil where positions are not known. In a list, steps lead from its root to the document.
+	tree  *tree
+	steps []string
 }
 
 // Error is a fault at a place in a file.
@@ -42,10 +38,15 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
+	return finding.Printable(e.Place()) + ": " + finding.Printable(e.Message)
+}
+
+// Place returns the file, and the line if it is known.
+func (e *Error) Place() string {
 	if e.Line == 0 {
-		return fmt.Sprintf("%s: %s", finding.Printable(e.File), finding.Printable(e.Message))
+		return e.File
 	}
-	return fmt.Sprintf("%s:%d: %s", finding.Printable(e.File), e.Line, finding.Printable(e.Message))
+	return fmt.Sprintf("%s:%d", e.File, e.Line)
 }
 
 // ReadFile reads the documents of a file, or of stdin for "-".
@@ -82,6 +83,15 @@ func Read(name string, r io.Reader) ([]Document, error) {
 	return parse(name, data)
 }
 
+// ReadText returns what a reader has, as [DecodeText] does.
+func ReadText(name string, r io.Reader) ([]byte, error) {
+	data, err := readAll(name, r)
+	if err != nil {
+		return nil, err
+	}
+	return DecodeText(name, data)
+}
+
 func readAll(name string, r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxFileBytes+1))
 	if err != nil {
@@ -93,11 +103,13 @@ func readAll(name string, r io.Reader) ([]byte, error) {
 	return data, nil
 }
 
-// Embedded returns the documents in the text of a field. After a |, they have the lines of the file.
+// Embedded returns the documents in the text of a field. After a |, they have the lines and columns of the file.
 func (d Document) Embedded(path string) ([]Document, error) {
 	_, value := fieldpath.Follow(d.Value, path)
 	text, _ := value.(string)
-	return parse(d.File, []byte(strings.Repeat("\n", d.Locate(path).Line)+strings.TrimPrefix(text, "\ufeff")))
+	key := d.Locate(path)
+	embedded := Section{File: d.File, Text: []byte(strings.TrimPrefix(text, "\ufeff")), LinesBefore: key.Line, indent: key.indentBelow()}
+	return documentsOf(embedded)
 }
 
 func parse(name string, data []byte) ([]Document, error) {
@@ -105,14 +117,18 @@ func parse(name string, data []byte) ([]Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	documents, err := readYAML(name, text)
-	// JSON is YAML, except for streams of values and escaped surrogates.
-	if errors.As(err, new(syntaxError)) {
-		if asJSON, ok := readJSON(name, text); ok {
-			return asJSON, nil
+	return documentsOf(Section{File: name, Text: text})
+}
+
+func documentsOf(whole Section) (all []Document, _ error) {
+	for _, section := range whole.Split() {
+		documents, err := section.Documents()
+		if err != nil {
+			return nil, err
 		}
+		all = append(all, documents...)
 	}
-	return documents, err
+	return all, nil
 }
 
 func tooLarge(name string) error {
@@ -144,37 +160,4 @@ func DecodeText(name string, data []byte) ([]byte, error) {
 	}
 	// Files joined with cat keep their marks.
 	return bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n")), nil
-}
-
-func readYAML(name string, text []byte) ([]Document, error) {
-	var documents []Document
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	c := converter{file: name, aliasBudget: maxAliasValues}
-	lines := sync.OnceValue(func() [][]byte { return slices.Collect(bytes.Lines(text)) })
-	for {
-		var root yaml.Node
-		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
-			return documents, nil
-		} else if err != nil {
-			return nil, explainSyntax(name, text, err)
-		}
-		value, err := c.value(root.Content[0], 0)
-		if err != nil {
-			return nil, err
-		}
-		if value != nil {
-			documents = append(documents, Document{File: name, Value: value, node: root.Content[0], lines: lines})
-		}
-	}
-}
-
-func readJSON(name string, text []byte) (documents []Document, ok bool) {
-	decoder := kjson.NewDecoderCaseSensitivePreserveInts(bytes.NewReader(text))
-	for {
-		var value any
-		if err := decoder.Decode(&value); err != nil {
-			return documents, errors.Is(err, io.EOF)
-		}
-		documents = append(documents, Document{File: name, Value: value})
-	}
 }

@@ -61,6 +61,7 @@ func TestFaultsNameTheCauseAndTheLine(t *testing.T) {
 		"```yaml\na: 1\n```\n":              "f:1: is a Markdown fence",
 		"a: 1\nb:\u00a02\nc: 3\n":           "f:2: has a non-breaking space",
 		"{\n  // why\n  \"a\": 1\n}\n":      "f:2: is a // comment",
+		"a: &x 1\n---\nb: 1\nc: *x\n":       "f:4: has an alias with no anchor before it in the same document",
 		"a: [1\n":                           "is not valid YAML",
 		"a: .inf\n":                         "f:1: .inf is not a number",
 		bomb:                                "aliases expand past the limit",
@@ -74,8 +75,24 @@ func TestFaultsNameTheCauseAndTheLine(t *testing.T) {
 func TestLocate(t *testing.T) {
 	documents, err := Read("f", strings.NewReader("a: 1\n---\nspec:\n  items:\n  - x\n  - a.b/c: 1.10\n"))
 	NoError(t, err)
-	Equal(t, "a key with dots", Position{Line: 6, Column: 5, Inline: "1.10"}, documents[1].Locate("spec.items[1][a.b/c]"))
-	Equal(t, "an absent field", Position{Line: 4, Column: 3}, documents[1].Locate("spec.items[7].name"))
+	Equal(t, "a key with dots", "f:6:5", placeOf(documents[1].Locate("spec.items[1][a.b/c]")))
+	Equal(t, "an absent field", "f:4:3", placeOf(documents[1].Locate("spec.items[7].name")))
+}
+
+func placeOf(p Position) string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column) }
+
+func TestEmbeddedTextHasTheFilesPositions(t *testing.T) {
+	documents, err := Read("f", strings.NewReader("a: 1\n---\npatches:\n- patch: |-\n    - op: add\n      path: /a\n"))
+	NoError(t, err)
+	embedded, err := documents[1].Embedded("patches[0].patch")
+	NoError(t, err)
+	Equal(t, "the place", "f:6:7", placeOf(embedded[0].LocateSteps("0", "path")))
+	Equal(t, "the excerpt", "      path: /a", embedded[0].LocateSteps("0", "path").Excerpt(true))
+}
+
+func TestItemsOfATypedListHaveItsKind(t *testing.T) {
+	got := values(t, "{apiVersion: a/v1, kind: AList, items: [{spec: 1}, {kind: B}]}")
+	Equal(t, "items", []any{Value(t, "{apiVersion: a/v1, kind: A, spec: 1}"), Value(t, "{kind: B}")}, got)
 }
 
 func FuzzRead(f *testing.F) {
@@ -84,7 +101,7 @@ func FuzzRead(f *testing.F) {
 		documents, err := Read("f", strings.NewReader(text))
 		Equal(t, "a fault leaves no documents", true, err == nil || documents == nil)
 		for _, d := range Flatten(documents) {
-			d.Locate("spec.list[0]")
+			d.Locate("spec.list[0]").Excerpt(true)
 		}
 	})
 }
