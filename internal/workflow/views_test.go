@@ -55,7 +55,7 @@ func TestWhatARuleOfThePolicySees(t *testing.T) {
 		"the request": {expression: "request.operation == 'CREATE' && request.resource.resource == 'workflows' && request.namespace == 'team' && oldObject == null"},
 		"nodes that a second job takes": {
 			expression: small, want: broken,
-			edits: []string{jobs + "[1]: {name: more, replicas: 2, template: {spec: {template: {spec: {containers: [{name: a, image: 'a:1', resources: {limits: {amd.com/gpu: 1}}}]}}}}}"},
+			edits: []string{"$trainer.resourcesPerNode.limits[nvidia.com/gpu]: 1", jobs + "[1]: {name: more, replicas: 2, template: {spec: {template: {spec: {containers: [{name: a, image: 'a:1', resources: {limits: {amd.com/gpu: 1}}}]}}}}}"},
 		},
 
 		"an override for other nodes": {expression: small, edits: []string{raised("{gpuArchitecture: {equals: gb200}}")}, want: "deny spec: on */gb200: mend it [custom.x]"},

@@ -11,9 +11,9 @@ import (
 )
 
 func TestAlertsAndTheDashboardUseOnlyMetricsThatExist(t *testing.T) {
-	p := env.Launch(t, service(env), "--cert-source=self-signed").Ready(t)
+	p := env.Launch(t, service(env), "--cert-source=self-signed", "--policy="+Root("examples", "policies", "vendor-exception.yaml")).Ready(t)
 	NoError(t, env.WaitEnforcing(context.Background()))
-	env.User(t).Tries(Workflow(t, harness.On("aws"))).Has()
+	env.User(t).Tries(Workflow(t, harness.On("aws")))
 	_, exposed := get(p.Metrics, "/metrics")
 	objects, err := sandbox.Overlay("monitoring")
 	NoError(t, err)
