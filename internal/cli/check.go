@@ -1,26 +1,29 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"os"
+	"slices"
+
+	"github.com/gantry-admission/gantry/internal/cli/check/repo"
+	"github.com/gantry-admission/gantry/internal/object/crd"
+	"github.com/gantry-admission/gantry/internal/object/manifest"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 	authenticationv1 "k8s.io/api/authentication/v1"
 
 	"github.com/gantry-admission/gantry/internal/cli/check"
-	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/image/registry"
 )
 
 type checkFlags struct {
-	nodes         nodeFlags
-	connection    connection
-	policy        *policyFlag
-	askRegistries bool
-	crds, base    []string
+	nodes               nodeFlags
+	connection          connection
+	policy              *policyFlag
+	askRegistries       bool
+	crds, base, exclude []string
 }
 
 func checkCommand() *cobra.Command {
@@ -28,16 +31,18 @@ func checkCommand() *cobra.Command {
 		Use:   "check [flags] [PATH... | -]",
 		Short: "Give the webhook's verdict on files, with no cluster",
 		Long: `Judge the runs, runtimes, templates and instances in files, folders or stdin; with no path, in this folder.
+Kustomizations are built, and each finding is shown in the file to edit.
 With no node flags, each Workflow is resolved for every platform and architecture that its conditions tell apart.`,
 		Example: `  gantry check clusters/
   kustomize build overlays/eks | gantry check --nodes-file nodes.yaml -
-  gantry check --base ../main/catalog --output github catalog`,
+  gantry check --base origin/main --exclude '**/testdata' --output github`,
 	}
 	var f checkFlags
 	f.nodes.add(cmd)
 	f.policy, f.connection = addPolicy(cmd), addConnection(cmd)
 	cmd.Flags().StringArrayVar(&f.crds, "crds", nil, "file or folder of CRDs, in place of the built-in stand-ins")
-	cmd.Flags().StringArrayVar(&f.base, "base", nil, "file or folder of the previous revision, whose objects are judged as updates")
+	cmd.Flags().StringArrayVar(&f.base, "base", nil, "git revision, file or folder that the input replaces, to judge updates and deletes")
+	cmd.Flags().StringArrayVar(&f.exclude, "exclude", nil, "pattern of paths to leave out, with * and **")
 	cmd.Flags().BoolVar(&f.askRegistries, "ask-registries", false, "call the registries that the policy lists, for image.pull and image.signature")
 	strict := cmd.Flags().Bool("strict", false, "fail on warnings too")
 	output := addOutput(cmd, check.Formats...)
@@ -49,23 +54,66 @@ With no node flags, each Workflow is resolved for every platform and architectur
 		if len(paths) == 0 {
 			paths = []string{"."}
 		}
-		documents, err := check.Read(paths, cmd.InOrStdin())
+		input := repo.Input{Paths: paths, Exclude: f.exclude, Stdin: cmd.InOrStdin()}
+		contents, err := repo.Read(input)
 		if err != nil {
 			return err
 		}
-		results, err := checker.Run(cmd.Context(), documents)
+		checker.Base, err = f.readBase(input)
 		if err != nil {
 			return err
 		}
-		report := check.Report{Results: results, Rules: checker.Policy.Rules(), Strict: *strict, Colour: wantsColour(cmd.OutOrStdout())}
-		return cmp.Or(report.Write(cmd.OutOrStdout(), output.value), deniedIf(report.Failed()))
+		checker.JudgesDeletes = repo.Covers(input.Paths, f.base)
+		results, err := checker.Run(cmd.Context(), contents)
+		if err != nil {
+			return err
+		}
+		report := check.Report{Results: results, Skipped: contents.Skipped, Rules: checker.Policy.Rules(), Strict: *strict, Colour: wantsColour(cmd.OutOrStdout())}
+		if len(results) == 0 && !slices.ContainsFunc(contents.Skipped, func(s repo.Skipped) bool { return s.Judged }) {
+			return nothingToCheck(contents.Skipped)
+		}
+		if err := report.Write(cmd.OutOrStdout(), output.value); err != nil {
+			return err
+		}
+		if report.Objects() == 0 {
+			return joinFaults(contents.Unreadable)
+		}
+		return deniedIf(report.Failed())
 	}
 	return cmd
 }
 
+func nothingToCheck(skipped []repo.Skipped) error {
+	var errs []error
+	for _, s := range skipped {
+		errs = append(errs, &manifest.Error{File: s.Path, Message: s.Reason})
+	}
+	return errors.Join(append(errs, errors.New("found nothing to check: the input has no Workflow, WorkloadRun or Certification of nvcre.nvidia.com, "+
+		"no TrainJob or runtime, and no bubustack template or instance"))...)
+}
+
+func joinFaults(faults []*manifest.Error) error {
+	var errs []error
+	for _, fault := range faults {
+		errs = append(errs, fault)
+	}
+	return errors.Join(errs...)
+}
+
+// readBase takes a single value for a git revision unless a path has that name. What it cannot read there is judged as new.
+func (f *checkFlags) readBase(input repo.Input) (repo.Contents, error) {
+	if len(f.base) == 1 && f.base[0] != repo.Stdin {
+		if _, err := os.Stat(f.base[0]); err != nil {
+			return repo.ReadRevision(input, f.base[0])
+		}
+	}
+	input.Paths = f.base
+	return repo.Read(input)
+}
+
 func (f *checkFlags) checker(cmd *cobra.Command) (c *check.Checker, err error) {
 	stdin := cmd.InOrStdin()
-	c = &check.Checker{Files: &cluster.Files{}, Platform: f.nodes.forced(), User: authenticationv1.UserInfo{Username: *f.connection.Impersonate, Groups: *f.connection.ImpersonateGroup}}
+	c = &check.Checker{Platform: f.nodes.forced(), User: authenticationv1.UserInfo{Username: *f.connection.Impersonate, Groups: *f.connection.ImpersonateGroup}}
 	if f.askRegistries {
 		c.Registry = registry.ForBulk()
 	}
@@ -73,27 +121,31 @@ func (f *checkFlags) checker(cmd *cobra.Command) (c *check.Checker, err error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Base, err = check.Read(f.base, stdin)
+	c.CRDs, err = f.readCRDs(stdin)
 	if err != nil {
 		return nil, err
 	}
-	crds, err := check.Read(f.crds, stdin)
-	if err != nil {
-		return nil, err
-	}
-	added, err := check.AddCRDs(&c.Files.Set, crds)
-	if err != nil {
-		return nil, err
-	}
-	if added == 0 && f.crds != nil {
-		return nil, errors.New("--crds has no CustomResourceDefinition")
-	}
-
 	if err := f.chooseCluster(c, stdin); err != nil {
 		return nil, err
 	}
 	c.Policy, err = f.policy.load(c.Live)
 	return c, err
+}
+
+func (f *checkFlags) readCRDs(stdin io.Reader) (*crd.Set, error) {
+	if f.crds == nil {
+		return crd.StandIns, nil
+	}
+	documents, err := repo.Documents(repo.Input{Paths: f.crds, Stdin: stdin})
+	if err != nil {
+		return nil, err
+	}
+	set := &crd.Set{}
+	added, err := check.AddCRDs(set, documents)
+	if err == nil && added == 0 {
+		err = errors.New("--crds has no CustomResourceDefinition")
+	}
+	return set, err
 }
 
 func (f *checkFlags) chooseCluster(c *check.Checker, stdin io.Reader) (err error) {

@@ -7,11 +7,12 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gantry-admission/gantry/internal/cli/check/repo"
+
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
-	"github.com/gantry-admission/gantry/internal/cli/check"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/kinds"
@@ -204,7 +205,7 @@ func asWorkflow(d manifest.Document) (map[string]any, error) {
 		kind, group = cmp.Or(kind, nvcre.WorkflowKind.Kind), cmp.Or(group, nvcre.Group)
 	}
 	if kind != nvcre.WorkflowKind.Kind || group != nvcre.Group {
-		return nil, check.Misnamed(d)
+		return nil, repo.Misnamed(d)
 	}
 	object := maps.Clone(d.Object())
 	object["apiVersion"], object["kind"] = nvcre.APIVersion, nvcre.WorkflowKind.Kind

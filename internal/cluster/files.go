@@ -1,7 +1,10 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
+	"slices"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -18,14 +21,16 @@ import (
 	"github.com/gantry-admission/gantry/pkg/catalog"
 )
 
-// Files holds manifests and CRDs that are applied together. The zero value has
-// only the stand-in CRDs. It is safe for concurrent use once filled.
+// Files holds manifests that are applied together. The zero value has none, and
+// the stand-in CRDs. It is safe for concurrent use once filled.
 type Files struct {
-	crd.Set
-	objects   map[objectKey]*unstructured.Unstructured
-	byKind    map[schema.GroupKind][]*unstructured.Unstructured
-	templates map[objectKey]*catalog.Template
-	instances map[objectKey][]*catalog.Instance // by their template
+	// CRDs, if set, are preferred to the stand-ins.
+	CRDs *crd.Set
+
+	objects   map[objectKey][]*held
+	keys      map[schema.GroupKind][]objectKey
+	instances map[objectKey][]*held // by their template
+	viewpoint viewpoint
 }
 
 type objectKey struct {
@@ -33,35 +38,66 @@ type objectKey struct {
 	namespace, name string
 }
 
+// held is an object at a place in a repository.
+type held struct {
+	object   *unstructured.Unstructured
+	place    string
+	template func() *catalog.Template
+	instance *catalog.Instance
+}
+
 // Hold adds an object. Its namespace is "" if it has none, or is to get one when it is applied.
-func (f *Files) Hold(object *unstructured.Unstructured) {
+func (f *Files) Hold(object *unstructured.Unstructured) { f.HoldAt("", object) }
+
+// HoldAt adds an object at a place, for [Files.SeenFrom].
+func (f *Files) HoldAt(place string, object *unstructured.Unstructured) {
 	if f.objects == nil {
-		f.objects, f.templates, f.instances = map[objectKey]*unstructured.Unstructured{}, map[objectKey]*catalog.Template{}, map[objectKey][]*catalog.Instance{}
-		f.byKind = map[schema.GroupKind][]*unstructured.Unstructured{}
+		f.objects, f.keys, f.instances = map[objectKey][]*held{}, map[schema.GroupKind][]objectKey{}, map[objectKey][]*held{}
 	}
-	kind := object.GroupVersionKind().GroupKind()
-	f.byKind[kind] = append(f.byKind[kind], object)
-	f.objects[objectKey{kind: kind, namespace: object.GetNamespace(), name: object.GetName()}] = object
-	judged, _ := kinds.Find(object.GroupVersionKind())
+	h := &held{object: object, place: place}
+	key := objectKey{kind: object.GroupVersionKind().GroupKind(), namespace: object.GetNamespace(), name: object.GetName()}
+	judged, isJudged := kinds.Find(object.GroupVersionKind())
+	if isJudged && !judged.Namespaced {
+		key.namespace = "" // kustomize gives one to every kind that it does not know
+	}
 	if _, isTemplate := kinds.InstancesOf(judged.Kind); isTemplate {
-		f.templates[templateKey(judged.Kind, object.GetName())] = catalog.NewTemplate(object.Object)
+		key = templateKey(judged.Kind, key.name)
+		h.template = sync.OnceValue(func() *catalog.Template { return catalog.NewTemplate(object.Object) })
 	}
 	if judged.Template != "" {
-		instance := catalog.NewInstance(object.Object)
-		key := templateKey(instance.Template())
-		f.instances[key] = append(f.instances[key], instance)
+		h.instance = catalog.NewInstance(object.Object)
+		template := templateKey(h.instance.Template())
+		f.instances[template] = append(f.instances[template], h)
 	}
+	if f.objects[key] == nil {
+		f.keys[key.kind] = append(f.keys[key.kind], key)
+	}
+	f.objects[key] = append(f.objects[key], h)
 }
 
 func templateKey(kind, name string) objectKey {
 	return objectKey{kind: schema.GroupKind{Kind: kind}, name: name}
 }
 
+// SeenFrom returns the same files for an object at a place. Of several objects of one name, it meets the nearest.
+func (f *Files) SeenFrom(place string, nearness Nearness) *Files {
+	seen := *f
+	seen.viewpoint = viewpoint{place: place, nearness: nearness}
+	return &seen
+}
+
+// Schema returns that of a kind, or nil. The open fields are as in [crd.Set.Schema].
+func (f *Files) Schema(kind schema.GroupVersionKind, open ...string) *crd.Schema {
+	return cmp.Or(f.CRDs, crd.StandIns).Schema(kind, open...)
+}
+
+func (f *Files) find(key objectKey) *held { return f.viewpoint.nearest(f.objects[key]) }
+
 // Get returns an object of the files.
 func (f *Files) Get(_ context.Context, kind schema.GroupKind, namespace, name string) (map[string]any, error) {
 	for _, namespace := range []string{namespace, ""} {
-		if object := f.objects[objectKey{kind: kind, namespace: namespace, name: name}]; object != nil {
-			return object.Object, nil
+		if h := f.find(objectKey{kind: kind, namespace: namespace, name: name}); h != nil {
+			return h.object.Object, nil
 		}
 	}
 	return nil, answer.ErrNotChecked
@@ -69,9 +105,12 @@ func (f *Files) Get(_ context.Context, kind schema.GroupKind, namespace, name st
 
 // List returns those of the files, and says that a cluster may have more.
 func (f *Files) List(_ context.Context, kind schema.GroupKind, namespace string) (objects []map[string]any, _ error) {
-	for _, object := range f.byKind[kind] {
-		if own := object.GetNamespace(); own == "" || own == namespace {
-			objects = append(objects, object.Object)
+	for _, key := range f.keys[kind] {
+		if key.namespace != "" && key.namespace != namespace {
+			continue
+		}
+		if h := f.find(key); h != nil {
+			objects = append(objects, h.object.Object)
 		}
 	}
 	return objects, answer.ErrNotChecked
@@ -84,25 +123,37 @@ func (*Files) Admit(context.Context, *unstructured.Unstructured) (*unstructured.
 
 // fact returns a cluster-scoped object of the manifests.
 func (f *Files) fact(of *fact, name string) (client.Object, error) {
-	object := f.objects[objectKey{kind: of.kind.GroupKind(), name: name}]
-	if object == nil {
+	h := f.find(objectKey{kind: of.kind.GroupKind(), name: name})
+	if h == nil {
 		return nil, answer.ErrNotChecked
 	}
 	typed := of.newObject()
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed) // what is malformed is the API server's to refuse
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(h.object.Object, typed) // what is malformed is the API server's to refuse
 	return typed, nil
 }
 
 // Template returns a template of the files.
 func (f *Files) Template(_ context.Context, kind, name string, _ bool) (*catalog.Template, error) {
-	if template := f.templates[templateKey(kind, name)]; template != nil {
-		return template, nil
+	if h := f.find(templateKey(kind, name)); h != nil {
+		return h.template(), nil
 	}
 	return nil, answer.ErrNotChecked
 }
 
-// TemplateNames is only asked for a template that is known to be missing, which none is.
-func (*Files) TemplateNames(context.Context, string) []string { return nil }
+// HasTemplate is also true where it is not known which of several is meant.
+func (f *Files) HasTemplate(kind, name string) bool {
+	return slices.ContainsFunc(f.objects[templateKey(kind, name)], f.viewpoint.sees)
+}
+
+// TemplateNames returns those of the files.
+func (f *Files) TemplateNames(_ context.Context, kind string) (names []string) {
+	for _, key := range f.keys[schema.GroupKind{Kind: kind}] {
+		if f.HasTemplate(kind, key.name) {
+			names = append(names, key.name)
+		}
+	}
+	return names
+}
 
 // ExpectChange does nothing, since files have no cache.
 func (*Files) ExpectChange(string, string) {}
@@ -117,8 +168,13 @@ func (*Files) InstanceNames(context.Context, string, string) ([]types.Namespaced
 
 // Instances visits those of the files, and says that a cluster may have more.
 func (f *Files) Instances(_ context.Context, templateKind, name string, visit func(*catalog.Instance)) error {
-	for _, instance := range f.instances[templateKey(templateKind, name)] {
-		visit(instance)
+	key := templateKey(templateKind, name)
+	own := f.find(key)
+	for _, h := range f.instances[key] {
+		fromInstance := viewpoint{place: h.place, nearness: f.viewpoint.nearness}
+		if f.viewpoint.sees(h) && (own == nil || fromInstance.nearest(f.objects[key]) == own) {
+			visit(h.instance)
+		}
 	}
 	return answer.ErrNotChecked
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -13,34 +14,57 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// Admit takes a manifest the whole way that an API server would: the CRD's
-// pruning and defaults, Mutate, the CRD's validation and Validate. It returns
+// Admit takes a manifest the whole way that kubectl and an API server would: the strict check
+// of its fields, the CRD's defaults, Mutate, the CRD's validation and Validate. It returns
 // the object that would be stored. An update is judged as a replace.
 func (e *Engine) Admit(ctx context.Context, req Request, schema *crd.Schema) (map[string]any, Verdict, error) {
-	stored := req.Object
-	var ofWebhooks Verdict
-	ofCRD, err := e.Run(ctx, req, func(ctx context.Context, review *Review) (err error) {
-		req.Object = runtime.DeepCopyJSON(req.Object)
-		for _, path := range schema.Decode(req.Object) {
-			review.Add(finding.New(finding.PreflightUnknownField, field.NewPath(path), "is not a field of a %s and would be dropped; remove it, or check its spelling", req.Kind()))
-		}
+	written, stored := req.Object, req.Object
+	var ofWebhooks, ofAPIServer Verdict
+	ofSize, err := e.Run(ctx, req, func(ctx context.Context, review *Review) (err error) {
+		req.Object = runtime.DeepCopyJSON(written)
+		unknown, errs := crd.CheckMetadata(written)
+		unknown = append(unknown, schema.Decode(req.Object)...)
+		ofAPIServer.Rulings = review.unknownFields(schema, unknown)
 
 		stored, ofWebhooks, err = e.Mutate(ctx, req)
-		if err != nil || ofWebhooks.Denied() {
-			return err
+		if err == nil && !ofWebhooks.Denied() {
+			req.Object = stored
+			var validated Verdict
+			validated, err = e.Validate(ctx, req)
+			ofWebhooks = validated.and(ofWebhooks)
+			errs = append(errs, schema.Validate(stored)...)
 		}
-		req.Object = stored
-		validated, err := e.Validate(ctx, req)
-		ofWebhooks = validated.and(ofWebhooks)
 
-		// Gantry's own words are the better ones, where it has found the same fault.
-		review.Add(review.Refusals(schema.Validate(stored), ofWebhooks.With(finding.Deny))...)
+		// Gantry's own words are the better ones, where it has found the same fault. No policy sways the API server.
+		for _, refusal := range review.Refusals(errs, ofWebhooks.With(finding.Deny)) {
+			ofAPIServer.Rulings = append(ofAPIServer.Rulings, Ruling{Finding: refusal, Action: finding.Deny})
+		}
 		return err
 	})
 	if err != nil {
 		return nil, Verdict{}, err
 	}
-	return stored, ofWebhooks.and(ofCRD), nil
+	return stored, ofWebhooks.and(ofSize).and(ofAPIServer), nil
+}
+
+// unknownFields denies what the policy would warn of, since kubectl and Flux ask the API server to be strict.
+func (r *Review) unknownFields(schema *crd.Schema, paths []string) (rulings []Ruling) {
+	otherwise := "remove it"
+	if schema.IsStandIn {
+		otherwise = "remove it, or pass the cluster's CRD with --crds if that has it"
+	}
+	for _, path := range paths {
+		meant := schema.Meant(r.Object, path)
+		ruling := r.rule(finding.New(finding.PreflightUnknownField, field.NewPath(path), "is not a field of a %s; %s", r.Kind(), cmp.Or(meant, otherwise)))
+		mayBeNew := schema.IsStandIn && r.kind.GainsFields && meant == ""
+		if ruling.Action == finding.Warn && !mayBeNew {
+			ruling.Action = finding.Deny
+		}
+		if ruling.Action != finding.Off {
+			rulings = append(rulings, ruling)
+		}
+	}
+	return rulings
 }
 
 // Refusals returns a CRD's errors, each under the rule that speaks for its field.

@@ -19,6 +19,8 @@ type Kind struct {
 	// Views is what the policy's own rules see of an object, and Lacks the variables that none of its views has.
 	Views Views
 	Lacks []string
+	// GainsFields says that its API grows so often that an unknown field, unless it looks like a slip, only warns.
+	GainsFields bool
 	// JudgedElsewhere, if set, reports a request that passes as a part of another object.
 	JudgedElsewhere func(Request, *policy.Policy) bool
 	// Mutator is nil for a kind that is stored as it is written.

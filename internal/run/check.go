@@ -4,6 +4,7 @@ package run
 // The others only warn, since Gantry does not know the installed release.
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -128,7 +129,7 @@ func (r *Run) checkPatches(f *faults) {
 		pod := r.pod(job.Name)
 		if pod == nil && !missing.Has(job.Name) {
 			f.warn(path.Child("name"), "the runtime has no job %s, so a runtime patch for it adds one that cannot start; %s",
-				finding.Quote(job.Name), finding.Hint(job.Name, jobs, "it has "+finding.List(jobs)))
+				finding.Quote(job.Name), finding.Hint(job.Name, jobs, "it has "+cmp.Or(finding.List(jobs), "none")))
 		}
 		if pod == nil {
 			missing.Insert(job.Name)

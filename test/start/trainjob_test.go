@@ -8,7 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gantry-admission/gantry/internal/cli/check"
+	"github.com/gantry-admission/gantry/internal/cli/check/repo"
+
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -118,7 +119,7 @@ func TestTheClusterAutoscalersStatusSoftensADenial(t *testing.T) {
 
 func TestTrainersOwnRuntimesAreNotDenied(t *testing.T) {
 	folder := filepath.Join(harness.ModuleDir(Root("test", "stack"), "github.com/kubeflow/trainer/v2"), "manifests", "base", "runtimes")
-	documents, err := check.Read([]string{folder}, nil)
+	documents, err := repo.Documents(repo.Input{Paths: []string{folder}})
 	NoError(t, err)
 	documents = slices.DeleteFunc(documents, func(d manifest.Document) bool { return d.Kind() != "ClusterTrainingRuntime" })
 	Equal(t, "runtimes", 9, len(documents))

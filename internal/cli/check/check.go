@@ -2,12 +2,15 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"slices"
+
+	"github.com/gantry-admission/gantry/internal/cli/check/repo"
+	"github.com/gantry-admission/gantry/internal/object/crd"
 
 	"golang.org/x/sync/errgroup"
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -18,14 +21,13 @@ import (
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/kinds"
-	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/workflow"
 	"github.com/gantry-admission/gantry/internal/workflow/possible"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-const gcPercent = 400
+const spareBytes = 80 << 20
 
 // Checker judges manifests for one cluster, or for every cluster.
 type Checker struct {
@@ -35,8 +37,8 @@ type Checker struct {
 	Registry image.Registry
 	// Namespace is that of objects which name none.
 	Namespace string
-	// Files has any CRDs already. Run adds the manifests.
-	Files *cluster.Files
+	// CRDs, if set, are preferred to the stand-ins.
+	CRDs *crd.Set
 	// Nodes or Live is the one cluster to judge for. With neither, a Workflow is
 	// judged for every platform and architecture that its conditions tell apart.
 	Nodes *cluster.Nodes
@@ -44,61 +46,49 @@ type Checker struct {
 	// Platform, if set, is forced on every Workflow.
 	Platform string
 	// Base is the previous revision. An object that it has is judged as an update.
-	Base []manifest.Document
+	Base repo.Contents
+	// JudgesDeletes says that the input stands for all of Base, so that what it lacks is deleted.
+	JudgesDeletes bool
 }
 
-// Result is the verdict on one object.
-type Result struct {
-	File       string   `json:"file"`
-	Kind       string   `json:"kind"`
-	Namespace  string   `json:"namespace,omitempty"`
-	Name       string   `json:"name"`
-	Findings   []Found  `json:"findings"`
-	NotChecked []string `json:"notChecked,omitempty"`
-}
+// Run returns a result for each object that Gantry judges, in the order of the input, and then for what cannot be read.
+func (c *Checker) Run(ctx context.Context, input repo.Contents) ([]Result, error) {
+	files, worlds := &cluster.Files{CRDs: c.CRDs}, repo.FindWorlds(input, c.Base)
+	current := c.subjects(input.Objects, files)
+	for _, s := range current {
+		s.files = files.SeenFrom(s.written.Place, worlds.Nearness)
+	}
+	gone := pairWithBase(current, c.subjects(c.Base.Objects, &cluster.Files{}), worlds)
 
-// Found is a finding at its place in a file.
-type Found struct {
-	engine.Ruling
-	// On names the clusters that have it, where not all do.
-	On     []string `json:"on,omitempty"`
-	Line   int      `json:"line,omitempty"`
-	Column int      `json:"column,omitempty"`
-	source string
-}
-
-// ErrNothing means that the input had no object that Gantry judges.
-var ErrNothing = errors.New("found nothing to check: the input has no Workflow, WorkloadRun or Certification of nvcre.nvidia.com, no TrainJob or runtime, and no bubustack template or instance")
-
-// Run returns a result for each object that Gantry judges, in the order of the input.
-func (c *Checker) Run(ctx context.Context, documents []manifest.Document) ([]Result, error) {
-	documents = withoutPatches(documents)
-	all, err := subjects(documents, c.Namespace)
-	earlier, baseErr := subjects(withoutPatches(c.Base), c.Namespace)
-	err = errors.Join(err, baseErr)
+	results, err := c.judgeAll(ctx, current)
 	if err != nil {
 		return nil, err
-	} else if len(all) == 0 {
-		return nil, ErrNothing
 	}
-	for _, d := range documents {
-		c.Files.Hold(&unstructured.Unstructured{Object: d.Object()})
+	// What seems gone may be in a part of the input that could not be read.
+	isWhole := input.Unreadable == nil && !slices.ContainsFunc(input.Skipped, func(s repo.Skipped) bool { return s.MayHideObjects(c.Base) })
+	if c.JudgesDeletes && isWhole {
+		deletes, err := c.judgeDeletes(ctx, current, gone, worlds)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, deletes...)
 	}
-	base := map[identity]map[string]any{}
-	for _, s := range earlier {
-		base[s.identity] = s.Object()
+	for _, fault := range input.Unreadable {
+		results = append(results, unreadable(fault))
 	}
+	return withoutRepeats(results), nil
+}
 
-	// Judging makes much garbage and keeps little, so collecting less often is faster.
-	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
-	results := make([]Result, len(all))
+func (c *Checker) judgeAll(ctx context.Context, subjects []*subject) ([]Result, error) {
+	defer collectLessOften()()
+	results := make([]Result, len(subjects))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, s := range all {
+	for i, s := range subjects {
 		group.Go(func() (err error) {
 			err = ctx.Err()
 			if err == nil {
-				results[i], err = c.judge(ctx, s, base[s.identity])
+				results[i], err = c.judge(ctx, s)
 			}
 			return err
 		})
@@ -106,17 +96,26 @@ func (c *Checker) Run(ctx context.Context, documents []manifest.Document) ([]Res
 	return results, group.Wait()
 }
 
-func (c *Checker) judge(ctx context.Context, s subject, old map[string]any) (Result, error) {
-	result := Result{File: s.File, Kind: s.kind.Kind, Namespace: s.namespace, Name: s.name, Findings: []Found{}}
+// collectLessOften lets a small heap grow by spareBytes between collections, since judging makes much garbage and keeps little.
+func collectLessOften() (restore func()) {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	percent := 100 * spareBytes / max(live[0].Value.Uint64(), spareBytes/4)
+	before := debug.SetGCPercent(max(100, int(percent)))
+	return func() { debug.SetGCPercent(before) }
+}
+
+func (c *Checker) judge(ctx context.Context, s *subject) (Result, error) {
+	result := Result{File: s.written.File, Kind: s.kind.Kind, Namespace: s.namespace, Name: s.name, Findings: []Found{}}
 	m, err := c.clustersFor(ctx, s)
 	if err != nil {
 		return result, err
 	}
 	seenIn := map[engine.Ruling][]*possible.Class{}
 	for i, on := range m.clusters {
-		verdict, err := c.admit(ctx, on, s, old)
+		verdict, err := c.admit(ctx, on, s)
 		if err != nil {
-			return result, s.Errorf("", "could not check %s/%s: %v", s.kind.Kind, s.name, err)
+			return result, s.errorf("", "could not check %s/%s: %v", s.kind.Kind, s.name, err)
 		}
 		for _, ruling := range verdict.Rulings {
 			// Across all platforms, a rendered Workflow is bound to be stale on some.
@@ -130,16 +129,18 @@ func (c *Checker) judge(ctx context.Context, s subject, old map[string]any) (Res
 	if err != nil {
 		return result, err
 	}
-	for _, ruling := range dead.Rulings {
+	for _, ruling := range s.withoutOpenValues(dead).Rulings {
 		seenIn[ruling] = m.possible.Classes
 	}
 	for ruling, classes := range seenIn {
-		at := s.Locate(ruling.Path)
-		result.Findings = append(result.Findings, Found{Ruling: ruling, On: m.describe(classes), Line: at.Line, Column: at.Column, source: s.SourceLine(at.Line)})
+		f := foundAt(s.written.Locate(ruling.Path), ruling)
+		f.On = m.describe(classes)
+		if s.written.Kustomization != "" {
+			f.Kustomizations = []string{s.written.Kustomization}
+		}
+		result.Findings = append(result.Findings, f)
 	}
-	slices.SortFunc(result.Findings, func(a, b Found) int {
-		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column), cmp.Compare(a.String(), b.String()), cmp.Compare(a.Action, b.Action))
-	})
+	slices.SortFunc(result.Findings, compareFound)
 	slices.Sort(result.NotChecked)
 	result.NotChecked = slices.Compact(result.NotChecked)
 	return result, nil
@@ -150,21 +151,21 @@ func (c *Checker) engine(on kinds.Cluster) *engine.Engine {
 }
 
 // rule applies the policy to findings that only the command can make.
-func (c *Checker) rule(ctx context.Context, on kinds.Cluster, s subject, found []finding.Finding) (engine.Verdict, error) {
+func (c *Checker) rule(ctx context.Context, on kinds.Cluster, s *subject, found []finding.Finding) (engine.Verdict, error) {
 	if len(found) == 0 {
 		return engine.Verdict{}, nil
 	}
-	return c.engine(on).Run(ctx, engine.Request{Object: s.Object(), Namespace: s.namespace, User: c.User}, func(_ context.Context, review *engine.Review) error {
+	return c.engine(on).Run(ctx, engine.Request{Object: s.object, Namespace: s.namespace, User: c.User}, func(_ context.Context, review *engine.Review) error {
 		review.Add(found...)
 		return nil
 	})
 }
 
 // admit first stores the previous revision, as the same cluster would have.
-func (c *Checker) admit(ctx context.Context, on kinds.Cluster, s subject, old map[string]any) (engine.Verdict, error) {
+func (c *Checker) admit(ctx context.Context, on kinds.Cluster, s *subject) (engine.Verdict, error) {
 	e := c.engine(on)
 	judged, _ := kinds.Find(s.kind)
-	schema := c.Files.Schema(s.kind, judged.OlderFields...)
+	schema := s.files.Schema(s.kind, judged.OlderFields...)
 	var err error
 	if s.kind == nvcre.WorkflowKind {
 		schema, err = on.WorkflowSchema(ctx)
@@ -172,19 +173,19 @@ func (c *Checker) admit(ctx context.Context, on kinds.Cluster, s subject, old ma
 		err = errors.New("its CRD does not have this version")
 	}
 	req := engine.Request{Namespace: s.namespace, User: c.User}
-	if err == nil && old != nil {
-		req.Object = c.prepare(old, s)
+	if err == nil && s.old != nil {
+		req.Object = c.prepare(s.old, s)
 		req.Old, _, err = e.Admit(ctx, req, schema)
 	}
 	if err != nil {
 		return engine.Verdict{}, err
 	}
-	req.Object = c.prepare(s.Object(), s)
+	req.Object = c.prepare(s.object, s)
 	_, verdict, err := e.Admit(ctx, req, schema)
-	return withoutPlaceholders(s, verdict), err
+	return s.withoutOpenValues(verdict), err
 }
 
-func (c *Checker) prepare(object map[string]any, s subject) map[string]any {
+func (c *Checker) prepare(object map[string]any, s *subject) map[string]any {
 	if c.Platform == "" || s.kind != nvcre.WorkflowKind {
 		return object
 	}

@@ -2,9 +2,12 @@ package check
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/kinds"
@@ -16,9 +19,9 @@ import (
 func run(t T, text string) []Result { return runOn(t, nil, text) }
 
 func runOn(t T, nodes *cluster.Nodes, text string) []Result {
-	documents, err := Read([]string{"-"}, strings.NewReader(text))
+	input, err := repo.Read(repo.Input{Paths: []string{repo.Stdin}, Stdin: strings.NewReader(text)})
 	NoError(t, err)
-	results, err := (&Checker{Policy: policy.Default(kinds.Rules()), Namespace: "default", Files: &cluster.Files{}, Nodes: nodes}).Run(context.Background(), documents)
+	results, err := (&Checker{Policy: policy.Default(kinds.Rules()), Namespace: "default", Nodes: nodes}).Run(context.Background(), input)
 	NoError(t, err)
 	return results
 }
@@ -50,23 +53,60 @@ func TestAnOverrideThatMatchesNowhereIsReportedOnce(t *testing.T) {
 	}
 }
 
-func TestASlipInTheKindIsNotTakenForAnotherProjects(t *testing.T) {
-	for header, want := range map[[2]string]string{
-		{"nvcre.nvidia.com/v1alpha1", "Workflwo"}:            ":2: no cluster serves this; write apiVersion: nvcre.nvidia.com/v1alpha1 and kind: Workflow",
-		{"nvcre.nvidia.com/v1alpha1", "WORKFLOW"}:            "kind: Workflow",
-		{"nvcre.nvida.com/v1alpha1", "Workflow"}:             ":1: no cluster serves this",
-		{"nvcre.nvidia.com/v1", "Workflow"}:                  ":1: no cluster serves this",
-		{"cre.nvidia.com/v1alpha1", "Workflow"}:              ":1: the group cre.nvidia.com was renamed",
-		{"bubustack.io/v1alpha1", "EngramTemplate"}:          "write apiVersion: catalog.bubustack.io/v1alpha1",
-		{"catalog.bubustack.io/v1alpha1", "EngramTemplates"}: "kind: EngramTemplate",
-		{"catalog.bubustack.io/v1alpha1", "EngramTemplate"}:  "<nil>",
-		{"nvcre.nvidia.com/v1alpha1", "WorkloadRun"}:         "<nil>",
-		{"bubustack.io/v1alpha1", "Story"}:                   "<nil>",
-		{"argoproj.io/v1alpha1", "Workflow"}:                 "<nil>",
+func TestEveryDomainCountThatAConditionNamesIsTried(t *testing.T) {
+	var overrides []string
+	for _, count := range []int{4, 8, 16, 32, 64} {
+		overrides = append(overrides, fmt.Sprintf("{when: {topology: {domainCount: {equals: %d}}}, orchestration: {iterations: %[1]d}}", count))
+	}
+	overrides = append(overrides, "{when: {topology: {domainCount: {equals: 128}}}, jobTemplatePatch: [{op: remove, path: /spec/gone}]}")
+	found := run(t, YAML(t, Workflow(t, "spec.orchestration.topology.topologyKey: rack", "spec.overrides: ["+strings.Join(overrides, ", ")+"]")))[0].Findings
+	Equal(t, "findings", 1, len(found))
+	Contains(t, found[0].describe(), "spec.overrides[5].jobTemplatePatch[0]", "(on 128 domains)")
+}
+
+func TestAMessageHasTheFixThatFits(t *testing.T) {
+	patch := func(path string) string {
+		return "spec.overrides: [{when: {}, jobTemplatePatch: [{op: replace, path: " + path + ", value: 2}]}]"
+	}
+	for edit, want := range map[string]string{
+		"$trainer.numNodes: eight":                                         "write it in digits",
+		"spec.overrides: [{when: {platform: gcp}}]":                        "write {equals: gcp}",
+		patch("/spec/jobTemplate/spec/workload/trainJob/trainer/numNodes"): `write "/spec/workload/trainJob/trainer/numNodes"`,
+		patch("/workload/trainJob/trainer/numNodes"):                       `write "/spec/workload/trainJob/trainer/numNodes"`,
+		"spec.dependencies[0].spec.mlPolicy.numNode: 1":                    `did you mean "numNodes"?`,
+		"$trainJob.runtimeRef.kind: ~":                                     "set runtimeRef.kind to TrainingRuntime",
 	} {
-		documents, err := Read([]string{"-"}, strings.NewReader("apiVersion: "+header[0]+"\nkind: "+header[1]+"\n"))
-		NoError(t, err)
-		Contains(t, fmt.Sprint(Misnamed(documents[0])), want)
+		Contains(t, fmt.Sprint(run(t, YAML(t, Workflow(t, edit)))[0].Findings), want)
+	}
+	tune := Workflow(t, "$trainer.command: [tune, run]", "spec.dependencies[0].metadata.name: qwen2.5-1.5b", "$trainJob.runtimeRef.name: qwen2.5-1.5b")
+	Contains(t, fmt.Sprint(run(t, YAML(t, tune))[0].Findings), `named "torchtune-qwen2.5-1.5b"`)
+}
+
+func TestOnlyASlipInACertificationsFieldsFails(t *testing.T) {
+	Equal(t, "a field that may be new", false, Report{Results: run(t, YAML(t, Certification(t, "spec.colour: red")))}.Failed())
+	Equal(t, "a misspelt field", true, Report{Results: run(t, YAML(t, Certification(t, "spec.targt: {}")))}.Failed())
+}
+
+func TestADocumentPastTheLimitIsNotParsed(t *testing.T) {
+	results := run(t, YAML(t, Engram(t))+"status: ["+strings.Repeat("1,", 1_000_000)+"]")
+	Contains(t, fmt.Sprint(results), "past the limit of 1000000 fields and items")
+}
+
+// BenchmarkManyFindings has them all in one object, on one line.
+func BenchmarkManyFindings(b *testing.B) {
+	for _, count := range []int{20_000, 80_000} {
+		object := Engram(b)
+		for i := range count {
+			Set(object, fmt.Sprint("spec.unknown", i), "text")
+		}
+		text, err := json.Marshal(object)
+		NoError(b, err)
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				Equal(b, "findings", count, len(run(b, string(text))[0].Findings))
+			}
+		})
 	}
 }
 

@@ -3,15 +3,16 @@ package check
 // The formats that machines read.
 
 import (
+	"cmp"
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
 	"io"
-	"net/url"
 	"path/filepath"
 	"strings"
 
-	"github.com/gantry-admission/gantry/internal/version"
+	"github.com/gantry-admission/gantry/internal/cli/check/repo"
+
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -23,46 +24,63 @@ func writeJSON(w io.Writer, value any) error {
 
 func (r Report) json(w io.Writer) error {
 	levels, _ := r.counts()
+	objects := []Result{}
+	for _, result := range r.Results {
+		objects = append(objects, result.byFile()...)
+	}
 	return writeJSON(w, struct {
-		Objects  []Result `json:"objects"`
-		Errors   int      `json:"errors"`
-		Warnings int      `json:"warnings"`
-		Failed   bool     `json:"failed"`
-	}{Objects: r.Results, Errors: levels["error"], Warnings: levels["warning"], Failed: r.Failed()})
+		Objects    []Result       `json:"objects"`
+		NotChecked []repo.Skipped `json:"notChecked,omitempty"`
+		Errors     int            `json:"errors"`
+		Warnings   int            `json:"warnings"`
+		Failed     bool           `json:"failed"`
+	}{Objects: objects, NotChecked: r.Skipped, Errors: levels["error"], Warnings: levels["warning"], Failed: r.Failed()})
 }
 
-func (r Report) sarif(w io.Writer) error {
-	type object = map[string]any // SARIF nests one field in each of a dozen levels
-	var rules []object
-	for _, info := range r.Rules {
-		rules = append(rules, object{"id": info.ID, "shortDescription": object{"text": info.Finds}})
-	}
-	results := []object{}
-	for _, result := range r.Results {
-		for _, f := range result.Findings {
-			results = append(results, object{
-				"ruleId": f.Rule, "level": f.level(), "message": object{"text": result.object() + ": " + f.describe()},
-				"locations": []object{{"physicalLocation": object{
-					"artifactLocation": object{"uri": (&url.URL{Path: filepath.ToSlash(result.File)}).String()},
-					"region":           object{"startLine": max(1, f.Line), "startColumn": max(1, f.Column)},
-				}}},
-			})
+// byFile has an entry for each file with findings, so that a finding's line is always one of its entry's file.
+func (result Result) byFile() (entries []Result) {
+	for _, f := range result.Findings {
+		if len(entries) == 0 || entries[len(entries)-1].File != f.File {
+			entry := result
+			entry.File, entry.Findings = f.File, nil
+			entries = append(entries, entry)
 		}
+		last := &entries[len(entries)-1]
+		last.Findings = append(last.Findings, f)
 	}
-	return writeJSON(w, object{"version": "2.1.0", "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "runs": []object{{
-		"tool": object{"driver": object{"name": "gantry", "version": version.String(), "rules": rules}}, "results": results,
-	}}})
+	if entries == nil {
+		return []Result{result}
+	}
+	return entries
+}
+
+// repositoryPaths returns how GitHub names a file: from the top of its repository, or else from the working folder.
+func repositoryPaths() func(file string) string {
+	known := map[string]string{}
+	return func(file string) string {
+		if known[file] == "" {
+			full, _ := filepath.Abs(file)
+			here, _ := filepath.Abs(".")
+			below, err := filepath.Rel(cmp.Or(repo.GitRoot(full), here), full)
+			if err != nil || !filepath.IsLocal(below) {
+				below = file
+			}
+			known[file] = filepath.ToSlash(below)
+		}
+		return known[file]
+	}
 }
 
 func (r Report) junit(w io.Writer) error {
-	type failure struct {
+	type outcome struct {
 		Message string `xml:"message,attr"`
 		Text    string `xml:",chardata"`
 	}
 	type testCase struct {
 		Class   string   `xml:"classname,attr"`
 		Name    string   `xml:"name,attr"`
-		Failure *failure `xml:"failure"`
+		Failure *outcome `xml:"failure"`
+		Skipped *outcome `xml:"skipped"`
 		Output  string   `xml:"system-out,omitempty"`
 	}
 	suite := struct {
@@ -70,21 +88,34 @@ func (r Report) junit(w io.Writer) error {
 		Tests    int        `xml:"tests,attr"`
 		Failures int        `xml:"failures,attr"`
 		Cases    []testCase `xml:"testcase"`
-	}{Name: "gantry", Tests: len(r.Results)}
+	}{Name: "gantry", Tests: len(r.Results) + len(r.Skipped)}
 	for _, result := range r.Results {
 		c := testCase{Class: finding.Printable(result.File), Name: result.object()}
+		if !result.isObject() {
+			c.Name = c.Class
+		}
+		var failing, others strings.Builder
 		for _, f := range result.Findings {
-			line := result.place(f) + ": " + f.describe() + "\n"
-			switch {
-			case !r.fails(f):
-				c.Output += line
-			case c.Failure == nil:
-				c.Failure, suite.Failures = &failure{Message: f.describe(), Text: line}, suite.Failures+1
-			default:
-				c.Failure.Text += line
+			line := f.place() + ": " + f.describe() + "\n"
+			if !r.fails(f) {
+				others.WriteString(line)
+				continue
+			}
+			failing.WriteString(line)
+			if c.Failure == nil {
+				c.Failure = &outcome{Message: f.describe()}
+				suite.Failures++
 			}
 		}
+		c.Output = others.String()
+		if c.Failure != nil {
+			c.Failure.Text = failing.String()
+		}
 		suite.Cases = append(suite.Cases, c)
+	}
+	for _, s := range r.Skipped {
+		path := finding.Printable(s.Path)
+		suite.Cases = append(suite.Cases, testCase{Class: path, Name: path, Skipped: &outcome{Message: finding.Printable(s.Reason)}})
 	}
 	var b strings.Builder
 	encoder := xml.NewEncoder(&b)
@@ -100,11 +131,12 @@ func (r Report) junit(w io.Writer) error {
 func (r Report) github(w io.Writer) error {
 	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+	inRepository := repositoryPaths()
 	var b strings.Builder
 	for _, result := range r.Results {
 		for _, f := range result.Findings {
 			fmt.Fprintf(&b, "::%s file=%s,line=%d,col=%d,title=%s::%s\n", strings.Replace(f.level(), "note", "notice", 1),
-				property.Replace(result.File), max(1, f.Line), max(1, f.Column), f.Rule, data.Replace(result.object()+": "+f.describe()))
+				property.Replace(inRepository(f.File)), max(1, f.Line), max(1, f.Column), f.Rule, data.Replace(result.describe(f)))
 		}
 	}
 	_, err := io.WriteString(w, b.String()+r.summary())

@@ -24,45 +24,45 @@ type matrix struct {
 	possible *possible.Clusters
 }
 
-func (c *Checker) clustersFor(ctx context.Context, s subject) (*matrix, error) {
+func (c *Checker) clustersFor(ctx context.Context, s *subject) (*matrix, error) {
 	only := func(on kinds.Cluster) (*matrix, error) { return &matrix{clusters: []kinds.Cluster{on}}, nil }
 	switch {
 	case c.Live != nil:
-		return only(cluster.NewHybrid(c.Live, c.Files))
+		return only(cluster.NewHybrid(c.Live, s.files))
 	case c.Nodes != nil:
-		return only(cluster.NewOffline(*c.Nodes, c.Files))
+		return only(cluster.NewOffline(*c.Nodes, s.files))
 	}
 	conditions := conditionsOf(s)
 	var w *resolve.Workflow
-	if schema := c.Files.Schema(nvcre.WorkflowKind); conditions != nil && schema != nil {
+	if schema := s.files.Schema(nvcre.WorkflowKind); conditions != nil && schema != nil {
 		w, _ = resolve.Parse(conditions, schema.Props)
 	}
 	if w == nil {
-		return only(cluster.NewOffline(cluster.AnyNodes(), c.Files))
+		return only(cluster.NewOffline(cluster.AnyNodes(), s.files))
 	}
 
 	forced := fieldpath.At[string](conditions, "metadata", "annotations", workflow.AnnotationPlatform)
 	all, err := possible.ClustersOf(ctx, w, fieldpath.At[[]any](conditions, "spec", "overrides"), forced)
 	if err != nil {
-		return nil, s.Errorf("spec.overrides", "%v; name one cluster with --nodes-file", err)
+		return nil, s.errorf("spec.overrides", "%v; name one cluster with --nodes-file", err)
 	}
 	m := &matrix{possible: all}
 	for _, class := range all.Classes {
 		facts := class.Members[0]
 		nodes, _ := cluster.Profile(facts.Platform, facts.Architecture) // the facts are of this profile
 		nodes.Given = &facts
-		m.clusters = append(m.clusters, cluster.NewOffline(nodes, c.Files))
+		m.clusters = append(m.clusters, cluster.NewOffline(nodes, s.files))
 	}
 	return m, nil
 }
 
 // conditionsOf returns a Workflow with the subject's overrides, or nil for a kind that has none.
-func conditionsOf(s subject) map[string]any {
+func conditionsOf(s *subject) map[string]any {
 	switch s.kind {
 	case nvcre.WorkflowKind:
-		return s.Object()
+		return s.object
 	case nvcre.WorkloadRunKind:
-		return map[string]any{"spec": map[string]any{"overrides": fieldpath.At[any](s.Object(), "spec", "overrides")}}
+		return map[string]any{"spec": map[string]any{"overrides": fieldpath.At[any](s.object, "spec", "overrides")}}
 	}
 	return nil
 }

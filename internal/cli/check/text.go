@@ -1,12 +1,14 @@
 package check
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 
 	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -17,6 +19,7 @@ type Report struct {
 	// Rules are those of the policy.
 	Rules   rule.Set
 	Results []Result
+	Skipped []repo.Skipped
 	Strict  bool
 	Colour  bool
 }
@@ -44,26 +47,51 @@ func (f Found) level() string {
 	return map[finding.Action]string{finding.Deny: "error", finding.Warn: "warning", finding.Audit: "note"}[f.Action]
 }
 
-const maxClustersShown = 12
+const (
+	maxNamesShown   = 12
+	maxSkippedShown = 20
+)
 
-// describe is the finding, and the clusters that have it.
+// describe is the finding, with the clusters and the kustomizations that have it.
 func (f Found) describe() string {
-	switch more := len(f.On) - maxClustersShown; {
-	case f.On == nil:
-		return f.String()
-	case more > 0:
-		return fmt.Sprintf("%s (on %s and %d more)", f, strings.Join(f.On[:maxClustersShown], ", "), more)
+	text := f.String()
+	if f.Path == "" {
+		text = fmt.Sprintf("%s [%s]", f.Message, f.Rule)
 	}
-	return fmt.Sprintf("%s (on %s)", f, strings.Join(f.On, ", "))
+	return text + aside("on", f.On) + aside("built by", f.Kustomizations)
 }
+
+func aside(lead string, names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	text := strings.Join(names[:min(len(names), maxNamesShown)], ", ")
+	if more := len(names) - maxNamesShown; more > 0 {
+		text += fmt.Sprintf(" and %d more", more)
+	}
+	return " (" + lead + " " + finding.Printable(text) + ")"
+}
+
+func (result Result) isObject() bool { return result.Kind != "" }
 
 func (result Result) object() string { return finding.Printable(result.Kind + "/" + result.Name) }
 
-func (result Result) place(f Found) string {
-	if f.Line == 0 {
-		return finding.Printable(result.File)
+// describe is a finding with its object.
+func (result Result) describe(f Found) string {
+	if !result.isObject() {
+		return f.describe()
 	}
-	return fmt.Sprintf("%s:%d:%d", finding.Printable(result.File), f.Line, f.Column)
+	return result.object() + ": " + f.describe()
+}
+
+func (f Found) place() string {
+	switch {
+	case f.Line == 0:
+		return finding.Printable(f.File)
+	case f.Column == 0:
+		return fmt.Sprintf("%s:%d", finding.Printable(f.File), f.Line)
+	}
+	return fmt.Sprintf("%s:%d:%d", finding.Printable(f.File), f.Line, f.Column)
 }
 
 func (r Report) paint(code, text string) string {
@@ -75,35 +103,27 @@ func (r Report) paint(code, text string) string {
 
 func (r Report) text(w io.Writer) error {
 	colours := map[finding.Action]string{finding.Deny: "1;31", finding.Warn: "1;33", finding.Audit: "1;36"}
-	var b strings.Builder
+	b := bufio.NewWriter(w)
 	for _, result := range r.Results {
 		for _, f := range result.Findings {
-			fmt.Fprintf(&b, "%s: %s: %s: %s\n", r.paint("1", result.place(f)), r.paint(colours[f.Action], f.level()), result.object(), f.describe())
-			if f.source != "" {
-				fmt.Fprintf(&b, "%6d | %s\n", f.Line, finding.Printable(f.shownSource()))
+			_, _ = fmt.Fprintf(b, "%s: %s: %s\n", r.paint("1", f.place()), r.paint(colours[f.Action], f.level()), result.describe(f))
+			if f.excerpt != "" {
+				_, _ = fmt.Fprintf(b, "%6d | %s\n", f.Line, finding.Printable(f.excerpt))
 			}
 		}
 	}
-	b.WriteString(r.summary())
-	_, err := io.WriteString(w, b.String())
-	return err
+	_, _ = b.WriteString(r.summary())
+	return b.Flush() // which has the first error of any write
 }
 
-// credentials matches a line with a Certification's sourceRepo, or with any URL that names a user.
-var credentials = regexp.MustCompile(`(?i)sourceRepo|://[^/\s]*@`)
-
-// shownSource cuts the line before values that may be credentials.
-func (f Found) shownSource() string {
-	line := strings.ReplaceAll(f.source, "\t", " ")
-	isOfInstance := strings.HasPrefix(f.Path, "spec.with") || strings.HasPrefix(f.Path, "spec.secrets")
-	if !isOfInstance && !strings.Contains(f.Path, ".env[") && !strings.Contains(f.Message, "password") && !credentials.MatchString(f.Path+" "+line) {
-		return line
+// Objects counts those that were judged.
+func (r Report) Objects() (count int) {
+	for _, result := range r.Results {
+		if result.isObject() {
+			count++
+		}
 	}
-	indent := len(line) - len(strings.TrimLeft(line, " -"))
-	if key, _, found := strings.Cut(line, ":"); found && !strings.ContainsAny(key[indent:], `[{ `) {
-		return key + ": ..."
-	}
-	return line[:indent] + "..."
+	return count
 }
 
 func (r Report) counts() (levels, notChecked map[string]int) {
@@ -121,14 +141,37 @@ func (r Report) counts() (levels, notChecked map[string]int) {
 
 func (r Report) summary() string {
 	levels, notChecked := r.counts()
-	text := fmt.Sprintf("Checked %s: %s, %s.\n", plural(len(r.Results), "object"), plural(levels["error"], "error"), plural(levels["warning"], "warning"))
+	text := fmt.Sprintf("Checked %s: %s, %s.\n", plural(r.Objects(), "object"), plural(levels["error"], "error"), plural(levels["warning"], "warning"))
 	if len(notChecked) > 0 {
 		text += "Not checked, for want of a cluster:\n"
 	}
 	for _, what := range slices.Sorted(maps.Keys(notChecked)) {
 		text += fmt.Sprintf("  %s (%s)\n", finding.Printable(what), plural(notChecked[what], "object"))
 	}
-	return text
+	return text + r.skippedSummary()
+}
+
+// skippedSummary lists first what has one of Gantry's kinds.
+func (r Report) skippedSummary() string {
+	if len(r.Skipped) == 0 {
+		return ""
+	}
+	var judged, others []string
+	for _, s := range r.Skipped {
+		if s.Judged {
+			judged = append(judged, "  "+describeSkipped(s)+"\n")
+		} else {
+			others = append(others, "  "+describeSkipped(s)+"\n")
+		}
+	}
+	if more := len(others) - maxSkippedShown; more > 0 {
+		others = append(others[:maxSkippedShown], fmt.Sprintf("  and %d more, which --output json lists\n", more))
+	}
+	return "Not checked in the input:\n" + strings.Join(append(judged, others...), "")
+}
+
+func describeSkipped(s repo.Skipped) string {
+	return finding.Printable(s.Path) + ": " + finding.Printable(s.Reason)
 }
 
 func plural(n int, noun string) string {

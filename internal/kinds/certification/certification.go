@@ -66,7 +66,10 @@ func Kind(cluster Cluster) engine.Kind {
 		s.readCategories()
 		return engine.RunChecks(ctx, review, s, checks)
 	}
-	return engine.Kind{Family: parent.Family, Rules: engine.RulesOf(checks), Validate: validate, Views: view(cluster), Lacks: []string{custom.VarPods, custom.VarRun}}
+	return engine.Kind{
+		Family: parent.Family, Rules: engine.RulesOf(checks), Validate: validate,
+		Views: view(cluster), Lacks: []string{custom.VarPods, custom.VarRun}, GainsFields: true,
+	}
 }
 
 // eachCategory reports a fault of a field once, however many categories inherit that field.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image"
@@ -57,6 +59,10 @@ func checkAgainstTemplate(templates Templates) engine.CheckFunc[*catalog.Instanc
 		switch {
 		case errors.Is(err, answer.ErrNotChecked):
 			review.NotChecked = append(review.NotChecked, kind+"/"+name)
+			if meant := finding.Nearest(name, templates.TemplateNames(ctx, kind)); meant != "" {
+				review.Add(finding.New(finding.InstanceTemplate, field.NewPath("spec", "templateRef", "name"),
+					"the input has no %s %s; did you mean %s?", kind, finding.Quote(name), finding.Quote(meant)).AsAdvisory())
+			}
 			return nil
 		case err != nil:
 			return err

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -29,6 +31,8 @@ import (
 type Schema struct {
 	Props      *apiextensionsv1.JSONSchemaProps
 	Structural *structuralschema.Structural
+	// IsStandIn says that it is Gantry's copy, which a cluster's CRD may be ahead of.
+	IsStandIn bool
 
 	openAPI validation.SchemaValidator
 	passes  screen
@@ -144,10 +148,14 @@ func Except(errs, known field.ErrorList) field.ErrorList {
 // Explain returns the text of an error without the value, which may be a credential.
 func Explain(err *field.Error) string {
 	switch {
+	case err.Origin == ownWords:
+		return err.Detail
 	case err.Type == field.ErrorTypeRequired:
 		return "is required; add it"
 	case err.Type == field.ErrorTypeDuplicate:
 		return "repeats an earlier item of the list; remove or rename one"
+	case err.Type == field.ErrorTypeInvalid && fieldpath.Within(err.Field, "metadata"):
+		return explainMetadata(err)
 	case err.Detail == "":
 		return "is refused by the CRD: " + err.Type.String()
 	}

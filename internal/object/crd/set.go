@@ -18,6 +18,9 @@ type Set struct {
 	built sync.Map // of schemaKey to func() *Schema
 }
 
+// StandIns is the set to which nothing is added.
+var StandIns = &Set{}
+
 // Add prefers a CRD to the stand-in of its kind.
 func (s *Set) Add(crd *apiextensionsv1.CustomResourceDefinition) error {
 	for _, version := range crd.Spec.Versions {
@@ -43,7 +46,10 @@ func (s *Set) Schema(kind schema.GroupVersionKind, open ...string) *Schema {
 		if crd == nil || crd.Spec.Names.Kind != kind.Kind {
 			return nil
 		}
-		found, _ := New(crd, kind.Version)
+		found, err := New(crd, kind.Version)
+		if err == nil {
+			found.IsStandIn = s.added[kind.GroupKind()] == nil
+		}
 		return found
 	}))
 	return build.(func() *Schema)()

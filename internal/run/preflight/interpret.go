@@ -1,10 +1,13 @@
 package preflight
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gantry-admission/gantry/internal/object/crd"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -69,7 +72,8 @@ func (r *reading) read(d *dryRun) []finding.Finding {
 			continue
 		}
 		if isUnknown {
-			found = append(found, finding.New(finding.PreflightUnknownField, d.locate(name), "is not a field of a %s in this cluster and would be dropped; remove it, or check its spelling", d.object.GetKind()))
+			fix := cmp.Or(crd.Meant(d.object, name), "remove it, or check its spelling")
+			found = append(found, finding.New(finding.PreflightUnknownField, d.locate(name), "is not a field of a %s in this cluster and would be dropped; %s", d.object.GetKind(), fix))
 		} else {
 			found = append(found, finding.New(finding.PreflightDryRun, d.locate(""), "the API server warns of %s: %s", d.resource, warning).AsAdvisory())
 		}

@@ -5,6 +5,7 @@ package preflight
 // Whether the runtime is really missing is told from the spec and the cluster.
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -96,22 +97,34 @@ func (r *reading) readRuntime() []finding.Finding {
 	default:
 		r.NoteUnanswered(ref.Kind+"/"+ref.Name, refPath.Child("name"), err)
 	}
+	if answer.Classify(err) != answer.NotChecked {
+		return nil
+	}
+	// A cluster may have it, but a slip is likelier.
+	if meant := r.runtimeMeant(); meant != "" {
+		return []finding.Finding{finding.New(finding.PreflightRuntimeMissing, refPath.Child("name"), "the input has no %s %s; %s", ref.Kind, name, meant).AsAdvisory()}
+	}
 	return nil
 }
 
 // runtimeAbsence says where the runtime was looked for, and the fix.
 func (r *reading) runtimeAbsence() string {
-	kind, name := r.run.Runtime.Kind(), r.run.Runtime.Ref.Name
 	where, fix := "is not in the cluster; ", "create it first, or name one that exists"
 	if r.parent != nil {
 		where, fix = "is neither a dependency nor in the cluster; ", "create it first, or add a TrainingRuntime to spec.dependencies"
 	}
+	return where + cmp.Or(r.runtimeMeant(), fix)
+}
+
+// runtimeMeant returns the fix for a reference that nearly names a runtime, or "".
+func (r *reading) runtimeMeant() string {
+	kind, name := r.run.Runtime.Kind(), r.run.Runtime.Ref.Name
 	if r.run.Dependency(runtimeKind, name) != nil {
-		return where + "set runtimeRef.kind to TrainingRuntime to use the dependency of that name"
+		return "set runtimeRef.kind to TrainingRuntime to use the dependency of that name"
 	}
 	if _, err := r.api.Get(r.ctx, runtimeKind, r.in.Namespace, name); err == nil && kind != runtimeKind {
-		return where + "set runtimeRef.kind to TrainingRuntime to use the namespace's of that name"
+		return "set runtimeRef.kind to TrainingRuntime to use the namespace's of that name"
 	}
 	others, _ := r.api.List(r.ctx, kind, r.in.Namespace) // the hint can do without
-	return where + finding.Hint(name, slices.Concat(r.dependencyNames(kind), run.Names(others)), fix)
+	return finding.Hint(name, slices.Concat(r.dependencyNames(kind), run.Names(others)), "")
 }

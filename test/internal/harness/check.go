@@ -18,6 +18,11 @@ var needsCluster = []finding.Rule{
 	finding.PreflightRuntimePending, finding.PreflightJobSet, finding.PreflightAdmission, finding.PreflightCollision, finding.PreflightUnverified, finding.InstanceTemplate,
 }
 
+// NeededCluster reports whether a denial names one of those rules.
+func NeededCluster(denial string) bool {
+	return slices.ContainsFunc(needsCluster, func(rule finding.Rule) bool { return strings.Contains(denial, "["+string(rule)+"]") })
+}
+
 // NodesFile returns the output of `gantry nodes -o yaml`.
 func (u *User) NodesFile() string {
 	u.t.Helper()

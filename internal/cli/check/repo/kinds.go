@@ -1,0 +1,103 @@
+package repo
+
+// Telling Gantry's kinds from other projects', also through a slip or in text that does not parse.
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/object/manifest"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// IsJudged reports whether a document is of one of Gantry's kinds.
+func IsJudged(d manifest.Document) bool {
+	_, isJudged := kinds.Find(schema.FromAPIVersionAndKind(d.APIVersion(), d.Kind()))
+	return isJudged
+}
+
+// Misnamed returns an error for a document that is meant as a kind that Gantry
+// judges, but would pass for another project's through a slip in its apiVersion or kind.
+func Misnamed(d manifest.Document) error {
+	if IsJudged(d) || d.Object() == nil {
+		return nil
+	}
+	if _, isJudged := kinds.Find(nvcre.WorkflowKind.GroupVersion().WithKind(d.Kind())); isJudged && d.Group() == "cre.nvidia.com" {
+		return d.Errorf("apiVersion", "the group cre.nvidia.com was renamed; write apiVersion: %s", nvcre.WorkflowKind.GroupVersion())
+	}
+	if d.Kind() == "" && slices.ContainsFunc(kinds.All, func(kind kinds.Kind) bool { return d.Group() == kind.Group }) {
+		return missingKey(d, "kind")
+	}
+	if d.APIVersion() == "" && slices.ContainsFunc(kinds.All, func(kind kinds.Kind) bool { return d.Kind() == kind.Kind }) {
+		return missingKey(d, "apiVersion")
+	}
+
+	// Trainer's kinds are left out, since it has had other groups and may have other versions.
+	ours := slices.DeleteFunc(slices.Clone(kinds.All), func(kind kinds.Kind) bool { return kind.OptIn })
+	like := func(word, meant string) bool { return word == meant || finding.Nearest(word, []string{meant}) != "" }
+	inOurGroup := slices.ContainsFunc(ours, func(kind kinds.Kind) bool { return like(d.Group(), kind.Group) })
+	for _, kind := range ours {
+		field := "apiVersion"
+		if d.APIVersion() == kind.GroupVersion().String() {
+			field = "kind"
+		}
+		hasNoGroup := !strings.Contains(d.APIVersion(), "/") && d.Object()["spec"] != nil
+		if like(d.Kind(), kind.Kind) && (inOurGroup || hasNoGroup) {
+			return d.Errorf(field, "no cluster serves this; write apiVersion: %s and kind: %s", kind.GroupVersion(), kind.Kind)
+		}
+	}
+	return nil
+}
+
+// missingKey returns nil for a document with no spec and no metadata, such as a chart's values that name a kind.
+func missingKey(d manifest.Document, key string) error {
+	object := d.Object()
+	if object["spec"] == nil && object["metadata"] == nil {
+		return nil
+	}
+	if written := finding.Nearest(key, slices.Collect(maps.Keys(object))); written != "" {
+		return d.Errorf(written, "%s is not a field; write %s", finding.Quote(written), key)
+	}
+	return d.Errorf("", "has no %s, which kubectl refuses; add it", key)
+}
+
+var (
+	judgedKind  = field("kind", func(k kinds.Kind) string { return k.Kind }, `(List)?\b`)
+	judgedGroup = field("apiVersion", func(k kinds.Kind) string { return k.Group }, `/`)
+	topLevelKey = regexp.MustCompile(`(?m)^["']?[\w.-]+["']?\s*:.*`)
+	listKind    = regexp.MustCompile(`^["']?kind["']?\s*:\s*["']?List\b`)
+)
+
+// field matches a key with the value that it has in one of Gantry's kinds.
+func field(key string, value func(kinds.Kind) string, suffix string) *regexp.Regexp {
+	values := sets.New[string]()
+	for _, kind := range kinds.All {
+		values.Insert(regexp.QuoteMeta(value(kind)))
+	}
+	return regexp.MustCompile(key + `["'”’]?[\s\x{a0}]*:[\s\x{a0}]*["'“‘]?(` + strings.Join(sets.List(values), "|") + `)` + suffix)
+}
+
+func mentionsJudgedKind(text []byte) bool { return judgedGroup.Match(text) && judgedKind.Match(text) }
+
+// seemsJudged goes by the top-level lines of a block, since values and ConfigMaps may embed whole objects.
+func seemsJudged(section manifest.Section) bool {
+	if !mentionsJudgedKind(section.Text) {
+		return false
+	}
+	lines := topLevelKey.FindAll(section.Text, -1)
+	return lines == nil || slices.ContainsFunc(lines, func(line []byte) bool {
+		return listKind.Match(line) || startsWith(judgedKind, line) || startsWith(judgedGroup, line)
+	})
+}
+
+func startsWith(pattern *regexp.Regexp, line []byte) bool {
+	at := pattern.FindIndex(line)
+	return at != nil && at[0] <= len(`"`)
+}

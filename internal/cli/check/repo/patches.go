@@ -1,0 +1,80 @@
+package repo
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/object/manifest"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// patch is an entry of one of a kustomization's three lists of them.
+type patch struct {
+	// path is its file. Without one, field is where the kustomization has its text.
+	path, field string
+	target      *types.Selector
+	documents   []manifest.Document
+}
+
+// listedPatches are in the order in which kustomize applies them.
+func (k *kustomization) listedPatches() (patches []patch) {
+	for i, entry := range k.spec.PatchesStrategicMerge { //nolint:staticcheck // repositories still use it
+		p := patch{field: fmt.Sprintf("patchesStrategicMerge[%d]", i)}
+		if !isInline(string(entry)) {
+			p.path = string(entry)
+		}
+		patches = append(patches, p)
+	}
+	for i, entry := range k.spec.Patches {
+		patches = append(patches, patch{path: entry.Path, field: fmt.Sprintf("patches[%d].patch", i), target: entry.Target})
+	}
+	for i, entry := range k.spec.PatchesJson6902 { //nolint:staticcheck // likewise
+		patches = append(patches, patch{path: entry.Path, field: fmt.Sprintf("patchesJson6902[%d].patch", i), target: entry.Target})
+	}
+	return patches
+}
+
+func (r *reader) loadPatches(k *kustomization) {
+	for _, p := range k.listedPatches() {
+		if p.path != "" && !k.hasFile(p.path) {
+			k.obstacle = "the patch " + withoutCredentials(p.path) + " is not here"
+			continue
+		}
+		var err error
+		isJudged := slices.ContainsFunc(kinds.All, func(kind kinds.Kind) bool { return p.target != nil && p.target.Kind == kind.Kind })
+		if p.path == "" {
+			p.documents, err = k.document.Embedded(p.field)
+		} else {
+			f := r.use(k.resolve(p.path))
+			isJudged = isJudged || f.isJudged
+			p.documents, err = manifest.ReadFile(f.name, nil)
+		}
+		if err != nil {
+			k.obstacle = "the patch " + finding.Quote(cmp.Or(p.path, p.field)) + " cannot be read"
+		}
+		if err != nil && isJudged {
+			k.faults = append(k.faults, asFault(k.name, err))
+		}
+		k.patches = append(k.patches, p)
+	}
+}
+
+// isFor goes by kind and name alone. An object may have gained a prefix and a suffix on its way.
+func (p patch) isFor(d manifest.Document, source, built manifest.Document) bool {
+	if p.target == nil {
+		name := objectName(d)
+		return d.Kind() == built.Kind() && strings.Contains(objectName(built), name) && strings.Contains(name, objectName(source))
+	}
+	return selects(p.target.Kind, built.Kind()) && (selects(p.target.Name, objectName(source)) || selects(p.target.Name, objectName(built)))
+}
+
+func selects(pattern, name string) bool {
+	matches, _ := regexp.MatchString("^(?:"+pattern+")$", name)
+	return pattern == "" || matches
+}

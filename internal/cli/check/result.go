@@ -1,0 +1,85 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/object/manifest"
+	"github.com/gantry-admission/gantry/internal/rule"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// Result is the verdict on one object. That on a file that cannot be read has no kind.
+type Result struct {
+	File       string   `json:"file"`
+	Kind       string   `json:"kind"`
+	Namespace  string   `json:"namespace,omitempty"`
+	Name       string   `json:"name"`
+	Findings   []Found  `json:"findings"`
+	NotChecked []string `json:"notChecked,omitempty"`
+}
+
+// Found is a finding at its place in a file.
+type Found struct {
+	engine.Ruling
+	// On names the clusters that have it, where not all do.
+	On []string `json:"on,omitempty"`
+	// Kustomizations are the folders of those that build an object with it.
+	Kustomizations []string `json:"kustomizations,omitempty"`
+	// File is that of a patch where the patch is at fault.
+	File    string `json:"file"`
+	Line    int    `json:"line,omitempty"`
+	Column  int    `json:"column,omitempty"`
+	excerpt string
+}
+
+func foundAt(at manifest.Position, ruling engine.Ruling) Found {
+	// Nothing is known of what an unknown field holds.
+	mayBeSecret := ruling.Rule == finding.PreflightUnknownField || ruling.Rule == finding.WorkflowNoEffect || strings.Contains(ruling.Message, "password")
+	return Found{Ruling: ruling, File: at.File, Line: at.Line, Column: at.Column, excerpt: at.Excerpt(!mayBeSecret)}
+}
+
+func compareFound(a, b Found) int {
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column),
+		cmp.Compare(a.Path, b.Path), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Action, b.Action))
+}
+
+// unreadableRule is not one of the policy's, since no policy makes such a file apply.
+var unreadableRule = rule.Rule{
+	ID: "file.unreadable", Default: finding.Deny,
+	Finds: "A file or a kustomization with one of Gantry's kinds cannot be read or built",
+}
+
+func unreadable(fault *manifest.Error) Result {
+	ruling := engine.Ruling{Finding: finding.Finding{Rule: unreadableRule.ID, Message: finding.Printable(fault.Message)}, Action: finding.Deny}
+	return Result{File: fault.File, Findings: []Found{{Ruling: ruling, File: fault.File, Line: fault.Line}}}
+}
+
+// withoutRepeats reports a fault of a base once, with all the kustomizations that build on it.
+func withoutRepeats(results []Result) []Result {
+	type key struct {
+		ruling       engine.Ruling
+		file         string
+		line, column int
+	}
+	first := map[key]*Found{}
+	for i, result := range results {
+		kept := make([]Found, 0, len(result.Findings)) // never grown, so that pointers into it hold
+		for _, f := range result.Findings {
+			id := key{ruling: f.Ruling, file: f.File, line: f.Line, column: f.Column}
+			earlier := first[id]
+			if earlier != nil && f.Kustomizations != nil && !slices.Contains(earlier.Kustomizations, f.Kustomizations[0]) {
+				earlier.Kustomizations = append(earlier.Kustomizations, f.Kustomizations...)
+				continue
+			}
+			kept = append(kept, f)
+			if f.Kustomizations != nil {
+				first[id] = &kept[len(kept)-1]
+			}
+		}
+		results[i].Findings = kept
+	}
+	return results
+}

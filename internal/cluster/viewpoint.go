@@ -1,0 +1,42 @@
+package cluster
+
+import "reflect"
+
+// Nearness says how closely two places of a repository belong together. It is negative for those of different clusters.
+type Nearness func(from, to string) int
+
+// viewpoint is where an object stands that looks for others. From the zero value all are equally near.
+type viewpoint struct {
+	place    string
+	nearness Nearness
+}
+
+func (v viewpoint) nearnessOf(h *held) int {
+	if v.nearness == nil {
+		return 0
+	}
+	return v.nearness(v.place, h.place)
+}
+
+func (v viewpoint) sees(h *held) bool { return v.nearnessOf(h) >= 0 }
+
+// nearest returns nil where different ones are equally near. Within one place the last counts, as it does when applied.
+func (v viewpoint) nearest(candidates []*held) *held {
+	var best *held
+	most, inDoubt := 0, false
+	for _, h := range candidates {
+		switch nearness := v.nearnessOf(h); {
+		case nearness < most:
+		case best == nil || nearness > most:
+			best, most, inDoubt = h, nearness, false
+		case h.place == best.place:
+			best = h
+		default:
+			inDoubt = inDoubt || !reflect.DeepEqual(h.object.Object, best.object.Object)
+		}
+	}
+	if inDoubt {
+		return nil
+	}
+	return best
+}

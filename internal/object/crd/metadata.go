@@ -1,0 +1,72 @@
+package crd
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gantry-admission/gantry/pkg/finding"
+
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+var metadataPath = field.NewPath("metadata")
+
+// CheckMetadata returns the unknown fields of an object's own metadata, which no CRD
+// describes, and what the API server would refuse in it. The namespace may be left out.
+func CheckMetadata(object map[string]any) (unknown []string, errs field.ErrorList) {
+	errs = checkTextFields(object["metadata"])
+	if len(errs) > 0 {
+		return nil, errs
+	}
+	meta, found, unknown, err := objectmeta.GetObjectMetaWithOptions(object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
+	switch {
+	case err != nil:
+		return nil, field.ErrorList{wrongType(metadataPath, "has a field of the wrong type; compare it with `kubectl explain pod.metadata`")}
+	case !found || meta.Name == "" && meta.GenerateName == "":
+		return unknown, field.ErrorList{field.Required(metadataPath.Child("name"), "")}
+	case meta.Name == "":
+		meta.Name = "generated"
+	}
+	meta.ManagedFields = nil // the API server rewrites them
+	return unknown, apivalidation.ValidateObjectMeta(meta, meta.Namespace != "", apivalidation.NameIsDNSSubdomain, metadataPath)
+}
+
+// checkTextFields names the values that YAML has taken for numbers or booleans, which the decoder does not.
+func checkTextFields(metadata any) (errs field.ErrorList) {
+	check := func(path *field.Path, value any) {
+		if _, isText := value.(string); !isText && value != nil {
+			errs = append(errs, wrongType(path, "must be a string; put it in quotes"))
+		}
+	}
+	fields, _ := metadata.(map[string]any)
+	for _, key := range []string{"name", "generateName", "namespace"} {
+		check(metadataPath.Child(key), fields[key])
+	}
+	for _, key := range []string{"labels", "annotations"} {
+		entries, _ := fields[key].(map[string]any)
+		for _, name := range slices.Sorted(maps.Keys(entries)) {
+			check(metadataPath.Child(key).Key(name), entries[name])
+		}
+	}
+	return errs
+}
+
+// ownWords is the origin of an error whose detail has the fix already.
+const ownWords = "gantry"
+
+func wrongType(path *field.Path, detail string) *field.Error {
+	return field.TypeInvalid(path, field.OmitValueType{}, detail).WithOrigin(ownWords)
+}
+
+// explainMetadata leaves out the patterns that Kubernetes' messages end with. It names
+// the label or the key that is meant, since the path does not, but no annotation's value.
+func explainMetadata(err *field.Error) string {
+	reason, _, _ := strings.Cut(err.Detail, " (e.g. ")
+	if text, isText := err.BadValue.(string); isText && text != "" {
+		return finding.Quote(text) + " is refused by the API server: " + reason
+	}
+	return "is refused by the API server: " + reason
+}
