@@ -23,6 +23,9 @@ func fixtures(t *testing.T) (files []txtar.File) {
 		names, _ := filepath.Glob(Root(pattern))
 		Equal(t, pattern+" matches a file", true, len(names) > 0)
 		for _, name := range names {
+			if strings.HasPrefix(filepath.Base(name), "check_") {
+				continue // those are repositories, whose files are not applied as they stand
+			}
 			if data := []byte(File(t, name)); filepath.Ext(name) == ".txtar" {
 				files = append(files, txtar.Parse(data).Files...)
 			} else {
