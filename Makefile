@@ -1,3 +1,4 @@
+ACTIONLINT_VERSION := 1.7.12
 APIDIFF_VERSION := v0.0.0-20260410095643-746e56fc9e2f
 CONTROLLER_GEN_VERSION := v0.23.0
 COSIGN_VERSION := 3.0.4
@@ -5,6 +6,7 @@ GOLANGCI_LINT_VERSION := 2.12.2
 HELM3_VERSION := 3.19.0
 HELM4_VERSION := 4.2.0
 KUBERNETES_VERSION := 1.34.3
+PRE_COMMIT_VERSION := 4.7.0
 
 BIN := $(CURDIR)/bin
 VERSION ?= $(shell git describe --tags --always --dirty)
@@ -26,7 +28,7 @@ unit: ## Run only the tests that need no control plane
 	GOGC=800 go test ./certs/... ./internal/... ./pkg/...
 
 # Each end-to-end package runs a control plane, so only two run at a time.
-test: bin/cosign bin/helm bin/helm3 bin/kube-scheduler ## Run the unit tests, and the end-to-end tests on a real API server
+test: bin/actionlint bin/cosign bin/helm bin/helm3 bin/kube-scheduler bin/pre-commit ## Run the unit tests, and the end-to-end tests on a real API server
 	@test -d ../shared/upstream || echo "../shared/upstream is absent, so the tests of other projects' data are skipped"
 	go test -p 2 -timeout 30m ./...
 
@@ -70,6 +72,12 @@ bin/kube-scheduler:
 
 bin/cosign:
 	hack/tool.sh cosign cosign=$(COSIGN_VERSION) github.com/sigstore/cosign/v3/cmd/cosign@v$(COSIGN_VERSION)
+
+bin/actionlint:
+	hack/tool.sh actionlint actionlint=$(ACTIONLINT_VERSION) github.com/rhysd/actionlint/cmd/actionlint@v$(ACTIONLINT_VERSION)
+
+bin/pre-commit:
+	hack/pre-commit.sh $(PRE_COMMIT_VERSION)
 
 bin/opa:
 	hack/tool.sh opa opa github.com/open-policy-agent/opa@latest
