@@ -9,6 +9,8 @@ import (
 	"runtime/metrics"
 	"slices"
 
+	"github.com/gantry-admission/gantry/internal/object/manifest"
+
 	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 
@@ -132,9 +134,13 @@ func (c *Checker) judge(ctx context.Context, s *subject) (Result, error) {
 	for _, ruling := range s.withoutOpenValues(dead).Rulings {
 		seenIn[ruling] = m.possible.Classes
 	}
-	for ruling, classes := range seenIn {
-		f := foundAt(s.written.Locate(ruling.Path), ruling)
-		f.On = m.describe(classes)
+	positions := map[engine.Ruling]manifest.Position{} // held together, so that each file is parsed once
+	for ruling := range seenIn {
+		positions[ruling] = s.written.Locate(ruling.Path)
+	}
+	for ruling, at := range positions {
+		f := foundAt(at, ruling)
+		f.On = m.describe(seenIn[ruling])
 		if s.written.Kustomization != "" {
 			f.Kustomizations = []string{s.written.Kustomization}
 		}

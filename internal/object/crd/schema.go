@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/kube-openapi/pkg/validation/spec"
+
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -35,6 +37,7 @@ type Schema struct {
 	IsStandIn bool
 
 	openAPI validation.SchemaValidator
+	spec    *spec.Schema
 	passes  screen
 	rules   func() *cel.Validator
 
@@ -64,6 +67,7 @@ func New(crd *apiextensionsv1.CustomResourceDefinition, version string) (*Schema
 		Props:      props,
 		Structural: whole,
 		openAPI:    validator,
+		spec:       openAPI,
 		passes:     newScreen(*openAPI),
 		rules:      sync.OnceValue(func() *cel.Validator { return cel.NewValidator(whole, true, celconfig.PerCallLimit) }),
 
@@ -103,11 +107,11 @@ func (s *Schema) Decode(object map[string]any) (unknown []string) {
 	return append(unknown, inMetadata...)
 }
 
-// Validate returns what the API server would refuse in a create of the object.
+// Validate returns what the API server would refuse in a create of the object. Of many faulty items it names the first hundred.
 func (s *Schema) Validate(object map[string]any) field.ErrorList {
 	var errs field.ErrorList
 	if !s.passes(object) {
-		errs = validation.ValidateCustomResource(nil, object, s.openAPI)
+		errs = validation.ValidateCustomResource(nil, new(trimmer).trim(object, *s.spec), s.openAPI)
 	}
 	errs = slices.Concat(
 		errs,

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"strconv"
 
 	"go.yaml.in/yaml/v3"
 
@@ -122,6 +123,9 @@ func (c *converter) scalar(node *yaml.Node) (any, error) {
 	}
 	if tag := node.ShortTag(); tag == "!!str" || tag == "!!timestamp" {
 		return node.Value, nil
+	}
+	if number, err := strconv.ParseInt(node.Value, 0, 64); err == nil && node.Tag == "!!int" {
+		return number, nil
 	}
 	var value any
 	if err := node.Decode(&value); err != nil {

@@ -41,7 +41,7 @@ func Flatten(documents []Document) []Document {
 			flat = append(flat, d)
 		}
 		for i, value := range items {
-			item := Document{File: d.File, Value: value, tree: d.tree, steps: append(slices.Clip(steps), strconv.Itoa(i))}
+			item := Document{File: d.File, Value: value, source: d.source, steps: append(slices.Clip(steps), strconv.Itoa(i))}
 			item.inheritKind(d)
 			flat = append(flat, Flatten([]Document{item})...)
 		}
@@ -65,10 +65,10 @@ func (d Document) Locate(path string) Position {
 
 // LocateSteps is Locate for a path of keys and indexes.
 func (d Document) LocateSteps(steps ...string) Position {
-	if d.tree == nil {
+	if d.source == nil {
 		return Position{File: d.File}
 	}
-	return d.tree.locate(slices.Concat(d.steps, steps))
+	return d.source.parsed().locate(slices.Concat(d.steps, steps))
 }
 
 // Errorf returns an error at a field of the document.

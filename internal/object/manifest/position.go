@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"weak"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -19,17 +20,23 @@ type Position struct {
 	node *yaml.Node
 }
 
-// tree is a document as it was written. It is parsed anew when a position is first asked for.
-type tree struct {
+// source is a document's text. Its tree is parsed when a position is asked for, and lives as long as any position in it.
+type source struct {
 	section Section
 	// index tells apart the documents of a section, which seldom has more than one.
 	index int
 
-	once   sync.Once
-	root   *yaml.Node
-	keys   map[entry]int // where each is in its map's content
-	tokens []token       // in the order of the text
-	lines  [][]rune
+	mutex sync.Mutex
+	tree  weak.Pointer[tree]
+}
+
+// tree is a document as it was written.
+type tree struct {
+	section Section
+	root    *yaml.Node
+	keys    map[entry]int // where each is in its map's content
+	tokens  []token       // in the order of the text
+	lines   [][]rune
 }
 
 type entry struct {
@@ -40,17 +47,24 @@ type entry struct {
 // lineBreak is what YAML counts lines by.
 var lineBreak = regexp.MustCompile(`\r\n|[\r\n\x{85}\x{2028}\x{2029}]`)
 
-func (t *tree) parse() {
-	decoder := yaml.NewDecoder(bytes.NewReader(t.section.Text))
+func (s *source) parsed() *tree {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if t := s.tree.Value(); t != nil {
+		return t
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(s.section.Text))
 	var document yaml.Node
-	for range t.index + 1 {
+	for range s.index + 1 {
 		_ = decoder.Decode(&document) // it has been decoded before
 	}
-	t.root, t.keys = document.Content[0], map[entry]int{}
+	t := &tree{section: s.section, root: document.Content[0], keys: map[entry]int{}}
 	t.add(t.root, surroundings{})
-	for _, line := range lineBreak.Split(string(t.section.Text), -1) {
+	for _, line := range lineBreak.Split(string(s.section.Text), -1) {
 		t.lines = append(t.lines, []rune(line))
 	}
+	s.tree = weak.Make(t)
+	return t
 }
 
 // add indexes a node and all below it.
@@ -76,7 +90,6 @@ func (t *tree) add(node *yaml.Node, around surroundings) {
 }
 
 func (t *tree) locate(steps []string) Position {
-	t.once.Do(t.parse)
 	at, node := t.root, t.root
 	for _, step := range steps {
 		key, value := t.child(node, step)

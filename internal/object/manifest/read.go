@@ -25,9 +25,9 @@ type Document struct {
 	File  string
 	Value any
 
-	// tree is nil where positions are not known. In a list, steps lead from its root to the document.
-	tree  *tree
-	steps []string
+	// source is nil where positions are not known. In a list, steps lead from its root to the document.
+	source *source
+	steps  []string
 }
 
 // Error is a fault at a place in a file.

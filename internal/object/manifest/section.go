@@ -85,7 +85,7 @@ func (s Section) readYAML() (documents []Document, _ error) {
 			return nil, err
 		}
 		if value != nil {
-			documents = append(documents, Document{File: s.File, Value: value, tree: &tree{section: s, index: index}})
+			documents = append(documents, Document{File: s.File, Value: value, source: &source{section: s, index: index}})
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package crd_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/gantry-admission/gantry/internal/object/crd"
@@ -25,4 +26,13 @@ func TestWhatAnUnknownFieldMeans(t *testing.T) {
 	} {
 		Equal(t, name, c.want, crd.Meant(&unstructured.Unstructured{Object: c.object}, c.path))
 	}
+}
+
+func TestOnlyTheFirstFaultyItemsAreNamed(t *testing.T) {
+	args := slices.Concat(slices.Repeat([]any{"sound"}, 500), slices.Repeat([]any{true}, 5000))
+	workflow := Workflow(t)
+	Set(workflow, "$trainer.args", args)
+	errs := crd.Workflow().Validate(workflow)
+	Equal(t, "errors", 100, len(errs))
+	Contains(t, errs[0].Field, "args[500]")
 }
