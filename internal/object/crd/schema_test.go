@@ -33,6 +33,6 @@ func TestOnlyTheFirstFaultyItemsAreNamed(t *testing.T) {
 	workflow := Workflow(t)
 	Set(workflow, "$trainer.args", args)
 	errs := crd.Workflow().Validate(workflow)
-	Equal(t, "errors", 100, len(errs))
+	Equal(t, "errors, with one for the rules that were not tried", 101, len(errs))
 	Contains(t, errs[0].Field, "args[500]")
 }
