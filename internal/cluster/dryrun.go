@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gantry-admission/gantry/internal/span"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -72,6 +74,8 @@ func (l *Live) Admit(ctx context.Context, object *unstructured.Unstructured) (*u
 }
 
 func (l *Live) sendDryRun(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	ctx, end := span.Start(ctx, "dry-run "+object.GetKind())
+	defer end()
 	findMapping := l.mapping
 	if object.GetKind() == "JobSet" {
 		findMapping = l.optionalMapping

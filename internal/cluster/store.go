@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -32,7 +33,7 @@ type Store struct {
 	toolscache.SharedIndexInformer
 	resource resource
 	// wanted is false for a kind that nothing in this process watches.
-	wanted bool
+	wanted atomic.Bool
 	// optIn is nil unless the watch is to wait for the right to it.
 	optIn *authorizationv1.ResourceAttributes
 }
@@ -109,9 +110,9 @@ func asStored(objects []any) []*Stored {
 	return all
 }
 
-// Watch returns the store of a judged kind. Call it before [Live.Start].
+// Watch returns the store of a judged kind. Its first call for a kind comes before [Live.Start].
 func (l *Live) Watch(kind string) *Store {
-	l.stores[kind].wanted = true
+	l.stores[kind].wanted.Store(true)
 	return l.stores[kind]
 }
 
@@ -120,7 +121,7 @@ func (l *Live) Start(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	var watches sync.WaitGroup
 	for _, store := range l.stores {
-		if !store.wanted {
+		if !store.wanted.Load() {
 			continue
 		}
 		watches.Go(func() {

@@ -6,6 +6,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/gantry-admission/gantry/internal/span"
+
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -67,6 +69,8 @@ func CheckCustomRules(ctx context.Context, review *Review) error {
 	if len(rules) == 0 {
 		return nil
 	}
+	ctx, end := span.Start(ctx, "custom rules")
+	defer end()
 	vars, err := review.variables(ctx, rules)
 	if err != nil {
 		return err

@@ -7,6 +7,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/gantry-admission/gantry/internal/span"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -58,6 +60,8 @@ func (e *Engine) Mutate(ctx context.Context, req Request) (map[string]any, Verdi
 	if mutator == nil || req.Object == nil || mutator.Skips(req) {
 		return stored, Verdict{}, nil
 	}
+	ctx, end := span.Start(ctx, "mutate")
+	defer end()
 	verdict, err := e.Run(ctx, req, func(ctx context.Context, review *Review) (err error) {
 		stored, err = mutator.Mutate(ctx, review)
 		return err
@@ -72,6 +76,8 @@ func (e *Engine) Validate(ctx context.Context, req Request) (Verdict, error) {
 	if !isJudged || deletesAgain || kind.JudgedElsewhere != nil && kind.JudgedElsewhere(req, e.Policy()) {
 		return Verdict{}, nil
 	}
+	ctx, end := span.Start(ctx, "validate")
+	defer end()
 	if req.keepsSpec() {
 		return e.validateMetadata(ctx, req)
 	}

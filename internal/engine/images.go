@@ -4,12 +4,16 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gantry-admission/gantry/internal/span"
+
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // CheckImages applies the image rules that hold wherever an image runs. It returns their findings, and adds only what it could not tell.
 func (r *Review) CheckImages(ctx context.Context, uses []image.Use) []finding.Finding {
+	ctx, end := span.Start(ctx, "images")
+	defer end()
 	found := r.images.Check(uses)
 	if !r.IsOn(finding.ImageSignature) {
 		return found
@@ -29,6 +33,8 @@ func (r *Review) CheckPulls(ctx context.Context, pulls []image.Pull) {
 	if !r.IsOn(finding.ImagePull) {
 		return
 	}
+	ctx, end := span.Start(ctx, "pulls")
+	defer end()
 	report := r.images.CheckPulls(ctx, pulls)
 	r.noteSkipped(report, finding.ImagePull)
 	r.Add(report.Findings...)

@@ -48,17 +48,21 @@ func Run(ctx context.Context, restConfig *rest.Config, opts Options, log logr.Lo
 	}
 	listener := newListener(opts.WebhookAddress)
 	server := &drainingServer{Server: listener}
+	traces, err := newTracing(ctx)
+	if err != nil {
+		return err
+	}
+	if traces != nil {
+		defer traces.flush(log)
+		restConfig, server.Server = traces.traceCalls(restConfig), tracedServer{Server: listener, tracing: traces}
+	}
 	mgr, err := manager.New(restConfig, manager.Options{
-		Logger:                        log,
-		BaseContext:                   func() context.Context { return logr.NewContext(context.Background(), log) },
-		WebhookServer:                 server,
-		HealthProbeBindAddress:        opts.HealthAddress,
-		Metrics:                       metricsserver.Options{BindAddress: opts.MetricsAddress},
-		LeaderElection:                opts.LeaderElect,
-		LeaderElectionID:              "gantry",
-		LeaderElectionNamespace:       opts.Certs.Namespace,
-		LeaderElectionReleaseOnCancel: true,
-		Controller:                    config.Controller{SkipNameValidation: ptr.To(true)},
+		Logger:                 log,
+		BaseContext:            func() context.Context { return logr.NewContext(context.Background(), log) },
+		WebhookServer:          server,
+		HealthProbeBindAddress: opts.HealthAddress,
+		Metrics:                metricsserver.Options{BindAddress: opts.MetricsAddress},
+		Controller:             config.Controller{SkipNameValidation: ptr.To(true)},
 	})
 	if err != nil {
 		return fmt.Errorf("connecting to the cluster: %w", err)
@@ -91,14 +95,19 @@ func setupControllers(mgr manager.Manager, live *cluster.Live, opts Options) err
 	if err != nil {
 		return err
 	}
-	err = mgr.Add(policyFile)
-	if opts.CatalogStatus {
-		err = errors.Join(err, catalogstatus.Setup(mgr, live, policyFile.Current))
+	setup := func(mgr manager.Manager) (err error) {
+		if opts.CatalogStatus {
+			err = catalogstatus.Setup(mgr, live, policyFile.Current)
+		}
+		if opts.Audit {
+			err = errors.Join(err, audit.Setup(mgr, live, policyFile.Current, opts.AuditInterval))
+		}
+		return err
 	}
-	if opts.Audit {
-		err = errors.Join(err, audit.Setup(mgr, live, policyFile.Current, opts.AuditInterval))
+	if !opts.LeaderElect {
+		return errors.Join(mgr.Add(policyFile), setup(mgr))
 	}
-	return err
+	return errors.Join(mgr.Add(policyFile), whileLeading(mgr, opts.Certs.Namespace, setup))
 }
 
 func checkAddress(address string) error {

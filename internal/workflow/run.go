@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"github.com/gantry-admission/gantry/internal/span"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -30,6 +32,8 @@ type prediction struct {
 // predictRun works out what the controller will create for the first job.
 func predictRun(cluster run.Reader) engine.CheckFunc[*subject] {
 	return func(ctx context.Context, review *engine.Review, s *subject) error {
+		ctx, end := span.Start(ctx, "predict")
+		defer end()
 		s.predicted = newPrediction(ctx, rememberingReader{Reader: cluster, known: s.firstRuntime}, review.Request, s.result.Spec, s.nodes)
 		s.predicted.ExtraKinds = review.Policy.ExtraKinds
 		return nil

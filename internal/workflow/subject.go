@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gantry-admission/gantry/internal/span"
+
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
@@ -41,6 +43,8 @@ func mayResolveOtherwise(s *subject) bool { return s.result == nil || hasOverrid
 // resolveForToday applies any overrides that are left, for the nodes of today.
 func resolveForToday(cluster Resolver) engine.CheckFunc[*subject] {
 	return func(ctx context.Context, review *engine.Review, s *subject) error {
+		ctx, end := span.Start(ctx, "resolve")
+		defer end()
 		schema, err := cluster.WorkflowSchema(ctx)
 		if err != nil {
 			return err

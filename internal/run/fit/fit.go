@@ -6,6 +6,8 @@ package fit
 import (
 	"context"
 
+	"github.com/gantry-admission/gantry/internal/span"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -91,6 +93,8 @@ type checker struct {
 
 // Check follows the run in the order in which it would be stopped.
 func Check(ctx context.Context, cluster Cluster, in Input) run.Report {
+	ctx, end := span.Start(ctx, "fit")
+	defer end()
 	c := &checker{Input: in, ctx: ctx, cluster: cluster}
 	numa := cluster.NUMA(ctx)
 	c.checkSchedulers(numa)

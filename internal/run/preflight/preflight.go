@@ -7,6 +7,8 @@ package preflight
 import (
 	"context"
 
+	"github.com/gantry-admission/gantry/internal/span"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -83,6 +85,8 @@ type Report struct {
 
 // Check runs the whole pre-flight, and returns by the context's deadline.
 func Check(ctx context.Context, api API, in Input) Report {
+	ctx, end := span.Start(ctx, "preflight")
+	defer end()
 	p := newPlan(in)
 	ask(ctx, api, p)
 	return interpret(ctx, api, p)

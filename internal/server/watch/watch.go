@@ -6,6 +6,8 @@ import (
 	"context"
 	"time"
 
+	toolscache "k8s.io/client-go/tools/cache"
+
 	"sigs.k8s.io/controller-runtime/pkg/event"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -63,7 +65,24 @@ func Changes(store *cluster.Store, h handler.EventHandler) source.Source {
 		before, after := e.ObjectOld.(*cluster.Stored), e.ObjectNew.(*cluster.Stored)
 		return before.UID != after.UID || before.Generation != after.Generation || before.AnnotationsHash != after.AnnotationsHash
 	}}
-	return &source.Informer{Informer: store, Handler: h, Predicates: []predicate.Predicate{changed}}
+	return source.Func(func(ctx context.Context, queue Queue) error {
+		changes := &source.Informer{Informer: borrowed{Store: store, until: ctx}, Handler: h, Predicates: []predicate.Predicate{changed}}
+		return changes.Start(ctx, queue)
+	})
+}
+
+// borrowed is a store that outlives a controller, whose handlers it drops when that stops.
+type borrowed struct {
+	*cluster.Store
+	until context.Context
+}
+
+func (b borrowed) AddEventHandlerWithOptions(h toolscache.ResourceEventHandler, options toolscache.HandlerOptions) (toolscache.ResourceEventHandlerRegistration, error) {
+	registration, err := b.Store.AddEventHandlerWithOptions(h, options)
+	if err == nil {
+		context.AfterFunc(b.until, func() { _ = b.RemoveEventHandler(registration) }) // it fails only for another informer's
+	}
+	return registration, err
 }
 
 // OnChange enqueues every object of a store when a value, such as the policy, is found to have changed.
