@@ -92,7 +92,7 @@ func (p *Provider) ConfigureTLS(config *tls.Config) {
 }
 
 // SetupWithManager keeps the certificate current while the manager runs, and adds a
-// readiness check for the managed sources. Call it before the manager starts.
+// readiness check for it. Call it before the manager starts.
 func (p *Provider) SetupWithManager(mgr manager.Manager) (err error) {
 	if p.opts.Source == Files {
 		p.get, err = setupFiles(mgr, p.opts.Dir)

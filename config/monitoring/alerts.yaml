@@ -36,6 +36,12 @@ spec:
       labels: {severity: critical}
       annotations:
         summary: The serving certificate expires within a week and has not been renewed.
+    - alert: GantryNodeWatchBroken
+      expr: min(gantry_node_watch_up) == 0
+      for: 5m
+      labels: {severity: critical}
+      annotations:
+        summary: A replica cannot watch the nodes, and is not ready.
     - alert: GantryPolicyBroken
       expr: min(gantry_policy_valid) == 0
       for: 5m

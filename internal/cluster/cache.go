@@ -18,12 +18,12 @@ import (
 )
 
 // cacheOptions keeps the informers of the facts small.
-func cacheOptions() cache.Options {
+func (l *Live) cacheOptions() cache.Options {
 	options := cache.Options{
 		Scheme:                       builtIn(),
 		DefaultUnsafeDisableDeepCopy: ptr.To(true),
 		DefaultTransform:             keepOnlyWhatIsRead,
-		NewInformer:                  newInformer,
+		NewInformer:                  l.newInformer,
 		ByObject:                     map[client.Object]cache.ByObject{},
 		DefaultWatchErrorHandler:     logWatchError,
 	}
@@ -77,7 +77,8 @@ func (l *Live) clientFor(ctx context.Context, f *fact) (_ client.Reader, version
 	if l.cache == nil {
 		return l.client, unchanging, nil
 	}
-	if w := l.watchOf(ctx, f); w != nil && w.synced() {
+	isStale := f == nodeFact && l.nodeWatch.isBroken(ctx)
+	if w := l.watchOf(ctx, f); w != nil && w.synced() && !isStale {
 		return l.cache, strconv.FormatUint(w.changes.Load(), 10), nil
 	}
 	return l.client, "", nil

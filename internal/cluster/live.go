@@ -40,10 +40,11 @@ type Live struct {
 	client client.Client
 	cache  cache.Cache // nil for a command, which asks each thing once
 
-	stores   map[string]*Store // by the name of a judged kind
-	pods     *podWatch
-	compiled *compiledTemplates
-	awaited  *expiring.LRUExpireCache // of an instance's UID to its awaitedWrite
+	stores    map[string]*Store // by the name of a judged kind
+	pods      *podWatch
+	nodeWatch watchHealth
+	compiled  *compiledTemplates
+	awaited   *expiring.LRUExpireCache // of an instance's UID to its awaitedWrite
 
 	mappings  sync.Map // of schema.GroupVersionKind to *meta.RESTMapping
 	watches   sync.Map // of *fact to *watch
@@ -63,7 +64,7 @@ func NewWatched(config *rest.Config) (*Live, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.cache, err = cache.New(config, cacheOptions())
+	l.cache, err = cache.New(config, l.cacheOptions())
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}

@@ -22,9 +22,9 @@ const nodesPerPage = 200
 
 // newInformer lists nodes page by page and strips each page as it comes. An
 // informer on its own holds the whole list before it transforms any of it.
-func newInformer(source toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+func (l *Live) newInformer(source toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 	if _, isNode := example.(*corev1.Node); isNode {
-		whole := toolscache.ToListerWatcherWithContext(source)
+		whole := l.nodeWatch.follow(toolscache.ToListerWatcherWithContext(source))
 		source = &toolscache.ListWatch{
 			WatchFuncWithContext: whole.WatchWithContext,
 			ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {

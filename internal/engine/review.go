@@ -122,6 +122,7 @@ func (r *Review) Verdict() Verdict {
 	verdict := Verdict{NotChecked: r.NotChecked}
 	for _, f := range finding.Sorted(slices.Concat(r.InManifest(), r.Unfinished)) {
 		ruling := r.rule(f)
+		ruling.Spared = ruling.Action == finding.Warn && r.Policy.Spares(f, r.namespaceLabels, r.User)
 		if slices.Contains(r.Unfinished, f) {
 			ruling = Ruling{Finding: f, Action: finding.Deny}
 		}

@@ -14,6 +14,8 @@ type Ruling struct {
 	Action finding.Action `json:"action"`
 	// Exception is the reason of the one for which it is only audited.
 	Exception string `json:"exception,omitempty"`
+	// Spared says that it would deny, but for the requester being a GitOps account or the controller.
+	Spared bool `json:"-"`
 }
 
 // String returns the finding, with any exception.

@@ -48,6 +48,11 @@ var (
 		Help: "When an exception of the policy lapses, in seconds since 1970, by its index, objects and rules.",
 	}, []string{"index", "objects", "rules"})
 
+	NodeWatchUp = register.NewGauge(prometheus.GaugeOpts{
+		Name: "gantry_node_watch_up",
+		Help: "1 if the last attempt to watch the nodes worked, 0 if the cached nodes are growing old.",
+	})
+
 	PolicyValid = register.NewGauge(prometheus.GaugeOpts{
 		Name: "gantry_policy_valid",
 		Help: "1 if the policy file was last read without error, 0 if an older policy is in force.",

@@ -193,6 +193,14 @@ func (p *Policy) Action(f finding.Finding, namespace labels.Set, user authentica
 	return finding.Deny
 }
 
+// Spares reports whether a finding only warns because the user is a GitOps account or the controller.
+func (p *Policy) Spares(f finding.Finding, namespace labels.Set, user authenticationv1.UserInfo) bool {
+	if p.isExempt(user) || !p.isGitOps(user) && !p.IsController(user) {
+		return false
+	}
+	return p.Action(f, namespace, user) == finding.Warn && p.Action(f, namespace, authenticationv1.UserInfo{}) == finding.Deny
+}
+
 // Mode returns the resolve mode of a new Workflow that does not ask for one.
 // tracked says that Argo CD's annotation is on it.
 func (p *Policy) Mode(user authenticationv1.UserInfo, tracked bool) Mode {

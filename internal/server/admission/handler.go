@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,12 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gantry-admission/gantry/internal/server/events"
 
 	"gomodules.xyz/jsonpatch/v2"
 
@@ -28,7 +35,7 @@ import (
 // decideFunc returns the object to store, if it mutates, and the verdict.
 type decideFunc func(context.Context, engine.Request) (map[string]any, engine.Verdict, error)
 
-func handlers(e *engine.Engine, fullTimeout time.Duration, log logr.Logger) map[string]*handler {
+func handlers(e *engine.Engine, recorder *events.Recorder, fullTimeout time.Duration, log logr.Logger) map[string]*handler {
 	validate := func(ctx context.Context, req engine.Request) (map[string]any, engine.Verdict, error) {
 		verdict, err := e.Validate(ctx, req)
 		return nil, verdict, err
@@ -37,7 +44,10 @@ func handlers(e *engine.Engine, fullTimeout time.Duration, log logr.Logger) map[
 	byPath := map[string]*handler{}
 	serve := func(path, kind string, decide decideFunc) {
 		if byPath[path] == nil {
-			byPath[path] = &handler{name: strings.TrimPrefix(path, "/"), decide: decide, engine: e, fullTimeout: fullTimeout, bodies: bodies, objects: objects, log: log}
+			byPath[path] = &handler{
+				name: strings.TrimPrefix(path, "/"), decide: decide, engine: e, fullTimeout: fullTimeout,
+				bodies: bodies, objects: objects, events: recorder, log: log,
+			}
 		}
 		byPath[path].kinds = append(byPath[path].kinds, kind)
 	}
@@ -45,19 +55,22 @@ func handlers(e *engine.Engine, fullTimeout time.Duration, log logr.Logger) map[
 		serve(k.ValidatePath, k.Kind, validate)
 		if k.MutatePath != "" {
 			serve(k.MutatePath, k.Kind, e.Mutate)
+			byPath[k.MutatePath].mutates = true
 		}
 	}
 	return byPath
 }
 
 type handler struct {
-	name   string
-	kinds  []string
-	decide decideFunc
-	engine *engine.Engine
+	name    string
+	kinds   []string
+	decide  decideFunc
+	mutates bool
+	engine  *engine.Engine
 	// fullTimeout is the webhook's. A review that has less was hurried by its requester.
 	fullTimeout     time.Duration
 	bodies, objects memoryLimiter
+	events          *events.Recorder
 	log             logr.Logger
 }
 
@@ -116,7 +129,22 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) outcome {
 	if stored != nil && !verdict.Denied() {
 		patch = diff(req.Object, stored, "")
 	}
+	if !review.DryRun && verdict.Rulings != nil {
+		h.events.Record(referenceTo(review, req), string(review.Operation)+" by "+review.UserInfo.Username, verdict)
+	}
 	return h.answer(w, review, verdict, patch)
+}
+
+// referenceTo has the prefix of a name that is still to be generated.
+func referenceTo(review review, req engine.Request) *corev1.ObjectReference {
+	object := unstructured.Unstructured{Object: req.Object}
+	if req.Object == nil {
+		object.Object = req.Old
+	}
+	return &corev1.ObjectReference{
+		APIVersion: schema.GroupVersion{Group: review.Kind.Group, Version: review.Kind.Version}.String(), Kind: review.Kind.Kind,
+		Namespace: review.Namespace, Name: finding.Printable(cmp.Or(review.Name, object.GetName(), object.GetGenerateName())), UID: object.GetUID(),
+	}
 }
 
 // turnAway denies a review that could reserve no memory. Failing the call would not do:
@@ -135,11 +163,13 @@ func (h *handler) answer(w http.ResponseWriter, review review, verdict engine.Ve
 		metrics.Findings.WithLabelValues(string(ruling.Rule), string(ruling.Action)).Inc()
 	}
 	response := respond(verdict)
+	response.AuditAnnotations = auditAnnotations(verdict, h.mutates)
 	setPatch(response, patch)
 	decision := "allowed"
 	if verdict.Denied() {
 		decision = "denied"
-		h.log.Info("Denied", append(describe(h.name, review), "rules", rulesOf(verdict.With(finding.Deny)))...)
+		denials := verdict.With(finding.Deny)
+		h.log.Info("Denied", append(describe(h.name, review), "rules", rulesOf(denials), "paths", pathsOf(denials))...)
 	}
 	writeResponse(w, review.UID, response)
 	return outcome{kind: review.Kind.Kind, decision: decision}
@@ -184,6 +214,6 @@ func describe(webhook string, review review) []any {
 	return []any{
 		"webhook", webhook, "operation", review.Operation, "kind", review.Kind.Kind,
 		"namespace", finding.Printable(review.Namespace), "name", finding.Printable(review.Name),
-		"user", finding.Printable(review.UserInfo.Username), "uid", finding.Printable(string(review.UID)),
+		"user", finding.Printable(review.UserInfo.Username), "uid", finding.Printable(string(review.UID)), "dryRun", review.DryRun,
 	}
 }

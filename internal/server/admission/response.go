@@ -27,16 +27,27 @@ func respond(verdict engine.Verdict) *admissionv1.AdmissionResponse {
 	if verdict.Denied() {
 		response.Result = denial(verdict.With(finding.Deny))
 	}
-	// The audit log gets the rules of each action, under <webhook>/deny, /warn and /audit.
-	for _, action := range []finding.Action{finding.Deny, finding.Warn, finding.Audit} {
-		if found := verdict.With(action); len(found) > 0 {
-			if response.AuditAnnotations == nil {
-				response.AuditAnnotations = map[string]string{}
-			}
-			response.AuditAnnotations[string(action)] = strings.Join(rulesOf(found), ",")
-		}
-	}
 	return response
+}
+
+// auditAnnotations has the rules of each action. The API server puts the webhook's name before a key, and keeps
+// only its first value. The mutator has the validator's name, so its warnings have keys of their own. Its
+// denials need none, since the validator is not called after one.
+func auditAnnotations(verdict engine.Verdict, ofMutator bool) (annotations map[string]string) {
+	for _, action := range []finding.Action{finding.Deny, finding.Warn, finding.Audit} {
+		found, key := verdict.With(action), string(action)
+		if len(found) == 0 {
+			continue
+		}
+		if ofMutator && action != finding.Deny {
+			key = "resolve-" + key
+		}
+		if annotations == nil {
+			annotations = map[string]string{}
+		}
+		annotations[key] = strings.Join(rulesOf(found), ",")
+	}
+	return annotations
 }
 
 func setPatch(response *admissionv1.AdmissionResponse, patch []jsonpatch.Operation) {
@@ -107,4 +118,11 @@ func rulesOf(found []finding.Finding) []string {
 	}
 	slices.Sort(rules)
 	return slices.Compact(rules)
+}
+
+func pathsOf(found []finding.Finding) (paths []string) {
+	for _, f := range found[:min(len(found), maxDenials)] {
+		paths = append(paths, f.Path)
+	}
+	return slices.Compact(paths)
 }

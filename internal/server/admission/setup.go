@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gantry-admission/gantry/internal/server/events"
+
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -38,11 +40,15 @@ func Setup(mgr manager.Manager, opts Options) (*cluster.Live, error) {
 		return nil, err
 	}
 	e := kinds.NewEngine(live, registry.ForAdmission(), policyFile.Current)
-	for path, handler := range handlers(e, cmp.Or(opts.Timeout, DefaultTimeout), log) {
+	recorder, err := events.NewRecorder(mgr.GetConfig())
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the cluster: %w", err)
+	}
+	for path, handler := range handlers(e, recorder, cmp.Or(opts.Timeout, DefaultTimeout), log) {
 		mgr.GetWebhookServer().Register(path, handler)
 	}
 	warm := &warmer{live: live}
-	return live, errors.Join(mgr.Add(policyFile), mgr.Add(live), mgr.Add(warm), mgr.AddReadyzCheck("caches", warm.check))
+	return live, errors.Join(mgr.Add(policyFile), mgr.Add(live), mgr.Add(recorder), mgr.Add(warm), mgr.AddReadyzCheck("caches", warm.check))
 }
 
 // warmer fills the caches before the first request.
@@ -62,9 +68,13 @@ func (w *warmer) Start(ctx context.Context) error {
 
 func (*warmer) NeedLeaderElection() bool { return false }
 
-func (w *warmer) check(*http.Request) error {
-	if why := w.why.Load(); why != nil {
+func (w *warmer) check(r *http.Request) error {
+	why := w.why.Load()
+	switch {
+	case why == nil:
+		return errors.New("the caches have not started")
+	case *why != nil:
 		return *why
 	}
-	return errors.New("the caches have not started")
+	return w.live.CheckNodeWatch(r.Context())
 }

@@ -1,0 +1,109 @@
+// Package events leaves Kubernetes Events of denials, and of the warnings that nobody reads.
+package events
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
+
+	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// What an Event of Gantry's has as its source and its reason.
+const (
+	Source          = "gantry"
+	ReasonDenied    = "Denied"
+	ReasonWouldDeny = "WouldDeny"
+)
+
+// Each replica writes at most this many a second after a burst, in one namespace and in all.
+const (
+	namespaceRate, namespaceBurst = 0.5, 25
+	clusterRate, clusterBurst     = 5, 100
+	maxPerReview                  = 10
+)
+
+// Recorder queues Events, and drops those that it has no room or rate for. A nil one records nothing.
+type Recorder struct {
+	sink        record.EventSink
+	broadcaster record.EventBroadcaster
+	recorder    record.EventRecorder
+}
+
+// NewRecorder returns one that writes while it runs.
+func NewRecorder(config *rest.Config) (*Recorder, error) {
+	client, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	broadcaster := record.NewBroadcaster(record.WithCorrelatorOptions(record.CorrelatorOptions{
+		QPS: namespaceRate, BurstSize: namespaceBurst,
+		SpamKeyFunc: func(event *corev1.Event) string { return event.Namespace },
+	}))
+	return &Recorder{
+		sink:        pacedSink{EventSink: &corev1client.EventSinkImpl{Interface: client.Events("")}, limiter: rate.NewLimiter(clusterRate, clusterBurst)},
+		broadcaster: broadcaster,
+		recorder:    broadcaster.NewRecorder(nil, corev1.EventSource{Component: Source}), // references need no scheme
+	}, nil
+}
+
+// Start writes Events until the context ends.
+func (r *Recorder) Start(ctx context.Context) error {
+	r.broadcaster.StartRecordingToSink(r.sink)
+	<-ctx.Done()
+	r.broadcaster.Shutdown()
+	return nil
+}
+
+// NeedLeaderElection is false, since each replica tells of its own reviews.
+func (*Recorder) NeedLeaderElection() bool { return false }
+
+// Record never waits. The request is said as "CREATE by alice".
+func (r *Recorder) Record(object *corev1.ObjectReference, request string, verdict engine.Verdict) {
+	if r == nil {
+		return
+	}
+	if verdict.Denied() {
+		r.recorder.Event(object, corev1.EventTypeWarning, ReasonDenied, message(request, verdict.With(finding.Deny)...))
+		return
+	}
+	recorded := 0
+	for _, ruling := range verdict.Rulings {
+		if ruling.Spared && recorded < maxPerReview {
+			r.recorder.Event(object, corev1.EventTypeWarning, ReasonWouldDeny, message(request, ruling.Finding))
+			recorded++
+		}
+	}
+}
+
+// message is cut to the kilobyte that an Event holds.
+func message(request string, found ...finding.Finding) string {
+	var lines []string
+	for _, f := range found[:min(len(found), maxPerReview)] {
+		lines = append(lines, f.String())
+	}
+	return finding.Printable(request + ": " + strings.Join(lines, "; "))
+}
+
+// pacedSink holds up the one goroutine that writes, whose queue then overflows.
+type pacedSink struct {
+	record.EventSink
+	limiter *rate.Limiter
+}
+
+func (s pacedSink) Create(event *corev1.Event) (*corev1.Event, error) {
+	time.Sleep(s.limiter.Reserve().Delay())
+	return s.EventSink.Create(event)
+}
+
+func (s pacedSink) Patch(event *corev1.Event, patch []byte) (*corev1.Event, error) {
+	time.Sleep(s.limiter.Reserve().Delay())
+	return s.EventSink.Patch(event, patch)
+}
