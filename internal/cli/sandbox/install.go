@@ -44,11 +44,16 @@ func Overlay(name string) ([]*unstructured.Unstructured, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Build(files, "/"+name)
+}
+
+// Build returns the objects of a kustomization.
+func Build(files filesys.FileSystem, folder string) ([]*unstructured.Unstructured, error) {
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionLegacy // namespaces first, webhooks last
-	built, err := krusty.MakeKustomizer(options).Run(files, "/"+name)
+	built, err := krusty.MakeKustomizer(options).Run(files, folder)
 	if err != nil {
-		return nil, fmt.Errorf("building config/%s: %w", name, err)
+		return nil, fmt.Errorf("building %s: %w", folder, err)
 	}
 	var objects []*unstructured.Unstructured
 	for _, resource := range built.Resources() {
@@ -65,13 +70,17 @@ func Overlay(name string) ([]*unstructured.Unstructured, error) {
 	return objects, nil
 }
 
-// Install applies an overlay. Its one change is that the Service leads to a
-// port on loopback, since no pod can run here.
+// Install applies an overlay of config/.
 func (c *Cluster) Install(ctx context.Context, overlay string, port int) error {
 	objects, err := Overlay(overlay)
 	if err != nil {
 		return err
 	}
+	return c.InstallObjects(ctx, objects, port)
+}
+
+// InstallObjects changes only that the Service leads to a port on loopback, since no pod can run here.
+func (c *Cluster) InstallObjects(ctx context.Context, objects []*unstructured.Unstructured, port int) error {
 	for _, object := range objects {
 		if object.GetKind() == "Service" {
 			object.Object["spec"] = map[string]any{"type": "ExternalName", "externalName": "127.0.0.1"}

@@ -39,6 +39,8 @@ type Cluster struct {
 	// Binaries is the directory of the matching kubectl.
 	Binaries string
 	Env      *envtest.Environment
+
+	egress io.Closer
 }
 
 // WithoutControllers are the admission plugins to switch off where nothing takes the taint off a new node, or gives a namespace its account.
@@ -54,6 +56,11 @@ func Start(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition
 	c.Dir, err = os.MkdirTemp("", "gantry-sandbox-")
 	if err != nil {
 		return nil, err
+	}
+	var egressFile string
+	c.egress, egressFile, err = startEgress(c.Dir)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(c.Dir))
 	}
 	defer func() {
 		if err != nil {
@@ -72,6 +79,7 @@ func Start(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition
 		Set("bind-address", "127.0.0.1").
 		Set("advertise-address", "127.0.0.1").
 		Set("disable-admission-plugins", strings.Join(disabledPlugins, ",")).
+		Set("egress-selector-config-file", egressFile).
 		Set("endpoint-reconciler-type", "none").
 		Set("shutdown-watch-termination-grace-period", "1s")
 	c.Config, err = c.Env.Start()
@@ -89,12 +97,12 @@ func Start(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition
 
 // Stop ends the control plane and removes its files.
 func (c *Cluster) Stop() error {
-	return errors.Join(c.Env.Stop(), os.RemoveAll(c.Dir))
+	return errors.Join(c.Env.Stop(), c.egress.Close(), os.RemoveAll(c.Dir))
 }
 
 // GantryConfig returns credentials of Gantry's ServiceAccount, which has only the installed RBAC.
-func (c *Cluster) GantryConfig(ctx context.Context) (*rest.Config, error) {
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: "gantry"}}
+func (c *Cluster) GantryConfig(ctx context.Context, namespace string) (*rest.Config, error) {
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "gantry"}}
 	token := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: ptr.To(int64(365 * 24 * 3600))}}
 	if err := c.Client.SubResource("token").Create(ctx, account, token); err != nil {
 		return nil, fmt.Errorf("asking for a token of Gantry's account: %w", err)

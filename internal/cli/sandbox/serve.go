@@ -51,7 +51,7 @@ func (c *Cluster) InstallGantry(ctx context.Context, overlay string) (Gantry, er
 	if err != nil {
 		return Gantry{}, err
 	}
-	config, err := c.GantryConfig(ctx)
+	config, err := c.GantryConfig(ctx, Namespace)
 	health, portErr := FreePort()
 	return Gantry{Config: config, Options: server.Options{
 		Certs:          certs.Options{Source: certs.SelfSigned, Namespace: Namespace},
