@@ -17,30 +17,24 @@ templated() {
       -e "s/\['system:serviceaccount:nvcre:nvcre-manager'\]/{{ include \"gantry.controllerUsers\" . }}/" "$out/config/$file"
   done
 }
+# when CONDITION FILE... has the files only where the condition holds.
+when() {
+  echo "{{- if $1 }}"
+  templated "${@:2}"
+  echo '{{- end }}'
+}
 {
-  echo '{{- /* Generated from config/ by make generate. */}}'
+  echo '{{- /* Generated from config/ by make generate. install.yaml applies the values. */}}'
+  echo '{{- define "gantry.install" }}'
   templated manager/{service,disruption}.yaml rbac/{account,cluster,namespace,dry-run-only,fairness}.yaml
-  echo '{{- if .Values.readSecrets }}'
-  templated secrets/rbac.yaml
-  echo '{{- end }}'
-  echo '{{- if .Values.trainer.enabled }}'
-  templated with-trainer/rbac.yaml
-  echo '{{- end }}'
-  echo '{{- if eq .Values.certSource "self-signed" }}'
-  templated default/self-signed.yaml
-  echo '{{- else }}'
-  templated certmanager/cert-manager.yaml
-  echo '{{- end }}'
-  templated webhook/{mutating,validating}.yaml | awk '
-    { sub(/failurePolicy: Fail/, "failurePolicy: {{ ternary \"Ignore\" \"Fail\" .Values.observe }}"); print }
-    /^metadata:/ {
-      print "  {{- if eq .Values.certSource \"cert-manager\" }}"
-      print "  annotations:"
-      print "    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/gantry-serving"
-      print "  {{- end }}"
-    }'
+  when .Values.readSecrets secrets/rbac.yaml
+  when '(.Values.trainer).enabled' with-trainer/rbac.yaml
+  when 'eq .Values.certSource "self-signed"' default/self-signed.yaml
+  when 'eq .Values.certSource "cert-manager"' certmanager/cert-manager.yaml
+  templated webhook/{mutating,validating}.yaml
   # The value of the component's patch is one more item of that list of webhooks.
-  echo '{{- if .Values.trainer.enabled }}'
+  echo '{{- if (.Values.trainer).enabled }}'
   templated with-trainer/webhook.yaml | sed -e '1,/^  value:/d' -e 's/^  //' -e 's/^  name: trainer/- name: trainer/'
   echo '{{- end }}'
-} >"$out/charts/gantry/templates/generated.yaml"
+  echo '{{- end }}'
+} >"$out/charts/gantry/templates/_generated.tpl"

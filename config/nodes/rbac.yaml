@@ -12,6 +12,11 @@ rules:
 - apiGroups: [""]
   resources: [nodes]
   verbs: [get, patch]
+# No API has this. It marks the account for its admission policy, in whatever namespace an overlay puts it.
+- apiGroups: [gantry.admission]
+  resources: [accounts]
+  resourceNames: [gantry-nodes]
+  verbs: [hold]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -35,7 +40,11 @@ spec:
     - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [nodes]}
   matchConditions:
   - name: the-daemonset
-    expression: request.userInfo.username == 'system:serviceaccount:gantry-system:gantry-nodes'
+    expression: |-
+      request.userInfo.?username.orValue('') == 'system:serviceaccount:gantry-system:gantry-nodes' ||
+      request.userInfo.?username.orValue('').matches('^system:serviceaccount:[^:]+:gantry-nodes$') &&
+      authorizer.group('gantry.admission').resource('accounts').name('gantry-nodes').check('hold').allowed() &&
+      !authorizer.group('gantry.admission').resource('accounts').check('hold').allowed()
   validations:
   - message: a pod of gantry-nodes may change only its own node
     expression: |-

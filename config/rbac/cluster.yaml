@@ -126,6 +126,17 @@ rules:
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   resourceNames: [gantry]
   verbs: [get, list, watch]
+
+# Denials, in the object's namespace.
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create, patch]
+
+# No API has this. It marks the account for its admission policy, in whatever namespace an overlay puts it.
+- apiGroups: [gantry.admission]
+  resources: [accounts]
+  resourceNames: [gantry]
+  verbs: [hold]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -8,7 +8,8 @@ spec:
   type: Limited
   limited:
     nominalConcurrencyShares: 40
-    lendablePercent: 0
+    # Other levels use these seats while Gantry is idle.
+    lendablePercent: 75
     limitResponse:
       type: Queue
       queuing: {queues: 16, handSize: 4, queueLengthLimit: 100}

@@ -6,3 +6,5 @@ resources:
 - namespace.yaml
 - dry-run-only.yaml
 - fairness.yaml
+configurations:
+- namespace-fields.yaml

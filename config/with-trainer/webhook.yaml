@@ -23,6 +23,12 @@
       expression: |-
         !(request.userInfo.?username.orValue('') in
         ['system:serviceaccount:gantry-system:gantry'] + ['system:serviceaccount:nvcre:nvcre-manager'])
+    # Gantry's account in another namespace, as config/rbac/dry-run-only.yaml knows it.
+    - name: not-by-a-moved-gantry
+      expression: |-
+        !(request.userInfo.?username.orValue('').matches('^system:serviceaccount:[^:]+:gantry$') &&
+        authorizer.group('gantry.admission').resource('accounts').name('gantry').check('hold').allowed() &&
+        !authorizer.group('gantry.admission').resource('accounts').check('hold').allowed())
     - name: not-a-dry-run-of-the-gantry-command
       expression: |-
         !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')

@@ -1,8 +1,10 @@
+{{- if dig "enabled" true (.Values.networkPolicy | default dict) }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
   name: gantry
   namespace: {{ .Release.Namespace }}
+  {{- include "gantry.commonLabels" . }}
 spec:
   podSelector:
     matchLabels:
@@ -10,7 +12,7 @@ spec:
   policyTypes: [Ingress]
   ingress:
   - ports:
-    - {port: 9443, protocol: TCP}
+    - {port: {{ int (.Values.webhookPort | default 9443) }}, protocol: TCP}
     {{- with .Values.apiServerCIDRs }}
     from:
     {{- range . }}
@@ -19,6 +21,7 @@ spec:
     {{- end }}
     {{- end }}
   - ports:
-    - {port: 8080, protocol: TCP}
+    - {port: {{ int (.Values.metricsPort | default 8080) }}, protocol: TCP}
     from:
     - namespaceSelector: {}
+{{- end }}

@@ -1,4 +1,5 @@
-{{- /* Generated from config/ by make generate. */}}
+{{- /* Generated from config/ by make generate. install.yaml applies the values. */}}
+{{- define "gantry.install" }}
 ---
 apiVersion: v1
 kind: Service
@@ -160,6 +161,17 @@ rules:
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   resourceNames: [gantry]
   verbs: [get, list, watch]
+
+# Denials, in the object's namespace.
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create, patch]
+
+# No API has this. It marks the account for its admission policy, in whatever namespace an overlay puts it.
+- apiGroups: [gantry.admission]
+  resources: [accounts]
+  resourceNames: [gantry]
+  verbs: [hold]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -221,9 +233,14 @@ spec:
       operations: [CREATE, UPDATE, DELETE]
       resources: ["*/*"]
   matchConditions:
+  # kustomize cannot put a namespace into an expression, so a moved account is known by the
+  # mark in its ClusterRole. An administrator, who may do everything, does not count as marked.
   - name: gantry-writes-for-real
     expression: |-
-      request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:gantry' &&
+      (request.userInfo.?username.orValue('') == 'system:serviceaccount:{{ .Release.Namespace }}:gantry' ||
+        request.userInfo.?username.orValue('').matches('^system:serviceaccount:[^:]+:gantry$') &&
+        authorizer.group('gantry.admission').resource('accounts').name('gantry').check('hold').allowed() &&
+        !authorizer.group('gantry.admission').resource('accounts').check('hold').allowed()) &&
       (!(has(request.dryRun) && request.dryRun) ||
         request.resource.resource == 'podtemplates' && has(request.name) && request.name == 'gantry-guard-probe')
   variables:
@@ -232,7 +249,7 @@ spec:
       request.resource.resource + (has(request.subResource) && request.subResource != '' ? '/' + request.subResource : '') +
       (request.resource.group == '' ? '' : '.' + request.resource.group)
   - name: atHome
-    expression: has(request.namespace) && request.namespace == '{{ .Release.Namespace }}'
+    expression: has(request.namespace) && request.namespace == request.userInfo.username.split(':')[2]
   validations:
   - message: Gantry's account may only dry-run this
     reason: Forbidden
@@ -243,6 +260,8 @@ spec:
       variables.resource in [
         'mutatingwebhookconfigurations.admissionregistration.k8s.io',
         'validatingwebhookconfigurations.admissionregistration.k8s.io'] && request.name == 'gantry' ||
+      variables.resource == 'events' && request.operation != 'DELETE' &&
+        [object, oldObject].all(event, event == null || event.?source.?component.orValue('') == 'gantry') ||
       variables.atHome && (
         variables.resource in ['leases.coordination.k8s.io', 'events', 'events.events.k8s.io', 'issuers.cert-manager.io', 'certificates.cert-manager.io'] ||
         variables.resource == 'secrets' && request.name == 'gantry-serving-cert' && object.type in ['Opaque', 'kubernetes.io/tls'])
@@ -265,7 +284,8 @@ spec:
   type: Limited
   limited:
     nominalConcurrencyShares: 40
-    lendablePercent: 0
+    # Other levels use these seats while Gantry is idle.
+    lendablePercent: 75
     limitResponse:
       type: Queue
       queuing: {queues: 16, handSize: 4, queueLengthLimit: 100}
@@ -311,7 +331,7 @@ subjects:
   name: gantry
   namespace: {{ .Release.Namespace }}
 {{- end }}
-{{- if .Values.trainer.enabled }}
+{{- if (.Values.trainer).enabled }}
 ---
 # The audit watches these kinds once it may.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -381,7 +401,8 @@ subjects:
 - kind: ServiceAccount
   name: gantry
   namespace: {{ .Release.Namespace }}
-{{- else }}
+{{- end }}
+{{- if eq .Values.certSource "cert-manager" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -418,16 +439,12 @@ subjects:
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
-  {{- if eq .Values.certSource "cert-manager" }}
-  annotations:
-    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/gantry-serving
-  {{- end }}
   name: gantry
 webhooks:
 - name: workflows.gantry.admission
   admissionReviewVersions: [v1]
   sideEffects: None
-  failurePolicy: {{ ternary "Ignore" "Fail" .Values.observe }}
+  failurePolicy: Fail
   timeoutSeconds: 10
   clientConfig:
     service:
@@ -493,16 +510,12 @@ webhooks:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
-  {{- if eq .Values.certSource "cert-manager" }}
-  annotations:
-    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/gantry-serving
-  {{- end }}
   name: gantry
 webhooks:
 - name: workflows.gantry.admission
   admissionReviewVersions: [v1]
   sideEffects: None
-  failurePolicy: {{ ternary "Ignore" "Fail" .Values.observe }}
+  failurePolicy: Fail
   timeoutSeconds: 10
   clientConfig:
     service:
@@ -548,7 +561,7 @@ webhooks:
 - name: catalog.gantry.admission
   admissionReviewVersions: [v1]
   sideEffects: None
-  failurePolicy: {{ ternary "Ignore" "Fail" .Values.observe }}
+  failurePolicy: Fail
   timeoutSeconds: 10
   clientConfig:
     service:
@@ -670,7 +683,7 @@ webhooks:
     expression: |-
       object.?spec == oldObject.?spec &&
       ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
-{{- if .Values.trainer.enabled }}
+{{- if (.Values.trainer).enabled }}
 - name: trainer.gantry.admission
   admissionReviewVersions: [v1]
   sideEffects: None
@@ -693,6 +706,12 @@ webhooks:
     expression: |-
       !(request.userInfo.?username.orValue('') in
       ['system:serviceaccount:{{ .Release.Namespace }}:gantry'] + {{ include "gantry.controllerUsers" . }})
+  # Gantry's account in another namespace, as config/rbac/dry-run-only.yaml knows it.
+  - name: not-by-a-moved-gantry
+    expression: |-
+      !(request.userInfo.?username.orValue('').matches('^system:serviceaccount:[^:]+:gantry$') &&
+      authorizer.group('gantry.admission').resource('accounts').name('gantry').check('hold').allowed() &&
+      !authorizer.group('gantry.admission').resource('accounts').check('hold').allowed())
   - name: not-a-dry-run-of-the-gantry-command
     expression: |-
       !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
@@ -706,4 +725,5 @@ webhooks:
         patch.manager != 'kueue.x-k8s.io/manager' ||
         patch.?trainingRuntimeSpec.?template.?spec.?replicatedJobs.orValue([]).exists(job,
           job.?template.?spec.?template.?spec.?volumes.hasValue())))].exists(patches, patches[0] != patches[1])
+{{- end }}
 {{- end }}

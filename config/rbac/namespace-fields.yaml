@@ -1,0 +1,4 @@
+# Further fields that an overlay's namespace has to change.
+namespace:
+- kind: FlowSchema
+  path: spec/rules/subjects/serviceAccount/namespace
