@@ -8,11 +8,14 @@ HELM4_VERSION := 4.2.0
 KUBERNETES_VERSION := 1.34.3
 PRE_COMMIT_VERSION := 4.7.0
 
+# The image has no C library, and the tests run what goes into it.
+export CGO_ENABLED := 0
+
 BIN := $(CURDIR)/bin
 VERSION ?= $(shell git describe --tags --always --dirty)
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo unit test race lint typecheck generate verify dist bench soak
+.PHONY: help build demo unit test race lint typecheck generate verify dist image bench soak
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -34,8 +37,8 @@ test: bin/actionlint bin/cosign bin/helm bin/helm3 bin/kube-scheduler bin/pre-co
 
 # test/operations builds the server itself, so the flag has to reach that build too.
 race: bin/cosign bin/helm bin/helm3 ## Run the end-to-end tests under the race detector
-	go test -race -p 1 -timeout 30m ./test/e2e ./test/preflight ./test/upstream
-	GOFLAGS=-race go test -timeout 30m ./test/operations
+	CGO_ENABLED=1 go test -race -p 1 -timeout 30m ./test/e2e ./test/preflight ./test/upstream
+	CGO_ENABLED=1 GOFLAGS=-race go test -skip Image -timeout 30m ./test/operations
 
 lint: bin/golangci-lint ## Run golangci-lint on all code
 	bin/golangci-lint run
@@ -54,6 +57,9 @@ verify: bin/controller-gen bin/apidiff ## Fail if a generated file or a go.mod i
 
 dist: ## Build release archives and their checksums in dist/
 	hack/dist.sh $(VERSION)
+
+image: ## Push the server's image for amd64 and arm64 as IMAGE, with no container engine
+	hack/image.sh $(or $(IMAGE),$(error set IMAGE, such as IMAGE=registry.example.com/gantry:0.1.0)) $(VERSION)
 
 bench: bin/opa ## Measure Gantry beside OPA and a webhook that only says yes
 	go test -p 1 -run '^$$' -bench . -skip Soak -benchtime 3s -timeout 30m ./test/bench ./internal/cli/check ./pkg/catalog

@@ -28,7 +28,7 @@ runs:
   steps:
   - uses: actions/setup-go@v5
     with:
-      go-version-file: ${{ github.action_path }}/go.mod
+      go-version: "1.26"
       cache: false
   - name: Build gantry
     shell: bash
