@@ -41,7 +41,7 @@ func diagnoseCommand() *cobra.Command {
 		return pod.run(args[0], (*diagnose.Doctor).Pod, func(all []diagnose.Diagnosis) any { return all[0] }, printPod)
 	}
 	workflow := newDiagnosis(&cobra.Command{
-		Use: "workflow NAME", Short: "Explain all pods of a Workflow, grouped by cause",
+		Use: "workflow NAME", Short: "Explain where a Workflow has stopped, and all its pods, grouped by cause",
 		Example: "  gantry diagnose workflow burn-in",
 	})
 	workflow.cmd.RunE = func(_ *cobra.Command, args []string) error {
@@ -96,6 +96,9 @@ func (d *diagnosis) run(name string, ask func(*diagnose.Doctor, context.Context,
 	}
 	if err != nil {
 		return err
+	}
+	for _, kind := range doctor.Unread {
+		printf(d.cmd.ErrOrStderr(), "Not checked: each %s, since they could not be listed\n", kind)
 	}
 	if d.output.value == "table" {
 		table(d.cmd.OutOrStdout(), all)
@@ -160,21 +163,21 @@ func byCause(all []diagnose.Diagnosis) map[diagnose.Cause][]diagnose.Diagnosis {
 
 func printCauses(w io.Writer, kind string, all []diagnose.Diagnosis) {
 	if len(all) == 0 {
-		printf(w, "The %s has no pods yet.\n", kind)
+		printf(w, "The %s has no pods yet, and nothing says why. See that its controller runs, and try its manifest with `gantry check --dry-run`.\n", kind)
 		return
 	}
-	rows := [][]string{{"CAUSE", "COUNT", "RULE", "PODS", "MESSAGE"}}
+	rows := [][]string{{"CAUSE", "COUNT", "RULE", "OBJECTS", "MESSAGE"}}
 	groups := byCause(all)
 	for _, cause := range slices.Sorted(maps.Keys(groups)) {
 		var names []string
 		for _, d := range groups[cause] {
-			names = append(names, d.Pod)
+			names = append(names, cmp.Or(d.Pod, d.Object))
 		}
 		first := groups[cause][0]
 		rows = append(rows, []string{string(cause), fmt.Sprint(len(names)), cmp.Or(string(first.Rule), "-"), finding.List(names), first.Message})
 	}
 	printTable(w, rows)
-	if numa := all[0].NUMAScheduler; numa != "" {
-		printf(w, "NUMA scheduler %s\n", finding.Printable(numa))
+	if i := slices.IndexFunc(all, func(d diagnose.Diagnosis) bool { return d.NUMAScheduler != "" }); i >= 0 {
+		printf(w, "NUMA scheduler %s\n", finding.Printable(all[i].NUMAScheduler))
 	}
 }

@@ -27,6 +27,15 @@ func TestDiagnose(t *testing.T) {
 	Contains(t, gantry(t, u, 1, "", "diagnose", "workflow", "demo"), `CannotAlignPod 1 fit.numa "stuck" 2 cannot align pod\x1b[0m`, `Scheduled 1 - "bound"`)
 	gantry(t, u, 2, "", "diagnose", "pod", "gone")
 
+	pod("gated", "spec.schedulingGates: [{name: kueue.x-k8s.io/admission}]")
+	Contains(t, gantry(t, u, 1, "", "diagnose", "pod", "gated"), "Cause: Queued")
+	u.MustKubectl(nil, "patch", "pod", "bound", "--subresource=status", "--type=merge", "--patch",
+		`{"status": {"containerStatuses": [{"name": "node", "image": "a", "state": {"waiting": {"reason": "ImagePullBackOff", "message": "no match for platform"}}}]}}`)
+	Contains(t, gantry(t, u, 1, "", "diagnose", "pod", "bound"), "Cause: ImagePullFailed", "no match for platform")
+	u.MustKubectl(nil, "patch", "workflows.nvcre.nvidia.com", "demo", "--subresource=status", "--type=merge", "--patch",
+		`{"status": {"conditions": [{"type": "Failed", "status": "True", "reason": "NodeDiscoveryError", "message": "no nodes", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}}`)
+	Contains(t, gantry(t, u, 1, "", "diagnose", "workflow", "demo"), `Failed 1 - "Workflow/demo" NodeDiscoveryError: no nodes`)
+
 	const annotation = "metadata.annotations[KubeDevice/DeviceInfo]"
 	Contains(t, gantry(t, u, 1, "", "diagnose", "pod", "bound", "--release-devices"), "is bound to aws-0")
 	Equal(t, "a bound pod's annotation", Get(bound, annotation), Get(u.Reads(bound).Object, annotation))

@@ -1,4 +1,4 @@
-// Package diagnose explains why a pod did or did not start, from its events and its status.
+// Package diagnose explains where a run has stopped on its way to running pods, from events and status.
 package diagnose
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// Cause is a pod's state in one word.
+// Cause is the state of a pod, or of an object that should lead to pods, in one word.
 type Cause string
 
 // The causes. The first three are not faults.
@@ -32,6 +32,19 @@ const (
 	CannotAlignSidecar   Cause = "CannotAlignSidecarContainer"
 	TopologyAffinity     Cause = "TopologyAffinityError"
 	Failed               Cause = "Failed"
+
+	Queued           Cause = "Queued"
+	Gated            Cause = "SchedulingGated"
+	Suspended        Cause = "Suspended"
+	JobSetNotCreated Cause = "JobSetNotCreated"
+	JobNotCreated    Cause = "JobNotCreated"
+	PodNotCreated    Cause = "PodNotCreated"
+	VolumeNotReady   Cause = "VolumeNotReady"
+	DevicesNotReady  Cause = "DevicesNotReady"
+	SandboxFailed    Cause = "SandboxFailed"
+	ImagePullFailed  Cause = "ImagePullFailed"
+	ContainerRefused Cause = "ContainerNotCreated"
+	Crashing         Cause = "Crashing"
 )
 
 // Waiting reports whether the answer is still to come.
@@ -40,16 +53,18 @@ func (c Cause) Waiting() bool { return c == NoEventsYet || c == StaleTopology }
 // Wrong reports whether someone has to act.
 func (c Cause) Wrong() bool { return c != Scheduled && !c.Waiting() }
 
-// Diagnosis is what is known of one pod.
+// Diagnosis is what is known of one pod, or of an object that has not led to its pods.
 type Diagnosis struct {
-	Pod     string `json:"pod"`
+	Pod string `json:"pod"`
+	// Object is KIND/NAME, where there is no pod.
+	Object  string `json:"object,omitempty"`
 	Cause   Cause  `json:"cause"`
 	Message string `json:"message,omitempty"`
 	// Rule is the one that finds this fault at admission.
 	Rule      finding.Rule `json:"rule,omitempty"`
 	Node      string       `json:"node,omitempty"`
 	Scheduler string       `json:"scheduler,omitempty"`
-	// NUMAScheduler is that scheduler's name and availability, where the cluster has one.
+	// NUMAScheduler is that scheduler's name and availability, where that bears on the pod.
 	NUMAScheduler string `json:"numaScheduler,omitempty"`
 	Workflow      string `json:"workflow,omitempty"`
 	GPUs          int64  `json:"gpus,omitempty"`
@@ -70,6 +85,12 @@ var signs = []struct {
 	{text: "cannot align container", cause: CannotAlignContainer, rule: finding.FitNUMA},
 	{text: "invalid node topology data", cause: StaleTopology, rule: ""},
 	{text: "Insufficient " + devices.ResourceGPU, cause: FailedScheduling, rule: finding.FitGPUs},
+	{text: "Insufficient ", cause: FailedScheduling, rule: finding.FitResources},
+	{text: "cannot allocate all claims", cause: FailedScheduling, rule: finding.FitDevices},
+	{text: "not found", cause: FailedScheduling, rule: finding.PreflightReference},
+	{text: "free ports", cause: FailedScheduling, rule: finding.FitPlacement},
+	{text: "anti-affinity", cause: FailedScheduling, rule: finding.FitPlacement},
+	{text: "untolerated taint", cause: FailedScheduling, rule: finding.FitPlacement},
 	{text: "node affinity/selector", cause: FailedScheduling, rule: finding.FitNodeCount},
 	{text: "", cause: FailedScheduling, rule: ""},
 }
@@ -77,9 +98,6 @@ var signs = []struct {
 // explain is pure. wanted, if not "", is the scheduler that was meant to place the pod.
 func explain(pod *corev1.Pod, events []corev1.Event, wanted string, numa *fit.Scheduler) Diagnosis {
 	d := Diagnosis{Pod: pod.Name, Node: pod.Spec.NodeName, Cause: NoEventsYet}
-	if numa != nil {
-		d.NUMAScheduler = numa.Name + ": " + cmp.Or(numa.Problem, "Available")
-	}
 	d.readDevices(pod)
 
 	// An earlier pod of the same name has its own events.
@@ -99,13 +117,18 @@ func explain(pod *corev1.Pod, events []corev1.Event, wanted string, numa *fit.Sc
 		d.Scheduler, d.Message = reporter(*scheduled), scheduled.Message
 	}
 
+	onNode := stopOnNode(pod, events)
 	switch unschedulable := unschedulable(pod); {
 	case rejected != nil:
 		d.Cause, d.Rule, d.Message = TopologyAffinity, finding.FitNUMA, rejected.Message
 	case withoutSpaces(pod.Status.Reason) == string(TopologyAffinity): // events expire
 		d.Cause, d.Rule, d.Message = TopologyAffinity, finding.FitNUMA, pod.Status.Message
 	case pod.Status.Phase == corev1.PodFailed:
-		d.Cause, d.Message = Failed, strings.TrimSpace(pod.Status.Reason+" "+pod.Status.Message)
+		d.Cause, d.Message = Failed, cmp.Or(strings.TrimSpace(pod.Status.Reason+" "+pod.Status.Message), exitOf(pod))
+	case onNode.cause != "":
+		d.Cause, d.Rule, d.Message = onNode.cause, onNode.rule, onNode.message
+	case len(pod.Spec.SchedulingGates) > 0:
+		d.readGates(pod)
 	case scheduled != nil && wanted != "" && d.Scheduler != wanted:
 		d.Cause = OtherScheduler
 	case scheduled != nil || pod.Spec.NodeName != "":
@@ -117,8 +140,33 @@ func explain(pod *corev1.Pod, events []corev1.Event, wanted string, numa *fit.Sc
 		d.readFailure(unschedulable)
 	case numa != nil && numa.Problem != "" && pod.Spec.SchedulerName == numa.Name:
 		d.Cause, d.Rule, d.Message = SchedulerUnavailable, finding.FitScheduler, numa.Problem
+	case len(events) == 0 && isOverlooked(pod):
+		d.Cause, d.Rule = SchedulerUnavailable, finding.FitScheduler
+		d.Message = "no scheduler named " + finding.Quote(pod.Spec.SchedulerName) + " has looked at it; install that one, or remove schedulerName"
+	}
+	if numa != nil && (d.Rule == finding.FitNUMA || numa.Name == pod.Spec.SchedulerName || numa.Name == wanted) {
+		d.NUMAScheduler = numa.Name + ": " + cmp.Or(numa.Problem, "Available")
 	}
 	return d
+}
+
+// schedulerPatience is far more than a scheduler takes for its first word on a pod.
+const schedulerPatience = 2 * time.Minute
+
+func isOverlooked(pod *corev1.Pod) bool {
+	name := pod.Spec.SchedulerName
+	return name != "" && name != corev1.DefaultSchedulerName && time.Since(pod.CreationTimestamp.Time) > schedulerPatience
+}
+
+func (d *Diagnosis) readGates(pod *corev1.Pod) {
+	var gates []string
+	for _, gate := range pod.Spec.SchedulingGates {
+		gates = append(gates, gate.Name)
+	}
+	d.Cause, d.Message = Gated, "no scheduler sees it until a controller lifts its gate "+finding.List(gates)
+	if slices.ContainsFunc(gates, func(gate string) bool { return strings.HasPrefix(gate, kueueGroup+"/") }) {
+		d.Cause, d.Rule, d.Message = Queued, finding.FitQueue, "Kueue has not admitted it, and holds it by the gate "+finding.List(gates)
+	}
 }
 
 func (d *Diagnosis) readFailure(message string) {

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,21 +10,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gantry-admission/gantry/internal/api/nvcre"
-	"github.com/gantry-admission/gantry/internal/api/trainer"
 	"github.com/gantry-admission/gantry/internal/cluster"
 )
 
 // maxOwners is more than the chain from a pod through Job, JobSet, TrainJob and Job to its Workflow.
 const maxOwners = 8
-
-var (
-	workflowKind = schema.GroupKind{Group: nvcre.Group, Kind: "Workflow"}
-	jobKind      = schema.GroupKind{Group: nvcre.Group, Kind: "Job"}
-)
 
 // Doctor reads one namespace.
 type Doctor struct {
@@ -31,6 +24,8 @@ type Doctor struct {
 	Namespace string
 	// Scheduler, if set, is the one that was meant to place the pods.
 	Scheduler string
+	// Unread has the kinds that it could not list.
+	Unread []string
 
 	workflows map[owner]string
 }
@@ -46,65 +41,106 @@ func (d *Doctor) Pod(ctx context.Context, name string) ([]Diagnosis, error) {
 	if err := d.Cluster.Client().Get(ctx, client.ObjectKey{Namespace: d.Namespace, Name: name}, &pod); err != nil {
 		return nil, err
 	}
-	return d.explain(ctx, []corev1.Pod{pod}, client.MatchingFields{"involvedObject.uid": string(pod.UID)})
-}
-
-// Workflow returns a diagnosis for each pod of a Workflow.
-func (d *Doctor) Workflow(ctx context.Context, name string) ([]Diagnosis, error) {
-	if _, err := d.Cluster.Get(ctx, workflowKind, d.Namespace, name); err != nil {
-		return nil, fmt.Errorf("reading the Workflow: %w", err)
-	}
-	return d.podsWhere(ctx, func(pod *corev1.Pod) bool { return d.workflowOf(ctx, pod, maxOwners) == name })
-}
-
-// Run returns a diagnosis for each pod of a TrainJob, or of the Workflows of a WorkloadRun or a Certification.
-func (d *Doctor) Run(ctx context.Context, kind schema.GroupKind, name string) ([]Diagnosis, error) {
-	if kind.Group == trainer.Group {
-		return d.podsWhere(ctx, func(pod *corev1.Pod) bool { return pod.Labels["jobset.sigs.k8s.io/jobset-name"] == name })
-	}
-	children := sets.New[string]()
-	err := d.Cluster.Each(ctx, nvcre.WorkflowKind, d.Namespace, func(workflow *unstructured.Unstructured) error {
-		if slices.ContainsFunc(workflow.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.Kind == kind.Kind && ref.Name == name }) {
-			children.Insert(workflow.GetName())
-		}
-		return nil
-	})
+	events, err := d.events(ctx, client.MatchingFields{"involvedObject.uid": string(pod.UID)})
 	if err != nil {
-		return nil, fmt.Errorf("listing the Workflows: %w", err)
+		return nil, err
 	}
-	return d.podsWhere(ctx, func(pod *corev1.Pod) bool { return children.Has(d.workflowOf(ctx, pod, maxOwners)) })
+	found := d.explain(ctx, []corev1.Pod{pod}, events)
+	if found[0].Cause == Queued {
+		found[0].Message = cmp.Or(d.whyQueued(ctx, &pod), found[0].Message)
+	}
+	return found, nil
 }
 
-func (d *Doctor) podsWhere(ctx context.Context, isOwn func(*corev1.Pod) bool) ([]Diagnosis, error) {
+// whyQueued returns the word of the Workload that stands for a pod, or for its Job.
+func (d *Doctor) whyQueued(ctx context.Context, pod *corev1.Pod) string {
+	for _, workload := range d.list(ctx, workloadKind) {
+		isOfOwner := slices.ContainsFunc(pod.OwnerReferences, func(ref metav1.OwnerReference) bool { return isOwnedBy(workload, ref.UID) })
+		if isOfOwner || isOwnedBy(workload, pod.UID) {
+			return stopInQueue(workload).message
+		}
+	}
+	return ""
+}
+
+// Workflow is [Doctor.Run] for that kind.
+func (d *Doctor) Workflow(ctx context.Context, name string) ([]Diagnosis, error) {
+	return d.Run(ctx, workflowKind, name)
+}
+
+// Run returns a diagnosis for each pod that has come of an object, and for each object on the way that holds it up.
+func (d *Doctor) Run(ctx context.Context, kind schema.GroupKind, name string) ([]Diagnosis, error) {
+	fields, err := d.Cluster.Get(ctx, kind, d.Namespace, name)
+	if err != nil {
+		return nil, fmt.Errorf("reading the %s: %w", kind.Kind, err)
+	}
+	root := &unstructured.Unstructured{Object: fields}
 	var pods corev1.PodList
 	if err := d.Cluster.Client().List(ctx, &pods, client.InNamespace(d.Namespace)); err != nil {
 		return nil, err
 	}
-	own := slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !isOwn(&pod) })
-	return d.explain(ctx, own, client.MatchingFields{"involvedObject.kind": "Pod"})
+	run := stages{objects: []*unstructured.Unstructured{root}}
+	run.events, err = d.events(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	family := newFamily(root)
+	for _, next := range stageKinds[slices.Index(stageKinds, kind)+1:] {
+		for _, object := range d.list(ctx, next) {
+			if family.has(object) {
+				family.add(object)
+				run.objects = append(run.objects, object)
+			}
+		}
+	}
+	run.pods = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
+		return !family.has(&pod) && !family.names[labelWorkflow].Has(d.workflowOf(ctx, &pod, maxOwners))
+	})
+	return append(run.stops(), d.explain(ctx, run.pods, run.events)...), nil
 }
 
-func (d *Doctor) explain(ctx context.Context, pods []corev1.Pod, about client.MatchingFields) ([]Diagnosis, error) {
+// list has none of a kind that is not served, or that the user may not list.
+func (d *Doctor) list(ctx context.Context, kind schema.GroupKind) (objects []*unstructured.Unstructured) {
+	mapping, err := d.Cluster.Client().RESTMapper().RESTMapping(kind)
+	if err != nil {
+		return nil
+	}
+	err = d.Cluster.Each(ctx, mapping.GroupVersionKind, d.Namespace, func(object *unstructured.Unstructured) error {
+		objects = append(objects, object)
+		return nil
+	})
+	if err != nil && !slices.Contains(d.Unread, kind.String()) {
+		d.Unread = append(d.Unread, kind.String())
+	}
+	return objects
+}
+
+func (d *Doctor) events(ctx context.Context, about ...client.ListOption) ([]corev1.Event, error) {
 	var events corev1.EventList
-	if err := d.Cluster.Client().List(ctx, &events, client.InNamespace(d.Namespace), about); err != nil {
+	if err := d.Cluster.Client().List(ctx, &events, append(about, client.InNamespace(d.Namespace))...); err != nil {
 		return nil, fmt.Errorf("listing the events: %w", err)
 	}
+	return events.Items, nil
+}
+
+func (d *Doctor) explain(ctx context.Context, pods []corev1.Pod, events []corev1.Event) []Diagnosis {
 	numa := d.Cluster.Scheduler(ctx)
 	diagnoses := make([]Diagnosis, len(pods))
 	for i := range pods {
-		diagnoses[i] = explain(&pods[i], events.Items, d.Scheduler, numa)
+		diagnoses[i] = explain(&pods[i], events, d.Scheduler, numa)
 		diagnoses[i].Workflow = d.workflowOf(ctx, &pods[i], maxOwners)
 	}
-	return diagnoses, nil
+	return diagnoses
 }
 
 // workflowOf follows the controller's labels and the owners. It returns "" where that leads nowhere.
 func (d *Doctor) workflowOf(ctx context.Context, object metav1.Object, steps int) string {
-	if name := object.GetLabels()[nvcre.Group+"/workflow"]; name != "" || steps == 0 {
+	if name := object.GetLabels()[labelWorkflow]; name != "" || steps == 0 {
 		return name
 	}
 	var owners []owner
-	if job := object.GetLabels()[nvcre.Group+"/job"]; job != "" {
+	if job := object.GetLabels()[labelJob]; job != "" {
 		owners = append(owners, owner{kind: jobKind, name: job})
 	}
 	for _, ref := range object.GetOwnerReferences() {
