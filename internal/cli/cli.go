@@ -43,7 +43,8 @@ Exit codes: 0 fine or warnings only, 1 something is denied, 2 the command could 
 	if strings.HasPrefix(filepath.Base(args[0]), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl gantry"}
 	}
-	root.AddCommand(renderCommand(), checkCommand(), auditCommand(), rulesCommand(), nodesCommand(), diagnoseCommand(), sandboxCommand(), &cobra.Command{
+	root.AddCommand(renderCommand(), checkCommand(), auditCommand(), rulesCommand(), nodesCommand(), diagnoseCommand(), sandboxCommand())
+	root.AddCommand(statusCommand(), catalogCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) { printf(cmd.OutOrStdout(), "gantry %s\n", version.String()) },
 	})

@@ -91,3 +91,18 @@ func TestUpstreamsCases(t *testing.T) {
 		})
 	}
 }
+
+func TestTheInstanceToStartFromPassesCheck(t *testing.T) {
+	templates := []string{Root("examples", "template.yaml")}
+	if HasUpstream() {
+		templates = append(templates, Upstream(t, "catalog/templates/*.yaml")...)
+	}
+	for _, file := range templates {
+		var shown, checked strings.Builder
+		name := Get(Object(t, File(t, file)), "metadata.name").(string)
+		Equal(t, "show "+name, 0, cli.Main(t.Context(), []string{"gantry", "catalog", "show", name, file}, nil, &shown, &shown))
+		_, instance, _ := strings.Cut(shown.String(), "An instance to start from:")
+		code := cli.Main(t.Context(), []string{"gantry", "check", "-", file}, strings.NewReader(instance), &checked, &checked)
+		Equal(t, "check of "+instance+checked.String(), 0, code)
+	}
+}

@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -36,4 +37,21 @@ func printTable(w io.Writer, rows [][]string) {
 		printf(table, "%s\n", strings.Join(cells, "\t"))
 	}
 	_ = table.Flush() // as printf
+}
+
+// printFilledColumns leaves out those that have only their heading.
+func printFilledColumns(w io.Writer, rows [][]string, ifEmpty string) {
+	if len(rows) == 1 {
+		printf(w, "%s\n", ifEmpty)
+		return
+	}
+	for column := len(rows[0]) - 1; column >= 0; column-- {
+		if slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != "" }) {
+			continue
+		}
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], column, column+1)
+		}
+	}
+	printTable(w, rows)
 }

@@ -17,31 +17,44 @@ import (
 // shows that by refusing one dry-run too, of a PodTemplate with a reserved name.
 
 const (
-	guardName  = "gantry-dry-run-only"
+	// GuardName is that of the policy and of its binding.
+	GuardName  = "gantry-dry-run-only"
 	guardProbe = "gantry-guard-probe"
 	// guardedFor is how long the guard is believed to hold in a namespace.
 	guardedFor = 5 * time.Second
 )
 
-var errUnguarded = errors.New("the ValidatingAdmissionPolicy " + guardName + " does not bind Gantry's account, so it sends no Pod; install the policy and its binding for that account")
+// ErrUnguarded means that the guard has not refused the probe.
+var ErrUnguarded = errors.New("the ValidatingAdmissionPolicy " + GuardName + " does not bind Gantry's account, so it sends no Pod; install the policy and its binding for that account")
 
 // confirmGuard gives the probe the pod's labels, so that a policy which requires those does not refuse it first.
 func (l *Live) confirmGuard(ctx context.Context, pod *unstructured.Unstructured) error {
 	if _, seen := l.guarded.Get(pod.GetNamespace()); seen {
 		return nil
 	}
-	labels := fieldpath.At[any](pod.Object, "metadata", "labels")
-	_, err := l.sendDryRun(ctx, &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": "v1", "kind": "PodTemplate",
-		"metadata": map[string]any{"namespace": pod.GetNamespace(), "name": guardProbe, "labels": labels},
-		"template": map[string]any{"spec": map[string]any{"containers": []any{map[string]any{"name": "probe", "image": "registry.k8s.io/pause:3.10"}}}},
-	}})
+	err := l.ProbeGuard(ctx, pod.GetNamespace(), fieldpath.At[any](pod.Object, "metadata", "labels"))
 	switch {
-	case err != nil && strings.Contains(err.Error(), "is forbidden: ValidatingAdmissionPolicy '") && strings.Contains(err.Error(), guardName+"' with binding"):
+	case err == nil:
 		l.guarded.Add(pod.GetNamespace(), true, guardedFor)
 		return nil
 	case answer.Classify(err) == answer.Unverified:
 		return err
 	}
-	return errUnguarded
+	return ErrUnguarded
+}
+
+// ProbeGuard returns nil if the guard refuses the caller's probe, and any other refusal as it is.
+func (l *Live) ProbeGuard(ctx context.Context, namespace string, labels any) error {
+	_, err := l.sendDryRun(ctx, &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "v1", "kind": "PodTemplate",
+		"metadata": map[string]any{"namespace": namespace, "name": guardProbe, "labels": labels},
+		"template": map[string]any{"spec": map[string]any{"containers": []any{map[string]any{"name": "probe", "image": "registry.k8s.io/pause:3.10"}}}},
+	}})
+	switch {
+	case err == nil:
+		return ErrUnguarded
+	case strings.Contains(err.Error(), "is forbidden: ValidatingAdmissionPolicy '") && strings.Contains(err.Error(), GuardName+"' with binding"):
+		return nil
+	}
+	return err
 }
