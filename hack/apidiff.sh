@@ -2,14 +2,12 @@
 # Fails if the exported Go API would break a program written against the last release.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-release=d0a9ffcb1474bc3b81269b3deabd3534c305a589
 module=$(go list -m)
 apidiff=$PWD/bin/apidiff
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-git cat-file -e "$release" 2>/dev/null || git fetch --quiet --depth 1 origin "$release"
-git archive --prefix release/ "$release" | tar -x -C "$work"
+hack/release.sh "$work"
 (cd "$work/release" && "$apidiff" -m -w "$work/api" "$module")
 
 # apidiff exits 0 whatever it finds, and names each internal package on stderr.

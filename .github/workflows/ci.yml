@@ -17,6 +17,8 @@ jobs:
       with:
         go-version-file: go.mod
     - uses: mamba-org/setup-micromamba@v2
+    # The image's test enters a user namespace.
+    - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
     - run: .ci/run
   action:
     runs-on: ubuntu-latest

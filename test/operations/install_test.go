@@ -3,6 +3,7 @@ package operations
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -34,6 +35,9 @@ func TestGantrysAccountCanOnlyDryRun(t *testing.T) {
 	NoError(t, c.Create(ctx, u.Own(runtime), client.DryRunAll))
 	Contains(t, fmt.Sprint(c.Create(ctx, u.Own(runtime))), "may only dry-run")
 
+	event := Object(t, "{apiVersion: v1, kind: Event, metadata: {name: e}, source: {component: kubelet}, involvedObject: {namespace: "+u.Namespace+"}}")
+	Contains(t, fmt.Sprint(c.Create(ctx, u.Own(event))), "may only dry-run")
+
 	home := operator(t, env)
 	Contains(t, fmt.Sprint(c.Create(ctx, home.Own(Object(t, servingSecret, "metadata.name: other")))), "may only dry-run")
 	Equal(t, "it may not read other Secrets", true, apierrors.IsForbidden(c.Get(ctx, client.ObjectKey{Namespace: u.Namespace, Name: "a"}, u.Own(Object(t, servingSecret)))))
@@ -45,4 +49,15 @@ func TestObserveDeniesNothingAndChangesNoSpec(t *testing.T) {
 	w := Workflow(t, harness.On("aws"), "metadata.annotations[gantry.admission/resolve]: inline", "$trainer.numNodes: ~", "spec.overrides: [{when: {}, orchestration: {iterations: 2}}]")
 	harness.Eventually(t, "it is called", func() bool { return u.Tries(w).Err == nil })
 	u.Tries(w).Has("workflow.resolved $trainer.numNodes (advisory)").Is("spec.orchestration.iterations", "1")
+}
+
+func TestGantrysPriorityLevelLendsMostOfItsSeats(t *testing.T) {
+	metrics := operator(t, env).MustKubectl(nil, "get", "--raw", "/metrics")
+	seats := func(limit string) (count float64) {
+		_, rest, _ := strings.Cut(metrics, "apiserver_flowcontrol_"+limit+`_limit_seats{priority_level="gantry"} `)
+		_, err := fmt.Sscan(rest, &count)
+		NoError(t, err)
+		return count
+	}
+	Equal(t, "it keeps under a third", true, 3*seats("lower") < seats("nominal"))
 }

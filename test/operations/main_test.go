@@ -10,7 +10,9 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 
 	. "github.com/gantry-admission/gantry/internal/testkit"
@@ -75,4 +77,13 @@ func operator(t T, e *harness.Env) *harness.User {
 	u := e.User(t)
 	u.Namespace = "gantry-system"
 	return u
+}
+
+func goCommand(t *testing.T, dir string, env []string, args ...string) string {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), "go", args...)
+	command.Dir, command.Env, command.Stderr = dir, append(os.Environ(), env...), os.Stderr
+	output, err := command.Output()
+	NoError(t, err)
+	return strings.TrimSpace(string(output))
 }

@@ -27,8 +27,8 @@ type proxy struct {
 	turn            int
 }
 
-func startProxy(t *testing.T) *proxy {
-	listener, err := net.Listen("tcp", service(env))
+func startProxy(t *testing.T, e *harness.Env) *proxy {
+	listener, err := net.Listen("tcp", service(e))
 	NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	p := &proxy{}
@@ -76,23 +76,17 @@ func (p *proxy) forward(caller net.Conn) {
 	_, _ = io.Copy(caller, replica)
 }
 
-func TestNoRequestFailsThroughRotationsAndARollingRestart(t *testing.T) {
-	p := startProxy(t)
-	launch := func() *harness.Process {
-		return env.Launch(t, harness.Address(t), "--cert-source=self-signed", "--shutdown-delay=3s", "--leader-elect", "--audit")
-	}
-	replicas := []*harness.Process{launch(), launch()} // they race to make the Secret
-	p.refresh(replicas[0].Ready(t), replicas[1].Ready(t))
-	NoError(t, env.WaitEnforcing(context.Background()))
-
+// keepApplying fails the test if a request does.
+func keepApplying(t *testing.T, e *harness.Env) (sent *atomic.Int64, stop func()) {
 	var clients sync.WaitGroup
-	var sent atomic.Int64
-	ctx, stop := context.WithTimeout(context.Background(), 3*time.Minute)
+	sent = &atomic.Int64{}
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	for range 3 {
-		u, w := env.User(t), Workflow(t, harness.On("aws"))
+		u, w := e.User(t), Workflow(t, harness.On("aws"), "spec.overrides: [{when: {platform: {equals: aws}}, orchestration: {iterations: 2}}]")
+		u.Applies(w).OK()
 		clients.Go(func() {
 			for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-				if err := u.Tries(w).Err; err != nil {
+				if err := errors.Join(u.Applies(w).Err, u.Tries(Edit(t, w, "metadata.name: new")).Err); err != nil {
 					t.Errorf("a request failed after %d: %v", sent.Load(), err)
 					return
 				}
@@ -100,7 +94,22 @@ func TestNoRequestFailsThroughRotationsAndARollingRestart(t *testing.T) {
 			}
 		})
 	}
-	defer clients.Wait()
+	return sent, func() {
+		cancel()
+		clients.Wait()
+	}
+}
+
+func TestNoRequestFailsThroughRotationsAndARollingRestart(t *testing.T) {
+	p := startProxy(t, env)
+	launch := func() *harness.Process {
+		return env.Launch(t, harness.Address(t), "--cert-source=self-signed", "--shutdown-delay=3s", "--leader-elect", "--audit")
+	}
+	replicas := []*harness.Process{launch(), launch()} // they race to make the Secret
+	p.refresh(replicas[0].Ready(t), replicas[1].Ready(t))
+	NoError(t, env.WaitEnforcing(context.Background()))
+
+	sent, stop := keepApplying(t, env)
 	defer stop()
 
 	u := operator(t, env)

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"sync"
 	"syscall"
@@ -39,22 +40,37 @@ func Address(t testkit.T) string {
 
 // Launch starts the command at an address, until the test ends. It does not wait for it to be ready.
 func (e *Env) Launch(t testing.TB, address string, flags ...string) *Process {
-	binary, kubeconfig := filepath.Join(e.Dir, "webhook"), filepath.Join(t.TempDir(), "kubeconfig")
+	return e.LaunchCommand(t, exec.Command(e.Binary(t)), address, flags...)
+}
+
+// Binary builds the command once.
+func (e *Env) Binary(t testing.TB) string {
+	binary := filepath.Join(e.Dir, "webhook")
 	if _, err := os.Stat(binary); err != nil {
 		build := exec.CommandContext(context.Background(), "go", "build", "-o", binary, testkit.Root("cmd", "webhook"))
 		build.Stderr = os.Stderr
 		testkit.NoError(t, build.Run())
+	}
+	return binary
+}
+
+// LaunchCommand is Launch for another build, or with another environment. One with a root of its own finds its kubeconfig there.
+func (e *Env) LaunchCommand(t testing.TB, cmd *exec.Cmd, address string, flags ...string) *Process {
+	root, kubeconfig := "", filepath.Join(t.TempDir(), "kubeconfig")
+	if cmd.SysProcAttr != nil {
+		root, kubeconfig = cmd.SysProcAttr.Chroot, "/kubeconfig"
 	}
 	testkit.NoError(t, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: e.Gantry.Config.Host, CertificateAuthorityData: e.Gantry.Config.CAData}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"gantry": {Token: e.Gantry.Config.BearerToken}},
 		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "gantry"}},
 		CurrentContext: "test",
-	}, kubeconfig))
+	}, root+kubeconfig))
+	testkit.NoError(t, os.Chmod(root+kubeconfig, 0o644))
 	p := &Process{Webhook: address, Health: Address(t), Metrics: Address(t)}
-	cmd := exec.CommandContext(context.Background(), binary, append([]string{
+	cmd.Args = slices.Concat(cmd.Args, []string{
 		"--kubeconfig", kubeconfig, "--webhook-bind-address", p.Webhook, "--health-probe-bind-address", p.Health, "--metrics-bind-address", p.Metrics, "--shutdown-delay=0s",
-	}, flags...)...)
+	}, flags)
 	cmd.Stderr = &p.Log
 	testkit.NoError(t, cmd.Start())
 	p.Pid = cmd.Process.Pid
