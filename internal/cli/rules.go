@@ -115,7 +115,7 @@ func explainRule(w io.Writer, p *policy.Policy, rule ruleRow) {
 	printf(w, "%s (%s)\n%s.\n\n", rule.Rule, rule.Action, strings.TrimSuffix(rule.Finds, "."))
 	own := p.CustomRule(rule.Rule)
 	if own == nil {
-		printf(w, "%s\n%s\n", example.ByRule()[rule.Rule], example.Legend)
+		printf(w, "%s", example.ByRule()[rule.Rule].Markdown())
 		return
 	}
 	printf(w, "This must hold for each %s:\n", strings.Join(own.Kinds, ", "))

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/gantry-admission/gantry/internal/object/edit"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
@@ -22,7 +24,7 @@ type T interface {
 func Places(found []finding.Finding) []string {
 	var places []string
 	for _, f := range finding.Sorted(found) {
-		place := string(f.Rule) + " " + shorten(f.Path)
+		place := string(f.Rule) + " " + edit.Shorten(f.Path)
 		if f.Advisory {
 			place += " (advisory)"
 		}

@@ -55,20 +55,7 @@ func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 	u := env.User(t)
 	NoError(t, env.AddPool(context.Background(), sandbox.Pool{Name: "older", Platform: "aws", Architecture: "a100", Nodes: 1, GPUs: 8}))
 	addZonedNode(t, u, "zoned")
-	const onAWS = "spec.target.nodeSelector[" + sandbox.LabelPool + "]: aws"
 	chat := []string{"spec.configSchema.properties.retries.type: integer", "spec.secretSchema.token: {}"}
-	sound := map[string]func(edits ...string) map[string]any{
-		"Workflow":       func(edits ...string) map[string]any { return workflow(t, edits...) },
-		"WorkloadRun":    func(edits ...string) map[string]any { return Edit(t, WorkloadRun(t, onAWS), edits...) },
-		"Certification":  func(edits ...string) map[string]any { return Edit(t, Certification(t, onAWS), edits...) },
-		"EngramTemplate": func(edits ...string) map[string]any { return Template(t, edits...) },
-		"Engram": func(edits ...string) map[string]any {
-			return Edit(t, Engram(t, "spec.templateRef.name: chat"), edits...)
-		},
-		"Impulse": func(edits ...string) map[string]any {
-			return Edit(t, Engram(t, "kind: Impulse", "spec.storyRef.name: s"), edits...)
-		},
-	}
 	u.Creates(Object(t, harness.KAIQueueCRD)).OK()
 	harness.Eventually(t, "KAI's queues are served", func() bool { return u.Tries(Object(t, kaiQueue, "metadata.name: a")).Err == nil })
 	given := []map[string]any{
@@ -78,7 +65,7 @@ func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 		Object(t, "{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {requests.nvidia.com/gpu: 24}}}"),
 		Object(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: taken}}"),
 		Edit(t, Get(workflow(t), "spec.dependencies[0]").(map[string]any), "kind: ClusterTrainingRuntime", "metadata.name: installed"),
-		Template(t, append(chat, "metadata.name: chat")...), Template(t, "metadata.name: unused"), sound["Engram"]("metadata.name: user"),
+		Template(t, append(chat, "metadata.name: chat")...), Template(t, "metadata.name: unused"), Engram(t, "metadata.name: user", "spec.templateRef.name: chat"),
 		Template(t, "kind: ImpulseTemplate", "spec.supportedModes: [deployment]"),
 	}
 	for _, object := range given {
@@ -95,12 +82,12 @@ func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 				env.SetPolicy(t, sample.Policy)
 			}
 			if sample.Stored != nil {
-				given = append(given, sound[sample.Kind](sample.Stored...))
-				stored := u.Applies(sound[sample.Kind](sample.Stored...)).OK().Object
+				given = append(given, sample.Object(sample.Stored))
+				stored := u.Applies(sample.Object(sample.Stored)).OK().Object
 				defer u.Deletes(stored)
 			}
 			try := func(edits []string) (answer *harness.Answer, found bool) {
-				if object := sound[sample.Kind](edits...); sample.Deletes {
+				if object := sample.Object(edits); sample.Deletes {
 					answer = u.Deletes(object)
 				} else {
 					answer = u.Applies(object, client.DryRunAll)
@@ -115,10 +102,10 @@ func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 				t.Errorf("the fixed example: %s", answer)
 			}
 			if sample.Deletes {
-				return // files cannot say that
+				return // check_base.txtar has a delete
 			}
 			for _, edits := range [][]string{sample.Fails, sample.Fixed} {
-				object := sound[sample.Kind](edits...)
+				object := sample.Object(edits)
 				answer, _ := try(edits)
 				u.CheckAgrees(string(info.Rule), object, answer, append(asFiles(t, given, object), "--nodes-file", nodes, "--policy", env.PolicyFile(), "--ask-registries")...)
 			}

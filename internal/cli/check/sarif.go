@@ -48,7 +48,8 @@ func sarifRule(info rule.Rule) sarifObject {
 	sentence := strings.TrimSuffix(info.Finds, ".") + "."
 	help := sarifText(sentence + " The message has the field and the fix.")
 	if e, has := example.ByRule()[info.ID]; has {
-		help = sarifObject{"text": sentence + "\n\n" + e.String(), "markdown": sentence + "\n\n```yaml\n" + e.String() + "```\n"}
+		text := sentence + "\n\n" + e.Markdown()
+		help = sarifObject{"text": text, "markdown": text}
 	}
 	return sarifObject{"id": info.ID, "shortDescription": sarifText(info.Finds), "fullDescription": sarifText(sentence), "help": help}
 }

@@ -3,15 +3,16 @@
 package example
 
 import (
-	"github.com/gantry-admission/gantry/internal/rule"
-
 	_ "embed"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/gantry-admission/gantry/internal/object/edit"
+	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -41,30 +42,44 @@ var ByRule = sync.OnceValue(func() (all map[finding.Rule]Example) {
 	return all
 })
 
-// Legend explains how examples are written.
-const Legend = "An example sets fields of an otherwise sound object, and `~` removes one. `$job` is `spec.jobTemplate.spec`, `$trainJob` its " +
-	"`workload.trainJob`, and `$trainer` that one's `trainer`. `$pod` is the pod spec of the torch runtime in `spec.dependencies[0]`."
+//go:embed sound.yaml
+var soundObjects string
 
-// String returns the example as commented YAML.
-func (e Example) String() string {
+// Object returns the sound object of the example's kind, with some of its edits.
+func (e Example) Object(edits []string) map[string]any {
+	sound, err := edit.Value(soundObjects)
+	object, _ := sound.(map[string]any)[e.Kind].(map[string]any)
+	if err := errors.Join(err, edit.Apply(object, edits...)); err != nil {
+		panic(err) // the files are embedded
+	}
+	return object
+}
+
+// Markdown has the manifests that show the rule, and the fix as a diff. It reads as plain text too.
+func (e Example) Markdown() string {
 	var b strings.Builder
-	section := func(title string, lines ...string) {
-		if len(lines) > 0 && lines[0] != "" {
-			fmt.Fprintf(&b, "# %s\n%s\n", title, strings.Join(lines, "\n"))
-		}
-	}
+	block := func(title, language, text string) { fmt.Fprintf(&b, "%s\n\n```%s\n%s```\n\n", title, language, text) }
 	if e.Given != "" {
-		fmt.Fprintf(&b, "# Given %s.\n", e.Given)
+		fmt.Fprintf(&b, "Given %s.\n\n", e.Given)
 	}
-	section("With the policy:", e.Policy)
-	section("The stored "+e.Kind+":", e.Stored...)
-	if e.Deletes {
-		section("Deleting this "+e.Kind+" fails:", e.Fails...)
-	} else {
-		section("This "+e.Kind+" fails:", e.Fails...)
+	if e.Policy != "" {
+		block("With this policy:", "yaml", "apiVersion: gantry.admission/v1alpha1\nkind: Policy\n"+strings.TrimSpace(e.Policy)+"\n")
 	}
-	section("Fixed:", e.Fixed...)
-	return b.String()
+	fails, fixed := manifestOf(e.Object(e.Fails)), manifestOf(e.Object(e.Fixed))
+	switch {
+	case e.Deletes:
+		block("Deleting this fails:", "yaml", fails)
+		block("One that nothing uses can go:", "diff", diff(fails, fixed))
+	case e.Stored != nil:
+		stored := manifestOf(e.Object(e.Stored))
+		block("With this stored:", "yaml", stored)
+		block("This update draws the finding:", "diff", diff(stored, fails))
+		block("This one does not:", "diff", diff(stored, fixed))
+	default:
+		block("This draws the finding:", "yaml", fails)
+		block("The fix:", "diff", diff(fails, fixed))
+	}
+	return strings.TrimSuffix(b.String(), "\n")
 }
 
 // Manual returns docs/rules.md.
@@ -76,9 +91,10 @@ func Manual(rules rule.Set) string {
 	for _, info := range rules {
 		fmt.Fprintf(&b, "| [`%s`](#%s) | `%s` | %s |\n", info.ID, strings.ReplaceAll(string(info.ID), ".", ""), info.Default, info.Finds)
 	}
-	b.WriteString("\n## Examples\n\n" + Legend + "\n")
+	b.WriteString("\n`deny*` denies, but only warns GitOps accounts, since what is missing may come later in the same sync.\n\n" +
+		"## Examples\n\nEach manifest can be applied in `gantry sandbox`, once what it is given is there.\n")
 	for _, info := range rules {
-		fmt.Fprintf(&b, "\n### %s\n\n%s.\n\n```yaml\n%s```\n", info.ID, info.Finds, ByRule()[info.ID])
+		fmt.Fprintf(&b, "\n### %s\n\n%s.\n\n%s", info.ID, info.Finds, ByRule()[info.ID].Markdown())
 	}
 	return b.String()
 }

@@ -1,3 +1,4 @@
+# Each line edits the object of its kind in sound.yaml, as internal/object/edit describes.
 # The cluster that "given" describes is built in test/preflight/rules_test.go.
 workflow.override:
   kind: Workflow
