@@ -1,9 +1,6 @@
----
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  annotations:
-    controller-gen.kubebuilder.io/version: v0.23.0
   name: engrams.bubustack.io
 spec:
   group: bubustack.io
@@ -17,6 +14,7 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: One use of a template, with its settings.
         properties:
           apiVersion:
             type: string
@@ -41,8 +39,11 @@ spec:
               secrets:
                 additionalProperties:
                   type: string
+                description: The name of a Secret for each key of the template's `secretSchema`.
                 type: object
               templateRef:
+                description: The template's `name`, and any `version` that it must
+                  have.
                 properties:
                   name:
                     maxLength: 253
@@ -63,6 +64,7 @@ spec:
                 maxLength: 64
                 type: string
               with:
+                description: Settings that meet the template's `configSchema`.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
             required:

@@ -1,9 +1,6 @@
----
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  annotations:
-    controller-gen.kubebuilder.io/version: v0.23.0
   name: impulses.bubustack.io
 spec:
   group: bubustack.io
@@ -17,6 +14,7 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: One use of a template, with its settings.
         properties:
           apiVersion:
             type: string
@@ -38,6 +36,7 @@ spec:
               secrets:
                 additionalProperties:
                   type: string
+                description: The name of a Secret for each key of the template's `secretSchema`.
                 type: object
               service:
                 type: object
@@ -46,6 +45,8 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               templateRef:
+                description: The template's `name`, and any `version` that it must
+                  have.
                 properties:
                   name:
                     maxLength: 253
@@ -66,6 +67,7 @@ spec:
                 maxLength: 64
                 type: string
               with:
+                description: Settings that meet the template's `configSchema`.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               workload:

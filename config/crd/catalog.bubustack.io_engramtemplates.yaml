@@ -1,9 +1,6 @@
----
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  annotations:
-    controller-gen.kubebuilder.io/version: v0.23.0
   name: engramtemplates.catalog.bubustack.io
 spec:
   group: catalog.bubustack.io
@@ -29,6 +26,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: 'A reusable component of bobrapet: an image, and the settings
+          that its instances give.'
         properties:
           apiVersion:
             type: string
@@ -39,6 +38,7 @@ spec:
           spec:
             properties:
               configSchema:
+                description: A JSON Schema of an instance's `with`.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               declaredOutputKeys:
@@ -51,6 +51,7 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               image:
+                description: The image that instances run.
                 maxLength: 512
                 type: string
               inputSchema:
@@ -81,8 +82,10 @@ spec:
                     required:
                       type: boolean
                   type: object
+                description: The secrets that an instance names, by key.
                 type: object
               supportedModes:
+                description: 'How it can run: `job`, `deployment` or `statefulset`.'
                 items:
                   enum:
                   - job
@@ -93,6 +96,8 @@ spec:
                 minItems: 1
                 type: array
               version:
+                description: A semantic version. Raise the major one for a change
+                  that breaks instances.
                 type: string
             required:
             - supportedModes

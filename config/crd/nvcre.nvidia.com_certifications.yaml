@@ -1,9 +1,6 @@
----
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  annotations:
-    controller-gen.kubebuilder.io/version: v0.23.0
   name: certifications.nvcre.nvidia.com
 spec:
   group: nvcre.nvidia.com
@@ -17,6 +14,8 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: Runs tests from NVIDIA's catalog on GPU nodes, one Workflow for
+          each. Its spec cannot change.
         properties:
           apiVersion:
             type: string
@@ -27,6 +26,8 @@ spec:
           spec:
             properties:
               categories:
+                description: The tests, each a `domain` and a `variant`. They run
+                  one after another.
                 items:
                   properties:
                     domain:
@@ -564,6 +565,7 @@ spec:
                 pattern: ^[0-9]+(\.[0-9]+)?(Ki|Mi|Gi|Ti|Pi|Ei)?$
                 type: string
               target:
+                description: Which nodes, as in a Workflow.
                 properties:
                   matchExpressions:
                     items:

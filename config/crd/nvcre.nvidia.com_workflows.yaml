@@ -1,9 +1,6 @@
----
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  annotations:
-    controller-gen.kubebuilder.io/version: v0.23.0
   name: workflows.nvcre.nvidia.com
 spec:
   group: nvcre.nvidia.com
@@ -17,6 +14,8 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: Runs one job on each group of a set of GPU nodes, with overrides
+          for each platform and GPU.
         properties:
           apiVersion:
             type: string
@@ -25,8 +24,11 @@ spec:
           metadata:
             type: object
           spec:
+            description: What runs, where, and what differs by hardware.
             properties:
               dependencies:
+                description: 'Whole objects that are created before the job: TrainingRuntimes,
+                  ConfigMaps, PersistentVolumeClaims, ResourceClaimTemplates and ComputeDomains.'
                 items:
                   properties:
                     when:
@@ -96,6 +98,8 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                 type: array
               gangScheduler:
+                description: The `schedulerName` and `queue` of a scheduler that starts
+                  all pods together, such as KAI. It cannot change.
                 properties:
                   queue:
                     maxLength: 63
@@ -113,12 +117,18 @@ spec:
                 - message: gangScheduler is immutable
                   rule: self == oldSelf
               jobTemplate:
+                description: The job that each group of nodes runs.
                 properties:
                   metadata:
                     type: object
                   spec:
+                    description: The job's settings. The paths of a `jobTemplatePatch`
+                      start here, as `/spec`.
                     properties:
                       bandwidthMeasurement:
+                        description: Reads `busBandwidthGBps` and `algBandwidthGBps`
+                          from the logs, by the LogProfile `logProfileRef`. It cannot
+                          change.
                         properties:
                           logProfileRef:
                             type: string
@@ -133,6 +143,8 @@ spec:
                         - message: bandwidthMeasurement is immutable
                           rule: self == oldSelf
                       checkpoint:
+                        description: Restarts a job from the claim `pvcName`, which
+                          must be a dependency, up to `maxRestarts` times.
                         properties:
                           maxRestarts:
                             format: int32
@@ -143,6 +155,7 @@ spec:
                         - pvcName
                         type: object
                       componentResults:
+                        description: Which container reports results.
                         properties:
                           containerName:
                             maxLength: 63
@@ -157,6 +170,8 @@ spec:
                         - producer
                         type: object
                       goodputMeasurement:
+                        description: Reads `goodputRatio`, `avgTFLOPsPerGPU` and `avgStepTimeSec`
+                          in the same way. It cannot change.
                         properties:
                           logProfileRef:
                             type: string
@@ -169,8 +184,11 @@ spec:
                         - message: goodputMeasurement is immutable
                           rule: self == oldSelf
                       measurementTimeout:
+                        description: How long to wait for the figures.
                         type: string
                       nodeHealthMonitor:
+                        description: A `cel.expression` on a node that fails the job.
+                          It cannot change.
                         properties:
                           cel:
                             properties:
@@ -186,32 +204,45 @@ spec:
                         - message: nodeHealthMonitor is immutable
                           rule: self == oldSelf
                       schedulingStallGraceSeconds:
+                        description: How long its pods may wait for nodes. The default
+                          is 300.
                         format: int32
                         minimum: 1
                         type: integer
                       stallMultiplier:
+                        description: How many times its usual step a job may go without
+                          progress.
                         format: int32
                         minimum: 1
                         type: integer
                       startupStallTimeoutSeconds:
+                        description: How long a job may take to show its first progress.
+                          The default is 1200.
                         format: int32
                         minimum: 1
                         type: integer
                       thresholds:
                         additionalProperties:
                           type: string
+                        description: For each measured figure, CEL that must hold,
+                          such as `value >= 300`.
                         type: object
                       workload:
+                        description: What runs. It cannot change once the Workflow
+                          exists.
                         maxProperties: 1
                         minProperties: 1
                         properties:
                           trainJob:
+                            description: The spec of a Kubeflow TrainJob.
                             properties:
                               activeDeadlineSeconds:
                                 format: int64
                                 minimum: 1
                                 type: integer
                               initializer:
+                                description: Downloads a dataset or a model before
+                                  training.
                                 properties:
                                   dataset:
                                     properties:
@@ -421,6 +452,8 @@ spec:
                                 - kueue.x-k8s.io/multikueue
                                 type: string
                               runtimePatches:
+                                description: Changes to the runtime's pods for this
+                                  job, such as volumes.
                                 items:
                                   properties:
                                     manager:
@@ -2378,14 +2411,19 @@ spec:
                                 - manager
                                 x-kubernetes-list-type: map
                               runtimeRef:
+                                description: The runtime, which holds the pod templates.
                                 properties:
                                   apiGroup:
                                     default: trainer.kubeflow.org
                                     type: string
                                   kind:
                                     default: ClusterTrainingRuntime
+                                    description: '`ClusterTrainingRuntime` by default.
+                                      One in `dependencies` needs `TrainingRuntime`.'
                                     type: string
                                   name:
+                                    description: Its name, in `dependencies` or in
+                                      the cluster.
                                     maxLength: 253
                                     minLength: 1
                                     type: string
@@ -2396,20 +2434,25 @@ spec:
                                 default: false
                                 type: boolean
                               trainer:
+                                description: Settings of the runtime's container `node`.
                                 properties:
                                   args:
+                                    description: Its arguments.
                                     items:
                                       type: string
                                     maxItems: 128
                                     type: array
                                     x-kubernetes-list-type: atomic
                                   command:
+                                    description: Its command.
                                     items:
                                       type: string
                                     maxItems: 128
                                     type: array
                                     x-kubernetes-list-type: atomic
                                   env:
+                                    description: Its variables. Trainer sets `PET_NNODES`
+                                      and the like itself.
                                     items:
                                       properties:
                                         name:
@@ -2497,17 +2540,24 @@ spec:
                                     - name
                                     x-kubernetes-list-type: map
                                   image:
+                                    description: Its image.
                                     maxLength: 500
                                     type: string
                                   numNodes:
+                                    description: Nodes in one job. The Workflow controller
+                                      needs it.
                                     format: int32
                                     minimum: 0
                                     type: integer
                                   numProcPerNode:
+                                    description: Processes on each node, as a rule
+                                      one for each GPU.
                                     format: int32
                                     minimum: 1
                                     type: integer
                                   resourcesPerNode:
+                                    description: Requests and limits of each pod,
+                                      such as `nvidia.com/gpu`.
                                     properties:
                                       claims:
                                         items:
@@ -2549,6 +2599,8 @@ spec:
                         - message: workload is immutable
                           rule: self == oldSelf
                       workloadMetadata:
+                        description: '`labels` of the TrainJob, such as Kueue''s `kueue.x-k8s.io/queue-name`.
+                          They cannot change.'
                         properties:
                           labels:
                             additionalProperties:
@@ -2578,10 +2630,14 @@ spec:
                 - spec
                 type: object
               namespace:
+                description: Has no effect. All is created in the Workflow's own namespace.
                 type: string
               orchestration:
+                description: Where and how often the job runs.
                 properties:
                   diagnose:
+                    description: Runs smaller and smaller groups, to find the nodes
+                      that cause a failure. Not with `Unpinned`.
                     properties:
                       minGroupSize:
                         default: 2
@@ -2591,30 +2647,43 @@ spec:
                         type: string
                     type: object
                   execution:
+                    description: Bounds on the jobs.
                     properties:
                       maxConcurrent:
                         default: 0
+                        description: How many jobs run at once. 0 is no limit.
                         minimum: 0
                         type: integer
                       retryFailedGroups:
                         default: 0
+                        description: How often a group that fails is run again.
                         minimum: 0
                         type: integer
                       timeoutPerJob:
+                        description: How long a job may take, such as `90m`.
                         type: string
                     type: object
                   iterations:
                     default: 1
+                    description: How often all groups are run. The default is 1.
                     minimum: 1
                     type: integer
                   placement:
+                    description: '`Pinned`, the default, splits the nodes into groups
+                      of `numNodes` and ties one job to each, so that every node is
+                      tested. `Unpinned` runs one job where the scheduler puts it.'
                     enum:
                     - Pinned
                     - Unpinned
                     type: string
                   target:
+                    description: Which nodes. A node must pass every filter, and have
+                      the label `nvidia.com/gpu.present=true`. Without it, all GPU
+                      nodes.
                     properties:
                       matchExpressions:
+                        description: Requirements on labels, with `In`, `NotIn`, `Exists`
+                          or `DoesNotExist`.
                         items:
                           properties:
                             key:
@@ -2632,14 +2701,18 @@ spec:
                           type: object
                         type: array
                       nodeNames:
+                        description: Names of nodes.
                         items:
                           type: string
                         type: array
                       nodeSelector:
                         additionalProperties:
                           type: string
+                        description: Labels that a node must have.
                         type: object
                       taintSelectors:
+                        description: Taints that a node must have, each a `key` with
+                          any `value` and `effect`. The pods tolerate them.
                         items:
                           properties:
                             effect:
@@ -2655,10 +2728,15 @@ spec:
                         type: array
                     type: object
                   topology:
+                    description: Groups the nodes by rack or NVLink domain.
                     properties:
                       strictDomain:
+                        description: Keeps each group within one domain. Not with
+                          `Unpinned`.
                         type: boolean
                       topologyKey:
+                        description: The node label whose values are the domains.
+                          Every node of a Pinned run needs it.
                         minLength: 1
                         type: string
                     required:
@@ -2666,9 +2744,13 @@ spec:
                     type: object
                 type: object
               overrides:
+                description: Changes for some hardware. Each that matches is applied,
+                  in order.
                 items:
                   properties:
                     dependencies:
+                      description: Merged into the dependency of the same kind and
+                        name, or added.
                       items:
                         properties:
                           when:
@@ -2738,10 +2820,16 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                       type: array
                     jobTemplate:
+                      description: Merged into `spec.jobTemplate`. A list is replaced
+                        whole, `env` too.
                       x-kubernetes-preserve-unknown-fields: true
                     jobTemplatePatch:
+                      description: A JSON patch of `spec.jobTemplate`, with paths
+                        such as `/spec/workload/trainJob/trainer/env/-`.
                       x-kubernetes-preserve-unknown-fields: true
                     orchestration:
+                      description: Each field replaces that of `spec.orchestration`
+                        whole.
                       properties:
                         diagnose:
                           properties:
@@ -2826,12 +2914,18 @@ spec:
                           type: object
                       type: object
                     when:
+                      description: Conditions on the target nodes, which must all
+                        hold. `{}` always matches.
                       properties:
                         config:
                           x-kubernetes-preserve-unknown-fields: true
                         expression:
+                          description: CEL over `platform`, `gpuArchitecture`, `workloadKind`,
+                            `topologyMode` and `domainCount`.
                           type: string
                         fabric:
+                          description: The same, for the network between the nodes,
+                            such as `efa`.
                           properties:
                             equals:
                               type: string
@@ -2845,6 +2939,7 @@ spec:
                               type: array
                           type: object
                         gpuArchitecture:
+                          description: The same, with names such as `h100` and `gb200`.
                           properties:
                             equals:
                               type: string
@@ -2858,6 +2953,8 @@ spec:
                               type: array
                           type: object
                         platform:
+                          description: '`equals`, `in` or `notIn`, with names such
+                            as `aws`, `gcp`, `azure`, `oci` and `onprem`.'
                           properties:
                             equals:
                               type: string
@@ -2871,6 +2968,8 @@ spec:
                               type: array
                           type: object
                         topology:
+                          description: A `mode` of `simple` or `topology`, and a `domainCount`
+                            with `equals`, `greaterThan` or `lessThan`.
                           properties:
                             domainCount:
                               properties:
@@ -2892,6 +2991,7 @@ spec:
                   type: object
                 type: array
               validation:
+                description: Thresholds for the Workflow as a whole, in `performance.thresholds.thresholds`.
                 properties:
                   performance:
                     properties:

@@ -1,9 +1,6 @@
----
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  annotations:
-    controller-gen.kubebuilder.io/version: v0.23.0
   name: workloadruns.nvcre.nvidia.com
 spec:
   group: nvcre.nvidia.com
@@ -17,6 +14,8 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: Runs your own image on GPU nodes. Its controller makes a Workflow
+          of it, and its spec cannot change.
         properties:
           apiVersion:
             type: string
@@ -161,6 +160,7 @@ spec:
                 - tcpxo
                 type: string
               framework:
+                description: 'How it is started: one of `torch`, `mpi` and `exec`.'
                 properties:
                   exec:
                     properties:
@@ -244,10 +244,12 @@ spec:
                 - logProfileRef
                 type: object
               gpusPerNode:
+                description: GPUs for each pod. The default goes by the hardware.
                 format: int32
                 minimum: 1
                 type: integer
               image:
+                description: The image to run.
                 minLength: 1
                 type: string
               imagePullSecrets:
@@ -1028,6 +1030,7 @@ spec:
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?/[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                 type: string
               numNodes:
+                description: Nodes in one job.
                 format: int32
                 minimum: 1
                 type: integer
@@ -1056,6 +1059,7 @@ spec:
                     type: string
                 type: object
               overrides:
+                description: Changes for some hardware, as in a Workflow.
                 items:
                   properties:
                     dependencies:
@@ -1315,6 +1319,7 @@ spec:
                     type: object
                 type: object
               target:
+                description: Which nodes, as in a Workflow.
                 properties:
                   matchExpressions:
                     items:

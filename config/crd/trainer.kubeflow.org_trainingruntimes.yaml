@@ -1,9 +1,6 @@
----
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  annotations:
-    controller-gen.kubebuilder.io/version: v0.23.0
   name: trainingruntimes.trainer.kubeflow.org
 spec:
   group: trainer.kubeflow.org
@@ -17,6 +14,7 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: Pod templates that TrainJobs share.
         properties:
           apiVersion:
             type: string
@@ -27,6 +25,8 @@ spec:
           spec:
             properties:
               mlPolicy:
+                description: The framework that Trainer sets up, such as `torch` or
+                  `mpi`.
                 properties:
                   flux:
                     properties:
@@ -94,6 +94,8 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               template:
+                description: 'A JobSet. Its job with the label `trainer.kubeflow.org/trainjob-ancestor-step:
+                  trainer` gets the TrainJob''s settings.'
                 properties:
                   metadata:
                     properties:

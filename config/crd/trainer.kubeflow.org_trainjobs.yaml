@@ -1,9 +1,6 @@
----
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  annotations:
-    controller-gen.kubebuilder.io/version: v0.23.0
   name: trainjobs.trainer.kubeflow.org
 spec:
   group: trainer.kubeflow.org
@@ -17,6 +14,7 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: One distributed run of Kubeflow Trainer.
         properties:
           apiVersion:
             type: string
@@ -2197,6 +2195,7 @@ spec:
                 - manager
                 x-kubernetes-list-type: map
               runtimeRef:
+                description: The runtime, which holds the pod templates.
                 properties:
                   apiGroup:
                     default: trainer.kubeflow.org
@@ -2215,6 +2214,7 @@ spec:
                 default: false
                 type: boolean
               trainer:
+                description: The image, command, size and resources of the run.
                 properties:
                   args:
                     items:

@@ -30,6 +30,7 @@ func generate(root string) error {
 		os.WriteFile(filepath.Join(root, "pkg/finding/rules_generated.go"), ruleList, 0o644),
 		os.WriteFile(filepath.Join(root, "docs/policy.schema.json"), append(schema, '\n'), 0o644),
 		os.WriteFile(filepath.Join(root, "docs/rules.md"), []byte(example.Manual(kinds.Rules())), 0o644),
+		describeCRDs(root),
 		fillPolicyValues(filepath.Join(root, "charts/gantry/values.schema.json"), schema),
 		fillSections(filepath.Join(root, "config/webhook/mutating.yaml"), false),
 		fillSections(filepath.Join(root, "config/webhook/validating.yaml"), false),
