@@ -15,7 +15,7 @@ BIN := $(CURDIR)/bin
 VERSION ?= $(shell git describe --tags --always --dirty)
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo unit test race lint typecheck generate verify dist image bench soak
+.PHONY: help build demo unit test unit-race race lint typecheck generate verify dist image bench soak
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -34,6 +34,9 @@ unit: ## Run only the tests that need no control plane
 test: bin/actionlint bin/cosign bin/helm bin/helm3 bin/kube-scheduler bin/pre-commit ## Run the unit tests, and the end-to-end tests on a real API server
 	@test -d ../shared/upstream || echo "../shared/upstream is absent, so the tests of other projects' data are skipped"
 	go test -p 2 -timeout 30m ./...
+
+unit-race: ## Run the unit tests under the race detector, which needs a C compiler
+	CGO_ENABLED=1 go test -race -timeout 30m ./certs/... ./internal/... ./pkg/...
 
 # test/operations builds the server itself, so the flag has to reach that build too.
 race: bin/cosign bin/helm bin/helm3 ## Run the end-to-end tests under the race detector
