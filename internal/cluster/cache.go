@@ -52,17 +52,27 @@ func keepOnlyWhatIsRead(item any) (any, error) {
 type watch struct {
 	synced  func() bool
 	changes atomic.Uint64
+	// nodes is empty for any other kind.
+	nodes nodeList
 }
 
-func (w *watch) OnAdd(any, bool) { w.changes.Add(1) }
+func (w *watch) OnAdd(added any, _ bool) {
+	if node, isNode := added.(*corev1.Node); isNode {
+		w.nodes.put(node)
+	}
+	w.changes.Add(1)
+}
 
-func (w *watch) OnDelete(any) { w.changes.Add(1) }
+func (w *watch) OnDelete(deleted any) {
+	w.nodes.remove(deleted)
+	w.changes.Add(1)
+}
 
 // OnUpdate ignores a node's heartbeat, which changes nothing that is kept.
 func (w *watch) OnUpdate(old, updated any) {
 	before, isNode := old.(*corev1.Node)
 	if !isNode || !sameNode(before, updated.(*corev1.Node)) {
-		w.changes.Add(1)
+		w.OnAdd(updated, false)
 	}
 }
 
@@ -116,6 +126,12 @@ func (l *Live) list(ctx context.Context, f *fact) ([]client.Object, error) {
 		from, _, err := l.clientFor(ctx, f)
 		if err != nil {
 			return nil, err
+		}
+		if f == nodeFact && from != l.client {
+			for _, node := range l.watchOf(ctx, f).nodes.snapshot() {
+				objects = append(objects, node)
+			}
+			return objects, nil
 		}
 		list := f.newList()
 		if err := from.List(ctx, list); err != nil {

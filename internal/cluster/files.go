@@ -184,11 +184,11 @@ func (f *Files) DryRun(_ context.Context, object *unstructured.Unstructured) (wa
 	kind := object.GroupVersionKind()
 	errs := apivalidation.ValidateObjectMetaAccessor(object, true, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
 	if found := f.Schema(kind); found != nil {
-		decoded := runtime.DeepCopyJSON(object.Object)
-		for _, path := range found.Decode(decoded) {
+		unknown, refused := found.Judge(object.Object)
+		for _, path := range unknown {
 			warnings = append(warnings, `unknown field "`+path+`"`)
 		}
-		errs = append(errs, found.Validate(decoded)...)
+		errs = append(errs, refused...)
 	} else if typed, err := builtIn().New(kind); err == nil {
 		err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, typed, true)
 		if unknown, ok := runtime.AsStrictDecodingError(err); ok {

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/utils/lru"
+
 	reports "github.com/openreports/reports-api/apis/openreports.io/v1alpha1"
 	"golang.org/x/sync/singleflight"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -46,16 +48,17 @@ type Live struct {
 	compiled  *compiledTemplates
 	awaited   *expiring.LRUExpireCache // of an instance's UID to its awaitedWrite
 
-	mappings  sync.Map // of schema.GroupVersionKind to *meta.RESTMapping
-	watches   sync.Map // of *fact to *watch
-	absent    *expiring.LRUExpireCache
-	shared    *expiring.LRUExpireCache
-	admitted  *expiring.LRUExpireCache
-	guarded   *expiring.LRUExpireCache // of namespaces
-	forbidden *expiring.LRUExpireCache // of namespaces whose Secrets may not be read
-	trailing  *expiring.LRUExpireCache
-	slots     chan struct{}
-	discovery singleflight.Group
+	mappings   sync.Map // of schema.GroupVersionKind to *meta.RESTMapping
+	watches    sync.Map // of *fact to *watch
+	absent     *expiring.LRUExpireCache
+	shared     *expiring.LRUExpireCache
+	admitted   *expiring.LRUExpireCache
+	guarded    *expiring.LRUExpireCache // of namespaces
+	forbidden  *expiring.LRUExpireCache // of namespaces whose Secrets may not be read
+	trailing   *expiring.LRUExpireCache
+	selections *lru.Cache // of a target to its last selected
+	slots      chan struct{}
+	discovery  singleflight.Group
 }
 
 // NewWatched connects a server to a cluster. Its watches run in [Live.Start].
@@ -102,18 +105,19 @@ func NewLive(config *rest.Config) (*Live, error) {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
 	l := &Live{
-		stores:    stores,
-		compiled:  newCompiledTemplates(),
-		awaited:   expiring.NewLRUExpireCache(maxDerived),
-		client:    c,
-		absent:    expiring.NewLRUExpireCache(64),
-		shared:    expiring.NewLRUExpireCache(4096),
-		admitted:  expiring.NewLRUExpireCache(256),
-		guarded:   expiring.NewLRUExpireCache(maxDerived),
-		forbidden: expiring.NewLRUExpireCache(maxDerived),
-		pods:      pods,
-		slots:     make(chan struct{}, maxDryRuns),
-		trailing:  expiring.NewLRUExpireCache(maxDerived),
+		stores:     stores,
+		compiled:   newCompiledTemplates(),
+		awaited:    expiring.NewLRUExpireCache(maxDerived),
+		client:     c,
+		absent:     expiring.NewLRUExpireCache(64),
+		shared:     expiring.NewLRUExpireCache(4096),
+		admitted:   expiring.NewLRUExpireCache(256),
+		guarded:    expiring.NewLRUExpireCache(maxDerived),
+		forbidden:  expiring.NewLRUExpireCache(maxDerived),
+		pods:       pods,
+		selections: lru.New(maxTargets),
+		slots:      make(chan struct{}, maxDryRuns),
+		trailing:   expiring.NewLRUExpireCache(maxDerived),
 	}
 	l.reader = reader{source: l, derived: newMemo(maxDerived)}
 	return l, nil

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -21,18 +22,40 @@ type selected struct {
 	labelled []*corev1.Node
 }
 
-// selectNodes shares its result among all Workflows with that target, until a node or a ResourceSlice changes.
+// selectNodes shares its result among all Workflows with that target, until a ResourceSlice changes, or a node with the target's labels.
 func (l *Live) selectNodes(ctx context.Context, target fleet.Target, topologyKey string) (selected, error) {
 	watched := l.cache != nil && l.version(ctx, nodeFact) != ""
 	inv, err := l.inventory(ctx)
 	if err != nil {
 		return selected{}, err
 	}
-	return derive(inv.targets, digest.Of([]any{target, topologyKey}), unchanging, func() (selected, error) {
-		found := selected{Fleet: inv.fleet(target, topologyKey), from: inv}
-		if watched {
+	key := digest.Of([]any{target, topologyKey})
+	return derive(inv.targets, key, unchanging, func() (selected, error) {
+		if !watched {
+			return selected{Fleet: inv.fleet(target, topologyKey), from: inv}, nil
+		}
+		last, _ := l.selections.Get(key)
+		found, isKnown := last.(selected)
+		if isKnown && found.holdsFor(inv, target) {
+			current := *found.Fleet
+			current.Cluster = inv.Nodes
+			found.Fleet, found.from = &current, inv
+		} else {
+			found = selected{Fleet: inv.fleet(target, topologyKey), from: inv}
 			found.planReread(target)
 		}
+		kept := found
+		kept.from.targets = nil // or it would keep every selection of its time alive
+		l.selections.Add(key, kept)
 		return found, nil
 	})
+}
+
+// holdsFor is false for an empty selection, whose finding counts all nodes.
+func (s selected) holdsFor(now inventory, target fleet.Target) bool {
+	if len(s.Nodes) == 0 || now.slicesVersion == "" || now.slicesVersion != s.from.slicesVersion {
+		return false
+	}
+	selector := labels.SelectorFromValidatedSet(target.NodeSelector)
+	return !slices.ContainsFunc(differing(s.from.Nodes, now.Nodes), func(node *corev1.Node) bool { return selector.Matches(labels.Set(node.Labels)) })
 }

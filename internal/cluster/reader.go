@@ -28,7 +28,9 @@ const maxTargets = 32
 type inventory struct {
 	fleet.Inventory
 	slicesErr error
-	// targets goes with the inventory, so that no selection keeps old nodes alive.
+	// slicesVersion is "" where a change would go unseen.
+	slicesVersion string
+	// targets has the selections from these nodes.
 	targets *memo
 }
 
@@ -60,7 +62,7 @@ func (r reader) Inventory(ctx context.Context) (fleet.Inventory, error) {
 
 func (r reader) inventory(ctx context.Context) (inventory, error) {
 	return derive(r.derived, "inventory", r.NodesVersion(ctx), func() (inv inventory, err error) {
-		inv.targets = newMemo(maxTargets)
+		inv.targets, inv.slicesVersion = newMemo(maxTargets), r.source.version(ctx, sliceFact)
 		inv.Nodes, err = listAs[*corev1.Node](ctx, r.source, nodeFact)
 		if err != nil {
 			return inv, fmt.Errorf("listing the nodes: %w", err)

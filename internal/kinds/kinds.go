@@ -131,6 +131,11 @@ func first(matches func(Kind) bool) (Kind, bool) {
 	return All[i], true
 }
 
+// Engine is [NewEngine] for this kind alone.
+func (k Kind) Engine(cluster Cluster, registry image.Registry, current func() *policy.Policy) *engine.Engine {
+	return &engine.Engine{Kinds: map[string]engine.Kind{k.Kind: k.judgedOn(cluster)}, Namespaces: cluster, Policy: current, Registry: registry}
+}
+
 // NewEngine returns an engine that judges every kind on a cluster. The registry is nil where none may be called.
 func NewEngine(cluster Cluster, registry image.Registry, current func() *policy.Policy) *engine.Engine {
 	e := &engine.Engine{Kinds: make(map[string]engine.Kind, len(All)), Namespaces: cluster, Policy: current, Registry: registry}

@@ -100,7 +100,7 @@ func (c *Checker) judgeDeletes(ctx context.Context, current, gone []*subject, wo
 			continue
 		}
 		on := withUsers{Cluster: cluster.NewOffline(cluster.AnyNodes(), &cluster.Files{}), users: users}
-		verdict, err := c.engine(on).Validate(ctx, engine.Request{Old: template.object, User: c.User, DryRun: true})
+		verdict, err := c.engine(on, template).Validate(ctx, engine.Request{Old: template.object, User: c.User, DryRun: true})
 		if err != nil {
 			return nil, err
 		}

@@ -29,7 +29,7 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-const spareBytes = 80 << 20
+const spareBytes = 48 << 20
 
 // Checker judges manifests for one cluster, or for every cluster.
 type Checker struct {
@@ -152,8 +152,9 @@ func (c *Checker) judge(ctx context.Context, s *subject) (Result, error) {
 	return result, nil
 }
 
-func (c *Checker) engine(on kinds.Cluster) *engine.Engine {
-	return kinds.NewEngine(on, c.Registry, func() *policy.Policy { return c.Policy })
+func (c *Checker) engine(on kinds.Cluster, s *subject) *engine.Engine {
+	kind, _ := kinds.Find(s.kind)
+	return kind.Engine(on, c.Registry, func() *policy.Policy { return c.Policy })
 }
 
 // rule applies the policy to findings that only the command can make.
@@ -161,7 +162,7 @@ func (c *Checker) rule(ctx context.Context, on kinds.Cluster, s *subject, found 
 	if len(found) == 0 {
 		return engine.Verdict{}, nil
 	}
-	return c.engine(on).Run(ctx, engine.Request{Object: s.object, Namespace: s.namespace, User: c.User}, func(_ context.Context, review *engine.Review) error {
+	return c.engine(on, s).Run(ctx, engine.Request{Object: s.object, Namespace: s.namespace, User: c.User}, func(_ context.Context, review *engine.Review) error {
 		review.Add(found...)
 		return nil
 	})
@@ -169,7 +170,7 @@ func (c *Checker) rule(ctx context.Context, on kinds.Cluster, s *subject, found 
 
 // admit first stores the previous revision, as the same cluster would have.
 func (c *Checker) admit(ctx context.Context, on kinds.Cluster, s *subject) (engine.Verdict, error) {
-	e := c.engine(on)
+	e := c.engine(on, s)
 	judged, _ := kinds.Find(s.kind)
 	schema := s.files.Schema(s.kind, judged.OlderFields...)
 	var err error

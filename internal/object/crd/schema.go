@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/utils/lru"
+
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
@@ -39,6 +41,7 @@ type Schema struct {
 	openAPI validation.SchemaValidator
 	spec    *spec.Schema
 	passes  screen
+	sound   *lru.Cache
 	rules   func() *cel.Validator
 
 	defaults, embedded, uniqueLists *structural
@@ -68,6 +71,7 @@ func New(crd *apiextensionsv1.CustomResourceDefinition, version string) (*Schema
 		Structural: whole,
 		openAPI:    validator,
 		spec:       openAPI,
+		sound:      lru.New(maxSound),
 		passes:     newScreen(*openAPI),
 		rules:      sync.OnceValue(func() *cel.Validator { return cel.NewValidator(whole, true, celconfig.PerCallLimit) }),
 
