@@ -5,6 +5,7 @@ COSIGN_VERSION := 3.0.4
 GOLANGCI_LINT_VERSION := 2.12.2
 HELM3_VERSION := 3.19.0
 HELM4_VERSION := 4.2.0
+KUBECONFORM_VERSION := v0.8.0
 KUBERNETES_VERSION := 1.34.3
 PRE_COMMIT_VERSION := 4.7.0
 
@@ -64,7 +65,7 @@ dist: ## Build release archives and their checksums in dist/
 image: ## Push the server's image for amd64 and arm64 as IMAGE, with no container engine
 	hack/image.sh $(or $(IMAGE),$(error set IMAGE, such as IMAGE=registry.example.com/gantry:0.1.0)) $(VERSION)
 
-bench: bin/opa ## Measure Gantry beside OPA and a webhook that only says yes
+bench: bin/kubeconform bin/opa ## Measure Gantry beside OPA, kubeconform and a webhook that only says yes
 	go test -p 1 -run '^$$' -bench . -skip Soak -benchtime 3s -timeout 30m ./test/bench ./internal/cli/check ./pkg/catalog
 
 soak: ## Watch the server's memory for ten minutes of inputs that it has never seen
@@ -90,6 +91,9 @@ bin/pre-commit:
 
 bin/opa:
 	hack/tool.sh opa opa github.com/open-policy-agent/opa@latest
+
+bin/kubeconform:
+	GOBIN=$(BIN) go install github.com/yannh/kubeconform/cmd/kubeconform@$(KUBECONFORM_VERSION)
 
 bin/apidiff:
 	GOBIN=$(BIN) go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)

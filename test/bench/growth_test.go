@@ -1,7 +1,9 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -26,14 +28,20 @@ func store(b *testing.B, u *harness.User, from, to int, object func(i int) map[s
 // ten times that. It reports the server's costs, and by how much they grew.
 func BenchmarkGrowth(b *testing.B) {
 	r := newRig(b)
-	p, u := r.gantry(b), r.User(b)
+	p, u := r.gantry(b, "--policy="+r.PolicyFile()), r.User(b)
+	limited := r.User(b)
+	u.Creates(Object(b, "{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: nic}, spec: {}}")).OK()
 	u.Creates(Template(b, "spec.configSchema.properties.retries.type: integer")).Has()
 
 	for _, direction := range []struct {
 		name string
 		size int
 		// stored, if set, makes the objects that the cluster holds that many of.
-		stored  func(i int) map[string]any
+		stored func(i int) map[string]any
+		// by, if set, stores them in its namespace.
+		by *harness.User
+		// prepare, if set, is called once for each size.
+		prepare func(b *testing.B, size int)
 		request func(size int)
 	}{
 		{name: "overrides", size: 50, request: func(n int) { u.Tries(withOverrides(b, n)).Has() }},
@@ -43,19 +51,38 @@ func BenchmarkGrowth(b *testing.B) {
 			u.Tries(Engram(b, fmt.Sprint("spec.templateRef.name: t-", n-1))).Has()
 			u.Tries(Engram(b, "spec.templateRef.name: misspelt")).Has("instance.template spec.templateRef.name")
 		}},
+		{name: "pods", size: 40, stored: func(i int) map[string]any {
+			return Object(b, fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: p-%d}, spec: {nodeName: aws-%d, containers: [{name: a, image: a, resources: {requests: {cpu: 10m}}}]}}", i, i%4))
+		}, request: func(int) { u.Tries(withDependencies(b, 1)).Has() }},
+		{name: "quotas", size: 5, by: limited, stored: func(i int) map[string]any {
+			return Object(b, fmt.Sprintf("{apiVersion: v1, kind: ResourceQuota, metadata: {name: q-%d}, spec: {hard: {requests.nvidia.com/gpu: 64}}}", i))
+		}, request: func(int) { limited.Tries(withDependencies(b, 1)).OK() }},
+		{name: "devices", size: 64, stored: func(i int) map[string]any {
+			return Object(b, fmt.Sprintf(`{apiVersion: resource.k8s.io/v1, kind: ResourceSlice, metadata: {name: s-%d},
+  spec: {driver: nic.example.com, nodeName: aws-%d, pool: {name: p-%[1]d, generation: 1, resourceSliceCount: 1}, devices: [{name: nic}]}}`, i, i%4))
+		}, request: func(int) { u.Tries(withClaim(b)).Has() }},
 		{name: "instances", size: 1000, stored: func(i int) map[string]any {
 			return Engram(b, fmt.Sprint("metadata.name: e-", i), "spec.with.retries: 3")
 		}, request: func(n int) {
 			u.Patches(Template(b), "spec: {version: 1.3.0, configSchema: {required: [channel]}}").Has("catalog.breaks-instances spec").Says(fmt.Sprint(n, " instances"))
 		}},
+		{name: "custom-rules", size: 10, prepare: func(b *testing.B, n int) {
+			NoError(b, r.WritePolicy(withCustomRules(n)))
+			harness.Eventually(b, "the last rule holds", func() bool {
+				return strings.Contains(u.Tries(Workflow(b, harness.On("aws"))).String(), fmt.Sprint("custom.r", n, "]"))
+			})
+		}, request: func(int) { u.Tries(withDependencies(b, 1)).OK() }},
 	} {
 		var stored int
 		var firstCPU, firstBytes float64
 		for _, size := range []int{direction.size, 10 * direction.size} {
 			b.Run(fmt.Sprint(size, "-", direction.name), func(b *testing.B) {
 				if direction.stored != nil {
-					store(b, u, stored, size, direction.stored)
+					store(b, cmp.Or(direction.by, u), stored, size, direction.stored)
 					stored = size
+				}
+				if direction.prepare != nil {
+					direction.prepare(b, size)
 				}
 				direction.request(size)
 				allocated, before := p.Metric(b, allocatedBytes), cpu(b, p.Pid)

@@ -48,3 +48,18 @@ func withSubschemas(b *testing.B, n int, edits ...string) map[string]any {
 	Set(template, "spec.configSchema.properties", properties)
 	return template
 }
+
+// withClaim has pods that each claim a device of the class nic.
+func withClaim(b *testing.B) map[string]any {
+	return Workflow(b, harness.On("aws"), "$pod.resourceClaims: [{name: nic, resourceClaimTemplateName: nics}]", `spec.dependencies[1]: {
+  apiVersion: resource.k8s.io/v1, kind: ResourceClaimTemplate, metadata: {name: nics}, spec: {spec: {devices: {requests: [{name: nic, exactly: {deviceClassName: nic}}]}}}}`)
+}
+
+// withCustomRules is a policy of n rules on a run's pods. The last one always warns.
+func withCustomRules(n int) string {
+	policy := "custom:\n"
+	for i := 1; i <= n; i++ {
+		policy += fmt.Sprintf("- {id: custom.r%d, kinds: [Workflow], action: warn, message: m, expression: 'pods.size() + %[1]d <= %d'}\n", i, n)
+	}
+	return policy
+}

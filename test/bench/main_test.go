@@ -57,8 +57,8 @@ func newRig(b *testing.B) rig {
 	return r
 }
 
-func (r rig) gantry(b *testing.B) *harness.Process {
-	p := r.Launch(b, r.Gantry.Options.WebhookAddress, "--cert-source=self-signed").Ready(b)
+func (r rig) gantry(b *testing.B, flags ...string) *harness.Process {
+	p := r.Launch(b, r.Gantry.Options.WebhookAddress, append(flags, "--cert-source=self-signed")...).Ready(b)
 	NoError(b, r.WaitEnforcing(context.Background()))
 	return p
 }

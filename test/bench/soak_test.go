@@ -13,10 +13,12 @@ import (
 const soakTime = 10 * time.Minute
 
 // BenchmarkSoak sends inputs that no cache has seen, while templates come and go
-// and a node changes. It logs the server's memory in each tenth of the run.
+// and nodes and pods change. It logs the server's memory in each tenth of the run.
 func BenchmarkSoak(b *testing.B) {
 	r := newRig(b)
-	p, u := r.gantry(b), r.User(b)
+	NoError(b, r.WritePolicy("custom: [{id: custom.small, kinds: [Workflow], action: audit, message: m, expression: 'run.nodes < 9 && pods.size() == 1'}]"))
+	p, u := r.gantry(b, "--policy="+r.PolicyFile()), r.User(b)
+	defer churn(b, r, u.Namespace, "gcp", 4)()
 	node := Object(b, "{apiVersion: v1, kind: Node, metadata: {name: aws-0}}")
 	var resident, heap, goroutines []float64
 	for start := time.Now(); time.Since(start) < soakTime; {
@@ -30,6 +32,7 @@ func BenchmarkSoak(b *testing.B) {
 		template := u.Creates(withSubschemas(b, 20, "metadata.name: "+name)).Has().Object
 		u.Tries(Engram(b, "spec.templateRef.name: "+name)).Has()
 		u.Tries(Engram(b, "spec.templateRef.name: "+word())).Has("instance.template spec.templateRef.name")
+		u.Creates(Engram(b, "metadata.name: "+name, "spec.templateRef.name: "+word())).Has("instance.template spec.templateRef.name") // which leaves an Event
 		u.Deletes(template).Has()
 
 		resident = append(resident, p.Metric(b, "process_resident_memory_bytes")/(1<<20))

@@ -34,7 +34,7 @@ func byName(t *testing.T, text string) map[string]string {
 func TestTheChartEqualsTheOverlaysAndAllPassAStrictDryRun(t *testing.T) {
 	u := operator(t, env)
 	dryRun := func(text string) {
-		u.MustKubectl(withAnotherService(text), "apply", "--server-side", "--force-conflicts", "--dry-run=server", "--validate=strict", "--warnings-as-errors", "-f", "-")
+		u.MustKubectl(withOtherNames(text), "apply", "--server-side", "--force-conflicts", "--dry-run=server", "--validate=strict", "--warnings-as-errors", "-f", "-")
 	}
 	for overlay, value := range map[string]string{"default": "observe=false", "certmanager": "certSource=cert-manager", "observe": "observe=true", "trainer": "trainer.enabled=true"} {
 		kustomized := u.MustKubectl(nil, "kustomize", Root("config", overlay))
@@ -88,7 +88,7 @@ policy: {preflight: {kinds: [Service, NetworkPolicy.networking.k8s.io]}}
 func TestTheChartsValuesForALockedDownCluster(t *testing.T) {
 	chart, err := helm(t, "--values", Write(t, lockedDown))
 	NoError(t, err)
-	operator(t, env).MustKubectl(withAnotherService(chart), "apply", "--server-side", "--force-conflicts", "--dry-run=server", "--validate=strict", "-f", "-")
+	operator(t, env).MustKubectl(withOtherNames(chart), "apply", "--server-side", "--force-conflicts", "--dry-run=server", "--validate=strict", "-f", "-")
 	objects := byName(t, chart)
 	for name, object := range objects {
 		Equal(t, "the label of "+name, "platform", Get(Object(t, object), "metadata.labels.team"))
@@ -117,7 +117,7 @@ func TestTheChartAsASubchartWithItsNotes(t *testing.T) {
 	}
 }
 
-// withAnotherService renames it, since the sandbox's is of another type.
-func withAnotherService(text string) string {
-	return regexp.MustCompile(`(kind: Service\nmetadata:\n(?:  .*\n)*?  name: gantry)\n`).ReplaceAllString(text, "$1-new\n")
+// withOtherNames renames the Service and the Deployment, which would otherwise be merged with the sandbox's.
+func withOtherNames(text string) string {
+	return regexp.MustCompile(`(kind: (?:Service|Deployment)\nmetadata:\n(?:  .*\n)*?  name: gantry)\n`).ReplaceAllString(text, "$1-new\n")
 }

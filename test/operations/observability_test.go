@@ -79,7 +79,7 @@ func TestTheAuditLogHasTheRulesOfBothWebhooks(t *testing.T) {
 	e := ownCluster(t, "default")
 	auditLog := e.Dir + "/audit.log"
 	server := e.Env.ControlPlane.GetAPIServer()
-	server.Configure().Set("audit-log-path", auditLog).Set("audit-policy-file", Write(t, "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: Metadata, verbs: [create]}]}"))
+	server.Configure().Set("audit-log-path", auditLog).Set("audit-policy-file", Write(t, "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: Metadata, verbs: [create]}]"))
 	NoError(t, server.Stop())
 	NoError(t, server.Start())
 	e.LaunchCommand(t, exec.Command(env.Binary(t)), service(e), "--cert-source=self-signed").Ready(t)

@@ -83,10 +83,11 @@ func keepApplying(t *testing.T, e *harness.Env) (sent *atomic.Int64, stop func()
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	for range 3 {
 		u, w := e.User(t), Workflow(t, harness.On("aws"), "spec.overrides: [{when: {platform: {equals: aws}}, orchestration: {iterations: 2}}]")
+		another := Workflow(t, harness.On("aws"), "metadata.name: another")
 		u.Applies(w).OK()
 		clients.Go(func() {
 			for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-				if err := errors.Join(u.Applies(w).Err, u.Tries(Edit(t, w, "metadata.name: new")).Err); err != nil {
+				if err := errors.Join(u.Applies(w).Err, u.Tries(another).Err); err != nil {
 					t.Errorf("a request failed after %d: %v", sent.Load(), err)
 					return
 				}

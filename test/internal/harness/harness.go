@@ -83,7 +83,7 @@ func StartEmpty(crds []*apiextensionsv1.CustomResourceDefinition, overlay string
 		return e, err
 	}
 	e.Gantry.Options.Webhooks.PolicyFile = e.PolicyFile()
-	return e, e.writePolicy("")
+	return e, e.WritePolicy("")
 }
 
 // OnClose adds something to stop before the control plane.
@@ -136,7 +136,7 @@ func (e *Env) SetPolicy(t *testing.T, text string) {
 	set := func(text string) {
 		const reloaded = "Reloaded the policy"
 		before := strings.Count(e.Log.String(), reloaded)
-		testkit.NoError(t, e.writePolicy(text))
+		testkit.NoError(t, e.WritePolicy(text))
 		testkit.NoError(t, e.PublishPolicy(context.Background(), e.PolicyFile()))
 		Eventually(t, "the policy reloads", func() bool { return strings.Count(e.Log.String(), reloaded) > before })
 	}
@@ -147,7 +147,8 @@ func (e *Env) SetPolicy(t *testing.T, text string) {
 // PolicyFile is the file of the policy in force.
 func (e *Env) PolicyFile() string { return filepath.Join(e.Dir, "policy.yaml") }
 
-func (e *Env) writePolicy(text string) error {
+// WritePolicy takes the text after apiVersion and kind, and does not wait for a reload.
+func (e *Env) WritePolicy(text string) error {
 	name := e.PolicyFile()
 	if err := os.WriteFile(name+".new", []byte("apiVersion: gantry.admission/v1alpha1\nkind: Policy\n"+text), 0o600); err != nil {
 		return err
