@@ -56,7 +56,7 @@ func describeCRD(root, file string, byKind map[string][]description) error {
 	if kind == "Workflow" {
 		err = os.WriteFile(filepath.Join(root, "docs/workflow-fields.md"), []byte(fields.page()), 0o644)
 	}
-	text, encodeErr := yaml.Marshal(map[string]any{"apiVersion": crd.APIVersion, "kind": crd.Kind, "metadata": map[string]any{"name": crd.Name}, "spec": crd.Spec})
+	text, encodeErr := yaml.Marshal(map[string]any{"apiVersion": crd.APIVersion, "kind": crd.Kind, "metadata": crd.ObjectMeta, "spec": crd.Spec})
 	return errors.Join(err, encodeErr, os.WriteFile(file, text, 0o644))
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -30,7 +31,7 @@ func TestMain(m *testing.M) {
 		code = m.Run()
 	}
 	if closeErr := env.Close(); err != nil || closeErr != nil {
-		panic([]error{err, closeErr})
+		panic(errors.Join(err, closeErr))
 	}
 	os.Exit(code)
 }
