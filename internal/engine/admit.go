@@ -78,7 +78,7 @@ func (r *Review) Refusals(errs field.ErrorList, known []finding.Finding) []findi
 	for _, err := range errs {
 		if !covered.Has(err.Field) {
 			speaker := r.Policy.Rules().Speaker(r.kind.Family, specField(err.Field))
-			found = append(found, finding.New(finding.Rule(speaker), field.NewPath(err.Field), "%s", crd.Explain(err)))
+			found = append(found, finding.New(speaker, field.NewPath(err.Field), "%s", crd.Explain(err)))
 		}
 	}
 	return found

@@ -18,8 +18,6 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-type object = map[string]any
-
 var specPath = parent.SpecPath
 
 // maxCategories is the CRD's limit.
