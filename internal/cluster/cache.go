@@ -128,8 +128,10 @@ func (l *Live) list(ctx context.Context, f *fact) ([]client.Object, error) {
 			return nil, err
 		}
 		if f == nodeFact && from != l.client {
-			for _, node := range l.watchOf(ctx, f).nodes.snapshot() {
-				objects = append(objects, node)
+			nodes := l.watchOf(ctx, f).nodes.snapshot()
+			objects = make([]client.Object, len(nodes))
+			for i, node := range nodes {
+				objects[i] = node
 			}
 			return objects, nil
 		}

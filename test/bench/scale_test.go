@@ -109,7 +109,7 @@ func BenchmarkUpgrade(b *testing.B) {
 		p, u := r.gantry(b), r.User(b)
 		u.Creates(Template(b)).Has()
 		u.Creates(Template(b, "metadata.name: other")).Has()
-		u.Creates(Engram(b)).Has()
+		u.Creates(Engram(b, "spec.with.retries: 3")).Has()
 		store(b, u, 0, others, func(i int) map[string]any {
 			return Engram(b, fmt.Sprint("metadata.name: e-", i), "spec.templateRef.name: other")
 		})

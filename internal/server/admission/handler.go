@@ -200,11 +200,12 @@ func (h *handler) request(review review) (req engine.Request, err error) {
 	if operation != admissionv1.Create && operation != admissionv1.Update && operation != admissionv1.Delete {
 		return req, fmt.Errorf("request.operation is %s, and not CREATE, UPDATE or DELETE", finding.Quote(string(operation)))
 	}
+	var versions rawjson.Versions
 	if operation != admissionv1.Delete {
-		req.Object, req.Oversized, err = decodeObject(review.Object, "object", kind)
+		req.Object, req.Oversized, err = decodeObject(&versions, review.Object, "object", kind)
 	}
 	if operation != admissionv1.Create && err == nil {
-		req.Old, _, err = decodeObject(review.OldObject, "oldObject", kind)
+		req.Old, _, err = decodeObject(&versions, review.OldObject, "oldObject", kind)
 	}
 	return req, err
 }

@@ -26,12 +26,12 @@ type outline struct {
 }
 
 // decodeObject returns the whole object, or else its outline. name is its field in the review.
-func decodeObject(raw jsontext.Value, name, kind string) (_ map[string]any, oversized bool, err error) {
+func decodeObject(versions *rawjson.Versions, raw jsontext.Value, name, kind string) (_ map[string]any, oversized bool, err error) {
 	oversized = rawjson.HasMoreValues(raw, engine.MaxValues)
 	if oversized {
 		raw = outlineOf(raw)
 	}
-	object, err := rawjson.Decode(raw)
+	object, err := versions.Decode(raw)
 	if err != nil {
 		return nil, false, fmt.Errorf("request.%s %w", name, err)
 	}
