@@ -30,7 +30,6 @@ const (
 	// holdingPods are those that take up room on a node.
 	holdingPods = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"
 	podsPerPage = 250
-	byNode      = "node"
 )
 
 var (
@@ -61,6 +60,8 @@ type podWatch struct {
 	toolscache.SharedIndexInformer
 	client    corev1client.PodInterface
 	forbidden atomic.Bool
+	occupancy *occupancy
+	synced    func() bool
 }
 
 func newPodWatch(config *rest.Config) (*podWatch, error) {
@@ -70,10 +71,13 @@ func newPodWatch(config *rest.Config) (*podWatch, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &podWatch{client: client.Pods(metav1.NamespaceAll)}
-	w.SharedIndexInformer = toolscache.NewSharedIndexInformer(&toolscache.ListWatch{ListWithContextFunc: w.list, WatchFuncWithContext: w.watch}, &heldPod{}, 0, toolscache.Indexers{
-		byNode: func(pod any) ([]string, error) { return []string{pod.(*heldPod).node}, nil },
-	})
+	w := &podWatch{client: client.Pods(metav1.NamespaceAll), occupancy: newOccupancy()}
+	w.SharedIndexInformer = toolscache.NewSharedIndexInformer(&toolscache.ListWatch{ListWithContextFunc: w.list, WatchFuncWithContext: w.watch}, &heldPod{}, 0, nil)
+	registration, err := w.AddEventHandler(w.occupancy)
+	if err != nil {
+		return nil, err
+	}
+	w.synced = registration.HasSynced
 	return w, w.SetWatchErrorHandlerWithContext(func(ctx context.Context, r *toolscache.Reflector, err error) {
 		if !apierrors.IsForbidden(err) {
 			toolscache.DefaultWatchErrorHandler(ctx, r, err)
@@ -128,7 +132,7 @@ func (w *podWatch) state() error {
 	switch {
 	case w.forbidden.Load():
 		return errPodsForbidden
-	case !w.HasSynced():
+	case !w.synced():
 		return errPodsNotSynced
 	}
 	return nil
@@ -136,30 +140,23 @@ func (w *podWatch) state() error {
 
 // Occupants returns what is on each node, or an error that says why that is not known. A command lists the pods once.
 func (l *Live) Occupants(ctx context.Context) (fit.Occupants, error) {
-	pods, err := l.podsByNode(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return func(node string) (occupants []*fit.Occupant) {
-		held, _ := pods.ByIndex(byNode, node) // the index exists
-		for _, pod := range held {
-			occupants = append(occupants, &pod.(*heldPod).Occupant)
-		}
-		return occupants
-	}, nil
-}
-
-func (l *Live) podsByNode(ctx context.Context) (toolscache.Indexer, error) {
 	if l.cache != nil {
-		return l.pods.GetIndexer(), l.pods.state()
+		if err := l.pods.state(); err != nil {
+			return nil, err
+		}
+		return l.pods.occupancy.on, nil
 	}
-	return memoizeForCLI(l, "pods", func() (toolscache.Indexer, error) {
+	return memoizeForCLI(l, "pods", func() (fit.Occupants, error) {
 		list, err := l.pods.list(klog.NewContext(ctx, logr.Discard()), metav1.ListOptions{})
 		if apierrors.IsForbidden(err) {
 			return nil, errPodsForbidden
 		} else if err != nil {
 			return nil, err
 		}
-		return l.pods.GetIndexer(), meta.EachListItem(list, func(pod runtime.Object) error { return l.pods.GetIndexer().Add(pod) })
+		listed := newOccupancy()
+		return listed.on, meta.EachListItem(list, func(pod runtime.Object) error {
+			listed.OnAdd(pod, true)
+			return nil
+		})
 	})
 }

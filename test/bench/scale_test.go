@@ -81,6 +81,7 @@ func serverTimes(b *testing.B, pids map[string]int, requests map[string]func()) 
 }
 
 // BenchmarkScale creates the example on eight nodes, in a cluster of just those and in one with 5,000 more and 50,000 pods.
+// The last part also targets those 5,000.
 func BenchmarkScale(b *testing.B) {
 	example := Object(b, File(b, Root("examples", "workflow.yaml")), harness.On("few"), "metadata: {generateName: w-}")
 	small, large := newRig(b), newRig(b)
@@ -96,6 +97,8 @@ func BenchmarkScale(b *testing.B) {
 		requests[name]()
 	}
 	b.Run("still", func(b *testing.B) { serverTimes(b, pids, requests) })
+	u, onAll := large.User(b), Object(b, YAML(b, example), harness.On("many"))
+	pids["all-targeted"], requests["all-targeted"] = pids["large"], func() { u.Creates(onAll).Has() }
 	defer churn(b, large, others, "many", 5000)()
 	b.Run("churning", func(b *testing.B) { serverTimes(b, pids, requests) })
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unique"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 )
@@ -15,6 +17,8 @@ type Occupants func(node string) []*Occupant
 
 // Occupant is all that fit reads of a pod that is bound and has not finished. It does not say whose it is.
 type Occupant struct {
+	// UID tells it from the others, and is never shown.
+	UID      types.UID
 	priority int32
 	requests []request
 	ports    []Port
@@ -28,7 +32,7 @@ type request struct {
 // NewOccupant keeps nothing of the pod itself.
 func NewOccupant(pod *corev1.Pod) Occupant {
 	requests := requestsOf(pod)
-	o := Occupant{priority: ptr.Deref(pod.Spec.Priority, 0), ports: hostPorts(pod), requests: make([]request, 0, len(requests))}
+	o := Occupant{UID: pod.UID, priority: ptr.Deref(pod.Spec.Priority, 0), ports: hostPorts(pod), requests: make([]request, 0, len(requests))}
 	for name, amount := range requests {
 		o.requests = append(o.requests, request{name: unique.Make(name).Value(), amount: amount})
 	}
