@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -41,7 +43,6 @@ func Misnamed(d manifest.Document) error {
 
 	// Trainer's kinds are left out, since it has had other groups and may have other versions.
 	ours := slices.DeleteFunc(slices.Clone(kinds.All), func(kind kinds.Kind) bool { return kind.OptIn })
-	like := func(word, meant string) bool { return word == meant || finding.Nearest(word, []string{meant}) != "" }
 	inOurGroup := slices.ContainsFunc(ours, func(kind kinds.Kind) bool { return like(d.Group(), kind.Group) })
 	for _, kind := range ours {
 		field := "apiVersion"
@@ -54,6 +55,12 @@ func Misnamed(d manifest.Document) error {
 		}
 	}
 	return nil
+}
+
+// like also sees through the full-width letters of East Asian keyboards.
+func like(word, meant string) bool {
+	word = norm.NFKC.String(word)
+	return word == meant || finding.Nearest(word, []string{meant}) != ""
 }
 
 // missingKey returns nil for a document with no spec and no metadata, such as a chart's values that name a kind.

@@ -15,6 +15,7 @@ func TestASlipInTheKindIsNotTakenForAnotherProjects(t *testing.T) {
 	for header, want := range map[[2]string]string{
 		{"nvcre.nvidia.com/v1alpha1", "Workflwo"}:            ":2: no cluster serves this; write apiVersion: nvcre.nvidia.com/v1alpha1 and kind: Workflow",
 		{"nvcre.nvidia.com/v1alpha1", "WORKFLOW"}:            "kind: Workflow",
+		{"nvcre.nvidia.com/v1alpha1", "Ｗｏｒｋｆｌｏｗ"}:            "kind: Workflow",
 		{"nvcre.nvida.com/v1alpha1", "Workflow"}:             ":1: no cluster serves this",
 		{"nvcre.nvidia.com/v1", "Workflow"}:                  ":1: no cluster serves this",
 		{"cre.nvidia.com/v1alpha1", "Workflow"}:              ":1: the group cre.nvidia.com was renamed",
