@@ -18,6 +18,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -47,7 +48,7 @@ type Sigstore struct {
 	key       *ecdsa.PrivateKey
 	authority *x509.Certificate
 	// subject is named in the next certificate.
-	subject string
+	subject atomic.Pointer[string]
 }
 
 // NewSigstore starts one.
@@ -83,7 +84,7 @@ func NewSigstore(t *testing.T) *Sigstore {
 
 // Sign signs an image as someone who has logged in with an address.
 func (s *Sigstore) Sign(image, address string, format Format) {
-	s.subject = address
+	s.subject.Store(&address)
 	encode := base64.RawURLEncoding.EncodeToString
 	token := encode([]byte(`{"alg":"RS256"}`)) + "." + encode(fmt.Appendf(nil, `{"iss":%q,"sub":%q}`, Issuer, address)) + "." + encode([]byte("unsigned"))
 	s.run("sign", "--yes", "--use-signing-config=false", "--trusted-root="+s.TrustedRoot, "--insecure-skip-verify", "--oidc-disable-ambient-providers",
@@ -116,7 +117,7 @@ func (s *Sigstore) issue(request *http.Request) ([]byte, error) {
 	}
 	issuer := pkix.Extension{Id: asn1.ObjectIdentifier{1, 3, 6, 1, 4, 1, 57264, 1, 1}, Value: []byte(Issuer)}
 	return s.certify(&x509.Certificate{
-		EmailAddresses: []string{s.subject}, ExtraExtensions: []pkix.Extension{issuer},
+		EmailAddresses: []string{*s.subject.Load()}, ExtraExtensions: []pkix.Extension{issuer},
 		NotBefore: time.Now().Add(-time.Minute), NotAfter: time.Now().Add(10 * time.Minute),
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageCodeSigning},
 	}, key)
