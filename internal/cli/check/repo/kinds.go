@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+
 	"golang.org/x/text/unicode/norm"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -31,6 +33,10 @@ func Misnamed(d manifest.Document) error {
 	if IsJudged(d) || d.Object() == nil {
 		return nil
 	}
+	hasGroup := strings.ContainsAny(d.APIVersion(), "./")
+	if !hasGroup && d.Kind() != "" && !hasKnownSpec(d) {
+		return nil // many tools have a kind called Workflow
+	}
 	if _, isJudged := kinds.Find(nvcre.WorkflowKind.GroupVersion().WithKind(d.Kind())); isJudged && d.Group() == "cre.nvidia.com" {
 		return d.Errorf("apiVersion", "the group cre.nvidia.com was renamed; write apiVersion: %s", nvcre.WorkflowKind.GroupVersion())
 	}
@@ -49,12 +55,18 @@ func Misnamed(d manifest.Document) error {
 		if d.APIVersion() == kind.GroupVersion().String() {
 			field = "kind"
 		}
-		hasNoGroup := !strings.Contains(d.APIVersion(), "/") && d.Object()["spec"] != nil
-		if like(d.Kind(), kind.Kind) && (inOurGroup || hasNoGroup) {
+		if like(d.Kind(), kind.Kind) && (inOurGroup || !hasGroup) {
 			return d.Errorf(field, "no cluster serves this; write apiVersion: %s and kind: %s", kind.GroupVersion(), kind.Kind)
 		}
 	}
 	return nil
+}
+
+// hasKnownSpec reports whether it has a field that one of Gantry's kinds requires.
+func hasKnownSpec(d manifest.Document) bool {
+	spec := fieldpath.At[map[string]any](d.Object(), "spec")
+	required := []string{"jobTemplate", "orchestration", "supportedModes", "templateRef", "framework", "categories", "runtimeRef", "mlPolicy"}
+	return slices.ContainsFunc(required, func(key string) bool { return spec[key] != nil })
 }
 
 // like also sees through the full-width letters of East Asian keyboards.

@@ -31,3 +31,14 @@ func TestASlipInTheKindIsNotTakenForAnotherProjects(t *testing.T) {
 		Contains(t, fmt.Sprint(repo.Misnamed(documents[0])), want)
 	}
 }
+
+func TestWithNoGroupTheSpecTellsWhoseWorkflowItIs(t *testing.T) {
+	for text, isOurs := range map[string]bool{
+		"{apiVersion: v1, kind: Workflow, spec: {steps: []}}":       false,
+		"{kind: Workflow, spec: {steps: []}}":                       false,
+		"{apiVersion: v1, kind: Workflow, spec: {jobTemplate: {}}}": true,
+		"{kind: Workflow, spec: {jobTemplate: {}}}":                 true,
+	} {
+		Equal(t, text, isOurs, repo.Misnamed(manifest.Document{Value: Object(t, text)}) != nil)
+	}
+}
