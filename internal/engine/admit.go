@@ -55,7 +55,7 @@ func (r *Review) unknownFields(schema *crd.Schema, paths []string) (rulings []Ru
 	}
 	for _, path := range paths {
 		meant := schema.Meant(r.Object, path)
-		ruling := r.rule(finding.New(finding.PreflightUnknownField, field.NewPath(path), "is not a field of a %s; %s", r.Kind(), cmp.Or(meant, otherwise)))
+		ruling := r.rule(finding.New(finding.PreflightUnknownField, field.NewPath(path), "is not a field of this %s; %s", r.Kind(), cmp.Or(meant, otherwise)))
 		mayBeNew := schema.IsStandIn && r.kind.GainsFields && meant == ""
 		if ruling.Action == finding.Warn && !mayBeNew {
 			ruling.Action = finding.Deny

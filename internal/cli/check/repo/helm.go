@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"bytes"
 	"io/fs"
 	"path/filepath"
 	"regexp"
@@ -10,8 +11,10 @@ import (
 )
 
 func isChartTemplates(folder string) bool {
-	return filepath.Base(absolute(folder)) == "templates" && isRegular(filepath.Join(folder, "..", "Chart.yaml"))
+	return filepath.Base(absolute(folder)) == "templates" && isChart(filepath.Join(folder, ".."))
 }
+
+func isChart(folder string) bool { return isRegular(filepath.Join(folder, "Chart.yaml")) }
 
 // chartAbove returns the chart among whose templates a path is, or "".
 func chartAbove(path string) string {
@@ -31,8 +34,23 @@ func (r *reader) skipCharts(charts []string) {
 			isJudged = isJudged || mentionsJudgedKind(head(path))
 			return nil
 		})
-		r.skip(templates, "holds a Helm chart's templates; run: helm template "+chart+" | gantry check -", isJudged)
+		r.skipTemplates(chart, templates, isJudged)
 	}
+}
+
+// skipChartFile knows a template in another folder of a chart, which the chart reads with tpl.
+func (r *reader) skipChartFile(f *file) (isTemplate bool) {
+	for folder := range foldersAbove(f.name) {
+		if isChart(folder) && bytes.Contains(head(f.name), []byte("{{")) {
+			r.skipTemplates(folder, filepath.Dir(f.name), true)
+			return true
+		}
+	}
+	return false
+}
+
+func (r *reader) skipTemplates(chart, folder string, isJudged bool) {
+	r.skip(folder, "holds a Helm chart's templates; run: helm template "+chart+" | gantry check -", isJudged)
 }
 
 var sourceComment = regexp.MustCompile(`\A---\r?\n# Source: (\S[^\r\n]*)`)

@@ -164,6 +164,9 @@ func (r *reader) addPlain(files []*file) {
 			continue
 		}
 		f.isUsed = true
+		if f.faults != nil && r.skipChartFile(f) {
+			continue
+		}
 		r.reportFaults(f)
 		beside := r.kustomizations[filepath.Dir(realPath(f.name))] != nil
 		for _, d := range f.documents {
