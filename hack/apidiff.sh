@@ -8,6 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 hack/release.sh "$work"
+rm -r "$work/release/hack" # its programs are for building Gantry, and cannot be imported
 (cd "$work/release" && "$apidiff" -m -w "$work/api" "$module")
 
 # apidiff exits 0 whatever it finds, and names each internal package on stderr.
