@@ -44,6 +44,15 @@ func (u *User) CheckAgrees(what string, object map[string]any, answer *Answer, a
 	offline = slices.DeleteFunc(offline, func(f finding.Finding) bool {
 		return f.Rule == finding.PreflightUnknownField && strings.Contains(answer.String(), `unknown field "`+f.Path+`"`)
 	})
+	// A name that is nearly one of the input's only warns, since a cluster might have it.
+	for i, f := range offline {
+		isDenied := func(online finding.Finding) bool {
+			return online.Rule == f.Rule && online.Path == f.Path && !online.Advisory
+		}
+		if strings.HasPrefix(f.Message, "the input has no ") && slices.ContainsFunc(answer.Findings(), isDenied) {
+			offline[i].Advisory = false
+		}
+	}
 	online := slices.DeleteFunc(answer.Findings(), func(f finding.Finding) bool {
 		if slices.ContainsFunc(offline, func(o finding.Finding) bool { return o.Rule == f.Rule && o.Path == f.Path }) {
 			return false
