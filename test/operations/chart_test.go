@@ -100,9 +100,6 @@ func TestTheChartsValuesForALockedDownCluster(t *testing.T) {
 	for _, hook := range Get(Object(t, objects["ValidatingWebhookConfiguration/gantry"]), "webhooks").([]any) {
 		Contains(t, YAML(t, hook), "failurePolicy: Ignore", "timeoutSeconds: 20", "caBundle: ", `gpu: "true"`)
 	}
-	chart, err = helm(t, "--set", "serviceMonitor.enabled=true")
-	NoError(t, err)
-	Contains(t, byName(t, chart)["ServiceMonitor/gantry"], "port: metrics")
 }
 
 func TestTheChartAsASubchartWithItsNotes(t *testing.T) {

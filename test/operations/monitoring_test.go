@@ -2,6 +2,8 @@ package operations
 
 import (
 	"context"
+	"fmt"
+	"path/filepath"
 	"regexp"
 	"testing"
 
@@ -24,4 +26,28 @@ func TestAlertsAndTheDashboardUseOnlyMetricsThatExist(t *testing.T) {
 			Contains(t, exposed, "\n"+name)
 		}
 	}
+}
+
+// prometheusOperator is fetched only for its CRDs.
+const prometheusOperator = "github.com/prometheus-operator/prometheus-operator@v0.94.1"
+
+func TestThePrometheusOperatorsCRDsTakeTheMonitorAndTheAlerts(t *testing.T) {
+	u := operator(t, env)
+	crds := filepath.Join(harness.ModuleDir(t.TempDir(), prometheusOperator), "example", "prometheus-operator-crd")
+	for _, plural := range []string{"servicemonitors", "prometheusrules"} {
+		u.MustKubectl(nil, "apply", "--server-side", "-f", filepath.Join(crds, "monitoring.coreos.com_"+plural+".yaml"))
+		u.MustKubectl(nil, "wait", "--for=condition=Established", "crd/"+plural+".monitoring.coreos.com")
+	}
+	u.MustKubectl(nil, "apply", "--server-side", "--dry-run=server", "--validate=strict", "--kustomize", Root("config", "monitoring"))
+
+	chart, err := helm(t, "--set", "serviceMonitor.enabled=true,serviceMonitor.labels.release=prometheus")
+	NoError(t, err)
+	objects := byName(t, chart)
+	u.MustKubectl(objects["ServiceMonitor/gantry"], "apply", "--server-side", "--validate=strict", "-f", "-")
+	monitor := Object(t, u.MustKubectl(nil, "get", "servicemonitors", "--selector=release=prometheus", "--output=jsonpath={.items[0].spec}"))
+
+	// The operator scrapes the port of that name, on each Service with those labels.
+	service := Object(t, objects["Service/gantry"])
+	Contains(t, YAML(t, Get(service, "metadata.labels")), YAML(t, Get(monitor, "selector.matchLabels")))
+	Contains(t, YAML(t, Get(service, "spec.ports")), fmt.Sprintln("name:", Get(monitor, "endpoints[0].port")))
 }
