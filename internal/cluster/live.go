@@ -145,6 +145,9 @@ func newStores(config *rest.Config) (map[string]*Store, error) {
 // Client talks to the API server directly.
 func (l *Live) Client() client.Client { return l.client }
 
+// IsRemote is true.
+func (*Live) IsRemote() bool { return true }
+
 // Scheme returns the built-in kinds and the reports.
 func Scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()

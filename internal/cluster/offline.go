@@ -72,6 +72,9 @@ func (o *Offline) AllNodes(ctx context.Context) (*fit.Fleet, error) {
 	return inv.wholeCluster(), nil
 }
 
+// IsRemote is false.
+func (*Offline) IsRemote() bool { return false }
+
 // RunsAutoscaler goes by the snapshot.
 func (o *Offline) RunsAutoscaler(context.Context) bool { return o.nodes.autoscaled }
 

@@ -21,6 +21,8 @@ import (
 // silent is a cluster whose calls end only with their context.
 type silent struct{ *cluster.Offline }
 
+func (silent) IsRemote() bool { return true }
+
 func unanswered(ctx context.Context) error {
 	<-ctx.Done()
 	return ctx.Err()

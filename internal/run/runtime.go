@@ -23,6 +23,11 @@ type Lister interface {
 	List(ctx context.Context, kind schema.GroupKind, namespace string) ([]map[string]any, error)
 }
 
+// Remote tells a cluster whose calls are worth making together from one of files, which answers at once.
+type Remote interface {
+	IsRemote() bool
+}
+
 // Runtime is the TrainingRuntime or ClusterTrainingRuntime that a TrainJob names.
 type Runtime struct {
 	// Ref has the CRD's defaults.

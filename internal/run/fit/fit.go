@@ -22,6 +22,7 @@ type object = map[string]any
 type Cluster interface {
 	run.Reader
 	run.Lister
+	run.Remote
 	// NUMA returns what is known about alignment, which may be nothing.
 	NUMA(ctx context.Context) NUMA
 	Occupants(ctx context.Context) (Occupants, error)

@@ -22,7 +22,10 @@ import (
 
 func kueueKind(kind string) schema.GroupKind { return schema.GroupKind{Group: kueue.Group, Kind: kind} }
 
-var localQueueKind = kueueKind("LocalQueue")
+var (
+	localQueueKind = kueueKind("LocalQueue")
+	namespaceKind  = schema.GroupKind{Kind: "Namespace"}
+)
 
 // defaultQueue takes the runs that name none, in a namespace that has it.
 const defaultQueue = "default"
@@ -102,7 +105,7 @@ func (c *checker) selectsNamespace(queue *kueue.ClusterQueue) bool {
 		return queue.Spec.NamespaceSelector != nil
 	}
 	var namespace corev1.Namespace
-	if c.read(schema.GroupKind{Kind: "Namespace"}, c.Run.Namespace, c.queuePath(), &namespace) != nil {
+	if c.read(namespaceKind, c.Run.Namespace, c.queuePath(), &namespace) != nil {
 		return true
 	}
 	return selector.Matches(labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: c.Run.Namespace}))

@@ -12,15 +12,23 @@ const maxConcurrent = 8
 
 // calls runs a few functions at a time. A panic in a goroutine of its own would
 // end the server, so it is passed to the one that waits, whose caller can recover.
-type calls struct{ group errgroup.Group }
+type calls struct {
+	group errgroup.Group
+	// inTurn is for calls that wait for nothing.
+	inTurn bool
+}
 
-func newCalls() *calls {
-	c := &calls{}
+func newCalls(api API) *calls {
+	c := &calls{inTurn: !api.IsRemote()}
 	c.group.SetLimit(maxConcurrent)
 	return c
 }
 
 func (c *calls) start(call func()) {
+	if c.inTurn {
+		call()
+		return
+	}
 	c.group.Go(func() (err error) {
 		defer func() {
 			if value := recover(); value != nil {

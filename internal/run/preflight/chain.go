@@ -45,7 +45,7 @@ func (c *chain) send(ctx context.Context, api API) {
 	if c.jobSet.stopsRun() {
 		return
 	}
-	calls := newCalls()
+	calls := newCalls(api)
 	for i, pod := range c.run.Pods {
 		job := c.run.FirstJob(c.jobSet.object, pod)
 		if job == nil || pod.Count() == 0 {

@@ -30,6 +30,7 @@ type API interface {
 	Admit(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error)
 	run.Reader
 	run.Lister
+	run.Remote
 }
 
 // Input is what will be created, as its creator will send it.

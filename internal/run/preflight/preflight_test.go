@@ -42,6 +42,8 @@ func (s *scripted) Admit(ctx context.Context, object *unstructured.Unstructured)
 	return object, err
 }
 
+func (*scripted) IsRemote() bool { return true }
+
 func (*scripted) List(context.Context, schema.GroupKind, string) ([]map[string]any, error) {
 	return nil, nil
 }

@@ -17,7 +17,7 @@ var errTooManyLookups = errors.New("the run names more objects than Gantry looks
 
 // ask makes the plan's calls and writes their answers into it.
 func ask(ctx context.Context, api API, p *plan) {
-	calls := newCalls()
+	calls := newCalls(api)
 	send := func(dryRuns ...*dryRun) {
 		for _, d := range dryRuns {
 			if d != nil && d.object != nil && d.withheld == nil {
