@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/gantry-admission/gantry/internal/span"
 
@@ -70,7 +71,9 @@ func resolveForToday(cluster Resolver) engine.CheckFunc[*subject] {
 		s.result, found = s.parsed.Resolve(facts)
 		review.Add(found...)
 		if s.result != nil {
-			review.Resolved, review.Attribute = s.resolvedObject(), s.origins().Attribute
+			origins := sync.OnceValue(s.origins) // most Workflows have no finding to word
+			review.Resolved = s.resolvedObject()
+			review.Attribute = func(f finding.Finding) finding.Finding { return origins().Attribute(f) }
 		}
 		return nil
 	}
