@@ -4,6 +4,10 @@ package crd
 // concern that pass. Given only the branches that lead to those, it does the same sooner.
 
 import (
+	"regexp"
+	"slices"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/utils/ptr"
 )
@@ -37,4 +41,19 @@ func narrow(s *structural, concerns func(*structural) bool) *structural {
 		return nil
 	}
 	return &kept
+}
+
+var mentionsOldSelf = regexp.MustCompile(`\boldSelf\b`)
+
+// withoutTransitionRules returns a schema without the CEL that compares an object with its old self, which a create has not.
+func withoutTransitionRules(whole *structural) *structural {
+	kept := whole.DeepCopy()
+	visitor := structuralschema.Visitor{Structural: func(s *structural) (changed bool) {
+		s.XValidations = slices.DeleteFunc(slices.Clone(s.XValidations), func(rule apiextensionsv1.ValidationRule) bool {
+			return mentionsOldSelf.MatchString(rule.Rule) && !ptr.Deref(rule.OptionalOldSelf, false)
+		})
+		return true
+	}}
+	visitor.Visit(kept)
+	return kept
 }

@@ -8,6 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/yaml"
+
 	"github.com/gantry-admission/gantry/internal/testkit"
 )
 
@@ -27,6 +31,7 @@ func TestNarrowSchemasDoWhatTheWholeOneDoes(t *testing.T) {
 		narrowed := standIns.Schema((&unstructured.Unstructured{Object: object}).GroupVersionKind())
 		whole := *narrowed
 		whole.defaults, whole.embedded, whole.uniqueLists = whole.Structural, whole.Structural, whole.Structural
+		whole.createRules = whole.rules
 		_, faults := outcome(narrowed, object)
 		testkit.Contains(t, fmt.Sprint(faults), "Duplicate value")
 
@@ -40,4 +45,21 @@ func TestNarrowSchemasDoWhatTheWholeOneDoes(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestACreateIsHeldToEveryRuleThatNeedsNoOldObject(t *testing.T) {
+	var definition apiextensionsv1.CustomResourceDefinition
+	testkit.NoError(t, yaml.Unmarshal([]byte(`spec: {versions: [{name: v1, schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer, x-kubernetes-validations: [
+  {rule: self > 1, message: always}, {rule: self == oldSelf, message: on updates}, {rule: oldSelf.hasValue(), optionalOldSelf: true, message: on creates}]}}}}}]}`), &definition))
+	schema, err := New(&definition, "v1")
+	testkit.NoError(t, err)
+	details := func(errs field.ErrorList) (all []string) {
+		for _, err := range errs {
+			all = append(all, err.Detail)
+		}
+		return all
+	}
+	object, old := map[string]any{"size": int64(1)}, map[string]any{"size": int64(2)}
+	testkit.Equal(t, "a create", []string{"always", "on creates"}, details(schema.Validate(object)))
+	testkit.Equal(t, "an update", []string{"on updates"}, details(schema.Frozen(object, old)))
 }

@@ -42,7 +42,8 @@ type Schema struct {
 	spec    *spec.Schema
 	passes  screen
 	sound   *lru.Cache
-	rules   func() *cel.Validator
+	// rules has all the CEL, and createRules only what a create is held to.
+	rules, createRules func() *cel.Validator
 
 	defaults, embedded, uniqueLists *structural
 }
@@ -74,6 +75,9 @@ func New(crd *apiextensionsv1.CustomResourceDefinition, version string) (*Schema
 		sound:      lru.New(maxSound),
 		passes:     newScreen(*openAPI),
 		rules:      sync.OnceValue(func() *cel.Validator { return cel.NewValidator(whole, true, celconfig.PerCallLimit) }),
+		createRules: sync.OnceValue(func() *cel.Validator {
+			return cel.NewValidator(withoutTransitionRules(whole), true, celconfig.PerCallLimit)
+		}),
 
 		defaults:    narrow(whole, hasDefault),
 		embedded:    narrow(whole, isEmbedded),
@@ -125,22 +129,22 @@ func (s *Schema) Validate(object map[string]any) field.ErrorList {
 	if len(errs) > 0 {
 		return errs // the rules assume the types
 	}
-	return s.checkRules(object, nil)
+	return s.check(s.createRules(), object, nil)
 }
 
 // Frozen returns the errors that an object gets only as an update of old.
 func (s *Schema) Frozen(object, old map[string]any) field.ErrorList {
-	errs := s.checkRules(object, old)
+	errs := s.check(s.rules(), object, old)
 	if len(errs) == 0 {
 		return nil
 	}
-	return Except(errs, s.checkRules(object, nil))
+	return Except(errs, s.check(s.createRules(), object, nil))
 }
 
-// checkRules is bounded by the API server's cost budget. It takes no context,
+// check is bounded by the API server's cost budget. It takes no context,
 // since a requester's deadline must not cut a check short.
-func (s *Schema) checkRules(object map[string]any, old any) field.ErrorList {
-	errs, _ := s.rules().Validate(context.Background(), nil, s.Structural, object, old, celconfig.RuntimeCELCostBudget)
+func (s *Schema) check(rules *cel.Validator, object map[string]any, old any) field.ErrorList {
+	errs, _ := rules.Validate(context.Background(), nil, s.Structural, object, old, celconfig.RuntimeCELCostBudget)
 	return errs
 }
 

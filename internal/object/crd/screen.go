@@ -4,12 +4,16 @@ package crd
 // which is most of what it costs. A screen keeps one for each field of the schema.
 
 import (
+	"math"
 	"reflect"
 	"sync"
+	"unicode/utf8"
 
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 	"k8s.io/kube-openapi/pkg/validation/validate"
+	"k8s.io/utils/lru"
+	"k8s.io/utils/ptr"
 )
 
 // screen reports whether a value is valid. It cannot say where one is not.
@@ -68,23 +72,57 @@ func prepare(s spec.Schema) screen {
 	}
 }
 
-// ownKeywords spares the library the many fields that only have a type.
+// ownKeywords spares the library the many fields that only have a type and a size, and the values that it has passed before.
 func ownKeywords(s spec.Schema) screen {
 	validator := validate.NewSchemaValidator(&s, nil, "", strfmt.Default)
-	onlyTyped := reflect.DeepEqual(s.SchemaProps, spec.SchemaProps{Type: s.Type, Description: s.Description, Default: s.Default})
+	isSimple := reflect.DeepEqual(s.SchemaProps, spec.SchemaProps{
+		Type: s.Type, Description: s.Description, Default: s.Default,
+		MinLength: s.MinLength, MaxLength: s.MaxLength, MinItems: s.MinItems, MaxItems: s.MaxItems, MinProperties: s.MinProperties, MaxProperties: s.MaxProperties,
+	})
+	passed := lru.New(maxPassed)
 	return func(value any) bool {
-		return onlyTyped && s.Type.Contains(typeOf(value)) || validator.Validate(value).IsValid()
+		if isSimple && hasTypeAndSize(value, &s) {
+			return true
+		}
+		if !isSmallScalar(value) {
+			return validator.Validate(value).IsValid()
+		}
+		if _, hasPassed := passed.Get(value); hasPassed {
+			return true
+		}
+		isValid := validator.Validate(value).IsValid()
+		if isValid {
+			passed.Add(value, true)
+		}
+		return isValid
 	}
 }
 
-func typeOf(value any) string {
-	switch value.(type) {
+// maxPassed bounds the values that are remembered for one field.
+const maxPassed = 16
+
+func hasTypeAndSize(value any, s *spec.Schema) bool {
+	switch value := value.(type) {
 	case map[string]any:
-		return "object"
+		return s.Type.Contains("object") && isBetween(len(value), s.MinProperties, s.MaxProperties)
 	case []any:
-		return "array"
+		return s.Type.Contains("array") && isBetween(len(value), s.MinItems, s.MaxItems)
 	case string:
-		return "string"
+		return s.Type.Contains("string") && isBetween(utf8.RuneCountInString(value), s.MinLength, s.MaxLength)
 	}
-	return "other"
+	return false
+}
+
+func isBetween(size int, least, most *int64) bool {
+	return ptr.Deref(least, 0) <= int64(size) && int64(size) <= ptr.Deref(most, math.MaxInt64)
+}
+
+func isSmallScalar(value any) bool {
+	switch value := value.(type) {
+	case string:
+		return len(value) <= 64
+	case int64, bool:
+		return true
+	}
+	return false
 }

@@ -1,10 +1,17 @@
 package crd
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"k8s.io/kube-openapi/pkg/validation/spec"
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
+	"k8s.io/kube-openapi/pkg/validation/validate"
+	"sigs.k8s.io/yaml"
 
 	"github.com/gantry-admission/gantry/internal/testkit"
 )
@@ -28,4 +35,22 @@ func TestTheScreenAgreesWithTheAPIServersValidator(t *testing.T) {
 		})
 	}
 	testkit.Equal(t, "both verdicts are common", true, verdicts[true] > 100 && verdicts[false] > 100)
+}
+
+func TestTheScreenKnowsSizesAndRemembersOnlySoundValues(t *testing.T) {
+	for text, values := range map[string][]any{
+		`{type: string, minLength: 1, maxLength: 2}`:         {"", "é", "éé", "abc"},
+		`{type: array, minItems: 1, maxItems: 1}`:            {[]any{}, []any{"a"}, []any{"a", "b"}},
+		`{type: object, minProperties: 1, maxProperties: 1}`: {map[string]any{}, map[string]any{"a": "b"}, map[string]any{"a": "b", "c": "d"}},
+		`{type: string, enum: ["1"]}`:                        {"1", int64(1), "2"},
+		`{type: integer, minimum: 1}`:                        {int64(1), int64(0), "1", true},
+	} {
+		var schema spec.Schema
+		testkit.NoError(t, yaml.Unmarshal([]byte(text), &schema))
+		passes := newScreen(schema)
+		for _, value := range slices.Concat(values, values) {
+			valid := validate.AgainstSchema(&schema, value, strfmt.Default) == nil
+			testkit.Equal(t, fmt.Sprint(value, " as ", text), valid, passes(value))
+		}
+	}
 }
