@@ -2,10 +2,12 @@ package run
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/gantry-admission/gantry/internal/object/quantity"
 )
 
 // Decode makes a typed view of an object. Its errors leave out the library's, which can show a value.
@@ -19,22 +21,22 @@ func Decode(fields map[string]any, into any) error {
 	return nil
 }
 
-// hugeNumber matches a quantity that would take minutes to parse. Resolving
-// refuses those, but a runtime in the cluster has not been through it.
-var hugeNumber = regexp.MustCompile(`^\s*[+-]?(?:[0-9.]*[eE][+-]?[0-9]{3}|[0-9.]{65})`)
+var holdsQuantities = sets.New("limits", "requests", "overhead", "sizeLimit", "divisor", "nominalQuota", "hard", "max", "min", "default", "defaultRequest")
 
+// hasHugeQuantity finds one that would take minutes to parse. Resolving
+// refuses those, but a runtime in the cluster has not been through it.
 func hasHugeQuantity(value any, inQuantity bool) bool {
 	switch value := value.(type) {
 	case object:
 		for key, child := range value {
-			if hasHugeQuantity(child, inQuantity || slices.Contains([]string{"limits", "requests", "overhead", "sizeLimit", "divisor", "nominalQuota", "hard", "max", "min", "default", "defaultRequest"}, key)) {
+			if hasHugeQuantity(child, inQuantity || holdsQuantities.Has(key)) {
 				return true
 			}
 		}
 	case []any:
 		return slices.ContainsFunc(value, func(item any) bool { return hasHugeQuantity(item, false) })
 	case string:
-		return inQuantity && hugeNumber.MatchString(value)
+		return inQuantity && quantity.Huge(value)
 	}
 	return false
 }

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/pkg/finding"
-	"github.com/gantry-admission/gantry/pkg/internal/quantity"
+	"github.com/gantry-admission/gantry/internal/object/quantity"
 )
 
 var backoffs = []string{"exponential", "linear", "constant"}

@@ -18,7 +18,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/pkg/finding"
-	"github.com/gantry-admission/gantry/pkg/internal/quantity"
+	"github.com/gantry-admission/gantry/internal/object/quantity"
 	"github.com/gantry-admission/gantry/pkg/internal/shape"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/object/extent"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
-	"github.com/gantry-admission/gantry/pkg/internal/quantity"
+	"github.com/gantry-admission/gantry/internal/object/quantity"
 )
 
 // The limits bound the time and memory that one Workflow can take. They are

@@ -8,17 +8,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-const maxLength = 64
-
 // The library takes minutes over a dozen characters such as 1e-99999999.
-var hugeExponent = regexp.MustCompile(`^\s*[+-]?[0-9.]*[eE][+-]?[0-9]{3,}\s*$`)
-
-var digits = regexp.MustCompile(`^\s*[+-]?[0-9.]{2}`)
+var hugeNumber = regexp.MustCompile(`^\s*[+-]?(?:[0-9.]*[eE][+-]?[0-9]{3,}\s*$|[0-9.]{65})`)
 
 // Huge reports whether text reads as a number too large or too fine to parse quickly.
-func Huge(text string) bool {
-	return hugeExponent.MatchString(text) || len(text) > maxLength && digits.MatchString(text)
-}
+func Huge(text string) bool { return hugeNumber.MatchString(text) }
 
 // Parse is resource.ParseQuantity in bounded time. Its error says what is expected.
 func Parse(text string) (resource.Quantity, error) {
