@@ -3,7 +3,9 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -14,25 +16,49 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// Admit takes a manifest the whole way that kubectl and an API server would: the strict check
-// of its fields, the CRD's defaults, Mutate, the CRD's validation and Validate. It returns
-// the object that would be stored. An update is judged as a replace.
-func (e *Engine) Admit(ctx context.Context, req Request, schema *crd.Schema) (map[string]any, Verdict, error) {
-	written, stored := req.Object, req.Object
+// Manifest is an object as it is written. It is decoded once, however many clusters it is admitted to.
+type Manifest struct {
+	written object
+	schema  *crd.Schema
+	decoded func() decodedManifest
+}
+
+type decodedManifest struct {
+	object        object
+	unknownFields []string
+	metadataErrs  field.ErrorList
+}
+
+// NewManifest does no work yet, since the object may be past a limit.
+func NewManifest(written map[string]any, schema *crd.Schema) Manifest {
+	return Manifest{written: written, schema: schema, decoded: sync.OnceValue(func() (d decodedManifest) {
+		d.object = runtime.DeepCopyJSON(written)
+		d.unknownFields, d.metadataErrs = crd.CheckMetadata(written)
+		d.unknownFields = append(d.unknownFields, schema.Decode(d.object)...)
+		return d
+	})}
+}
+
+// Admit takes a manifest, as the request's object, the whole way that kubectl and an API server would:
+// the strict check of its fields, the CRD's defaults, Mutate, the CRD's validation and Validate.
+// It returns the object that would be stored. An update is judged as a replace.
+func (e *Engine) Admit(ctx context.Context, req Request, manifest Manifest) (map[string]any, Verdict, error) {
+	req.Object = manifest.written
+	stored, schema := manifest.written, manifest.schema
 	var ofWebhooks, ofAPIServer Verdict
 	ofSize, err := e.Run(ctx, req, func(ctx context.Context, review *Review) (err error) {
-		req.Object = runtime.DeepCopyJSON(written)
-		unknown, errs := crd.CheckMetadata(written)
-		unknown = append(unknown, schema.Decode(req.Object)...)
-		ofAPIServer.Rulings = review.unknownFields(schema, unknown)
+		decoded := manifest.decoded()
+		errs := decoded.metadataErrs
+		ofAPIServer.Rulings = review.unknownFields(schema, decoded.unknownFields)
 
+		req.Object = decoded.object
 		stored, ofWebhooks, err = e.Mutate(ctx, req)
 		if err == nil && !ofWebhooks.Denied() {
 			req.Object = stored
 			var validated Verdict
 			validated, err = e.Validate(ctx, req)
 			ofWebhooks = validated.and(ofWebhooks)
-			errs = append(errs, schema.Validate(stored)...)
+			errs = slices.Concat(errs, schema.Validate(stored))
 		}
 
 		// Gantry's own words are the better ones, where it has found the same fault. No policy sways the API server.

@@ -25,7 +25,7 @@ func TestACRDsRefusalIsReportedByTheRuleThatSpeaksForItsField(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			on := offline.OnAWS(t)
 			schema := on.Schema((&unstructured.Unstructured{Object: c.object}).GroupVersionKind())
-			_, verdict, err := offline.Engine(t, on, "").Admit(t.Context(), engine.Request{Object: c.object, Namespace: "team"}, schema)
+			_, verdict, err := offline.Engine(t, on, "").Admit(t.Context(), engine.Request{Namespace: "team"}, engine.NewManifest(c.object, schema))
 			NoError(t, err)
 			Contains(t, fmt.Sprint(offline.Rulings(verdict)), c.want)
 		})

@@ -28,7 +28,7 @@ func TestEveryEntryPointRefusesAnObjectPastALimit(t *testing.T) {
 			_, verdict, err := e.Mutate(t.Context(), req)
 			NoError(t, err)
 			Equal(t, "Mutate", want, offline.Rulings(verdict))
-			_, verdict, err = e.Admit(t.Context(), req, crd.Workflow())
+			_, verdict, err = e.Admit(t.Context(), req, engine.NewManifest(req.Object, crd.Workflow()))
 			NoError(t, err)
 			Equal(t, "Admit", want, offline.Rulings(verdict))
 			rendering, err := workflow.Render(t.Context(), e, offline.OnAWS(t), req, workflow.RenderOptions{})

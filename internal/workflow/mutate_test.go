@@ -128,7 +128,7 @@ func TestRenderFindsWhatTheWebhooksDo(t *testing.T) {
 	e := offline.Engine(t, on, offline.OnlyNVIDIA)
 	for _, override := range []string{Trainer("{image: busybox:1}"), Trainer("{numNodes: -1}"), Trainer("{env: [{name: PET_NNODES}]}")} {
 		req := engine.Request{Object: Workflow(t, "spec.overrides: [{when: {}, "+override+"}]"), Namespace: "team"}
-		_, admitted, err := e.Admit(t.Context(), req, crd.Workflow())
+		_, admitted, err := e.Admit(t.Context(), req, engine.NewManifest(req.Object, crd.Workflow()))
 		NoError(t, err)
 		rendered, err := workflow.Render(t.Context(), e, on, req, workflow.RenderOptions{DryRun: true})
 		NoError(t, err)

@@ -2,11 +2,10 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
-	"runtime/debug"
-	"runtime/metrics"
 	"slices"
 
 	"github.com/gantry-admission/gantry/internal/object/manifest"
@@ -14,9 +13,10 @@ import (
 	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 
-	"golang.org/x/sync/errgroup"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cluster"
@@ -28,8 +28,6 @@ import (
 	"github.com/gantry-admission/gantry/internal/workflow/possible"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
-
-const spareBytes = 48 << 20
 
 // Checker judges manifests for one cluster, or for every cluster.
 type Checker struct {
@@ -82,29 +80,16 @@ func (c *Checker) Run(ctx context.Context, input repo.Contents) ([]Result, error
 }
 
 func (c *Checker) judgeAll(ctx context.Context, subjects []*subject) ([]Result, error) {
-	defer collectLessOften()()
-	results := make([]Result, len(subjects))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, s := range subjects {
-		group.Go(func() (err error) {
-			err = ctx.Err()
-			if err == nil {
-				results[i], err = c.judge(ctx, s)
-			}
-			return err
-		})
-	}
-	return results, group.Wait()
-}
-
-// collectLessOften lets a small heap grow by spareBytes between collections, since judging makes much garbage and keeps little.
-func collectLessOften() (restore func()) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	percent := 100 * spareBytes / max(live[0].Value.Uint64(), spareBytes/4)
-	before := debug.SetGCPercent(max(100, int(percent)))
-	return func() { debug.SetGCPercent(before) }
+	results, errs := make([]Result, len(subjects)), make([]error, len(subjects))
+	judging, stop := context.WithCancel(ctx)
+	defer stop()
+	workqueue.ParallelizeUntil(judging, runtime.GOMAXPROCS(0), len(subjects), func(i int) {
+		results[i], errs[i] = c.judge(ctx, subjects[i])
+		if errs[i] != nil {
+			stop()
+		}
+	})
+	return results, cmp.Or(cmp.Or(errs...), ctx.Err())
 }
 
 func (c *Checker) judge(ctx context.Context, s *subject) (Result, error) {
@@ -113,11 +98,15 @@ func (c *Checker) judge(ctx context.Context, s *subject) (Result, error) {
 	if err != nil {
 		return result, err
 	}
+	r, err := c.revisionsOf(ctx, m.clusters[0], s)
+	if err != nil {
+		return result, s.couldNotCheck(err)
+	}
 	seenIn := map[engine.Ruling][]*possible.Class{}
 	for i, on := range m.clusters {
-		verdict, err := c.admit(ctx, on, s)
+		verdict, err := c.admit(ctx, on, s, r)
 		if err != nil {
-			return result, s.errorf("", "could not check %s/%s: %v", s.kind.Kind, s.name, err)
+			return result, s.couldNotCheck(err)
 		}
 		for _, ruling := range verdict.Rulings {
 			// Across all platforms, a rendered Workflow is bound to be stale on some.
@@ -168,27 +157,38 @@ func (c *Checker) rule(ctx context.Context, on kinds.Cluster, s *subject, found 
 	})
 }
 
-// admit first stores the previous revision, as the same cluster would have.
-func (c *Checker) admit(ctx context.Context, on kinds.Cluster, s *subject) (engine.Verdict, error) {
-	e := c.engine(on, s)
+// revisions are an object's manifests. old is nil for a new one.
+type revisions struct {
+	current engine.Manifest
+	old     *engine.Manifest
+}
+
+func (c *Checker) revisionsOf(ctx context.Context, on kinds.Cluster, s *subject) (r revisions, err error) {
 	judged, _ := kinds.Find(s.kind)
 	schema := s.files.Schema(s.kind, judged.OlderFields...)
-	var err error
 	if s.kind == nvcre.WorkflowKind {
 		schema, err = on.WorkflowSchema(ctx)
 	} else if schema == nil {
 		err = errors.New("its CRD does not have this version")
 	}
+	r.current = engine.NewManifest(c.prepare(s.object, s), schema)
+	if s.old != nil {
+		r.old = new(engine.NewManifest(c.prepare(s.old, s), schema))
+	}
+	return r, err
+}
+
+// admit first stores the previous revision, as the same cluster would have.
+func (c *Checker) admit(ctx context.Context, on kinds.Cluster, s *subject, r revisions) (_ engine.Verdict, err error) {
+	e := c.engine(on, s)
 	req := engine.Request{Namespace: s.namespace, User: c.User}
-	if err == nil && s.old != nil {
-		req.Object = c.prepare(s.old, s)
-		req.Old, _, err = e.Admit(ctx, req, schema)
+	if r.old != nil {
+		req.Old, _, err = e.Admit(ctx, req, *r.old)
 	}
 	if err != nil {
 		return engine.Verdict{}, err
 	}
-	req.Object = c.prepare(s.object, s)
-	_, verdict, err := e.Admit(ctx, req, schema)
+	_, verdict, err := e.Admit(ctx, req, r.current)
 	return s.withoutOpenValues(verdict), err
 }
 

@@ -74,3 +74,7 @@ func (s *subject) errorf(path, format string, args ...any) error {
 	at := s.written.Locate(path)
 	return &manifest.Error{File: at.File, Line: at.Line, Message: fmt.Sprintf(format, args...)}
 }
+
+func (s *subject) couldNotCheck(err error) error {
+	return s.errorf("", "could not check %s/%s: %v", s.kind.Kind, s.name, err)
+}

@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +11,7 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 )
@@ -91,15 +92,7 @@ type parsed struct {
 
 func (f *file) parse(sections []manifest.Section) {
 	results := make([]parsed, len(sections))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, section := range sections {
-		group.Go(func() error {
-			results[i] = parseSection(section)
-			return nil
-		})
-	}
-	_ = group.Wait()
+	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(sections), func(i int) { results[i] = parseSection(sections[i]) })
 
 	f.isJudged = slices.ContainsFunc(results, func(p parsed) bool { return p.isJudged })
 	for _, p := range results {
