@@ -120,7 +120,9 @@ func (j *Judgement) InManifest() []finding.Finding {
 // Verdict applies the policy to what has been found so far.
 func (r *Review) Verdict() Verdict {
 	verdict := Verdict{NotChecked: r.NotChecked}
-	for _, f := range finding.Sorted(slices.Concat(r.InManifest(), r.Unfinished)) {
+	heard := r.Judgement
+	heard.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool { return r.action(f) == finding.Off }) // not worth rewording
+	for _, f := range finding.Sorted(slices.Concat(heard.InManifest(), r.Unfinished)) {
 		ruling := r.rule(f)
 		ruling.Spared = ruling.Action == finding.Warn && r.Policy.Spares(f, r.namespaceLabels, r.User)
 		if slices.Contains(r.Unfinished, f) {
