@@ -4,50 +4,93 @@ import (
 	"slices"
 	"sync"
 
-	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gantry-admission/gantry/internal/run/fit"
 )
 
-// occupancy has the pods of each node, ready for a review that goes through thousands of nodes.
-// A node's list is replaced and never changed, so that readers may keep it.
+// occupancy is the store of the pod watch. It keeps each node's pods added up,
+// since a review may go through thousands of nodes, and a pod seldom changes.
 type occupancy struct {
-	mutex  sync.RWMutex
-	byNode map[string][]*fit.Occupant
+	mutex sync.RWMutex
+	// byNode is nil until the pods have been listed.
+	byNode map[string]nodeLoad
 }
 
-func newOccupancy() *occupancy { return &occupancy{byNode: map[string][]*fit.Occupant{}} }
+// nodeLoad is the pods of one node. Its total is replaced and never changed, so that readers may keep it.
+type nodeLoad struct {
+	uids  []types.UID
+	pods  []fit.Occupant
+	total []fit.Occupant
+}
 
-func (o *occupancy) on(node string) []*fit.Occupant {
+func (l *nodeLoad) add(pod *heldPod) {
+	l.uids, l.pods = append(l.uids, pod.UID), append(l.pods, pod.occupant)
+}
+
+func (l *nodeLoad) remove(pod *heldPod) {
+	if i := slices.Index(l.uids, pod.UID); i >= 0 {
+		l.uids, l.pods = slices.Delete(l.uids, i, i+1), slices.Delete(l.pods, i, i+1)
+	}
+}
+
+func (o *occupancy) isListed() bool {
 	o.mutex.RLock()
 	defer o.mutex.RUnlock()
-	return o.byNode[node]
+	return o.byNode != nil
 }
 
-func (o *occupancy) OnAdd(added any, _ bool) { o.OnUpdate(nil, added) }
+func (o *occupancy) on(node string) []fit.Occupant {
+	o.mutex.RLock()
+	defer o.mutex.RUnlock()
+	return o.byNode[node].total
+}
 
-func (o *occupancy) OnDelete(deleted any) {
-	if unseen, isUnseen := deleted.(toolscache.DeletedFinalStateUnknown); isUnseen {
-		deleted = unseen.Obj
+func (o *occupancy) Replace(pods []any, _ string) error {
+	byNode := map[string]nodeLoad{}
+	for _, item := range pods {
+		pod := item.(*heldPod)
+		load := byNode[pod.node]
+		load.add(pod)
+		byNode[pod.node] = load
 	}
-	o.OnUpdate(deleted, nil)
-}
-
-// OnUpdate takes nil for a pod that was not there, or no longer is.
-func (o *occupancy) OnUpdate(old, updated any) {
+	for node, load := range byNode {
+		load.total = fit.AddUp(load.pods)
+		byNode[node] = load
+	}
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	if pod, isPod := old.(*heldPod); isPod {
-		o.remove(pod)
-	}
-	if pod, isPod := updated.(*heldPod); isPod {
-		o.byNode[pod.node] = append(slices.Clip(o.byNode[pod.node]), &pod.Occupant)
-	}
+	o.byNode = byNode
+	return nil
 }
 
-func (o *occupancy) remove(pod *heldPod) {
-	o.byNode[pod.node] = slices.DeleteFunc(slices.Clone(o.byNode[pod.node]), func(occupant *fit.Occupant) bool { return occupant.UID == pod.Occupant.UID })
-	if len(o.byNode[pod.node]) == 0 {
-		delete(o.byNode, pod.node)
+func (o *occupancy) Add(pod any) error { return o.Update(pod) }
+
+func (o *occupancy) Update(item any) error {
+	pod := item.(*heldPod)
+	o.change(pod.node, func(load *nodeLoad) {
+		load.remove(pod)
+		load.add(pod)
+	})
+	return nil
+}
+
+func (o *occupancy) Delete(item any) error {
+	pod := item.(*heldPod)
+	o.change(pod.node, func(load *nodeLoad) { load.remove(pod) })
+	return nil
+}
+
+func (*occupancy) Resync() error { return nil }
+
+func (o *occupancy) change(node string, change func(*nodeLoad)) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	load := o.byNode[node]
+	change(&load)
+	load.total = fit.AddUp(load.pods)
+	o.byNode[node] = load
+	if len(load.pods) == 0 {
+		delete(o.byNode, node)
 	}
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
+	"time"
 	"unique"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -19,6 +19,9 @@ import (
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/clock"
 
 	"github.com/gantry-admission/gantry/internal/run/fit"
 )
@@ -39,8 +42,8 @@ var (
 
 type heldPod struct {
 	metav1.ObjectMeta
-	fit.Occupant
-	node string
+	occupant fit.Occupant
+	node     string
 }
 
 func (*heldPod) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
@@ -48,20 +51,18 @@ func (*heldPod) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKin
 func (p *heldPod) DeepCopyObject() runtime.Object { return new(*p) }
 
 func hold(pod *corev1.Pod) *heldPod {
-	held := &heldPod{Occupant: fit.NewOccupant(pod), node: unique.Make(pod.Spec.NodeName).Value()}
-	held.Name, held.ResourceVersion = string(pod.UID), pod.ResourceVersion
+	held := &heldPod{occupant: fit.NewOccupant(pod), node: unique.Make(pod.Spec.NodeName).Value()}
+	held.Name, held.UID, held.ResourceVersion = string(pod.UID), pod.UID, pod.ResourceVersion
 	if end, isBookmark := pod.Annotations[metav1.InitialEventsAnnotationKey]; isBookmark {
-		held.Annotations = map[string]string{metav1.InitialEventsAnnotationKey: end} // the informer waits for it
+		held.Annotations = map[string]string{metav1.InitialEventsAnnotationKey: end} // the reflector waits for it
 	}
 	return held
 }
 
 type podWatch struct {
-	toolscache.SharedIndexInformer
 	client    corev1client.PodInterface
 	forbidden atomic.Bool
-	occupancy *occupancy
-	synced    func() bool
+	occupancy occupancy
 }
 
 func newPodWatch(config *rest.Config) (*podWatch, error) {
@@ -71,17 +72,18 @@ func newPodWatch(config *rest.Config) (*podWatch, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &podWatch{client: client.Pods(metav1.NamespaceAll), occupancy: newOccupancy()}
-	w.SharedIndexInformer = toolscache.NewSharedIndexInformer(&toolscache.ListWatch{ListWithContextFunc: w.list, WatchFuncWithContext: w.watch}, &heldPod{}, 0, nil)
-	registration, err := w.AddEventHandler(w.occupancy)
-	if err != nil {
-		return nil, err
-	}
-	w.synced = registration.HasSynced
-	return w, w.SetWatchErrorHandlerWithContext(func(ctx context.Context, r *toolscache.Reflector, err error) {
-		if !apierrors.IsForbidden(err) {
-			toolscache.DefaultWatchErrorHandler(ctx, r, err)
+	return &podWatch{client: client.Pods(metav1.NamespaceAll)}, nil
+}
+
+// run is a reflector's own loop, but silent where the pods are forbidden. An informer would keep a second record of every pod.
+func (w *podWatch) run(ctx context.Context) {
+	reflector := toolscache.NewReflector(&toolscache.ListWatch{ListWithContextFunc: w.list, WatchFuncWithContext: w.watch}, &heldPod{}, &w.occupancy, 0)
+	backoff := wait.Backoff{Duration: time.Second, Factor: 2, Jitter: 1, Steps: 5}
+	_ = backoff.DelayWithReset(clock.RealClock{}, 2*time.Minute).Until(ctx, true, true, func(ctx context.Context) (done bool, _ error) {
+		if err := reflector.ListAndWatchWithContext(ctx); err != nil && !apierrors.IsForbidden(err) {
+			toolscache.DefaultWatchErrorHandler(ctx, reflector, err)
 		}
+		return false, nil
 	})
 }
 
@@ -132,7 +134,7 @@ func (w *podWatch) state() error {
 	switch {
 	case w.forbidden.Load():
 		return errPodsForbidden
-	case !w.synced():
+	case !w.occupancy.isListed():
 		return errPodsNotSynced
 	}
 	return nil
@@ -153,10 +155,11 @@ func (l *Live) Occupants(ctx context.Context) (fit.Occupants, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		listed := newOccupancy()
-		return listed.on, meta.EachListItem(list, func(pod runtime.Object) error {
-			listed.OnAdd(pod, true)
-			return nil
-		})
+		var pods []any
+		for _, pod := range list.(*metainternalversion.List).Items {
+			pods = append(pods, pod)
+		}
+		listed := &occupancy{}
+		return listed.on, listed.Replace(pods, "")
 	})
 }

@@ -131,7 +131,7 @@ func (l *Live) Start(ctx context.Context) error {
 			store.run(ctx)
 		})
 	}
-	watches.Go(func() { l.pods.RunWithContext(ctx) })
+	watches.Go(func() { l.pods.run(ctx) })
 	err := l.cache.Start(ctx)
 	stop()
 	watches.Wait()

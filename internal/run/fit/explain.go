@@ -99,7 +99,8 @@ func (j job) busy(a *applicant, name corev1.ResourceName, nodes []*corev1.Node) 
 	var free int64
 	for _, node := range nodes {
 		have, _ := j.Fleet.allocatable(node, name)
-		taken, _ := j.inUse(a, node)
+		taken := amounts{}
+		j.addInUse(taken, a, node)
 		free = max(free, have-taken[name])
 	}
 	return finding.New(finding.FitBusy, largestRequest(a.Pod.Pod, name), "a pod of job %s asks for %s %s, and %s at most %s free now; wait for other pods to end, or target other nodes",

@@ -5,6 +5,7 @@ package fit_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,11 +37,11 @@ type fitCase struct {
 // occupied is a cluster of files in which pods run.
 type occupied struct {
 	*cluster.Offline
-	byNode map[string][]*fit.Occupant
+	byNode map[string][]fit.Occupant
 }
 
 func (o occupied) Occupants(context.Context) (fit.Occupants, error) {
-	return func(node string) []*fit.Occupant { return o.byNode[node] }, nil
+	return func(node string) []fit.Occupant { return fit.AddUp(o.byNode[node]) }, nil
 }
 
 func (c fitCase) cluster(t *testing.T) occupied {
@@ -55,11 +56,11 @@ func (c fitCase) cluster(t *testing.T) occupied {
 	for _, text := range c.given {
 		files.Hold(&unstructured.Unstructured{Object: Object(t, text)})
 	}
-	on := occupied{Offline: cluster.NewOffline(nodes, files), byNode: map[string][]*fit.Occupant{}}
+	on := occupied{Offline: cluster.NewOffline(nodes, files), byNode: map[string][]fit.Occupant{}}
 	for _, spec := range c.running {
 		var pod corev1.Pod
 		NoError(t, run.Decode(Object(t, spec), &pod.Spec))
-		on.byNode["a"] = append(on.byNode["a"], new(fit.NewOccupant(&pod)))
+		on.byNode["a"] = append(on.byNode["a"], fit.NewOccupant(&pod))
 	}
 	return on
 }
@@ -119,6 +120,14 @@ func TestWhatIsInUse(t *testing.T) {
 		"one GPU":                   {running: oneGPU, want: "fit.busy " + gpuLimit + " (advisory)"},
 		"only CPUs":                 {running: []string{"containers: [{resources: {requests: {cpu: 64}}}]"}},
 		"by a pod of less priority": {running: oneGPU, given: []string{urgent + "}"}, edits: []string{"$pod.priorityClassName: urgent"}},
+		"by two pods, of which one would be preempted": {
+			running: []string{"containers: [{resources: {requests: {cpu: 30}}}]", "{priority: 20, containers: [{resources: {requests: {cpu: 30}}}]}"},
+			given:   []string{urgent + "}"}, edits: []string{"$pod.priorityClassName: urgent", "$trainer.resourcesPerNode.limits.cpu: 34"},
+		},
+		"by two pods together": {
+			running: slices.Repeat([]string{"containers: [{resources: {requests: {cpu: 30}}}]"}, 2), edits: []string{"$trainer.resourcesPerNode.limits.cpu: 34"},
+			want: "fit.busy $trainer.resourcesPerNode.limits.cpu (advisory)",
+		},
 		"by one that is never preempted": {
 			running: oneGPU, given: []string{urgent + ", preemptionPolicy: Never}"}, edits: []string{"$pod.priorityClassName: urgent"},
 			want: "fit.busy " + gpuLimit + " (advisory)",

@@ -6,19 +6,15 @@ import (
 	"strings"
 	"unique"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 )
 
 // Occupants returns the pods that hold something on a node.
-type Occupants func(node string) []*Occupant
+type Occupants func(node string) []Occupant
 
-// Occupant is all that fit reads of a pod that is bound and has not finished. It does not say whose it is.
+// Occupant is all that fit reads of a pod that is bound and has not finished, or of several of one priority. It does not say whose it is.
 type Occupant struct {
-	// UID tells it from the others, and is never shown.
-	UID      types.UID
 	priority int32
 	requests []request
 	ports    []Port
@@ -31,31 +27,53 @@ type request struct {
 
 // NewOccupant keeps nothing of the pod itself.
 func NewOccupant(pod *corev1.Pod) Occupant {
-	requests := requestsOf(pod)
-	o := Occupant{UID: pod.UID, priority: ptr.Deref(pod.Spec.Priority, 0), ports: hostPorts(pod), requests: make([]request, 0, len(requests))}
-	for name, amount := range requests {
-		o.requests = append(o.requests, request{name: unique.Make(name).Value(), amount: amount})
-	}
-	return o
+	return Occupant{priority: ptr.Deref(pod.Spec.Priority, 0), requests: asRequests(requestsOf(pod)), ports: hostPorts(pod)}
 }
 
-// inUse returns what is taken on a node by pods that this one would not preempt.
-func (c *checker) inUse(a *applicant, node *corev1.Node) (taken amounts, ports []Port) {
-	taken = amounts{}
+func asRequests(all amounts) []request {
+	requests := make([]request, 0, len(all))
+	for name, amount := range all {
+		requests = append(requests, request{name: unique.Make(name).Value(), amount: amount})
+	}
+	return requests
+}
+
+func (o Occupant) addTo(taken amounts) {
+	for _, r := range o.requests {
+		taken[r.name] = min(maxAmount, taken[r.name]+r.amount)
+	}
+}
+
+// AddUp returns one occupant for each priority, which holds what the pods of that priority do.
+func AddUp(pods []Occupant) (totals []Occupant) {
+	taken, ports := map[int32]amounts{}, map[int32][]Port{}
+	for _, pod := range pods {
+		if taken[pod.priority] == nil {
+			taken[pod.priority] = amounts{}
+		}
+		pod.addTo(taken[pod.priority])
+		ports[pod.priority] = append(ports[pod.priority], pod.ports...)
+	}
+	for priority, all := range taken {
+		totals = append(totals, Occupant{priority: priority, requests: asRequests(all), ports: ports[priority]})
+	}
+	return totals
+}
+
+// addInUse adds what is taken on a node by pods that this one would not preempt, and returns their ports.
+func (c *checker) addInUse(taken amounts, a *applicant, node *corev1.Node) (ports []Port) {
 	if c.occupants == nil {
-		return taken, nil
+		return nil
 	}
 	preempts := ptr.Deref(a.Admitted.Spec.PreemptionPolicy, "") != corev1.PreemptNever
 	for _, o := range c.occupants(node.Name) {
 		if preempts && o.priority < ptr.Deref(a.Admitted.Spec.Priority, 0) {
 			continue
 		}
-		for _, r := range o.requests {
-			taken[r.name] = min(maxAmount, taken[r.name]+r.amount)
-		}
+		o.addTo(taken)
 		ports = append(ports, o.ports...)
 	}
-	return taken, ports
+	return ports
 }
 
 // Port is a port of a node. Its address is "" for all of them.

@@ -59,10 +59,10 @@ func (c *checker) offerOf(a *applicant, node *corev1.Node, inGroup bool, m momen
 	if limit, isBarred := c.barrier(a, node, inGroup, m.now); isBarred {
 		return offer{node: node, limit: limit}
 	}
-	var taken amounts
+	taken := amounts{}
 	var ports []Port
 	if m.now {
-		taken, ports = c.inUse(a, node)
+		ports = c.addInUse(taken, a, node)
 	}
 	if number, clashes := clash(a.ports, ports); clashes {
 		return offer{node: node, limit: obstacle{cause: portTaken, port: number}}
@@ -70,9 +70,6 @@ func (c *checker) offerOf(a *applicant, node *corev1.Node, inGroup bool, m momen
 	for _, other := range m.placed[node] {
 		if a.excludes(other) {
 			return offer{node: node, limit: obstacle{cause: keptApart}}
-		}
-		if taken == nil {
-			taken = amounts{}
 		}
 		taken.add(other.requests)
 	}
