@@ -14,6 +14,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/node/devices"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/run/fit"
+	"github.com/gantry-admission/gantry/internal/run/predict"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
@@ -38,19 +39,16 @@ func checkName(s *subject) []finding.Finding {
 func checkNodeCount(_ context.Context, review *engine.Review, s *subject) error {
 	nodes := s.predicted.Nodes
 	size := fieldpath.At[int64](nvcre.TrainJobOf(s.result.Spec), "trainer", "numNodes")
-	has := fit.DescribeGPUs(slices.Concat(nodes.Remaining, nodes.LeftOut), func(node *corev1.Node) int64 {
-		return node.Status.Allocatable.Name(devices.ResourceGPU, "").Value()
-	})
 	switch {
 	case len(nodes.Remaining) == 0 && slices.ContainsFunc(review.Findings, func(f finding.Finding) bool { return f.Rule == finding.FitGPUs && !f.Advisory }):
 	case len(nodes.Remaining) == 0:
 		review.Findings = slices.DeleteFunc(review.Findings, func(f finding.Finding) bool { return f.Rule == finding.FitGPUs })
 		review.Add(finding.New(finding.FitGPUs, nodes.GPUsPath,
-			"asks for %d GPUs, and the target nodes have %s; the controller goes by the largest request in the Workflow, even one that no pod gets, so lower this one", nodes.GPUs, has))
+			"asks for %d GPUs, and the target nodes have %s; the controller goes by the largest request in the Workflow, even one that no pod gets, so lower this one", nodes.GPUs, describeGPUs(nodes)))
 	case size > int64(len(nodes.Remaining)):
 		limit := ""
 		if len(nodes.LeftOut) > 0 {
-			limit = fmt.Sprintf(" with %d GPUs (they have %s, so it leaves out %s)", nodes.GPUs, has, finding.List(fit.Names(nodes.LeftOut)))
+			limit = fmt.Sprintf(" with %d GPUs (they have %s, so it leaves out %s)", nodes.GPUs, describeGPUs(nodes), finding.List(fit.Names(nodes.LeftOut)))
 		}
 		review.Add(finding.New(finding.FitNodeCount, nvcre.TrainJobPath.Child("trainer", "numNodes"),
 			"is %d, and the target has %s%s; lower it, or add nodes before the run starts", size, fit.Plural(len(nodes.Remaining), "node"), limit))
@@ -60,6 +58,12 @@ func checkNodeCount(_ context.Context, review *engine.Review, s *subject) error 
 			finding.List(fit.Names(nodes.LeftOut)), nodes.GPUs))
 	}
 	return nil
+}
+
+func describeGPUs(nodes predict.Nodes) string {
+	return fit.DescribeGPUs(slices.Concat(nodes.Remaining, nodes.LeftOut), func(node *corev1.Node) int64 {
+		return node.Status.Allocatable.Name(devices.ResourceGPU, "").Value()
+	})
 }
 
 // checkPartition reports nodes of which the controller can form no groups.
