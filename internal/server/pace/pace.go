@@ -15,7 +15,7 @@ const (
 	// headroom is the garbage that may pile up between collections.
 	headroom = 20 << 20
 	// minGCPercent keeps collecting a large heap from taking most of the CPU.
-	minGCPercent = 55
+	minGCPercent = 70
 	maxGCPercent = 400
 )
 
