@@ -132,11 +132,13 @@ func (k *certManager) keepCertificate(ctx context.Context, name string, set func
 		return err
 	}
 	for _, condition := range certificate.Status.Conditions {
-		if condition.Type == cmapi.CertificateConditionReady && condition.Status == cmmeta.ConditionTrue {
-			return nil
-		} else if condition.Type == cmapi.CertificateConditionReady {
-			return fmt.Errorf("the Certificate %s is not Ready: %s: %s", name, condition.Reason, condition.Message)
+		if condition.Type != cmapi.CertificateConditionReady {
+			continue
 		}
+		if condition.Status == cmmeta.ConditionTrue {
+			return nil
+		}
+		return fmt.Errorf("the Certificate %s is not Ready: %s: %s", name, condition.Reason, condition.Message)
 	}
 	return fmt.Errorf("the Certificate %s is not Ready: cert-manager has not looked at it yet", name)
 }

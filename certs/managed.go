@@ -114,7 +114,8 @@ func (m *managed) Start(ctx context.Context) error {
 	stopped := make(chan error, 1)
 	go func() { stopped <- m.watches.Start(ctx) }()
 	m.watches.WaitForCacheSync(ctx)
-	for ticker := time.Tick(syncInterval); ; {
+	ticker := time.Tick(syncInterval)
+	for {
 		m.report(ctx, m.sync(ctx))
 		select {
 		case err := <-stopped:

@@ -21,7 +21,8 @@ func printExplanation(w io.Writer, r workflow.Rendering) {
 		if step.Failed {
 			line("fails")
 			continue
-		} else if step.Miss != "" {
+		}
+		if step.Miss != "" {
 			line("misses, because " + step.Miss)
 			continue
 		}

@@ -90,7 +90,8 @@ func readOneWorkflow(cmd *cobra.Command, file string) (*resolve.Workflow, error)
 		object, err := asWorkflow(d)
 		if err != nil {
 			return nil, err
-		} else if object == nil {
+		}
+		if object == nil {
 			continue
 		}
 		w, found := resolve.Parse(object, nil)
@@ -133,8 +134,10 @@ func nodeRows(all []cluster.NodeFacts, withTarget bool) [][]string {
 		}
 		rows = append(rows, row)
 	}
-	for i := 0; !withTarget && i < len(rows); i++ {
-		rows[i] = slices.Delete(rows[i], 1, 2)
+	if !withTarget {
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], 1, 2)
+		}
 	}
 	return rows
 }

@@ -73,7 +73,8 @@ func writeCommand(cmd *cobra.Command, edit func(*corev1.Node, []smi.GPU) error) 
 		if w.interval == 0 {
 			return w.write(cmd, live.Client(), args[0])
 		}
-		for ticker := time.Tick(w.interval); ; {
+		ticker := time.Tick(w.interval)
+		for {
 			if err := w.write(cmd, live.Client(), args[0]); err != nil && cmd.Context().Err() == nil {
 				printf(cmd.ErrOrStderr(), "gantry: %s\n", finding.Printable(err.Error()))
 			}

@@ -76,9 +76,12 @@ func (r *render) run(cmd *cobra.Command, file string) error {
 		return err
 	}
 	documents = manifest.Flatten(documents)
-	for i := 0; r.objects && i < len(documents); i++ {
-		files.Hold(&unstructured.Unstructured{Object: documents[i].Object()}) // one may be the runtime
+	if r.objects {
+		for _, d := range documents {
+			files.Hold(&unstructured.Unstructured{Object: d.Object()}) // one may be the runtime
+		}
 	}
+
 	var objects []any
 	var renderings []workflow.Rendering
 	for _, d := range documents {
@@ -142,18 +145,13 @@ func (r *render) cluster(cmd *cobra.Command, files *cluster.Files) (kinds.Cluste
 
 // print writes no manifest at all if one Workflow has none, so that a pipe never applies half.
 func (r *render) print(cmd *cobra.Command, objects []any, renderings []workflow.Rendering) error {
-	whole, denied := true, false
-	for _, rendering := range renderings {
-		whole, denied = whole && rendering.Object != nil, denied || rendering.Denied()
-	}
-	for i := 0; whole && i < len(objects); i++ {
-		if i > 0 && r.output.value == "yaml" {
-			printf(cmd.OutOrStdout(), "---\n")
-		}
-		if err := encode(cmd.OutOrStdout(), r.output.value, objects[i]); err != nil {
+	isWhole := !slices.ContainsFunc(renderings, func(r workflow.Rendering) bool { return r.Object == nil })
+	if isWhole {
+		if err := r.printObjects(cmd.OutOrStdout(), objects); err != nil {
 			return err
 		}
 	}
+	denied := slices.ContainsFunc(renderings, workflow.Rendering.Denied)
 	for _, rendering := range renderings {
 		if r.explain && rendering.Source != nil {
 			printExplanation(cmd.ErrOrStderr(), rendering)
@@ -174,6 +172,18 @@ func (r *render) print(cmd *cobra.Command, objects []any, renderings []workflow.
 		}
 	}
 	return deniedIf(denied)
+}
+
+func (r *render) printObjects(w io.Writer, objects []any) error {
+	for i, object := range objects {
+		if i > 0 && r.output.value == "yaml" {
+			printf(w, "---\n")
+		}
+		if err := encode(w, r.output.value, object); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 var severity = map[finding.Action]string{finding.Deny: "Error", finding.Warn: "Warning", finding.Audit: "Note"}

@@ -32,7 +32,8 @@ func (l *Live) readSchema(ctx context.Context) (*crd.Schema, error) {
 	object, err := l.get(ctx, workflowCRDFact, workflowCRDFact.onlyName)
 	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 		return crd.Workflow(), nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("reading the Workflow CRD: %w", err)
 	}
 	return derive(l.derived, "schema", object.GetResourceVersion(), func() (*crd.Schema, error) {
@@ -135,16 +136,8 @@ const pageSize = 1000
 // kind that is not served has none.
 func (l *Live) Each(ctx context.Context, gvk schema.GroupVersionKind, namespace string, visit func(*unstructured.Unstructured) error) error {
 	_, err := l.mapping(ctx, gvk)
-	for next := ""; err == nil; {
-		page := newList(gvk)
-		err = l.client.List(ctx, page, client.InNamespace(namespace), client.Limit(pageSize), client.Continue(next))
-		for i := 0; i < len(page.Items) && err == nil; i++ {
-			err = visit(&page.Items[i])
-		}
-		next = page.GetContinue()
-		if next == "" {
-			break
-		}
+	if err == nil {
+		err = l.eachPage(ctx, gvk, namespace, visit)
 	}
 	if isAbsent(err) {
 		return nil
@@ -170,4 +163,23 @@ func nameKey(kind, name string) string { return kind + " " + name }
 // isAbsent reports that an object, or its whole kind, does not exist.
 func isAbsent(err error) bool {
 	return errors.Is(err, answer.ErrNoKind) || apierrors.IsNotFound(err)
+}
+
+func (l *Live) eachPage(ctx context.Context, gvk schema.GroupVersionKind, namespace string, visit func(*unstructured.Unstructured) error) error {
+	next := ""
+	for {
+		page := newList(gvk)
+		if err := l.client.List(ctx, page, client.InNamespace(namespace), client.Limit(pageSize), client.Continue(next)); err != nil {
+			return err
+		}
+		for i := range page.Items {
+			if err := visit(&page.Items[i]); err != nil {
+				return err
+			}
+		}
+		next = page.GetContinue()
+		if next == "" {
+			return nil
+		}
+	}
 }

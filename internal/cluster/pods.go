@@ -89,7 +89,8 @@ func (w *podWatch) run(ctx context.Context) {
 
 func (w *podWatch) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 	all := &metainternalversion.List{}
-	for options := (metav1.ListOptions{FieldSelector: holdingPods, Limit: podsPerPage}); ; {
+	options := metav1.ListOptions{FieldSelector: holdingPods, Limit: podsPerPage}
+	for {
 		page, err := w.client.List(ctx, options)
 		if err != nil {
 			w.noteAnswer(ctx, err)
@@ -152,7 +153,8 @@ func (l *Live) Occupants(ctx context.Context) (fit.Occupants, error) {
 		list, err := l.pods.list(klog.NewContext(ctx, logr.Discard()), metav1.ListOptions{})
 		if apierrors.IsForbidden(err) {
 			return nil, errPodsForbidden
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		var pods []any

@@ -44,7 +44,8 @@ func (w *Workflow) Matching(facts fleet.Facts) (indexes []int) {
 		matches, failure := m.matches(o)
 		if failure != nil {
 			return append(indexes, o.index, -1)
-		} else if matches {
+		}
+		if matches {
 			indexes = append(indexes, o.index)
 		}
 	}

@@ -32,10 +32,12 @@ const maxOrigins = 512
 // override that changed it.
 func (origins Origins) Attribute(f finding.Finding) finding.Finding {
 	for _, o := range slices.Backward(origins) {
-		if rest, ok := below(f.Path, o.Path); ok && o.Copy {
+		rest, isBelow := below(f.Path, o.Path)
+		if isBelow && o.Copy {
 			f.Path = finding.Printable(o.From + rest)
 			return f
-		} else if _, around := below(o.Path, f.Path); ok || around {
+		}
+		if _, isAround := below(o.Path, f.Path); isBelow || isAround {
 			f.Message += " (changed by " + finding.Printable(o.From) + ")"
 			return f
 		}

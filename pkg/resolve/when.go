@@ -94,7 +94,8 @@ func (m *matcher) firstMiss(o override) (_ string, failure []finding.Finding) {
 	holds, err := m.evaluate(o.when.Expression)
 	if err != nil {
 		return "", failed(finding.WorkflowOverride, o.path().Child("when", "expression"), err)
-	} else if !holds {
+	}
+	if !holds {
 		return "the expression is false", nil
 	}
 	return "", nil

@@ -163,9 +163,14 @@ func (st *stage) awaitPolicies() {
 }
 
 // ask applies the manifest as a dry-run. Gantry's caches trail the scene, so it asks again while the answer is not yet as expected.
-func (st *stage) ask(isExpected func([]finding.Finding) bool) (answer *harness.Answer) {
-	for tries := 0; tries == 0 || tries < 40 && !isExpected(answer.Findings()); tries++ {
-		time.Sleep(time.Duration(min(tries, 1)) * 250 * time.Millisecond)
+func (st *stage) ask(isExpected func([]finding.Finding) bool) *harness.Answer {
+	const retries = 40
+	answer := st.Tries(st.manifest)
+	for range retries {
+		if isExpected(answer.Findings()) {
+			break
+		}
+		time.Sleep(250 * time.Millisecond)
 		answer = st.Tries(st.manifest)
 	}
 	return answer

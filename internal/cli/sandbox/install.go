@@ -20,12 +20,18 @@ import (
 // StandInCRDs returns every CRD of config/crd.
 func StandInCRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	files, err := fs.Glob(config.FS, "crd/*_*.yaml")
-	crds := make([]*apiextensionsv1.CustomResourceDefinition, len(files))
-	for i := 0; i < len(files) && err == nil; i++ {
-		group, plural, _ := strings.Cut(strings.TrimSuffix(path.Base(files[i]), ".yaml"), "_")
-		crds[i], err = config.CRD(group, plural)
+	if err != nil {
+		return nil, err
 	}
-	return crds, err
+	crds := make([]*apiextensionsv1.CustomResourceDefinition, len(files))
+	for i, file := range files {
+		group, plural, _ := strings.Cut(strings.TrimSuffix(path.Base(file), ".yaml"), "_")
+		crds[i], err = config.CRD(group, plural)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return crds, nil
 }
 
 // Overlay returns what `kubectl kustomize config/NAME` prints.

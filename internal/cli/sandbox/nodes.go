@@ -58,8 +58,13 @@ func (p Pool) Build() ([]*corev1.Node, error) {
 // AddPool creates a pool's nodes.
 func (c *Cluster) AddPool(ctx context.Context, p Pool) error {
 	nodes, err := p.Build()
-	for i := 0; i < len(nodes) && err == nil; i++ {
-		err = c.Client.Create(ctx, nodes[i])
+	if err != nil {
+		return err
 	}
-	return err
+	for _, node := range nodes {
+		if err := c.Client.Create(ctx, node); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -46,9 +46,13 @@ func (s *subject) readCategories() {
 
 // writtenOptions yields those of the spec and of each category, with their places.
 func (s *subject) writtenOptions(yield func(*field.Path, nvcre.Options) bool) {
-	more := yield(specPath, s.spec.Options)
-	for i := 0; more && i < len(s.categories); i++ {
-		more = yield(s.categories[i].path.Child("options"), s.categories[i].Options)
+	if !yield(specPath, s.spec.Options) {
+		return
+	}
+	for _, c := range s.categories {
+		if !yield(c.path.Child("options"), c.Options) {
+			return
+		}
 	}
 }
 

@@ -66,7 +66,10 @@ func (c *checker) roomByDevices(wanted *claims, node *corev1.Node, now bool) int
 	}
 	if wanted.tries == maxAllocations {
 		wanted.unproven = true
-		return cmp.Or(wanted.rooms[alike], compareBools(own.now, false))
+		if own.now {
+			return max(1, wanted.rooms[alike]) // a node that was not tried is not called busy
+		}
+		return wanted.rooms[alike]
 	}
 	wanted.tries++
 	room := wanted.allocate(c.ctx, node, own.now)

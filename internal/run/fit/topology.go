@@ -39,7 +39,8 @@ func ReadTopology(nrt map[string]any) *Topology {
 		return nil
 	}
 	t := &Topology{Policy: "none", Scope: scopeContainer}
-	for _, legacy := range typed.TopologyPolicies[:min(1, len(typed.TopologyPolicies))] {
+	if len(typed.TopologyPolicies) > 0 {
+		legacy := typed.TopologyPolicies[0]
 		for suffix, scope := range map[string]string{"PodLevel": scopePod, "ContainerLevel": scopeContainer} {
 			if name, ok := strings.CutSuffix(legacy, suffix); ok && legacyPolicies[name] != "" {
 				t.Policy, t.Scope = legacyPolicies[name], scope

@@ -78,13 +78,11 @@ func place(trainJob object, orchestration nvcre.Orchestration, nodes Nodes, sele
 	return placement
 }
 
-func (n Nodes) firstGroupNames() (names []string) {
-	for _, group := range n.Groups[:min(1, len(n.Groups))] {
-		for _, node := range group {
-			names = append(names, node.Name)
-		}
+func (n Nodes) firstGroupNames() []string {
+	if len(n.Groups) == 0 {
+		return nil
 	}
-	return names
+	return fit.Names(n.Groups[0])
 }
 
 func affinity(orchestration nvcre.Orchestration, hostnames []string, nodes *fleet.Selection) []corev1.NodeSelectorRequirement {

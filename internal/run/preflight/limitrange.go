@@ -28,10 +28,13 @@ func (r *reading) applyLimitRanges(pod fit.Pod) []finding.Finding {
 		}
 	}
 	for _, limit := range limits {
-		for i := 0; limit.Type == corev1.LimitTypeContainer && i < len(containers); i++ {
+		if limit.Type != corev1.LimitTypeContainer {
+			continue
+		}
+		for _, container := range containers {
 			// The API server fills a LimitRange's own defaults in this order.
-			containers[i].Limits = firstOf(containers[i].Limits, limit.Default, limit.Max)
-			containers[i].Requests = firstOf(containers[i].Requests, limit.DefaultRequest, limit.Default, limit.Max, limit.Min)
+			container.Limits = firstOf(container.Limits, limit.Default, limit.Max)
+			container.Requests = firstOf(container.Requests, limit.DefaultRequest, limit.Default, limit.Max, limit.Min)
 		}
 	}
 

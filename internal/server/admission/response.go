@@ -92,13 +92,23 @@ func warnings(found []finding.Finding) []string {
 	shown := make([]bool, len(found))
 	seen := map[finding.Rule]bool{}
 	size := 0
-	for _, repeats := range []bool{false, true} {
-		for i, f := range found {
-			if length := len(f.String()); !shown[i] && seen[f.Rule] == repeats && size+length <= maxWarningBytes {
-				shown[i], seen[f.Rule], size = true, true, size+length
-			}
+	show := func(i int) {
+		length := len(found[i].String())
+		if !shown[i] && size+length <= maxWarningBytes {
+			shown[i] = true
+			seen[found[i].Rule] = true
+			size += length
 		}
 	}
+	for i, f := range found {
+		if !seen[f.Rule] {
+			show(i)
+		}
+	}
+	for i := range found {
+		show(i)
+	}
+
 	var lines []string
 	for i, f := range found {
 		if shown[i] {

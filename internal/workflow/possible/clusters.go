@@ -124,8 +124,11 @@ func candidates(w *resolve.Workflow, architectures []string, domains []int, forc
 		}
 		for _, arch := range architectures {
 			facts, ok := profileFacts(platform, arch)
-			for i := 0; ok && i < len(domains); i++ {
-				facts.TopologyMode, facts.DomainCount = mode, domains[i]
+			if !ok {
+				continue
+			}
+			for _, count := range domains {
+				facts.TopologyMode, facts.DomainCount = mode, count
 				all = append(all, facts)
 				if facts.FabricVaries() && w.UsesFabric() {
 					all = append(all, facts)
@@ -193,8 +196,11 @@ func (c *Clusters) Describe(classes ...*Class) []string {
 	}
 	tooWide := sets.New[string]()
 	for _, facts := range c.all {
-		for i := 0; !members.Has(facts) && i < len(names); i++ {
-			tooWide.Insert(names[i](facts))
+		if members.Has(facts) {
+			continue
+		}
+		for _, name := range names {
+			tooWide.Insert(name(facts))
 		}
 	}
 	described := sets.New[string]()

@@ -43,9 +43,11 @@ func newGraph(entries []entry) (*graph, error) {
 }
 
 func (g *graph) add(s *jsonschema.Schema, document string, draft *jsonschema.Draft) (*vertex, error) {
-	if v, ok := g.vertices[s.Location]; ok && v.Schema == s {
-		return v, nil
-	} else if ok || !strings.HasPrefix(s.Location, document) || s.Draft != draft || s.DynamicRef != nil || s.RecursiveRef != nil {
+	known, isTaken := g.vertices[s.Location]
+	if isTaken && known.Schema == s {
+		return known, nil
+	}
+	if isTaken || !strings.HasPrefix(s.Location, document) || s.Draft != draft || s.DynamicRef != nil || s.RecursiveRef != nil {
 		return nil, errOutside // the library has the metaschemas built in
 	}
 	v := &vertex{Schema: s, inPlace: inPlace(s), size: 1}

@@ -62,10 +62,15 @@ func (e *Env) Run(m *testing.M, err error) int {
 // Start starts a control plane with the sandbox's nodes and an overlay installed.
 func Start(crds []*apiextensionsv1.CustomResourceDefinition, overlay string) (*Env, error) {
 	e, err := StartEmpty(crds, overlay, sandbox.WithoutControllers)
-	for i := 0; i < len(sandbox.Pools) && err == nil; i++ {
-		err = e.AddPool(context.Background(), sandbox.Pools[i])
+	if err != nil {
+		return e, err
 	}
-	return e, err
+	for _, pool := range sandbox.Pools {
+		if err := e.AddPool(context.Background(), pool); err != nil {
+			return e, err
+		}
+	}
+	return e, nil
 }
 
 // StartEmpty starts one that has no nodes.
