@@ -14,13 +14,13 @@ func isUnnamed(port object) bool { return nameOf(port) == "" }
 
 // addTorchPort warns where torchrun's port takes the place of another.
 func (p *Pod) addTorchPort(container object) {
-	ports, added := fieldpath.At[[]any](container, "ports"), object{"containerPort": torchPort}
+	ports, added := fieldpath.At[[]any](container, "ports"), object{"containerPort": TorchPort}
 	for i, port := range objectsAt(container, "ports") {
-		if port["containerPort"] != torchPort && !isUnnamed(port) {
+		if port["containerPort"] != TorchPort && !isUnnamed(port) {
 			continue
 		}
-		if port["containerPort"] != torchPort {
-			p.warn(p.locateIn(container, fmt.Sprintf("ports[%d]", i)), "has no name, so Trainer replaces it with torchrun's port %d; give it a name", torchPort)
+		if port["containerPort"] != TorchPort {
+			p.warn(p.locateIn(container, fmt.Sprintf("ports[%d]", i)), "has no name, so Trainer replaces it with torchrun's port %d; give it a name", TorchPort)
 		}
 		ports[i] = added
 		return

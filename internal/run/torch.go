@@ -13,7 +13,8 @@ import (
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 
-const torchPort = int64(29500)
+// TorchPort is torchrun's. Trainer adds it, so a manifest has no place for it.
+const TorchPort = int64(29500)
 
 // applyTorch gives torchrun its variables and its port.
 func (r *Run) applyTorch(p *Pod, all []*Pod) {
@@ -26,7 +27,7 @@ func (r *Run) applyTorch(p *Pod, all []*Pod) {
 		{"name": "PET_NPROC_PER_NODE", "value": r.torchProcesses()},
 		{"name": "PET_NODE_RANK", "valueFrom": object{"fieldRef": object{"fieldPath": "metadata.annotations['" + completionIndex + "']"}}},
 		{"name": "PET_MASTER_ADDR", "value": r.Name + "-node-0-0." + r.Name},
-		{"name": "PET_MASTER_PORT", "value": fmt.Sprint(torchPort)},
+		{"name": "PET_MASTER_PORT", "value": fmt.Sprint(TorchPort)},
 	}
 	if container := p.container("containers", node); p.Trains && container != nil && r.TrainJob.Trainer != nil {
 		upsert(container, "env", "name", variables...)

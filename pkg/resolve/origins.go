@@ -1,13 +1,13 @@
 package resolve
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -70,7 +70,7 @@ func (origins *Origins) addCopies(before, after any, path, from *field.Path) {
 	a, isObject := after.(object)
 	switch {
 	case wasObject && isObject:
-		for _, key := range keysOf(b, a) {
+		for _, key := range fieldpath.Keys(b, a) {
 			origins.addCopies(b[key], a[key], path.Child(key), from.Child(key))
 		}
 	case !reflect.DeepEqual(before, after):
@@ -86,7 +86,7 @@ func (origins *Origins) addChanges(before, after any, path, from *field.Path) {
 	items, isList := after.([]any)
 	switch {
 	case wasObject && isObject:
-		for _, key := range keysOf(b, a) {
+		for _, key := range fieldpath.Keys(b, a) {
 			origins.addChanges(b[key], a[key], path.Child(key), from)
 		}
 	case wasList && isList && len(oldItems) <= len(items):
@@ -106,10 +106,4 @@ func (origins *Origins) add(path, from *field.Path, isCopy bool) {
 	if len(*origins) < maxOrigins {
 		*origins = append(*origins, Origin{Path: path.String(), From: from.String(), Copy: isCopy})
 	}
-}
-
-func keysOf(a, b object) []string {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	slices.Sort(keys)
-	return slices.Compact(keys)
 }

@@ -12,12 +12,12 @@ import (
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/config"
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 	"github.com/gantry-admission/gantry/pkg/internal/shape"
@@ -131,12 +131,8 @@ func view(value, into any) error {
 	return runtime.DefaultUnstructuredConverter.FromUnstructured(fields, into)
 }
 
-// at returns the value at a path if it is a T, and otherwise the zero T.
-func at[T any](root object, path ...string) T {
-	value, _, _ := unstructured.NestedFieldNoCopy(root, path...)
-	typed, _ := value.(T)
-	return typed
-}
+// at is short for what nearly every line here does.
+func at[T any](root object, path ...string) T { return fieldpath.At[T](root, path...) }
 
 // with returns a copy of root that has value at a path. It copies only the
 // objects along the path, and shares the rest.

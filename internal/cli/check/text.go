@@ -11,6 +11,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 
 	"github.com/gantry-admission/gantry/internal/rule"
+	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -141,12 +142,12 @@ func (r Report) counts() (levels, notChecked map[string]int) {
 
 func (r Report) summary() string {
 	levels, notChecked := r.counts()
-	text := fmt.Sprintf("Checked %s: %s, %s.\n", plural(r.Objects(), "object"), plural(levels["error"], "error"), plural(levels["warning"], "warning"))
+	text := fmt.Sprintf("Checked %s: %s, %s.\n", fit.Plural(r.Objects(), "object"), fit.Plural(levels["error"], "error"), fit.Plural(levels["warning"], "warning"))
 	if len(notChecked) > 0 {
 		text += "Not checked, for want of a cluster:\n"
 	}
 	for _, what := range slices.Sorted(maps.Keys(notChecked)) {
-		text += fmt.Sprintf("  %s (%s)\n", finding.Printable(what), plural(notChecked[what], "object"))
+		text += fmt.Sprintf("  %s (%s)\n", finding.Printable(what), fit.Plural(notChecked[what], "object"))
 	}
 	return text + r.skippedSummary()
 }
@@ -172,11 +173,4 @@ func (r Report) skippedSummary() string {
 
 func describeSkipped(s repo.Skipped) string {
 	return finding.Printable(s.Path) + ": " + finding.Printable(s.Reason)
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

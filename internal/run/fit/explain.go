@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -201,13 +202,10 @@ func (c *checker) nodesHave(nodes []*corev1.Node) string {
 func portPath(a *applicant, number int32) *field.Path {
 	for i, container := range a.Spec.Containers {
 		for j, port := range container.Ports {
-			if port.HostPort == number || a.Spec.HostNetwork && port.ContainerPort == number && number != torchPort {
+			if port.HostPort == number || a.Spec.HostNetwork && port.ContainerPort == number && int64(number) != run.TorchPort {
 				return locate(a.Pod.Pod, fmt.Sprintf("spec.containers[%d].ports[%d]", i, j))
 			}
 		}
 	}
 	return locate(a.Pod.Pod, "spec.hostNetwork")
 }
-
-// torchPort is added by Trainer, so the manifest has no place for it.
-const torchPort = 29500
