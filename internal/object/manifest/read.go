@@ -135,16 +135,9 @@ func tooLarge(name string) error {
 	return &Error{File: name, Message: fmt.Sprintf("is larger than the limit of %d MiB; split it", maxFileBytes>>20)}
 }
 
-// DecodeText returns UTF-8 with no byte-order mark.
+// DecodeText returns UTF-8 with no byte-order mark. Like kubectl, it knows UTF-16 by that mark.
 func DecodeText(name string, data []byte) ([]byte, error) {
-	fallback := transform.Transformer(transform.Nop)
-	switch {
-	case len(data) >= 2 && data[0] != 0 && data[1] == 0:
-		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	case len(data) >= 2 && data[0] == 0 && data[1] != 0:
-		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(fallback), data)
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return nil, &Error{File: name, Message: "is neither UTF-8 nor UTF-16; save it as UTF-8"}
 	}

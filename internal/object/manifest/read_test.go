@@ -22,20 +22,20 @@ func values(t *testing.T, text string) (all []any) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy) string {
-		encoded, _ := unicode.UTF16(order, mark).NewEncoder().String(clean)
+	utf16 := func(order unicode.Endianness) string {
+		encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(clean)
 		return encoded
 	}
 	const asJSON = "{\n\t\"kind\": \"A\",\n\t\"spec\": {\"name\": \"gr\\u00f6ße\", \"count\": 9007199254740993, \"list\": [1, 1.5]}\n}\n"
 	for name, text := range map[string]string{
-		"CRLF":                  strings.ReplaceAll(clean, "\n", "\r\n"),
-		"a byte-order mark":     "\ufeff" + clean,
-		"UTF-16":                utf16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16 without a mark": utf16(unicode.BigEndian, unicode.IgnoreBOM),
-		"empty documents":       "---\n# nothing\n---\n" + clean + "---\n...\n",
-		"JSON":                  asJSON,
-		"a List":                `{"kind": "List", "items": [` + asJSON + "]}",
-		"anchors":               "kind: List\nshared: &s {name: größe, count: 1}\nitems:\n- {kind: A, spec: {<<: *s, count: 9007199254740993, list: [1.0, 1.5]}}",
+		"CRLF":              strings.ReplaceAll(clean, "\n", "\r\n"),
+		"a byte-order mark": "\ufeff" + clean,
+		"UTF-16":            utf16(unicode.LittleEndian),
+		"big-endian UTF-16": utf16(unicode.BigEndian),
+		"empty documents":   "---\n# nothing\n---\n" + clean + "---\n...\n",
+		"JSON":              asJSON,
+		"a List":            `{"kind": "List", "items": [` + asJSON + "]}",
+		"anchors":           "kind: List\nshared: &s {name: größe, count: 1}\nitems:\n- {kind: A, spec: {<<: *s, count: 9007199254740993, list: [1.0, 1.5]}}",
 	} {
 		Equal(t, name, []any{Value(t, clean)}, values(t, text))
 	}
