@@ -21,7 +21,13 @@ func Decode(fields map[string]any, into any) error {
 	return nil
 }
 
-var holdsQuantities = sets.New("limits", "requests", "overhead", "sizeLimit", "divisor", "nominalQuota", "hard", "max", "min", "default", "defaultRequest")
+// holdsQuantities are the fields of every kind that is decoded here.
+var holdsQuantities = sets.New(
+	"limits", "requests", "overhead", "sizeLimit", "divisor", // pods
+	"capacity", "allocatedResources", // volumes and claims
+	"hard", "used", "max", "min", "default", "defaultRequest", "maxLimitRequestRatio", // quotas and LimitRanges
+	"nominalQuota", "borrowingLimit", "lendingLimit", "total", // Kueue
+)
 
 // hasHugeQuantity finds one that would take minutes to parse. Resolving
 // refuses those, but a runtime in the cluster has not been through it.
