@@ -59,13 +59,16 @@ func (s *Stack) Play(t testing.TB, manifest map[string]any, mustStart bool) (out
 	testkit.NoError(t, err)
 	groups, leftOut, err := w.partition(nodes)
 	outcome.LeftOut = leftOut
-	for i := 0; i < len(groups) && err == nil; i++ {
+	for i, group := range groups {
 		var pods []corev1.Pod
-		pods, err = s.playJob(t, w.objectsFor(groups[i], i, len(groups)), mustStart)
+		pods, err = s.playJob(t, w.objectsFor(group, i, len(groups)), mustStart)
 		if i == 0 {
 			outcome.Pods = pods
 		}
-		if err == nil && i < len(groups)-1 {
+		if err != nil {
+			break
+		}
+		if i < len(groups)-1 {
 			s.finish(t, pods)
 		}
 	}
