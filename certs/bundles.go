@@ -23,7 +23,8 @@ type configuration struct {
 type bundles []configuration
 
 func readBundles(ctx context.Context, reader client.Reader) (bundles, error) {
-	mutating, validating := &admissionregistrationv1.MutatingWebhookConfiguration{}, &admissionregistrationv1.ValidatingWebhookConfiguration{}
+	mutating := &admissionregistrationv1.MutatingWebhookConfiguration{}
+	validating := &admissionregistrationv1.ValidatingWebhookConfiguration{}
 	all := bundles{{kind: "MutatingWebhookConfiguration", object: mutating}, {kind: "ValidatingWebhookConfiguration", object: validating}}
 	for i, c := range all {
 		if err := reader.Get(ctx, client.ObjectKey{Name: installName}, c.object); apierrors.IsNotFound(err) {

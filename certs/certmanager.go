@@ -105,7 +105,9 @@ func (k *certManager) reconcile(ctx context.Context) error {
 		})
 	}
 	return errors.Join(notReady, k.keepCertificate(ctx, servingCertificate, func(spec *cmapi.CertificateSpec) {
-		spec.SecretName, spec.DNSNames, spec.IssuerRef = secretName, []string{k.dnsName}, *issuer
+		spec.SecretName = secretName
+		spec.DNSNames = []string{k.dnsName}
+		spec.IssuerRef = *issuer
 		spec.Usages = []cmapi.KeyUsage{cmapi.UsageDigitalSignature, cmapi.UsageKeyEncipherment, cmapi.UsageServerAuth}
 	}))
 }

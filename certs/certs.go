@@ -87,7 +87,8 @@ func (p *Provider) ConfigureTLS(config *tls.Config) {
 		return p.get(hello)
 	}
 	if p.clients != nil {
-		config.ClientCAs, config.ClientAuth = p.clients, tls.RequireAndVerifyClientCert
+		config.ClientCAs = p.clients
+		config.ClientAuth = tls.RequireAndVerifyClientCert
 	}
 }
 

@@ -179,7 +179,9 @@ func (m *managed) adopt(s state) {
 	isBetter := m.served.Load() == nil || !m.trustedSince.IsZero() && s.bundles.verify(m.served.Load(), m.dnsName) != nil
 	if settled || isBetter {
 		m.served.Store(&next)
-		m.servedPEM, m.servedSince, m.trustedSince = certPEM, time.Now(), time.Time{}
+		m.servedPEM = certPEM
+		m.servedSince = time.Now()
+		m.trustedSince = time.Time{}
 		recordExpiry(next)
 		m.log.Info("Serving a new certificate", "expires", next.Leaf.NotAfter)
 	}

@@ -42,7 +42,9 @@ It needs only permission to read, and nothing of Gantry's installed.`,
 		Example: "  gantry audit --policy stricter.yaml",
 		Args:    cobra.NoArgs,
 	}
-	chosenPolicy, output, connection := addPolicy(cmd), addOutput(cmd, "table", "json", "yaml"), addConnection(cmd)
+	chosenPolicy := addPolicy(cmd)
+	output := addOutput(cmd, "table", "json", "yaml")
+	connection := addConnection(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		live, err := connection.live()
 		if err != nil {
@@ -69,7 +71,8 @@ It needs only permission to read, and nothing of Gantry's installed.`,
 // auditCluster judges every object of a namespace, or of all for "". Templates belong to every namespace.
 func auditCluster(cmd *cobra.Command, live *cluster.Live, p *policy.Policy, namespace string) (auditReport, error) {
 	e := kinds.NewEngine(cluster.WithoutDryRuns{Live: live}, registry.ForBulk(), func() *policy.Policy { return p })
-	report, lastProgress := auditReport{Findings: []auditFinding{}}, time.Now()
+	report := auditReport{Findings: []auditFinding{}}
+	lastProgress := time.Now()
 	judge := func(object *unstructured.Unstructured) error {
 		verdict, err := e.Audit(cmd.Context(), object.Object)
 		for _, ruling := range verdict.Rulings {

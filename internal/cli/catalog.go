@@ -38,7 +38,8 @@ func catalogCommand() *cobra.Command {
 func catalogSubcommand[T any](use, short string, ask func(*browse.Catalog, string) (T, error), table func(io.Writer, T)) *cobra.Command {
 	names := strings.Count(use, "NAME")
 	cmd := &cobra.Command{Use: use, Short: short, Long: short + ". With paths it reads those as check does, and otherwise the cluster.", Args: cobra.MinimumNArgs(names)}
-	output, connection := addOutput(cmd, "table", "json", "yaml"), addConnection(cmd)
+	output := addOutput(cmd, "table", "json", "yaml")
+	connection := addConnection(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		var c *browse.Catalog
 		if paths := args[names:]; len(paths) > 0 {

@@ -28,7 +28,8 @@ The YAML and JSON output is a snapshot that --nodes-file accepts.`,
 		Args: cobra.NoArgs,
 	}
 	cmd.Flags().StringVar(&workflowFile, "workflow", "", "also show which nodes the Workflow in this file targets")
-	output, connection := addOutput(cmd, "table", "json", "yaml"), addConnection(cmd)
+	output := addOutput(cmd, "table", "json", "yaml")
+	connection := addConnection(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		live, err := connection.live()
 		if err != nil {

@@ -101,7 +101,8 @@ func (r *render) run(cmd *cobra.Command, file string) error {
 		if err != nil {
 			return err
 		}
-		objects, renderings = append(objects, rendering.Object), append(renderings, rendering)
+		objects = append(objects, rendering.Object)
+		renderings = append(renderings, rendering)
 	}
 	if len(renderings) == 0 {
 		return &manifest.Error{File: file, Message: "has no Workflow of " + nvcre.APIVersion}
@@ -212,12 +213,14 @@ func printDryRuns(w io.Writer, name string, dryRuns []preflight.Row) {
 func asWorkflow(d manifest.Document) (map[string]any, error) {
 	kind, group := d.Kind(), d.Group()
 	if fieldpath.At[any](d.Object(), "spec", "jobTemplate") != nil {
-		kind, group = cmp.Or(kind, nvcre.WorkflowKind.Kind), cmp.Or(group, nvcre.Group)
+		kind = cmp.Or(kind, nvcre.WorkflowKind.Kind)
+		group = cmp.Or(group, nvcre.Group)
 	}
 	if kind != nvcre.WorkflowKind.Kind || group != nvcre.Group {
 		return nil, repo.Misnamed(d)
 	}
 	object := maps.Clone(d.Object())
-	object["apiVersion"], object["kind"] = nvcre.APIVersion, nvcre.WorkflowKind.Kind
+	object["apiVersion"] = nvcre.APIVersion
+	object["kind"] = nvcre.WorkflowKind.Kind
 	return object, nil
 }

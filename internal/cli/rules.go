@@ -44,7 +44,8 @@ func rulesCommand() *cobra.Command {
 	for _, info := range finding.Rules() {
 		cmd.ValidArgs = append(cmd.ValidArgs, string(info.Rule))
 	}
-	chosenPolicy, output := addPolicy(cmd), addOutput(cmd, "table", "json", "yaml")
+	chosenPolicy := addPolicy(cmd)
+	output := addOutput(cmd, "table", "json", "yaml")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		p, err := chosenPolicy.load(nil)
 		if err != nil {

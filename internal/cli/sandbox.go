@@ -85,7 +85,8 @@ func startGantry(ctx context.Context, c *sandbox.Cluster, overlay, policyFile st
 	if err != nil {
 		return nil, err
 	}
-	g.Options.Webhooks.PolicyFile, g.Options.CatalogStatus = policyFile, true
+	g.Options.Webhooks.PolicyFile = policyFile
+	g.Options.CatalogStatus = true
 	stop, err = sandbox.Serve(ctx, g.Config, g.Options, log)
 	if err != nil {
 		return nil, err
@@ -107,7 +108,9 @@ func runAgainst(cmd *cobra.Command, c *sandbox.Cluster, args []string) error {
 		args[0] = filepath.Join(c.Binaries, "kubectl")
 	}
 	child := exec.CommandContext(cmd.Context(), args[0], args[1:]...)
-	child.Stdin, child.Stdout, child.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+	child.Stdin = cmd.InOrStdin()
+	child.Stdout = cmd.OutOrStdout()
+	child.Stderr = cmd.ErrOrStderr()
 	child.Env = append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+filepath.Join(c.Dir, "cache"),
 		"PATH="+c.Binaries+string(os.PathListSeparator)+os.Getenv("PATH"))
 	var failed *exec.ExitError

@@ -24,7 +24,8 @@ func statusCommand() *cobra.Command {
 It sends two dry-runs, and changes nothing. It exits 1 if a part is wrong.`,
 		Args: cobra.NoArgs,
 	}
-	output, connection := addOutput(cmd, "table", "json", "yaml"), addConnection(cmd)
+	output := addOutput(cmd, "table", "json", "yaml")
+	connection := addConnection(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		live, err := connection.live()
 		if err != nil {

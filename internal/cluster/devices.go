@@ -100,7 +100,8 @@ func shapeOf(published []*resourcev1.ResourceSlice) string {
 	var parts []string
 	for _, slice := range published {
 		for _, device := range slice.Spec.Devices {
-			kind, product := device.Attributes["type"].StringValue, device.Attributes["productName"].StringValue
+			kind := device.Attributes["type"].StringValue
+			product := device.Attributes["productName"].StringValue
 			parts = append(parts, fmt.Sprint(slice.Spec.Driver, ptr.Deref(kind, ""), ptr.Deref(product, ""), len(device.Taints)))
 		}
 	}

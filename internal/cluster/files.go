@@ -52,7 +52,9 @@ func (f *Files) Hold(object *unstructured.Unstructured) { f.HoldAt("", object) }
 // HoldAt adds an object at a place, for [Files.SeenFrom].
 func (f *Files) HoldAt(place string, object *unstructured.Unstructured) {
 	if f.objects == nil {
-		f.objects, f.keys, f.instances = map[objectKey][]*held{}, map[schema.GroupKind][]objectKey{}, map[objectKey][]*held{}
+		f.objects = map[objectKey][]*held{}
+		f.keys = map[schema.GroupKind][]objectKey{}
+		f.instances = map[objectKey][]*held{}
 	}
 	h := &held{object: object, place: place}
 	key := objectKey{kind: object.GroupVersionKind().GroupKind(), namespace: object.GetNamespace(), name: object.GetName()}

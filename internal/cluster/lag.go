@@ -106,7 +106,8 @@ func (s *selected) planReread(target fleet.Target) {
 	}
 	labelled := slices.DeleteFunc(slices.Clone(s.from.Nodes), func(node *corev1.Node) bool { return !selector.Matches(labels.Set(node.Labels)) })
 	if len(labelled) <= most {
-		s.reread, s.labelled = selector, slices.SortedFunc(slices.Values(labelled), byName)
+		s.reread = selector
+		s.labelled = slices.SortedFunc(slices.Values(labelled), byName)
 	}
 }
 

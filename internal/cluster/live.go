@@ -88,7 +88,8 @@ func NewWatched(config *rest.Config) (*Live, error) {
 func NewLive(config *rest.Config) (*Live, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // the API server's own fairness decides, not a limiter that requests queue in
-	config.WarningHandler, config.WarningHandlerWithContext = nil, warningCollector{}
+	config.WarningHandler = nil
+	config.WarningHandlerWithContext = warningCollector{}
 	stores, err := newStores(config)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)

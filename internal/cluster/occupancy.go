@@ -30,7 +30,8 @@ func (l *nodeLoad) add(pod *heldPod) {
 
 func (l *nodeLoad) remove(pod *heldPod) {
 	if i := slices.Index(l.uids, pod.UID); i >= 0 {
-		l.uids, l.pods = slices.Delete(l.uids, i, i+1), slices.Delete(l.pods, i, i+1)
+		l.uids = slices.Delete(l.uids, i, i+1)
+		l.pods = slices.Delete(l.pods, i, i+1)
 	}
 }
 

@@ -52,7 +52,9 @@ func (p *heldPod) DeepCopyObject() runtime.Object { return new(*p) }
 
 func hold(pod *corev1.Pod) *heldPod {
 	held := &heldPod{occupant: fit.NewOccupant(pod), node: unique.Make(pod.Spec.NodeName).Value()}
-	held.Name, held.UID, held.ResourceVersion = string(pod.UID), pod.UID, pod.ResourceVersion
+	held.Name = string(pod.UID)
+	held.UID = pod.UID
+	held.ResourceVersion = pod.ResourceVersion
 	if end, isBookmark := pod.Annotations[metav1.InitialEventsAnnotationKey]; isBookmark {
 		held.Annotations = map[string]string{metav1.InitialEventsAnnotationKey: end} // the reflector waits for it
 	}
@@ -99,7 +101,8 @@ func (w *podWatch) list(ctx context.Context, _ metav1.ListOptions) (runtime.Obje
 		for i := range page.Items {
 			all.Items = append(all.Items, hold(&page.Items[i]))
 		}
-		all.ResourceVersion, options.Continue = page.ResourceVersion, page.Continue
+		all.ResourceVersion = page.ResourceVersion
+		options.Continue = page.Continue
 		if page.Continue == "" {
 			return all, nil
 		}

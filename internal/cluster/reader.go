@@ -47,7 +47,8 @@ func (inv inventory) wholeCluster() *fit.Fleet {
 
 // NodesVersion changes whenever something that a Workflow is judged by changes on a node.
 func (r reader) NodesVersion(ctx context.Context) string {
-	nodes, slices := r.source.version(ctx, nodeFact), r.source.version(ctx, sliceFact)
+	nodes := r.source.version(ctx, nodeFact)
+	slices := r.source.version(ctx, sliceFact)
 	if nodes == "" || slices == "" {
 		return ""
 	}
@@ -62,7 +63,8 @@ func (r reader) Inventory(ctx context.Context) (fleet.Inventory, error) {
 
 func (r reader) inventory(ctx context.Context) (inventory, error) {
 	return derive(r.derived, "inventory", r.NodesVersion(ctx), func() (inv inventory, err error) {
-		inv.targets, inv.slicesVersion = newMemo(maxTargets), r.source.version(ctx, sliceFact)
+		inv.targets = newMemo(maxTargets)
+		inv.slicesVersion = r.source.version(ctx, sliceFact)
 		inv.Nodes, err = listAs[*corev1.Node](ctx, r.source, nodeFact)
 		if err != nil {
 			return inv, fmt.Errorf("listing the nodes: %w", err)

@@ -36,7 +36,8 @@ func newResource(config *rest.Config, kind schema.GroupVersionKind) (resource, e
 
 	config = rest.CopyConfig(config)
 	config.APIPath, config.GroupVersion = "/apis", new(kind.GroupVersion())
-	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
+	config.ContentType = runtime.ContentTypeJSON
+	config.AcceptContentTypes = runtime.ContentTypeJSON
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 	client, err := rest.RESTClientFor(config)
 	plural, _ := meta.UnsafeGuessKindToResource(kind)

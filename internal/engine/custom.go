@@ -108,7 +108,10 @@ func (r *Review) CheckAsResolved(ctx context.Context, resolved map[string]any) e
 // Who will ask for that, and with which metadata, is not known.
 func (r *Review) WarnOfChild(ctx context.Context, child map[string]any, views Views) error {
 	made := r.Fresh()
-	made.Object, made.Old, made.User, made.kind.Views = child, nil, authenticationv1.UserInfo{}, views
+	made.Object = child
+	made.Old = nil
+	made.User = authenticationv1.UserInfo{}
+	made.kind.Views = views
 	made.customRules = slices.DeleteFunc(r.Policy.Custom(made.Kind()), func(rule *custom.Rule) bool {
 		return slices.Contains(rule.Kinds, r.Kind()) || rule.Reads(custom.VarObject, "metadata")
 	})

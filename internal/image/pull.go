@@ -61,7 +61,8 @@ func (p Pull) checkBuilds(built []string) []finding.Finding {
 	if len(lacking) == 0 {
 		return nil
 	}
-	has, needed := cmp.Or(strings.Join(built, " and "), "other systems than Linux"), strings.Join(lacking, " and ")
+	has := cmp.Or(strings.Join(built, " and "), "other systems than Linux")
+	needed := strings.Join(lacking, " and ")
 	fault := func(nodes, fix string) finding.Finding {
 		return p.finding(finding.ImagePull, fmt.Sprintf("%s is built only for %s, and %s are %s; %s", finding.Quote(p.Image), has, nodes, needed, fix))
 	}

@@ -29,12 +29,14 @@ func withOneOf(s jsonSchema, keys ...string) jsonSchema {
 // JSONSchema describes the policy file for editors.
 func JSONSchema(terms Terms) ([]byte, error) {
 	text, name := jsonSchema{"type": "string"}, matching(`^[^*]*\*?$`)
-	rules, action := jsonSchema{"$ref": "#/definitions/rules"}, jsonSchema{"$ref": "#/definitions/action"}
+	rules := jsonSchema{"$ref": "#/definitions/rules"}
+	action := jsonSchema{"$ref": "#/definitions/action"}
 	var kindNames []string
 	for _, kind := range terms.Kinds {
 		kindNames = append(kindNames, kind.Name)
 	}
-	kind, ruleKey := jsonSchema{"enum": kindNames}, jsonSchema{"anyOf": []jsonSchema{{"enum": ruleKeys(terms.Rules)}, matching(customID.String())}}
+	kind := jsonSchema{"enum": kindNames}
+	ruleKey := jsonSchema{"anyOf": []jsonSchema{{"enum": ruleKeys(terms.Rules)}, matching(customID.String())}}
 	selector := closed(jsonSchema{
 		"matchLabels": jsonSchema{"type": "object", "additionalProperties": text},
 		"matchExpressions": listOf(closed(jsonSchema{
@@ -68,7 +70,8 @@ func JSONSchema(terms Terms) ([]byte, error) {
 			"rules": listOf(ruleKey), "kind": kind, "namespace": name, "name": name, "reason": text, "expires": matching(`^\d{4}-\d\d-\d\d(T.+)?$`),
 		}, "rules", "reason"), "namespace", "name")),
 	}, "apiVersion", "kind")
-	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", "Gantry policy"
+	root["$schema"] = "http://json-schema.org/draft-07/schema#"
+	root["title"] = "Gantry policy"
 
 	byRule := jsonSchema{}
 	for _, key := range ruleKeys(terms.Rules) {

@@ -80,7 +80,9 @@ func (r *Run) checkVolcano(f *faults) {
 	path := r.inRuntime(field.NewPath("spec", "template", "metadata", "annotations").Key(annotationVolcanoQueue))
 	for i, patch := range r.TrainJob.RuntimePatches {
 		if value, ok := ptr.Deref(patch.TrainingRuntimeSpec, trainer.RuntimeSpecPatch{}).Template.Metadata.Annotations[annotationVolcanoQueue]; ok {
-			queue, set, path = value, true, r.Path.Child("runtimePatches").Index(i).Child("trainingRuntimeSpec", "template", "metadata", "annotations").Key(annotationVolcanoQueue)
+			queue = value
+			set = true
+			path = r.Path.Child("runtimePatches").Index(i).Child("trainingRuntimeSpec", "template", "metadata", "annotations").Key(annotationVolcanoQueue)
 		}
 	}
 	if set && queue == "" {

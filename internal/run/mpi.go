@@ -19,7 +19,8 @@ func (r *Run) applyMPI(p *Pod) {
 		return
 	}
 	file := func(key, path string, mode int64) any { return object{"key": key, "path": path, "mode": mode} }
-	spec, container := Child(p.Template, "spec"), p.container("containers", node)
+	spec := Child(p.Template, "spec")
+	container := p.container("containers", node)
 	if container == nil {
 		container = object{} // the volumes are added all the same
 	}

@@ -60,7 +60,8 @@ func (r *Run) PodGroupKind() (_ schema.GroupKind, place *field.Path, makesOne bo
 // job that is marked as the trainer gets the image and the command.
 func (r *Run) applyTrainer(p *Pod) {
 	isTrainer := p.ancestor == ancestorTrainer
-	container, settings := p.container("containers", node), fieldpath.At[object](r.Spec, "trainer")
+	container := p.container("containers", node)
+	settings := fieldpath.At[object](r.Spec, "trainer")
 	if container == nil || settings == nil || !isTrainer && (!r.launcherIsNode() || p.Job != node) {
 		return
 	}
@@ -80,7 +81,8 @@ func (r *Run) applyTrainer(p *Pod) {
 }
 
 func (r *Run) applyInitializer(p *Pod, name, job string) {
-	container, settings := p.container("containers", job), fieldpath.At[object](r.Spec, "initializer", name)
+	container := p.container("containers", job)
+	settings := fieldpath.At[object](r.Spec, "initializer", name)
 	if p.ancestor != job || container == nil || settings == nil {
 		return
 	}
@@ -92,7 +94,8 @@ func (r *Run) applyInitializer(p *Pod, name, job string) {
 	upsert(container, "env", "name", objectsAt(settings, "env")...)
 	if secret := settings["secretRef"]; secret != nil {
 		source := object{"secretRef": secret}
-		container["envFrom"], applied["envFrom"] = append(fieldpath.At[[]any](container, "envFrom"), source), []any{source}
+		container["envFrom"] = append(fieldpath.At[[]any](container, "envFrom"), source)
+		applied["envFrom"] = []any{source}
 	}
 	p.addSettingsLayer(applied, r.Path.Child("initializer", name))
 }

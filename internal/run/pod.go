@@ -130,7 +130,8 @@ func (r *Run) countPods(pods []*Pod) {
 	policy, numNodes := r.policy(), r.settings().NumNodes
 	for i, pod := range pods {
 		job := r.spec.Template.Spec.ReplicatedJobs[i]
-		replicas, parallelism := ptr.Deref(job.Replicas, 1), ptr.Deref(job.Template.Spec.Parallelism, 1)
+		replicas := ptr.Deref(job.Replicas, 1)
+		parallelism := ptr.Deref(job.Template.Spec.Parallelism, 1)
 		if pod.ancestor == ancestorTrainer && r.spec.MLPolicy != nil {
 			parallelism = ptr.Deref(policy.NumNodes, 1)
 		}
@@ -147,7 +148,8 @@ func (r *Run) countPods(pods []*Pod) {
 		if initializes || pod.ancestor == ancestorTrainer {
 			replicas = 1
 		}
-		pod.Replicas, pod.Parallelism = int(max(replicas, 0)), int(max(parallelism, 0))
+		pod.Replicas = int(max(replicas, 0))
+		pod.Parallelism = int(max(parallelism, 0))
 		pod.Passes = initializes || awaited.Has(pod.Job)
 		pod.Follows = len(objectsAt(pod.replicatedJob, "dependsOn")) > 0
 	}

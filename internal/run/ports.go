@@ -14,7 +14,8 @@ func isUnnamed(port object) bool { return nameOf(port) == "" }
 
 // addTorchPort warns where torchrun's port takes the place of another.
 func (p *Pod) addTorchPort(container object) {
-	ports, added := fieldpath.At[[]any](container, "ports"), object{"containerPort": TorchPort}
+	ports := fieldpath.At[[]any](container, "ports")
+	added := object{"containerPort": TorchPort}
 	for i, port := range objectsAt(container, "ports") {
 		if port["containerPort"] != TorchPort && !isUnnamed(port) {
 			continue

@@ -21,7 +21,8 @@ func (r *Run) applyResources(p *Pod, container, given object) {
 	if len(objectsAt(own, "claims")) > 0 || len(objectsAt(given, "claims")) > 0 {
 		p.warn(path, "makes Trainer drop the container's resources.claims, so it gets none of those devices; remove it, and write the resources and the claims in the runtime")
 	}
-	merged, replaced := mergeResources(own, given), mergeResources(nil, given)
+	merged := mergeResources(own, given)
+	replaced := mergeResources(nil, given)
 	mergedFault, replacedFault := mismatch(merged), mismatch(replaced)
 	switch {
 	case mergedFault != "" && replacedFault == "":

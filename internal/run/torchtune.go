@@ -24,7 +24,8 @@ const (
 var managedArguments = []string{"output_dir", "tokenizer.path", "tokenizer.merges_file", "checkpointer.checkpoint_dir"}
 
 func (r *Run) checkTorchTune(f *faults, settings trainer.Trainer) {
-	namePath, nodesPath := r.Path.Child("runtimeRef", "name"), r.Path.Child("trainer", "numNodes")
+	namePath := r.Path.Child("runtimeRef", "name")
+	nodesPath := r.Path.Child("trainer", "numNodes")
 	model := modelOf(r.Runtime.Ref.Name)
 	known := slices.Contains([]string{llama1B, llama3B, llama70B, qwen}, model)
 	if !known {

@@ -54,7 +54,8 @@ func Run(ctx context.Context, restConfig *rest.Config, opts Options, log logr.Lo
 	}
 	if traces != nil {
 		defer traces.flush(log)
-		restConfig, server.Server = traces.traceCalls(restConfig), tracedServer{Server: listener, tracing: traces}
+		restConfig = traces.traceCalls(restConfig)
+		server.Server = tracedServer{Server: listener, tracing: traces}
 	}
 	mgr, err := manager.New(restConfig, manager.Options{
 		Logger:                 log,

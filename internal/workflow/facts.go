@@ -56,7 +56,8 @@ func detect(ctx context.Context, cluster Resolver, w *resolve.Workflow, forced s
 	}
 	for _, f := range nodes.Findings {
 		if f.Rule == finding.WorkflowMixedPlatforms {
-			d.nodeFindings, d.missing = append(d.nodeFindings, f), "the target spans platforms"
+			d.nodeFindings = append(d.nodeFindings, f)
+			d.missing = "the target spans platforms"
 		}
 	}
 	return d, nil

@@ -84,7 +84,8 @@ func checkPartition(s *subject) []finding.Finding {
 
 // checkTopologyKey needs the label on every node for a topology, and on any for a diagnosis.
 func checkTopologyKey(s *subject, section string, rule finding.Rule, consequence string) []finding.Finding {
-	key, nodes := fieldpath.At[string](s.result.Spec, "orchestration", section, "topologyKey"), s.predicted.Nodes.Remaining
+	key := fieldpath.At[string](s.result.Spec, "orchestration", section, "topologyKey")
+	nodes := s.predicted.Nodes.Remaining
 	if key == "" {
 		return nil
 	}

@@ -47,7 +47,8 @@ type Rendering struct {
 func Render(ctx context.Context, e *engine.Engine, cluster Cluster, req engine.Request, opts RenderOptions) (Rendering, error) {
 	r := &renderer{cluster: cluster, opts: opts}
 	verdict, err := e.Run(ctx, req, r.render)
-	r.Verdict, r.Name = verdict, fieldpath.At[string](req.Object, "metadata", "name")
+	r.Verdict = verdict
+	r.Name = fieldpath.At[string](req.Object, "metadata", "name")
 	return r.Rendering, err
 }
 

@@ -63,7 +63,8 @@ func newPrediction(ctx context.Context, cluster run.Reader, req engine.Request, 
 	}
 	var renamed []string
 	for i, item := range fieldpath.At[[]any](spec, "dependencies") {
-		path, sent := specPath.Child("dependencies").Index(i), objects.Dependencies[i]
+		path := specPath.Child("dependencies").Index(i)
+		sent := objects.Dependencies[i]
 		written.Dependencies = append(written.Dependencies, run.Dependency{Object: sent.Object, Path: path})
 		in.Dependencies = append(in.Dependencies, preflight.Dependency{Dependency: run.Dependency{Object: asObject(item), Path: path}, Sent: sent})
 		if own := objects.Written[sent.GetName()]; own != "" {
@@ -71,7 +72,9 @@ func newPrediction(ctx context.Context, cluster run.Reader, req engine.Request, 
 		}
 	}
 	if objects.TrainJob != nil {
-		written.Name, written.Labels, written.Spec = objects.TrainJob.GetName(), objects.TrainJob.GetLabels(), asObject(objects.TrainJob.Object["spec"])
+		written.Name = objects.TrainJob.GetName()
+		written.Labels = objects.TrainJob.GetLabels()
+		written.Spec = asObject(objects.TrainJob.Object["spec"])
 		in.Run = run.New(ctx, cluster, written)
 	}
 	patches := len(fieldpath.At[[]any](nvcre.TrainJobOf(spec), "runtimePatches"))

@@ -20,7 +20,8 @@ func checkThresholds(s *subject) (found []finding.Finding) {
 	thresholds := fieldpath.At[object](s.result.Spec, "validation", "performance", "thresholds", "thresholds")
 	path := specPath.Child("validation", "performance", "thresholds", "thresholds")
 	if len(thresholds) == 0 { // or else they replace the template's
-		thresholds, path = fieldpath.At[object](job, "thresholds"), specPath.Child("jobTemplate", "spec", "thresholds")
+		thresholds = fieldpath.At[object](job, "thresholds")
+		path = specPath.Child("jobTemplate", "spec", "thresholds")
 	}
 	for _, metric := range slices.Sorted(maps.Keys(thresholds)) {
 		var problem string

@@ -126,8 +126,10 @@ func describe(clusters []string) string {
 }
 
 func (v *viewing) withoutCondition(overrides []any, index int) *resolve.Workflow {
-	overrides, override := slices.Clone(overrides), maps.Clone(asObject(overrides[index]))
-	override["when"], overrides[index] = object{}, override
+	override := maps.Clone(asObject(overrides[index]))
+	override["when"] = object{}
+	overrides = slices.Clone(overrides)
+	overrides[index] = override
 	spec := maps.Clone(fieldpath.At[object](v.Object, "spec"))
 	spec["overrides"] = overrides
 	parsed, _ := resolve.Parse(v.withSpec(spec), v.schema.Props) // it has parsed with the condition

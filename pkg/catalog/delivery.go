@@ -30,7 +30,8 @@ func (t *Template) checkDelivery() []finding.Finding {
 		return r.findings
 	}
 	p := problems{rule: finding.CatalogExecution}
-	dedupe, retry := specPath.Child("deliveryPolicy", "dedupe"), specPath.Child("deliveryPolicy", "retry")
+	dedupe := specPath.Child("deliveryPolicy", "dedupe")
+	retry := specPath.Child("deliveryPolicy", "retry")
 
 	p.oneOf(dedupe.Child("mode"), d.Dedupe.Mode, "none", "token", "key")
 	switch byKey, hasKey := d.Dedupe.Mode == "key", strings.TrimSpace(d.Dedupe.KeyTemplate) != ""; {

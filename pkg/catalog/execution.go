@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/internal/object/quantity"
+	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 var backoffs = []string{"exponential", "linear", "constant"}
@@ -92,7 +92,8 @@ func (p *problems) resources(path *field.Path, amounts map[string]string) {
 	}
 	for _, kind := range []string{"Cpu", "Memory"} {
 		amount("min" + kind + "Request")
-		request, limit := amount("recommended"+kind+"Request"), amount("recommended"+kind+"Limit")
+		request := amount("recommended" + kind + "Request")
+		limit := amount("recommended" + kind + "Limit")
 		if request != nil && limit != nil && request.Cmp(*limit) > 0 {
 			p.add(path.Child("recommended"+kind+"Request"), "%s is above the limit of %s, so no pod can be created; lower it", request, limit)
 		}
@@ -125,7 +126,8 @@ func (p *problems) duration(path *field.Path, text string) time.Duration {
 }
 
 func (p *problems) delays(basePath *field.Path, base string, maxPath *field.Path, most string) {
-	first, last := p.duration(basePath, strings.TrimSpace(base)), p.duration(maxPath, strings.TrimSpace(most))
+	first := p.duration(basePath, strings.TrimSpace(base))
+	last := p.duration(maxPath, strings.TrimSpace(most))
 	if 0 < last && last < first {
 		p.add(maxPath, "%s is below the base delay of %s; raise it", last, first)
 	}

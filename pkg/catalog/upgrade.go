@@ -17,7 +17,9 @@ import (
 type Upgrade struct {
 	old, next      *Template
 	broken, pinned []string
-	example        finding.Finding // what is wrong with the first of broken
+	// first is the least name among broken, and example what is wrong with it.
+	first   string
+	example finding.Finding
 }
 
 // NewUpgrade returns nil if the update changes nothing that an instance is checked against.
@@ -46,8 +48,8 @@ func (u *Upgrade) Try(i *Instance) {
 	switch fault := slices.IndexFunc(after, func(f finding.Finding) bool { return f.Rule != finding.InstanceTemplate }); {
 	case fault >= 0:
 		u.broken = append(u.broken, i.String())
-		if last := len(u.broken) - 1; last == 0 || u.broken[last] < u.broken[0] {
-			u.broken[0], u.broken[last], u.example = u.broken[last], u.broken[0], after[fault]
+		if u.first == "" || i.String() < u.first {
+			u.first, u.example = i.String(), after[fault]
 		}
 	case len(after) > 0:
 		u.pinned = append(u.pinned, i.String())

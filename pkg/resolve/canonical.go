@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
-	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/internal/object/quantity"
+	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/internal/shape"
 )
 

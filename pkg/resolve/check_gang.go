@@ -52,7 +52,8 @@ func checkGang(spec object) []finding.Finding {
 	}
 	found := g.checkQueue(workloadLabels(spec)[g.label], workloadLabelsPath)
 
-	ref, refPath := at[object](trainJob, "runtimeRef"), trainJobPath.Child("runtimeRef")
+	ref := at[object](trainJob, "runtimeRef")
+	refPath := trainJobPath.Child("runtimeRef")
 	if group, set := ref["apiGroup"]; set && group != trainerGroup || ref["kind"] != kindRuntime {
 		return append(found, unresolvable(refPath, "gangScheduler needs a runtime among the dependencies; set kind: %s and apiGroup: %s", kindRuntime, trainerGroup)...)
 	}

@@ -91,7 +91,8 @@ func mergeNamedLists(base, patch []any) []any {
 	for _, item := range patch {
 		name := nameOf(item)
 		if positions := unpaired[name]; len(positions) > 0 {
-			merged[positions[0]], unpaired[name] = mergeValues(base[positions[0]], item), positions[1:]
+			merged[positions[0]] = mergeValues(base[positions[0]], item)
+			unpaired[name] = positions[1:]
 		} else {
 			merged = append(merged, item)
 		}

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/object/extent"
+	"github.com/gantry-admission/gantry/internal/object/quantity"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
-	"github.com/gantry-admission/gantry/internal/object/quantity"
 )
 
 // The limits bound the time and memory that one Workflow can take. They are

@@ -16,7 +16,9 @@ import (
 func (w *Workflow) ControllerDifferences(facts fleet.Facts) []finding.Finding {
 	forJobs := facts
 	forJobs.DomainCount = 0
-	here, early, late := w.matcher(facts), w.matcher(fleet.Facts{TopologyMode: facts.TopologyMode}), w.matcher(forJobs)
+	here := w.matcher(facts)
+	early := w.matcher(fleet.Facts{TopologyMode: facts.TopologyMode})
+	late := w.matcher(forJobs)
 	r := resolution{schema: w.schema, spec: w.base}
 
 	var found []finding.Finding

@@ -94,7 +94,8 @@ func BenchmarkPastALimit(b *testing.B) {
 func BenchmarkLargeAtOnce(b *testing.B) {
 	p := capped(b, installMemory)
 	url := "https://" + p.Webhook + "/mutate-workflow?timeout=30s"
-	large, usual := reviewOf(with(withOverrides(b, 1), "spec.dependencies[0].x", listOf(b, 49_000, "{a: [b, %s]}")), nil), reviewOf(withOverrides(b, 1), nil)
+	large := reviewOf(with(withOverrides(b, 1), "spec.dependencies[0].x", listOf(b, 49_000, "{a: [b, %s]}")), nil)
+	usual := reviewOf(withOverrides(b, 1), nil)
 	var waited time.Duration
 	for b.Loop() {
 		var callers sync.WaitGroup

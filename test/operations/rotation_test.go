@@ -82,7 +82,8 @@ func keepApplying(t *testing.T, e *harness.Env) (sent *atomic.Int64, stop func()
 	sent = &atomic.Int64{}
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	for range 3 {
-		u, w := e.User(t), Workflow(t, harness.On("aws"), "spec.overrides: [{when: {platform: {equals: aws}}, orchestration: {iterations: 2}}]")
+		u := e.User(t)
+		w := Workflow(t, harness.On("aws"), "spec.overrides: [{when: {platform: {equals: aws}}, orchestration: {iterations: 2}}]")
 		another := Workflow(t, harness.On("aws"), "metadata.name: another")
 		u.Applies(w).OK()
 		clients.Go(func() {

@@ -39,7 +39,9 @@ func serveExampleImages(t *testing.T) func(example.Example) example.Example {
 	_, digest, _ := strings.Cut(signed, "@sha256:")
 	replace := strings.NewReplacer("registry.example.com", registry.Host, "COSIGN_PUB", strconv.Quote(key.Public), "DIGEST", digest).Replace
 	return func(sample example.Example) example.Example {
-		sample.Policy, sample.Fails, sample.Fixed = replace(sample.Policy), slices.Clone(sample.Fails), slices.Clone(sample.Fixed)
+		sample.Policy = replace(sample.Policy)
+		sample.Fails = slices.Clone(sample.Fails)
+		sample.Fixed = slices.Clone(sample.Fixed)
 		for _, edits := range [][]string{sample.Fails, sample.Fixed} {
 			for i := range edits {
 				edits[i] = replace(edits[i])

@@ -65,7 +65,8 @@ func (c *Catalog) describe(template Entry) Details {
 	}
 	d.Parameters = config.parameters
 
-	secrets, declared := object{}, fieldpath.At[object](template.Object, "spec", "secretSchema")
+	secrets := object{}
+	declared := fieldpath.At[object](template.Object, "spec", "secretSchema")
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		entry, _ := declared[name].(object)
 		secret := Secret{Name: name, Required: entry["required"] == true, Keys: texts(entry["expectedKeys"]), Description: fieldpath.At[string](entry, "description")}
@@ -107,7 +108,8 @@ func (s *configSchema) follow(node any) object {
 // visit lists the properties of an object's schema, and returns samples of the required ones.
 func (s *configSchema) visit(schema object, prefix string, depth int) object {
 	schema = s.follow(schema)
-	sample, properties := object{}, fieldpath.At[object](schema, "properties")
+	sample := object{}
+	properties := fieldpath.At[object](schema, "properties")
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
 		if depth == maxDepth || len(s.parameters) == maxParameters {
 			break

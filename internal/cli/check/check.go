@@ -53,7 +53,8 @@ type Checker struct {
 
 // Run returns a result for each object that Gantry judges, in the order of the input, and then for what cannot be read.
 func (c *Checker) Run(ctx context.Context, input repo.Contents) ([]Result, error) {
-	files, worlds := &cluster.Files{CRDs: c.CRDs}, repo.FindWorlds(input, c.Base)
+	files := &cluster.Files{CRDs: c.CRDs}
+	worlds := repo.FindWorlds(input, c.Base)
 	current := c.subjects(input.Objects, files)
 	for _, s := range current {
 		s.files = files.SeenFrom(s.written.Place, worlds.Nearness)
@@ -80,7 +81,8 @@ func (c *Checker) Run(ctx context.Context, input repo.Contents) ([]Result, error
 }
 
 func (c *Checker) judgeAll(ctx context.Context, subjects []*subject) ([]Result, error) {
-	results, errs := make([]Result, len(subjects)), make([]error, len(subjects))
+	results := make([]Result, len(subjects))
+	errs := make([]error, len(subjects))
 	judging, stop := context.WithCancel(ctx)
 	defer stop()
 	workqueue.ParallelizeUntil(judging, runtime.GOMAXPROCS(0), len(subjects), func(i int) {

@@ -112,7 +112,9 @@ func explain(pod *corev1.Pod, events []corev1.Event, wanted string, numa *fit.Sc
 		}
 		return &events[i]
 	}
-	scheduled, failed, rejected := latest("Scheduled", ""), latest("FailedScheduling", wanted), latest(string(TopologyAffinity), "")
+	scheduled := latest("Scheduled", "")
+	failed := latest("FailedScheduling", wanted)
+	rejected := latest(string(TopologyAffinity), "")
 	if scheduled != nil {
 		d.Scheduler, d.Message = reporter(*scheduled), scheduled.Message
 	}
@@ -120,11 +122,16 @@ func explain(pod *corev1.Pod, events []corev1.Event, wanted string, numa *fit.Sc
 	onNode := stopOnNode(pod, events)
 	switch unschedulable := unschedulable(pod); {
 	case rejected != nil:
-		d.Cause, d.Rule, d.Message = TopologyAffinity, finding.FitNUMA, rejected.Message
+		d.Cause = TopologyAffinity
+		d.Rule = finding.FitNUMA
+		d.Message = rejected.Message
 	case withoutSpaces(pod.Status.Reason) == string(TopologyAffinity): // events expire
-		d.Cause, d.Rule, d.Message = TopologyAffinity, finding.FitNUMA, pod.Status.Message
+		d.Cause = TopologyAffinity
+		d.Rule = finding.FitNUMA
+		d.Message = pod.Status.Message
 	case pod.Status.Phase == corev1.PodFailed:
-		d.Cause, d.Message = Failed, cmp.Or(strings.TrimSpace(pod.Status.Reason+" "+pod.Status.Message), exitOf(pod))
+		d.Cause = Failed
+		d.Message = cmp.Or(strings.TrimSpace(pod.Status.Reason+" "+pod.Status.Message), exitOf(pod))
 	case onNode.cause != "":
 		d.Cause, d.Rule, d.Message = onNode.cause, onNode.rule, onNode.message
 	case len(pod.Spec.SchedulingGates) > 0:
@@ -139,7 +146,9 @@ func explain(pod *corev1.Pod, events []corev1.Event, wanted string, numa *fit.Sc
 	case unschedulable != "":
 		d.readFailure(unschedulable)
 	case numa != nil && numa.Problem != "" && pod.Spec.SchedulerName == numa.Name:
-		d.Cause, d.Rule, d.Message = SchedulerUnavailable, finding.FitScheduler, numa.Problem
+		d.Cause = SchedulerUnavailable
+		d.Rule = finding.FitScheduler
+		d.Message = numa.Problem
 	case len(events) == 0 && isOverlooked(pod):
 		d.Cause, d.Rule = SchedulerUnavailable, finding.FitScheduler
 		d.Message = "no scheduler named " + finding.Quote(pod.Spec.SchedulerName) + " has looked at it; install that one, or remove schedulerName"
@@ -163,9 +172,12 @@ func (d *Diagnosis) readGates(pod *corev1.Pod) {
 	for _, gate := range pod.Spec.SchedulingGates {
 		gates = append(gates, gate.Name)
 	}
-	d.Cause, d.Message = Gated, "no scheduler sees it until a controller lifts its gate "+finding.List(gates)
+	d.Cause = Gated
+	d.Message = "no scheduler sees it until a controller lifts its gate " + finding.List(gates)
 	if slices.ContainsFunc(gates, func(gate string) bool { return strings.HasPrefix(gate, kueueGroup+"/") }) {
-		d.Cause, d.Rule, d.Message = Queued, finding.FitQueue, "Kueue has not admitted it, and holds it by the gate "+finding.List(gates)
+		d.Cause = Queued
+		d.Rule = finding.FitQueue
+		d.Message = "Kueue has not admitted it, and holds it by the gate " + finding.List(gates)
 	}
 }
 

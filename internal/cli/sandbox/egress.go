@@ -26,7 +26,8 @@ egressSelections:
 
 // startEgress returns the proxy, and the file that tells an API server of it.
 func startEgress(dir string) (_ io.Closer, file string, _ error) {
-	socket, file := filepath.Join(dir, "egress"), filepath.Join(dir, "egress.yaml")
+	socket := filepath.Join(dir, "egress")
+	file = filepath.Join(dir, "egress.yaml")
 	if err := os.WriteFile(file, fmt.Appendf(nil, egressConfiguration, socket), 0o600); err != nil {
 		return nil, "", err
 	}

@@ -37,7 +37,8 @@ func (p Pool) Build() ([]*corev1.Node, error) {
 			return nil, err
 		}
 		node.Name = fmt.Sprintf("%s-%d", p.Name, i)
-		node.Labels[corev1.LabelHostname], node.Labels[LabelPool] = node.Name, p.Name
+		node.Labels[corev1.LabelHostname] = node.Name
+		node.Labels[LabelPool] = p.Name
 		node.Labels[corev1.LabelArchStable] = cmp.Or(fit.CPU(node), "amd64")
 		node.Status.Capacity = corev1.ResourceList{
 			corev1.ResourceCPU:              resource.MustParse("192"),

@@ -27,7 +27,8 @@ func (in *Install) lookAtReplicas(ctx context.Context) {
 	if !in.read(ctx, part, "Deployment", in.own(installName), &in.deployment) {
 		return
 	}
-	status, wanted := in.deployment.Status, ptr.Deref(in.deployment.Spec.Replicas, 1)
+	status := in.deployment.Status
+	wanted := ptr.Deref(in.deployment.Spec.Replicas, 1)
 	switch {
 	case status.ObservedGeneration == 0 && status.Replicas == 0:
 		in.say(part, Unknown, "no controller has acted on the Deployment in %s", in.Namespace)

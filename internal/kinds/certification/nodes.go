@@ -66,7 +66,8 @@ func checkTopologyKey(s *subject, c *category) []finding.Finding {
 	}
 	fix := "label the nodes, or use another testScale"
 	if byHardware {
-		path, fix = parent.TargetPath, "label the nodes, or leave them out of the target"
+		path = parent.TargetPath
+		fix = "label the nodes, or leave them out of the target"
 	}
 	return []finding.Finding{parent.Catalog(path, "%s groups the nodes by the label %s, which is missing on %s, so it fails with PartitionError; %s",
 		finding.Quote(c.name), finding.Quote(key), finding.List(fit.Names(unlabelled)), fix)}

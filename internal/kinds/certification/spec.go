@@ -26,7 +26,8 @@ func checkSpec(s *subject) []finding.Finding {
 
 // checkResources compares only what is written in one block, as the controller does.
 func checkResources(resources nvcre.TrainingResources, path *field.Path) (found []finding.Finding) {
-	limits, requests := resources.Limits.ByName(), resources.Requests.ByName()
+	limits := resources.Limits.ByName()
+	requests := resources.Requests.ByName()
 	for _, name := range trainingResources {
 		request, hasRequest := requests[name]
 		limit, hasLimit := limits[name]

@@ -25,7 +25,8 @@ func checkModel(s *subject, c *category) []finding.Finding {
 		return nil
 	}
 	given, _ := c.gpusPerNode()
-	gpus, divisor := s.GPUsPerNode(given), cmp.Or(model.Divisors[s.Facts().Architecture], model.Divisor)
+	gpus := s.GPUsPerNode(given)
+	divisor := cmp.Or(model.Divisors[s.Facts().Architecture], model.Divisor)
 	if !s.KnowsHardware() {
 		gpus, divisor = int64(ptr.Deref(given, mostGPUsByDefault())), 1
 	}
@@ -37,7 +38,9 @@ func checkModel(s *subject, c *category) []finding.Finding {
 	options, path := c.from("nodesPerJob", c.Options.NodesPerJob != nil)
 	most, fix := int64(ptr.Deref(options.NodesPerJob, 0)), "raise it"
 	if eligible, _ := s.eligibleFor(c); len(eligible) > 0 && (most == 0 || int64(len(eligible)) <= most) {
-		most, path, fix = int64(len(eligible)), c.path, "target more nodes, or use a smaller model"
+		most = int64(len(eligible))
+		path = c.path
+		fix = "target more nodes, or use a smaller model"
 	}
 	// The fewest nodes that hold the minimum, and then the next number whose GPUs divide.
 	least := (model.MinimumGPUs + gpus - 1) / max(1, gpus)
@@ -71,7 +74,8 @@ func checkTrainingLimits(s *subject, c *category) (found []finding.Finding) {
 		return nil
 	}
 	given, path := c.resources()
-	requests, limits := withDefaults(given.Requests, defaults.Requests), withDefaults(given.Limits, defaults.Limits)
+	requests := withDefaults(given.Requests, defaults.Requests)
+	limits := withDefaults(given.Limits, defaults.Limits)
 	for _, name := range trainingResources {
 		request, limit := requests[name], limits[name]
 		_, hasRequest := given.Requests.ByName()[name]
@@ -94,9 +98,11 @@ func checkTrainingRequests(s *subject, c *category) (found []finding.Finding) {
 	}
 	defaults := upstream.Known().Certification.Training
 	given, path := c.resources()
-	requests, fix := withDefaults(given.Requests, defaults.Requests), "set a lower request and limit here, or target larger nodes"
+	requests := withDefaults(given.Requests, defaults.Requests)
+	fix := "set a lower request and limit here, or target larger nodes"
 	if defaults.Fixed.Where.Selects(s.Facts()) {
-		requests, fix = defaults.Fixed.Requests, "target larger nodes, since resources is ignored on "+s.Hardware()
+		requests = defaults.Fixed.Requests
+		fix = "target larger nodes, since resources is ignored on " + s.Hardware()
 	}
 	eligible, _ := s.eligibleFor(c)
 	for _, name := range trainingResources {

@@ -123,7 +123,8 @@ func checkFit(cluster Cluster) engine.CheckFunc[*subject] {
 
 // report names the runtime in a finding whose field is written there.
 func (s *subject) report(ctx context.Context, review *engine.Review, report run.Report, asked []finding.Rule) {
-	found, runtime := report.All(), s.Runtime.Ref.Kind+" "+finding.Quote(s.Runtime.Ref.Name)
+	found := report.All()
+	runtime := s.Runtime.Ref.Kind + " " + finding.Quote(s.Runtime.Ref.Name)
 	for i, f := range found {
 		if f.Path == "spec.runtimeRef" && s.Runtime.Object != nil && !strings.Contains(f.Message, runtime) {
 			found[i].Message += " (in the " + runtime + ")"

@@ -20,7 +20,8 @@ func checkIgnoredSettings(s *subject) (found []finding.Finding) {
 	warn := func(path *field.Path, format string, args ...any) {
 		found = append(found, finding.New(finding.RunSpec, path, format, args...).AsAdvisory())
 	}
-	written, timeoutPath := s.spec.Orchestration.TimeoutPerJob, specPath.Child("orchestration", "timeoutPerJob")
+	written := s.spec.Orchestration.TimeoutPerJob
+	timeoutPath := specPath.Child("orchestration", "timeoutPerJob")
 	switch timeout, err := time.ParseDuration(written); {
 	case written == "":
 	case err != nil:

@@ -80,7 +80,8 @@ func (p pod) joinMPI() {
 func (d *draft) newPod(name string, jobPath *field.Path) pod {
 	p := pod{job: object{"name": name}, container: object{"name": worker}, path: jobPath.Child("template", "spec", "template")}
 	p.template = run.Child(p.job, "template", "spec", "template")
-	p.spec, p.containerPath = run.Child(p.template, "spec"), p.path.Child("spec", "containers").Index(0)
+	p.spec = run.Child(p.template, "spec")
+	p.containerPath = p.path.Child("spec", "containers").Index(0)
 	p.spec["containers"] = []any{p.container}
 	d.copyField(p.container, p.containerPath, "image")
 	d.addEnv(p)

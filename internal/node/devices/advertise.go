@@ -38,7 +38,8 @@ func Advertise(node *corev1.Node, gpus []smi.GPU) error {
 			boards = append(boards, board)
 		}
 		group := cmp.Or(groups[gpu.UUID], fmt.Sprintf("%sgpugrp1/0/gpugrp0/%d", groupPrefix, slices.Index(boards, cmp.Or(gpu.Serial, gpu.UUID))))
-		offered[group+"/gpu/"+gpu.UUID+"/cards"], offered[group+"/gpu/"+gpu.UUID+"/memory"] = 1, gpu.MemoryBytes
+		offered[group+"/gpu/"+gpu.UUID+"/cards"] = 1
+		offered[group+"/gpu/"+gpu.UUID+"/memory"] = gpu.MemoryBytes
 	}
 
 	isGPU := func(name string) bool {

@@ -43,7 +43,8 @@ func ReadPod(pod *corev1.Pod) (PodInfo, error) {
 	fold := func(entries map[string]ContainerInfo, containers []corev1.Container) {
 		for _, c := range containers {
 			entry := entries[c.Name]
-			entry.KubeRequests, entry.Sidecar = corev1.ResourceList{}, ptr.Deref(c.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
+			entry.KubeRequests = corev1.ResourceList{}
+			entry.Sidecar = ptr.Deref(c.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
 			maps.Copy(entry.KubeRequests, c.Resources.Limits)
 			maps.Copy(entry.KubeRequests, c.Resources.Requests)
 			entries[c.Name] = entry

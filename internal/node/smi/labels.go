@@ -44,7 +44,8 @@ func Labels(gpus []GPU) map[string]string {
 				gpuKey = key + "-gpu-"
 			}
 			named++
-			labels[LabelPrefix+key], labels[LabelPrefix+"chassis-count"] = labelValue(chassis), strconv.Itoa(named)
+			labels[LabelPrefix+key] = labelValue(chassis)
+			labels[LabelPrefix+"chassis-count"] = strconv.Itoa(named)
 		}
 		for j, serial := range sets.List(byChassis[chassis]) {
 			labels[LabelPrefix+gpuKey+strconv.Itoa(j)] = labelValue(serial)

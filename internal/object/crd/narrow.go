@@ -26,7 +26,9 @@ func narrow(s *structural, concerns func(*structural) bool) *structural {
 		return nil
 	}
 	kept := *s
-	kept.Items, kept.Properties, kept.AdditionalProperties = narrow(s.Items, concerns), map[string]structural{}, nil
+	kept.Items = narrow(s.Items, concerns)
+	kept.Properties = map[string]structural{}
+	kept.AdditionalProperties = nil
 	for name, property := range s.Properties {
 		if branch := narrow(&property, concerns); branch != nil {
 			kept.Properties[name] = *branch

@@ -22,7 +22,8 @@ const anySize = -1
 // celEnv is that of a ValidatingAdmissionPolicy, with the variables that only Gantry can give.
 var celEnv = sync.OnceValue(func() *cel.Env {
 	text, number := apiservercel.StringType, apiservercel.IntType
-	request, namespace := admissioncel.BuildRequestType(), admissioncel.BuildNamespaceType()
+	request := admissioncel.BuildRequestType()
+	namespace := admissioncel.BuildNamespaceType()
 	pod := declare(reflect.TypeFor[corev1.Pod]())
 	run := objectType("gantry.Run", map[string]*apiservercel.DeclType{"nodes": number, "gpus": number})
 	facts := objectType("gantry.Facts", map[string]*apiservercel.DeclType{

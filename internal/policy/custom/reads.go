@@ -90,7 +90,9 @@ func (s scope) collect(e ast.Expr) (reads []read) {
 
 func (s scope) collectLoop(loop ast.ComprehensionExpr) []read {
 	inner := maps.Clone(s)
-	inner[loop.AccuVar()], inner[loop.IterVar()], inner[loop.IterVar2()] = nil, nil, nil
+	inner[loop.AccuVar()] = nil
+	inner[loop.IterVar()] = nil
+	inner[loop.IterVar2()] = nil
 	reads := s.collect(loop.IterRange())
 	if list := s.follow(loop.IterRange()); list != nil && !loop.HasIterVar2() {
 		inner[loop.IterVar()] = list.child(eachItem)

@@ -65,7 +65,8 @@ func (e Example) Markdown() string {
 	if e.Policy != "" {
 		block("With this policy:", "yaml", "apiVersion: gantry.admission/v1alpha1\nkind: Policy\n"+strings.TrimSpace(e.Policy)+"\n")
 	}
-	fails, fixed := manifestOf(e.Object(e.Fails)), manifestOf(e.Object(e.Fixed))
+	fails := manifestOf(e.Object(e.Fails))
+	fixed := manifestOf(e.Object(e.Fixed))
 	switch {
 	case e.Deletes:
 		block("Deleting this fails:", "yaml", fails)

@@ -108,7 +108,8 @@ func (c *checker) checkQueueQuota(quotas queueQuotas, usable []string, need amou
 	for _, name := range need.names() {
 		var most, free int64
 		for _, flavor := range usable {
-			most, free = min(maxAmount, most+quotas.most(flavor, name)), min(maxAmount, free+quotas.free(flavor, name))
+			most = min(maxAmount, most+quotas.most(flavor, name))
+			free = min(maxAmount, free+quotas.free(flavor, name))
 		}
 		asks := fmt.Sprintf("the run needs %s %s, and the ClusterQueue %s", format(name, need[name]), name, finding.Quote(quotas.queue.Name))
 		switch {

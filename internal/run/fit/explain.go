@@ -61,7 +61,8 @@ func (j job) targetNodesWith(a *applicant, limit obstacle) (nodes []*corev1.Node
 
 // keptOff words the finding for nodes that cannot take one pod.
 func (j job) keptOff(a *applicant, limit obstacle, nodes []*corev1.Node) finding.Finding {
-	pods, have := "the pods of job "+finding.Quote(a.Job), j.nodesHave(nodes)
+	pods := "the pods of job " + finding.Quote(a.Job)
+	have := j.nodesHave(nodes)
 	placement := func(podField, format string, args ...any) finding.Finding {
 		return finding.New(finding.FitPlacement, locate(a.Pod.Pod, podField), format, args...)
 	}
@@ -125,7 +126,8 @@ func (j job) notSelected(a *applicant, nodes []*corev1.Node) finding.Finding {
 		return finding.New(finding.FitPlacement, locate(a.Pod.Pod, "spec.nodeSelector["+key+"]"), "the pods of job %s have the nodeSelector %s, and %s no such label; %s",
 			finding.Quote(a.Job), finding.Quote(key+"="+want), have, fix)
 	}
-	podField, what := "spec.affinity.nodeAffinity", "labels that do not meet the node affinity"
+	podField := "spec.affinity.nodeAffinity"
+	what := "labels that do not meet the node affinity"
 	if spec.NodeName != "" {
 		podField, what = "spec.nodeName", "other names than the nodeName"
 	}

@@ -89,7 +89,8 @@ func (f *Fleet) allocatable(node *corev1.Node, name corev1.ResourceName) (amount
 	if name != devices.ResourceGPU {
 		return amount, listed || HasKubelet(node)
 	}
-	advertised, throughDRA := 1000*f.advertised[node.Name], 1000*int64(f.throughDRA[node.Name])
+	advertised := 1000 * f.advertised[node.Name]
+	throughDRA := 1000 * int64(f.throughDRA[node.Name])
 	switch {
 	case advertised > 0 && (!listed || advertised < amount):
 		return advertised, true

@@ -33,14 +33,16 @@ type kaiQueue struct {
 
 // checkKAIQueue reports a queue that KAI runs no such job from. The label of the TrainJob wins over a pod's.
 func (c *checker) checkKAIQueue() {
-	name, path := c.Run.Labels[labelKAIQueue], c.Run.LabelsPath.Key(labelKAIQueue)
+	name := c.Run.Labels[labelKAIQueue]
+	path := c.Run.LabelsPath.Key(labelKAIQueue)
 	need := amounts{}
 	for _, pod := range c.Pods {
 		if pod.Admitted.Spec.SchedulerName != kaiScheduler {
 			continue
 		}
 		if name == "" {
-			name, path = pod.Admitted.Labels[labelKAIQueue], locate(pod.Pod, "metadata.labels["+labelKAIQueue+"]")
+			name = pod.Admitted.Labels[labelKAIQueue]
+			path = locate(pod.Pod, "metadata.labels["+labelKAIQueue+"]")
 		}
 		if !pod.Passes {
 			need.addTimes(requestsOf(pod.Admitted), pod.Count())

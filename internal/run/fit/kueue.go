@@ -45,7 +45,8 @@ func (c *checker) checkKueue() []flavors {
 		return nil
 	}
 	if class := c.Run.Labels[kueue.LabelPriorityClass]; class != "" {
-		kind, path := kueueKind("WorkloadPriorityClass"), c.Run.LabelsPath.Key(kueue.LabelPriorityClass)
+		kind := kueueKind("WorkloadPriorityClass")
+		path := c.Run.LabelsPath.Key(kueue.LabelPriorityClass)
 		if apierrors.IsNotFound(c.read(kind, class, path, &struct{}{})) {
 			c.Add(finding.New(finding.FitQueue, path, "there is no WorkloadPriorityClass %s; %s", finding.Quote(class), c.nearest(kind, class, "create it, or name one that exists")))
 		}

@@ -41,7 +41,9 @@ func (c *checker) checkQuotas() {
 
 // checkQuota reports the first resource of which some pods need more than there is, or else more than is left.
 func (c *checker) checkQuota(quota corev1.ResourceQuota, pods []Pod) {
-	hard, used, need := amountsOf(quota.Spec.Hard), amountsOf(quota.Status.Used), amounts{}
+	hard := amountsOf(quota.Spec.Hard)
+	used := amountsOf(quota.Status.Used)
+	need := amounts{}
 	count := 0
 	for _, pod := range pods {
 		need.addTimes(chargeOf(pod.Admitted), pod.Count())

@@ -68,10 +68,13 @@ func (c *checker) lacksResource(a *applicant, name corev1.ResourceName, nodes []
 		most = max(most, have)
 	}
 	asks := fmt.Sprintf("a pod of job %s asks for %s %s", finding.Quote(a.Job), format(name, a.requests[name]), name)
-	has, fix := "at most "+format(name, most), "ask for less, or target larger nodes"
+	has := "at most " + format(name, most)
+	fix := "ask for less, or target larger nodes"
 	switch {
 	case name == devices.ResourceGPU && most > 0:
-		asks, has, fix = fmt.Sprintf("a pod of job %s asks for %s GPUs", finding.Quote(a.Job), format(name, a.requests[name])), c.describeGPUs(nodes), "ask for fewer, or target larger nodes"
+		asks = fmt.Sprintf("a pod of job %s asks for %s GPUs", finding.Quote(a.Job), format(name, a.requests[name]))
+		has = c.describeGPUs(nodes)
+		fix = "ask for fewer, or target larger nodes"
 	case most == 0:
 		has, fix = "none", c.insteadOf(name, nodes[0])
 	}
@@ -166,10 +169,12 @@ func largestRequest(pod *run.Pod, name corev1.ResourceName) *field.Path {
 	look := func(list string, containers []corev1.Container) {
 		for i, c := range containers {
 			if amount := c.Resources.Limits[name]; thousandths(amount) > most {
-				at, most = fmt.Sprintf("spec.%s[%d].resources.limits[%s]", list, i, name), thousandths(amount)
+				at = fmt.Sprintf("spec.%s[%d].resources.limits[%s]", list, i, name)
+				most = thousandths(amount)
 			}
 			if amount := c.Resources.Requests[name]; thousandths(amount) > most {
-				at, most = fmt.Sprintf("spec.%s[%d].resources.requests[%s]", list, i, name), thousandths(amount)
+				at = fmt.Sprintf("spec.%s[%d].resources.requests[%s]", list, i, name)
+				most = thousandths(amount)
 			}
 		}
 	}

@@ -82,7 +82,8 @@ func (c *checker) tainted(a *applicant, taint corev1.Taint, nodes []*corev1.Node
 	fix := fmt.Sprintf("add the toleration {key: %s, operator: Exists}, or target other nodes", taint.Key)
 	switch {
 	case isPassing(taint):
-		path, fix = c.Placement.Path, "wait until it is gone, or target other nodes"
+		path = c.Placement.Path
+		fix = "wait until it is gone, or target other nodes"
 	case a.flavor.replacesTolerations:
 		fix = fmt.Sprintf("Kueue gives the pods the tolerations of the ResourceFlavor %s in place of their own, so add it there", finding.Quote(a.flavor.name))
 	case slices.Contains(c.Placement.Jobs, a.Job) && c.Placement.SetsTolerations:

@@ -54,7 +54,8 @@ func (j job) cheapestNode(a, main *applicant, placed map[*corev1.Node][]*applica
 			return o.node
 		}
 		with := map[*corev1.Node][]*applicant{o.node: append(slices.Clip(placed[o.node]), a)}
-		before, after := j.offerOf(main, o.node, inGroup, moment{now: j.now, placed: placed}), j.offerOf(main, o.node, inGroup, moment{now: j.now, placed: with})
+		before := j.offerOf(main, o.node, inGroup, moment{now: j.now, placed: placed})
+		after := j.offerOf(main, o.node, inGroup, moment{now: j.now, placed: with})
 		// What is left counts too, since anti-affinity may let the main job use only one place on each node.
 		cost := 2 * (before.room - after.room)
 		if after.room == 0 && before.room > 0 {

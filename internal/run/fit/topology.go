@@ -62,9 +62,11 @@ func ReadTopology(nrt map[string]any) *Topology {
 		allocatable, available := amounts{}, amounts{}
 		for _, r := range zone.Resources {
 			name := corev1.ResourceName(r.Name)
-			allocatable[name], available[name] = r.Allocatable.MilliValue(), r.Available.MilliValue()
+			allocatable[name] = r.Allocatable.MilliValue()
+			available[name] = r.Available.MilliValue()
 		}
-		t.allocatable, t.available = append(t.allocatable, allocatable), append(t.available, available)
+		t.allocatable = append(t.allocatable, allocatable)
+		t.available = append(t.available, available)
 	}
 	t.key = fmt.Sprint(t.Policy, t.Scope, t.allocatable, t.available)
 	return t

@@ -121,7 +121,8 @@ func tolerations(orchestration nvcre.Orchestration, hasLauncher bool) []corev1.T
 	for _, s := range ptr.Deref(orchestration.Target, nvcre.Target{}).TaintSelectors {
 		toleration := corev1.Toleration{Key: s.Key, Operator: corev1.TolerationOpExists, Effect: s.Effect}
 		if s.Value != "" {
-			toleration.Operator, toleration.Value = corev1.TolerationOpEqual, s.Value
+			toleration.Operator = corev1.TolerationOpEqual
+			toleration.Value = s.Value
 		}
 		tolerated = append(tolerated, toleration)
 	}

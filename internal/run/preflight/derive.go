@@ -45,7 +45,8 @@ func (r *reading) derivePods() {
 		if run.Decode(l.object.Object, admitted.Admitted) != nil {
 			admitted.Admitted = &corev1.Pod{Spec: pod.Spec} // its metadata is malformed
 		}
-		admitted.Admitted, admitted.Source = run.WithRequests(admitted.Admitted), fit.Partial
+		admitted.Admitted = run.WithRequests(admitted.Admitted)
+		admitted.Source = fit.Partial
 		if r.run.Runtime.Object != nil {
 			admitted.Source = fit.Derived
 			r.derived[i] = r.admitHere(&admitted)
@@ -91,7 +92,8 @@ func (r *reading) applyPriorityClass(pod fit.Pod) []finding.Finding {
 	var class schedulingv1.PriorityClass
 	found, wasRead := r.readNeed(pod.Pod, podNeeds["PriorityClass"], &class)
 	if wasRead {
-		pod.Admitted.Spec.Priority, pod.Admitted.Spec.PreemptionPolicy = &class.Value, class.PreemptionPolicy
+		pod.Admitted.Spec.Priority = &class.Value
+		pod.Admitted.Spec.PreemptionPolicy = class.PreemptionPolicy
 	}
 	return found
 }
@@ -106,7 +108,8 @@ func (r *reading) applyRuntimeClass(pod *fit.Pod) []finding.Finding {
 		pod.Source = fit.Partial
 		return found
 	}
-	spec, scheduling := &pod.Admitted.Spec, ptr.Deref(class.Scheduling, nodev1.Scheduling{})
+	spec := &pod.Admitted.Spec
+	scheduling := ptr.Deref(class.Scheduling, nodev1.Scheduling{})
 	spec.Overhead = ptr.Deref(class.Overhead, nodev1.Overhead{}).PodFixed
 	spec.Tolerations = append(spec.Tolerations, scheduling.Tolerations...)
 	spec.NodeSelector = labels.Merge(scheduling.NodeSelector, spec.NodeSelector)

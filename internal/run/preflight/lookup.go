@@ -45,7 +45,8 @@ func (p *plan) planLookups(references []Reference) {
 		case reference.kind == configMapKind && reference.name == "kube-root-ca.crt", p.run != nil && p.run.Brings(reference.kind.Kind, reference.name):
 			continue
 		case p.run != nil && p.run.Dependency(reference.kind, reference.name) != nil:
-			l.isDependency, l.has = true, dataKeys(p.run.Dependency(reference.kind, reference.name).Object)
+			l.isDependency = true
+			l.has = dataKeys(p.run.Dependency(reference.kind, reference.name).Object)
 		}
 		p.references = append(p.references, l)
 	}
@@ -74,7 +75,8 @@ func (l *lookup) ask(ctx context.Context, api API, namespace string) {
 }
 
 func claimProblem(ctx context.Context, api API, claim object) string {
-	phase, class := fieldpath.At[string](claim, "status", "phase"), fieldpath.At[string](claim, "spec", "storageClassName")
+	phase := fieldpath.At[string](claim, "status", "phase")
+	class := fieldpath.At[string](claim, "spec", "storageClassName")
 	switch {
 	case fieldpath.At[any](claim, "metadata", "deletionTimestamp") != nil:
 		return "is being deleted"

@@ -70,7 +70,8 @@ func newPlan(in Input) *plan {
 // planDependency withholds what is out of scope, whatever the policy's actions
 // say: Gantry's account must not be usable to probe other kinds or namespaces.
 func (p *plan) planDependency(i int, dependency Dependency) *dryRun {
-	path, written := dependency.Path, unstructured.Unstructured{Object: dependency.Object}
+	path := dependency.Path
+	written := unstructured.Unstructured{Object: dependency.Object}
 	d := &dryRun{resource: written.GetKind() + "/" + written.GetName(), object: dependency.Sent, locate: under(path, "")}
 	d.withheld = CheckScope(written.Object, path, p.in.Namespace, p.in.ExtraKinds)
 	switch gvk := written.GroupVersionKind(); {

@@ -124,9 +124,11 @@ func refusedByNamespace(pod *run.Pod, message string) finding.Finding {
 	case strings.HasPrefix(message, "violates PodSecurity"):
 		fix = "change the pod, or use a namespace whose label pod-security.kubernetes.io/enforce allows it"
 	case strings.Contains(message, " per Container") || strings.Contains(message, " per Pod"):
-		path, fix = pod.LocateResources(), "ask for what the namespace's LimitRange allows"
+		path = pod.LocateResources()
+		fix = "ask for what the namespace's LimitRange allows"
 	case strings.HasPrefix(message, "failed quota"):
-		path, fix = pod.LocateResources(), "set those, or give the namespace a LimitRange with defaults"
+		path = pod.LocateResources()
+		fix = "set those, or give the namespace a LimitRange with defaults"
 	}
 	return finding.New(finding.PreflightAdmission, path, "the namespace would refuse the pods of job %s: %s; %s", finding.Quote(pod.Job), clip(message), fix)
 }

@@ -109,9 +109,11 @@ func (r *reading) readRuntime() []finding.Finding {
 
 // runtimeAbsence says where the runtime was looked for, and the fix.
 func (r *reading) runtimeAbsence() string {
-	where, fix := "is not in the cluster; ", "create it first, or name one that exists"
+	where := "is not in the cluster; "
+	fix := "create it first, or name one that exists"
 	if r.parent != nil {
-		where, fix = "is neither a dependency nor in the cluster; ", "create it first, or add a TrainingRuntime to spec.dependencies"
+		where = "is neither a dependency nor in the cluster; "
+		fix = "create it first, or add a TrainingRuntime to spec.dependencies"
 	}
 	return where + cmp.Or(r.runtimeMeant(), fix)
 }

@@ -67,7 +67,9 @@ func fill(report *reports.Report, subject *unstructured.Unstructured, rulings []
 	metav1.SetMetaDataLabel(&report.ObjectMeta, "app.kubernetes.io/managed-by", reporter)
 	report.OwnerReferences = []metav1.OwnerReference{{APIVersion: subject.GetAPIVersion(), Kind: subject.GetKind(), Name: subject.GetName(), UID: subject.GetUID()}}
 	report.Scope = &corev1.ObjectReference{APIVersion: subject.GetAPIVersion(), Kind: subject.GetKind(), Namespace: subject.GetNamespace(), Name: subject.GetName(), UID: subject.GetUID()}
-	report.Source, report.Summary, report.Results = reporter, reports.ReportSummary{}, nil
+	report.Source = reporter
+	report.Summary = reports.ReportSummary{}
+	report.Results = nil
 	for _, ruling := range rulings {
 		category, _, _ := strings.Cut(string(ruling.Rule), ".")
 		result := reports.ReportResult{
@@ -76,7 +78,9 @@ func fill(report *reports.Report, subject *unstructured.Unstructured, rulings []
 		}
 		switch {
 		case ruling.Exception != "":
-			result.Result, result.Severity, result.Properties["exception"] = "skip", "info", ruling.Exception
+			result.Result = "skip"
+			result.Severity = "info"
+			result.Properties["exception"] = ruling.Exception
 			report.Summary.Skip++
 		case ruling.Action == finding.Deny:
 			result.Result, result.Severity = "fail", "high"

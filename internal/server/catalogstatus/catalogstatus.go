@@ -101,7 +101,9 @@ func nextStatus(before templates.Status, generation int64, denials []finding.Fin
 	}
 	if len(denials) > 0 {
 		status.ValidationStatus = "invalid"
-		ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, "ValidationFailed", status.ValidationErrors[0]
+		ready.Status = metav1.ConditionFalse
+		ready.Reason = "ValidationFailed"
+		ready.Message = status.ValidationErrors[0]
 	}
 	meta.SetStatusCondition(&status.Conditions, ready)
 	return status

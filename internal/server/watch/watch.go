@@ -62,7 +62,8 @@ func Once(mgr manager.Manager, ready func() bool, start source.Func) source.Sour
 // Changes is a source of the objects in a store whose spec or annotations change.
 func Changes(store *cluster.Store, h handler.EventHandler) source.Source {
 	changed := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		before, after := e.ObjectOld.(*cluster.Stored), e.ObjectNew.(*cluster.Stored)
+		before := e.ObjectOld.(*cluster.Stored)
+		after := e.ObjectNew.(*cluster.Stored)
 		return before.UID != after.UID || before.Generation != after.Generation || before.AnnotationsHash != after.AnnotationsHash
 	}}
 	return source.Func(func(ctx context.Context, queue Queue) error {

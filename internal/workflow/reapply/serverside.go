@@ -39,7 +39,8 @@ func (r Request) serverSide(schema *crd.Schema) *Manifest {
 
 // patched reports whether the manager, which also applies, sent a patch this time.
 func (r Request) patched() bool {
-	now, before := entry(r.Workflow, r.Manager, "Update"), entry(r.Old, r.Manager, "Update")
+	now := entry(r.Workflow, r.Manager, "Update")
+	before := entry(r.Old, r.Manager, "Update")
 	return now != nil && (!reflect.DeepEqual(now["time"], before["time"]) || !subset(fieldpath.At[object](now, "fieldsV1"), fieldpath.At[object](before, "fieldsV1")))
 }
 

@@ -33,7 +33,8 @@ func build(nodes []node) (entries []entry, found []finding.Finding) {
 	root := nodes[0]
 	defer func() {
 		if recover() != nil { // it trusts what its metaschemas do not cover
-			entries, found = nil, broken(root.path, "does not compile; check the types of its keywords")
+			entries = nil
+			found = broken(root.path, "does not compile; check the types of its keywords")
 		}
 	}()
 	compiler := newCompiler()

@@ -37,7 +37,8 @@ func newCosign(t *testing.T) cosign {
 func (c cosign) run(args ...string) {
 	c.t.Helper()
 	cmd := exec.CommandContext(c.t.Context(), testkit.Root("bin", "cosign"), args...)
-	cmd.Dir, cmd.Env = c.dir, []string{"HOME=" + c.dir, "COSIGN_PASSWORD=", "HTTP_PROXY=" + c.proxy, "HTTPS_PROXY=" + c.proxy}
+	cmd.Dir = c.dir
+	cmd.Env = []string{"HOME=" + c.dir, "COSIGN_PASSWORD=", "HTTP_PROXY=" + c.proxy, "HTTPS_PROXY=" + c.proxy}
 	if output, err := cmd.CombinedOutput(); err != nil {
 		c.t.Fatalf("cosign %s: %v\n%s", args[0], err, output)
 	}

@@ -75,7 +75,8 @@ func NewSigstore(t *testing.T) *Sigstore {
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 
-	s.url, s.TrustedRoot = server.URL, filepath.Join(s.dir, "trusted_root.json")
+	s.url = server.URL
+	s.TrustedRoot = filepath.Join(s.dir, "trusted_root.json")
 	s.run("trusted-root", "create", "--out="+s.TrustedRoot,
 		"--fulcio=url="+s.url+",certificate-chain="+testkit.Write(t, string(authority)),
 		"--rekor=url="+s.url+",start-time=2020-01-01T00:00:00Z,public-key="+testkit.Write(t, string(logKey)))
@@ -136,7 +137,8 @@ func (s *Sigstore) log(request *http.Request) ([]byte, error) {
 	body, bodyErr := types.CanonicalizeEntry(request.Context(), entry)
 	publicKey, keyErr := x509.MarshalPKIXPublicKey(s.key.Public())
 	signer, signerErr := signature.LoadSigner(s.key, crypto.SHA256)
-	leaf, logID := sha256.Sum256(append([]byte{0}, body...)), sha256.Sum256(publicKey)
+	leaf := sha256.Sum256(append([]byte{0}, body...))
+	logID := sha256.Sum256(publicKey)
 	checkpoint, checkpointErr := rekor.CreateAndSignCheckpoint(request.Context(), "127.0.0.1", 1, 1, leaf[:], signer)
 
 	logged := map[string]any{"body": body, "integratedTime": time.Now().Unix(), "logID": hex.EncodeToString(logID[:]), "logIndex": 0}

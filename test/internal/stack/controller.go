@@ -134,7 +134,8 @@ func (w *workflow) withSuffix(ending string) (job string, dependencies []string)
 		for _, dependency := range w.Spec.Dependencies {
 			name := testkit.Get(decode(dependency), "metadata.name").(string)
 			if quoted := strconv.Quote(name); renames[quoted] == "" && strings.Contains(scoped, ":"+quoted) {
-				renames[quoted], scoped = strconv.Quote(cut(name+"-"+tag+ending, 63)), scoped+string(dependency)
+				renames[quoted] = strconv.Quote(cut(name+"-"+tag+ending, 63))
+				scoped = scoped + string(dependency)
 			}
 		}
 	}
@@ -206,7 +207,8 @@ func (w *workflow) requirements(group []corev1.Node) (all []corev1.NodeSelectorR
 	target := w.Spec.Orchestration.Target
 	var names, products []string
 	for _, node := range group {
-		names, products = append(names, node.Name), append(products, node.Labels[labelProduct])
+		names = append(names, node.Name)
+		products = append(products, node.Labels[labelProduct])
 	}
 	if !w.isPinned() {
 		names = target.NodeNames

@@ -35,7 +35,8 @@ type survey struct {
 
 func (r *reader) survey(top *kustomization) (s survey) {
 	for _, k := range top.parts() {
-		s.leftOut, s.obstacle = append(s.leftOut, k.leftOut...), cmp.Or(s.obstacle, k.obstacle)
+		s.leftOut = append(s.leftOut, k.leftOut...)
+		s.obstacle = cmp.Or(s.obstacle, k.obstacle)
 		s.isJudged = s.isJudged || k.faults != nil
 		r.Unreadable, k.faults = append(r.Unreadable, k.faults...), nil
 		for _, f := range k.resources {

@@ -125,7 +125,8 @@ func Documents(in Input) (all []manifest.Document, _ error) {
 	var errs []error
 	for _, name := range found.files {
 		documents, err := manifest.ReadFile(name, in.Stdin)
-		all, errs = append(all, manifest.Flatten(documents)...), append(errs, err)
+		all = append(all, manifest.Flatten(documents)...)
+		errs = append(errs, err)
 	}
 	return all, errors.Join(errs...)
 }
