@@ -36,8 +36,10 @@ func run() error {
 	var opts server.Options
 	flag.StringVar(&opts.Webhooks.PolicyFile, "policy", "", "policy `file`, reloaded when it changes")
 	flag.BoolVar(&opts.Webhooks.Observe, "observe", false, "deny nothing, and resolve no new Workflow in place")
-	flag.StringVar((*string)(&opts.Certs.Source), "cert-source", string(certs.Files), "where the serving certificate comes from: files, self-signed or cert-manager")
-	flag.StringVar(&opts.Certs.Dir, "cert-dir", filepath.Join(os.TempDir(), "k8s-webhook-server", "serving-certs"), "`directory` of tls.crt and tls.key, for the files source")
+	flag.StringVar((*string)(&opts.Certs.Source), "cert-source", string(certs.Files),
+		"where the serving certificate comes from: files, self-signed or cert-manager")
+	flag.StringVar(&opts.Certs.Dir, "cert-dir", filepath.Join(os.TempDir(), "k8s-webhook-server", "serving-certs"),
+		"`directory` of tls.crt and tls.key, for the files source")
 	flag.StringVar(&opts.Certs.Issuer, "issuer", "", "cert-manager issuer as NAME or ClusterIssuer/NAME, in place of Gantry's own CA")
 	flag.StringVar(&opts.Certs.ClientCAFile, "client-ca-file", "", "admit only clients with a certificate from the CAs in this `file`")
 	flag.StringVar(&opts.Certs.Namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), "gantry-system"), "namespace of Gantry's Service, Secret and Lease")

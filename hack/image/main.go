@@ -101,7 +101,9 @@ func imageOf(binary string, platform v1.Platform) (v1.Image, error) {
 		OS: platform.OS, Architecture: platform.Architecture, RootFS: v1.RootFS{Type: "layers"},
 		Config: v1.Config{
 			Entrypoint: []string{"/webhook"}, User: "65532:65532",
-			Labels: map[string]string{"org.opencontainers.image.source": "https://github.com/gantry-admission/gantry", "org.opencontainers.image.licenses": "Apache-2.0"},
+			Labels: map[string]string{
+				"org.opencontainers.image.source": "https://github.com/gantry-admission/gantry", "org.opencontainers.image.licenses": "Apache-2.0",
+			},
 		},
 	})
 	if err != nil {

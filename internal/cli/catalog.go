@@ -37,7 +37,10 @@ func catalogCommand() *cobra.Command {
 
 func catalogSubcommand[T any](use, short string, ask func(*browse.Catalog, string) (T, error), table func(io.Writer, T)) *cobra.Command {
 	names := strings.Count(use, "NAME")
-	cmd := &cobra.Command{Use: use, Short: short, Long: short + ". With paths it reads those as check does, and otherwise the cluster.", Args: cobra.MinimumNArgs(names)}
+	cmd := &cobra.Command{
+		Use: use, Short: short, Long: short + ". With paths it reads those as check does, and otherwise the cluster.",
+		Args: cobra.MinimumNArgs(names),
+	}
 	output := addOutput(cmd, "table", "json", "yaml")
 	connection := addConnection(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -140,7 +143,10 @@ func printUses(w io.Writer, uses []browse.Use) {
 func printDetails(w io.Writer, all []browse.Details) {
 	required := map[bool]string{true: "yes", false: "no"}
 	for _, d := range all {
-		head := [][]string{{d.Kind + ":", d.Name}, {"Version:", d.Version}, {"Modes:", strings.Join(d.Modes, ", ")}, {"Image:", d.Image}, {"File:", d.File}, {"Description:", firstLine(d.Description)}}
+		head := [][]string{
+			{d.Kind + ":", d.Name}, {"Version:", d.Version}, {"Modes:", strings.Join(d.Modes, ", ")}, {"Image:", d.Image}, {"File:", d.File},
+			{"Description:", firstLine(d.Description)},
+		}
 		printTable(w, slices.DeleteFunc(head, func(row []string) bool { return row[1] == "" }))
 
 		rows := [][]string{{"PARAMETER", "TYPE", "REQUIRED", "DEFAULT", "ALLOWED", "DESCRIPTION"}}

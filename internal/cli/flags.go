@@ -75,7 +75,8 @@ func (f *nodeFlags) check() error {
 	case f.file != "" && f.arch != "":
 		return errors.New("--nodes-file has the GPUs already; drop --gpu-arch")
 	case !f.dryRun && f.file == "" && (f.platform == "" || f.arch == ""):
-		return fmt.Errorf("name the nodes with both --platform and --gpu-arch, or with --nodes-file or --dry-run\nthe well-known pairs are %s", strings.Join(fleet.Profiles(), ", "))
+		return fmt.Errorf("name the nodes with both --platform and --gpu-arch, or with --nodes-file or --dry-run\nthe well-known pairs are %s",
+			strings.Join(fleet.Profiles(), ", "))
 	case f.platform != "":
 		if err := fleet.CheckPlatform(f.platform); err != nil {
 			return fmt.Errorf("--platform: %w", err)

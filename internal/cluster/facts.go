@@ -41,10 +41,18 @@ const (
 var (
 	nodeFact        = &fact{kind: corev1.SchemeGroupVersion.WithKind("Node"), keep: keeping(stripNode), offline: nodesFile}
 	sliceFact       = &fact{kind: resourcev1.SchemeGroupVersion.WithKind("ResourceSlice"), keep: keeping(stripSlice), optional: true, offline: nodesFile}
-	deviceClassFact = &fact{kind: resourcev1.SchemeGroupVersion.WithKind("DeviceClass"), keep: keeping(stripDeviceClass), optional: true, lazy: true, offline: nodesFile}
-	claimFact       = &fact{kind: resourcev1.SchemeGroupVersion.WithKind("ResourceClaim"), keep: keeping(stripClaim), optional: true, lazy: true}
-	topologyFact    = &fact{kind: schema.FromAPIVersionAndKind("topology.node.k8s.io/v1alpha2", "NodeResourceTopology"), keep: keeping(stripMetadata), optional: true, offline: nodesFile}
-	schedulerFact   = &fact{kind: schema.FromAPIVersionAndKind("nodetopology.openshift.io/v1", "NUMAResourcesScheduler"), keep: keeping(stripMetadata), optional: true, offline: nodesFile}
+	deviceClassFact = &fact{
+		kind: resourcev1.SchemeGroupVersion.WithKind("DeviceClass"), keep: keeping(stripDeviceClass), optional: true, lazy: true, offline: nodesFile,
+	}
+	claimFact    = &fact{kind: resourcev1.SchemeGroupVersion.WithKind("ResourceClaim"), keep: keeping(stripClaim), optional: true, lazy: true}
+	topologyFact = &fact{
+		kind: schema.FromAPIVersionAndKind("topology.node.k8s.io/v1alpha2", "NodeResourceTopology"), keep: keeping(stripMetadata), optional: true,
+		offline: nodesFile,
+	}
+	schedulerFact = &fact{
+		kind: schema.FromAPIVersionAndKind("nodetopology.openshift.io/v1", "NUMAResourcesScheduler"), keep: keeping(stripMetadata), optional: true,
+		offline: nodesFile,
+	}
 	namespaceFact   = &fact{kind: corev1.SchemeGroupVersion.WithKind("Namespace"), lazy: true, offline: manifests}
 	workflowCRDFact = &fact{kind: apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"), onlyName: "workflows." + nvcre.Group}
 

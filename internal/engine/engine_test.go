@@ -37,7 +37,10 @@ func engineOf(steps []step, admitted *int) *engine.Engine {
 			},
 		})
 	}
-	rules := rule.Set{{ID: "toy.denies", Default: "deny"}, {ID: "toy.warns", Default: "warn"}, {ID: "toy.off", Default: "off"}, {ID: "toy.limit", Default: "deny", Limit: true}}
+	rules := rule.Set{
+		{ID: "toy.denies", Default: "deny"}, {ID: "toy.warns", Default: "warn"}, {ID: "toy.off", Default: "off"},
+		{ID: "toy.limit", Default: "deny", Limit: true},
+	}
 	toy := engine.Kind{
 		Validate: func(ctx context.Context, review *engine.Review) error {
 			return engine.RunChecks(ctx, review, review.Object, checks)

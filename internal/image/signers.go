@@ -60,11 +60,13 @@ func (q *Inquiry) CheckSignatures(ctx context.Context, uses []Use, remarks bool)
 		case errors.Is(err, ErrAbsent):
 			report.Findings = append(report.Findings, use.finding(finding.ImageSignature, quoted+" does not exist, so nothing vouches for it; check its name and its tag, or push and sign it"))
 		case errors.As(err, &UnsignedError{}):
-			report.Findings = append(report.Findings, use.finding(finding.ImageSignature, fmt.Sprintf("%s %v; use a signed image, or have %s signed with cosign", quoted, err, a.pinned.Digest())))
+			report.Findings = append(report.Findings, use.finding(finding.ImageSignature, fmt.Sprintf("%s %v; use a signed image, or have %s signed with cosign",
+				quoted, err, a.pinned.Digest())))
 		case err != nil:
 			report.addFailure(use, string(finding.ImageSignature), err)
 		case remarks && !isPinned:
-			message := fmt.Sprintf("%s is signed now, but a signature vouches for a digest, and the tag can move before a node pulls it; add @%s", quoted, a.pinned.Digest())
+			message := fmt.Sprintf("%s is signed now, but a signature vouches for a digest, and the tag can move before a node pulls it; add @%s",
+				quoted, a.pinned.Digest())
 			report.Findings = append(report.Findings, use.finding(finding.ImageSignature, message).AsAdvisory())
 		}
 	}

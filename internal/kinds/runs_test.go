@@ -36,7 +36,9 @@ func TestTheImageRulesCoverEveryImageThatAUserChooses(t *testing.T) {
 		"a TrainJob's":             {object: TrainJob(t, "spec.trainer.image: busybox:1"), held: Runtime(t), want: "spec.trainer.image"},
 		"a sidecar of its runtime": {object: TrainJob(t), held: Runtime(t, runtimePod+".containers[1]: {name: log, image: busybox:1}"), want: "spec.runtimeRef.name"},
 		"a runtime's":              {object: Runtime(t, runtimePod+".containers[0].image: busybox:1"), want: runtimePod + ".containers[0].image"},
-		"a cluster runtime's":      {object: Runtime(t, "kind: ClusterTrainingRuntime", runtimePod+".containers[0].image: busybox:1"), want: runtimePod + ".containers[0].image"},
+		"a cluster runtime's": {
+			object: Runtime(t, "kind: ClusterTrainingRuntime", runtimePod+".containers[0].image: busybox:1"), want: runtimePod + ".containers[0].image",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			on := offline.OnAWS(t)

@@ -53,16 +53,23 @@ func TestRunningOutOfTimeTurnsNoDenialIntoAPass(t *testing.T) {
 		policy string
 		want   string
 	}{
-		"a slow API server only warns":        {req: engine.Request{Object: Workflow(t)}, want: dependency + advisory},
-		"a short timeout denies":              {req: engine.Request{Object: Workflow(t), Hurried: true}, want: dependency},
-		"also in an update":                   {req: engine.Request{Object: edited, Old: Workflow(t), Hurried: true}, want: dependency},
-		"also where the policy hides doubts":  {req: engine.Request{Object: Workflow(t), Hurried: true}, policy: "rules: {preflight.unverified: off}", want: dependency},
-		"but not where no answer could deny":  {req: engine.Request{Object: Workflow(t), Hurried: true, User: authenticationv1.UserInfo{Username: nvcre.ControllerUser}}, want: dependency + advisory},
-		"a doubt that denies is no old fault": {req: engine.Request{Object: edited, Old: Workflow(t)}, policy: "rules: {preflight.unverified: deny}", want: dependency},
-		"a delete":                            {req: engine.Request{Old: Template(t)}, want: instances},
-		"a delete by a GitOps account":        {req: engine.Request{Old: Template(t), User: flux}, want: instances + advisory},
-		"an upgrade":                          {req: engine.Request{Old: Template(t), Object: Template(t, "spec.version: 1.3.0")}, want: instances},
-		"an upgrade that announces a break":   {req: engine.Request{Old: Template(t), Object: Template(t, "spec.version: 2.0.0")}, want: instances + advisory},
+		"a slow API server only warns": {req: engine.Request{Object: Workflow(t)}, want: dependency + advisory},
+		"a short timeout denies":       {req: engine.Request{Object: Workflow(t), Hurried: true}, want: dependency},
+		"also in an update":            {req: engine.Request{Object: edited, Old: Workflow(t), Hurried: true}, want: dependency},
+		"also where the policy hides doubts": {
+			req: engine.Request{Object: Workflow(t), Hurried: true}, policy: "rules: {preflight.unverified: off}", want: dependency,
+		},
+		"but not where no answer could deny": {
+			req:  engine.Request{Object: Workflow(t), Hurried: true, User: authenticationv1.UserInfo{Username: nvcre.ControllerUser}},
+			want: dependency + advisory,
+		},
+		"a doubt that denies is no old fault": {
+			req: engine.Request{Object: edited, Old: Workflow(t)}, policy: "rules: {preflight.unverified: deny}", want: dependency,
+		},
+		"a delete":                          {req: engine.Request{Old: Template(t)}, want: instances},
+		"a delete by a GitOps account":      {req: engine.Request{Old: Template(t), User: flux}, want: instances + advisory},
+		"an upgrade":                        {req: engine.Request{Old: Template(t), Object: Template(t, "spec.version: 1.3.0")}, want: instances},
+		"an upgrade that announces a break": {req: engine.Request{Old: Template(t), Object: Template(t, "spec.version: 2.0.0")}, want: instances + advisory},
 	} {
 		t.Run(name, func(t *testing.T) {
 			ctx, cancel := context.WithDeadline(t.Context(), time.Time{})

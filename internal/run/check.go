@@ -48,7 +48,8 @@ func (r *Run) CheckRuntime() []finding.Finding {
 			f.deny(path.Child("replicas"), "must be 1 in the %s job; Trainer takes the number of pods from numNodes", ancestor)
 		}
 		if findContainer(job.Template.Spec.Template.Spec.Containers, container) == nil {
-			f.deny(path.Child("template", "spec", "template", "spec", "containers"), "has no container named %q, which the %s job needs; rename one", container, ancestor)
+			f.deny(path.Child("template", "spec", "template", "spec", "containers"), "has no container named %q, which the %s job needs; rename one",
+				container, ancestor)
 		}
 	}
 	return f.all()
@@ -141,7 +142,8 @@ func (r *Run) checkPatches(f *faults) {
 		checkContainerPatches(f, patch.Containers, pod.Spec.Containers, path.Child("containers"))
 		for k, container := range patch.Containers {
 			if len(container.Env) > 0 && slices.Contains([]string{node, datasetJob, modelJob}, container.Name) {
-				f.deny(path.Child("containers").Index(k).Child("env"), "cannot be patched on the container %q; set it in the TrainJob's trainer or initializer", container.Name)
+				f.deny(path.Child("containers").Index(k).Child("env"), "cannot be patched on the container %q; set it in the TrainJob's trainer or initializer",
+					container.Name)
 			}
 		}
 	}
@@ -150,7 +152,8 @@ func (r *Run) checkPatches(f *faults) {
 func checkContainerPatches(f *faults, patches []trainer.ContainerPatch, existing []corev1.Container, path *field.Path) {
 	for i, patch := range patches {
 		if findContainer(existing, patch.Name) == nil {
-			f.warn(path.Index(i).Child("name"), "the runtime's job has no container %s, so the patch adds one with no image; name one of the runtime's", finding.Quote(patch.Name))
+			f.warn(path.Index(i).Child("name"), "the runtime's job has no container %s, so the patch adds one with no image; name one of the runtime's",
+				finding.Quote(patch.Name))
 		}
 	}
 }

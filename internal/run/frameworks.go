@@ -38,7 +38,8 @@ func (r *Run) checkFramework(f *faults) {
 		}
 	}
 	if policy.MPI != nil && policy.MPI.RunLauncherAsNode && ptr.Deref(settings.NumNodes, 1) >= 2 && (!r.hasJob(launcher) || !r.hasJob(node)) {
-		f.deny(r.Path.Child("trainer", "numNodes"), `must be 1, because the runtime has runLauncherAsNode without both a "launcher" and a "node" job; add the missing one`)
+		f.deny(r.Path.Child("trainer", "numNodes"),
+			`must be 1, because the runtime has runLauncherAsNode without both a "launcher" and a "node" job; add the missing one`)
 	}
 	if pod := r.pod(node); policy.Flux != nil && pod != nil && findContainer(pod.Spec.InitContainers, "flux-installer") != nil {
 		path, _ := pod.Locate("spec.initContainers")

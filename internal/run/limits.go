@@ -33,7 +33,8 @@ func (w *work) addPod(template any) error {
 	w.values += size.Values
 	w.bytes += size.Bytes
 	if w.values > maxPodValues || w.bytes > maxPodBytes {
-		return LimitError(fmt.Sprintf("its pods have more than %d values or %d MiB together; move large data into an image or a volume", maxPodValues, maxPodBytes>>20))
+		return LimitError(fmt.Sprintf("its pods have more than %d values or %d MiB together; move large data into an image or a volume",
+			maxPodValues, maxPodBytes>>20))
 	}
 	return nil
 }

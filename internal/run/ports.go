@@ -35,7 +35,8 @@ func (p *Pod) warnOfUnnamedPorts() {
 		named := slices.DeleteFunc(objectsAt(container, "ports"), isUnnamed)
 		unnamed := len(objectsAt(container, "ports")) - len(named)
 		if unnamed > 1 && len(p.warnings) < maxWarnings {
-			p.warn(p.locateIn(container, "ports"), "has %d ports without a name, which Trainer 2.3 turns into duplicates, so that it cannot create the JobSet; give each a name", unnamed)
+			p.warn(p.locateIn(container, "ports"),
+				"has %d ports without a name, which Trainer 2.3 turns into duplicates, so that it cannot create the JobSet; give each a name", unnamed)
 		}
 	}
 }

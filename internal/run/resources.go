@@ -19,14 +19,16 @@ func (r *Run) applyResources(p *Pod, container, given object) {
 	own := fieldpath.At[object](container, "resources")
 	path := r.Path.Child("trainer", "resourcesPerNode")
 	if len(objectsAt(own, "claims")) > 0 || len(objectsAt(given, "claims")) > 0 {
-		p.warn(path, "makes Trainer drop the container's resources.claims, so it gets none of those devices; remove it, and write the resources and the claims in the runtime")
+		p.warn(path,
+			"makes Trainer drop the container's resources.claims, so it gets none of those devices; remove it, and write the resources and the claims in the runtime")
 	}
 	merged := mergeResources(own, given)
 	replaced := mergeResources(nil, given)
 	mergedFault, replacedFault := mismatch(merged), mismatch(replaced)
 	switch {
 	case mergedFault != "" && replacedFault == "":
-		p.warn(path, "is merged with the runtime's resources by Trainer 2.3, and then %s, which Kubernetes refuses; set both the request and the limit here", mergedFault)
+		p.warn(path,
+			"is merged with the runtime's resources by Trainer 2.3, and then %s, which Kubernetes refuses; set both the request and the limit here", mergedFault)
 		container["resources"] = replaced
 		return
 	case mergedFault == "" && replacedFault != "":

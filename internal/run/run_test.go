@@ -104,9 +104,11 @@ func TestWhatTrainerRefuses(t *testing.T) {
 		"no container called node":        {edits: []string{"$pod.containers[0].name: main"}, want: runtimePod + ".containers"},
 		"a reserved variable of torch":    {edits: []string{"$trainer.env: [{name: PET_NNODES}]"}, want: "job.trainer.env[0].name"},
 		"an initializer with no job":      {edits: []string{"$trainJob.initializer.model: {}"}, want: "job.initializer.model"},
-		"a patch of the trainer's env":    {edits: []string{patching("node", "{containers: [{name: node, env: [{name: A}]}]}")}, want: patchedPod + ".containers[0].env"},
-		"a patch of another job warns":    {edits: []string{patching("nod", "{}")}, want: patchedJob + ".name (advisory)"},
-		"TorchTune on an unknown model":   {edits: []string{"$trainer.command: [tune, run]"}, want: "job.runtimeRef.name"},
+		"a patch of the trainer's env": {
+			edits: []string{patching("node", "{containers: [{name: node, env: [{name: A}]}]}")}, want: patchedPod + ".containers[0].env",
+		},
+		"a patch of another job warns":  {edits: []string{patching("nod", "{}")}, want: patchedJob + ".name (advisory)"},
+		"TorchTune on an unknown model": {edits: []string{"$trainer.command: [tune, run]"}, want: "job.runtimeRef.name"},
 		"variables for a missing container": {
 			edits: []string{"spec.dependencies[0].spec.mlPolicy.torch.envInjection.targets: [{jobName: node, containerNames: [node, log]}]"},
 			want:  "runtime.spec.mlPolicy.torch.envInjection.targets[0].containerNames[1]",
@@ -123,7 +125,8 @@ func TestWhatTrainerRefuses(t *testing.T) {
 
 func TestARunThatIsTooLargeToFollow(t *testing.T) {
 	many := func(n int, item string) string { return "[" + strings.Repeat(item+", ", n) + "]" }
-	trainers := many(100, "{name: node, template: {metadata: {labels: {trainer.kubeflow.org/trainjob-ancestor-step: trainer}}, spec: {template: {spec: {containers: [{name: node}]}}}}}")
+	trainers := many(100,
+		"{name: node, template: {metadata: {labels: {trainer.kubeflow.org/trainjob-ancestor-step: trainer}}, spec: {template: {spec: {containers: [{name: node}]}}}}}")
 	for want, edits := range map[string][]string{
 		"101 replicated jobs": {"$jobs: " + many(101, "{name: a}")},
 		"its pods have more":  {"$jobs: " + trainers, "$trainer.args: " + many(3000, "a")},

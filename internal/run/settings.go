@@ -35,7 +35,8 @@ func (r *Run) CheckSettings() []finding.Finding {
 		f.warn(r.Path.Child("trainer", "resourcesPerNode"), "is ignored by Trainer 2.3, because the runtime has no mlPolicy; add mlPolicy: {numNodes: 1} to it")
 	}
 	if workers := r.pod(node); r.policy().MPI != nil && r.pod(launcher) != nil && workers != nil && workers.ancestor == ancestorTrainer && settings.Command != nil {
-		f.warn(r.Path.Child("trainer", "command"), `also replaces the sshd of the MPI workers, because the job "node" has the label %s; keep that label only on the launcher`, labelAncestor)
+		f.warn(r.Path.Child("trainer", "command"),
+			`also replaces the sshd of the MPI workers, because the job "node" has the label %s; keep that label only on the launcher`, labelAncestor)
 	}
 	return f.all()
 }

@@ -64,8 +64,11 @@ func TestTheGuardsCoverOverridesThatDoNotMatchToday(t *testing.T) {
 			want:  []string{"image.registry spec.overrides[0].jobTemplate.spec.workload.trainJob.trainer.Image"},
 		},
 		"an init container and an image volume": {
-			edits: []string{"$pod.initContainers: [{name: a, image: busybox:1}]", "$pod.volumes: [{name: a, image: {reference: busybox:1}}]", elsewhere("orchestration: {}")},
-			want:  []string{"image.registry $pod.initContainers[0].image", "image.registry $pod.volumes[0].image.reference"},
+			edits: []string{
+				"$pod.initContainers: [{name: a, image: busybox:1}]", "$pod.volumes: [{name: a, image: {reference: busybox:1}}]",
+				elsewhere("orchestration: {}"),
+			},
+			want: []string{"image.registry $pod.initContainers[0].image", "image.registry $pod.volumes[0].image.reference"},
 		},
 		"an image that a patch sets": {
 			edits: []string{patchElsewhere("{op: replace, path: " + trainerPointer + "/image, value: busybox:1}")},
@@ -123,8 +126,10 @@ func TestTheGuardsCoverRuntimesInTheCluster(t *testing.T) {
 		"an override that deletes the image":                {edit: elsewhere(Trainer("{image: null}")), want: banned},
 		"an override that replaces the trainer":             {edit: elsewhere(Trainer("{$patch: replace, numNodes: 1}")), want: banned},
 		"a patch that removes the image":                    {edit: patchElsewhere("{op: remove, path: " + trainerPointer + "/image}"), want: banned},
-		"a patch that moves the image away":                 {edit: patchElsewhere("{op: move, from: " + trainerPointer + "/image, path: " + trainerPointer + "/args/0}"), want: banned},
-		"an override that changes the kind":                 {edit: elsewhere("jobTemplate: {spec: {workload: {trainJob: {runtimeRef: {kind: TrainingRuntime}}}}}"), want: banned},
+		"a patch that moves the image away": {
+			edit: patchElsewhere("{op: move, from: " + trainerPointer + "/image, path: " + trainerPointer + "/args/0}"), want: banned,
+		},
+		"an override that changes the kind": {edit: elsewhere("jobTemplate: {spec: {workload: {trainJob: {runtimeRef: {kind: TrainingRuntime}}}}}"), want: banned},
 		"a runtime patch that unmarks the trainer's job": {
 			edit: `$trainJob.runtimePatches: [{manager: a.b/c, trainingRuntimeSpec: {template: {spec: {replicatedJobs: [
   {name: node, template: {metadata: {labels: {trainer.kubeflow.org/trainjob-ancestor-step: none}}}}]}}}}]`,

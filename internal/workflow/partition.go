@@ -44,7 +44,8 @@ func checkNodeCount(_ context.Context, review *engine.Review, s *subject) error 
 	case len(nodes.Remaining) == 0:
 		review.Findings = slices.DeleteFunc(review.Findings, func(f finding.Finding) bool { return f.Rule == finding.FitGPUs })
 		review.Add(finding.New(finding.FitGPUs, nodes.GPUsPath,
-			"asks for %d GPUs, and the target nodes have %s; the controller goes by the largest request in the Workflow, even one that no pod gets, so lower this one", nodes.GPUs, describeGPUs(nodes)))
+			"asks for %d GPUs, and the target nodes have %s; the controller goes by the largest request in the Workflow, even one that no pod gets, so lower this one",
+			nodes.GPUs, describeGPUs(nodes)))
 	case size > int64(len(nodes.Remaining)):
 		limit := ""
 		if len(nodes.LeftOut) > 0 {

@@ -113,7 +113,8 @@ func (m *mutation) annotate(manifest *reapply.Manifest, record *reapply.Record, 
 		m.leftUnresolved(overridesPath, "have nulls that client-side apply removed, so the controller will not delete those fields; use kubectl apply --server-side")
 	}
 	if m.applier.RisksNulls() {
-		m.leftUnresolved(overridesPath, "lose their nulls when client-side Helm upgrades them, and the controller then keeps those fields; remove fields with jobTemplatePatch, or upgrade with --force")
+		m.leftUnresolved(overridesPath,
+			"lose their nulls when client-side Helm upgrades them, and the controller then keeps those fields; remove fields with jobTemplatePatch, or upgrade with --force")
 	}
 }
 

@@ -43,10 +43,14 @@ func TestWhatARuleOfThePolicySees(t *testing.T) {
 		edits      []string
 		want       string
 	}{
-		"the resolved object": {expression: "object.spec.jobTemplate.spec.workload.trainJob.trainer.numNodes < 9 && !has(object.spec.overrides)", edits: []string{raised("{}")}, want: broken},
-		"the facts":           {expression: "[facts.platform, facts.gpuArchitecture, facts.workloadKind, facts.topologyMode] == ['aws', 'h100', 'TrainJob', 'simple']"},
+		"the resolved object": {
+			expression: "object.spec.jobTemplate.spec.workload.trainJob.trainer.numNodes < 9 && !has(object.spec.overrides)",
+			edits:      []string{raised("{}")}, want: broken,
+		},
+		"the facts": {expression: "[facts.platform, facts.gpuArchitecture, facts.workloadKind, facts.topologyMode] == ['aws', 'h100', 'TrainJob', 'simple']"},
 		"the images that run": {
-			expression: "images == ['a:1', 'nvcr.io/nvidia/pytorch:25.06']", edits: []string{"$pod.containers[0].image: replaced:1", "$pod.initContainers: [{name: a, image: 'a:1'}]"},
+			expression: "images == ['a:1', 'nvcr.io/nvidia/pytorch:25.06']",
+			edits:      []string{"$pod.containers[0].image: replaced:1", "$pod.initContainers: [{name: a, image: 'a:1'}]"},
 		},
 		"quantities as a pod has them": {
 			expression: "pods[0].spec.containers[0].resources.limits['nvidia.com/gpu'] == '8' && run.gpus == 16",
@@ -55,10 +59,15 @@ func TestWhatARuleOfThePolicySees(t *testing.T) {
 		"the request": {expression: "request.operation == 'CREATE' && request.resource.resource == 'workflows' && request.namespace == 'team' && oldObject == null"},
 		"nodes that a second job takes": {
 			expression: small, want: broken,
-			edits: []string{"$trainer.resourcesPerNode.limits[nvidia.com/gpu]: 1", jobs + "[1]: {name: more, replicas: 2, template: {spec: {template: {spec: {containers: [{name: a, image: 'a:1', resources: {limits: {amd.com/gpu: 1}}}]}}}}}"},
+			edits: []string{
+				"$trainer.resourcesPerNode.limits[nvidia.com/gpu]: 1",
+				jobs + "[1]: {name: more, replicas: 2, template: {spec: {template: {spec: {containers: [{name: a, image: 'a:1', resources: {limits: {amd.com/gpu: 1}}}]}}}}}",
+			},
 		},
 
-		"an override for other nodes": {expression: small, edits: []string{raised("{gpuArchitecture: {equals: gb200}}")}, want: "deny spec: on */gb200: mend it [custom.x]"},
+		"an override for other nodes": {
+			expression: small, edits: []string{raised("{gpuArchitecture: {equals: gb200}}")}, want: "deny spec: on */gb200: mend it [custom.x]",
+		},
 		"two overrides that break it only together": {
 			expression: "run.gpus <= 16", on: withoutNodes(), want: "deny spec: on gcp/h100: mend it [custom.x]",
 			edits: []string{
@@ -70,16 +79,21 @@ func TestWhatARuleOfThePolicySees(t *testing.T) {
 			expression: small, edits: []string{topology, raised("{topology: {domainCount: {equals: 128}}}")}, want: "deny spec: on 128 domains: mend it [custom.x]",
 		},
 		"a condition that hides what it matches": {
-			expression: small, edits: []string{raised(`{expression: "gpuArchitecture == 'x' + 'y'"}`)}, want: "deny spec: if spec.overrides[0] applies: mend it [custom.x]",
+			expression: small, edits: []string{raised(`{expression: "gpuArchitecture == 'x' + 'y'"}`)},
+			want: "deny spec: if spec.overrides[0] applies: mend it [custom.x]",
 		},
-		"a rule on the hardware is about today's nodes": {expression: "facts.gpuArchitecture != 'gb200'", edits: []string{raised("{gpuArchitecture: {equals: gb200}}")}},
+		"a rule on the hardware is about today's nodes": {
+			expression: "facts.gpuArchitecture != 'gb200'", edits: []string{raised("{gpuArchitecture: {equals: gb200}}")},
+		},
 
 		"no nodes tell the facts": {
 			expression: "facts.platform == 'aws'", on: withoutNodes(),
 			want: "warn spec: could not check custom.x: no node matches its target [preflight.unverified]",
 		},
-		"a runtime that is not among the files": {expression: "pods.size() == 7", edits: []string{"spec.dependencies: ~"}, want: `custom.x, since it needs the TrainingRuntime "rt"`},
-		"numNodes needs no runtime":             {expression: small, edits: []string{"spec.dependencies: ~", "$trainer.numNodes: 3"}, want: broken},
+		"a runtime that is not among the files": {
+			expression: "pods.size() == 7", edits: []string{"spec.dependencies: ~"}, want: `custom.x, since it needs the TrainingRuntime "rt"`,
+		},
+		"numNodes needs no runtime": {expression: small, edits: []string{"spec.dependencies: ~", "$trainer.numNodes: 3"}, want: broken},
 		"a runtime that cannot be read is no pass": {
 			expression: "pods.size() == 7", on: troubled{Offline: offline.OnAWS(t)}, edits: []string{"spec.dependencies: ~"},
 			want: `deny spec: could not check custom.x: the TrainingRuntime "rt" could not be read: connection reset [preflight.unverified]`,
@@ -138,6 +152,7 @@ func TestAnOldFaultOfSuchARuleIsInWhatItReads(t *testing.T) {
 }
 
 func TestARunIsWarnedOfARuleForItsWorkflow(t *testing.T) {
-	e := offline.Engine(t, offline.OnAWS(t), "custom: [{id: custom.x, kinds: [Workflow], expression: run.nodes <= 1}, {id: custom.y, kinds: [Workflow], expression: has(object.metadata.labels)}]")
+	e := offline.Engine(t, offline.OnAWS(t),
+		"custom: [{id: custom.x, kinds: [Workflow], expression: run.nodes <= 1}, {id: custom.y, kinds: [Workflow], expression: has(object.metadata.labels)}]")
 	Equal(t, "rulings", []string{"custom.x spec (advisory)"}, offline.Validate(t, e, engine.Request{Object: WorkloadRun(t)}))
 }

@@ -97,26 +97,45 @@ func TestInstanceRules(t *testing.T) {
 		template, instance []string
 		want, text         string
 	}{
-		"a matching pin":                   {instance: []string{`spec.templateRef.version: " 1.2.0"`}, want: ""},
-		"a pin is compared as text":        {instance: []string{"spec.templateRef.version: v1.2.0"}, want: "instance.template spec.templateRef.version", text: `is at "1.2.0"`},
-		"an unsupported mode":              {instance: []string{"spec.mode: deployment"}, want: "instance.mode spec.mode", text: `use "job"`},
-		"no mode means job":                {template: []string{"spec.supportedModes: [deployment]"}, want: "instance.mode spec.mode", text: `is not set, which means "job"`},
-		"no workload means deployment":     {template: listener, instance: []string{"kind: Impulse"}, want: ""},
-		"a workload without a mode":        {template: listener, instance: []string{"kind: Impulse", "spec.workload: {}"}, want: "instance.mode spec.workload.mode", text: "the CRD fills in"},
-		"a required secret":                {template: []string{secrets}, want: "instance.secrets spec.secrets.token", text: "is required"},
-		"an empty secret name":             {template: []string{secrets}, instance: []string{`spec.secrets.token: ""`}, want: ""},
-		"a misspelt secret":                {template: []string{secrets}, instance: []string{"spec.secrets.tokne: a"}, want: "instance.secrets spec.secrets.tokne", text: `did you mean "token"?`},
-		"a template without secrets":       {instance: []string{"spec.secrets.a: b"}, want: "instance.secrets spec.secrets.a", text: "it takes none"},
-		"an Impulse's wildcards":           {template: listener, instance: []string{"kind: Impulse", `spec.execution.rbac.rules: [{verbs: ["*"]}]`}, want: "instance.rbac spec.execution.rbac.rules[0].verbs[0]"},
-		"an Engram's wildcards":            {instance: []string{`spec.overrides.rbac.rules: [{verbs: ["*"]}]`}, want: "instance.rbac spec.overrides.rbac.rules[0].verbs[0]"},
-		"an Engram without with":           {template: []string{required}, want: "instance.config spec.with.a (advisory)", text: "every Story step"},
-		"an Impulse without with":          {template: append(listener, required), instance: []string{"kind: Impulse"}, want: "instance.config spec.with.a", text: "is required"},
-		"with at bobrapet's limit":         {instance: []string{sized("with", 4096)}, want: ""},
-		"with past bobrapet's limit":       {instance: []string{sized("with", 4097)}, want: "instance.config spec.with (advisory)", text: "is 4097 bytes"},
-		"a mapping past it":                {template: listener, instance: []string{"kind: Impulse", sized("mapping", 4097)}, want: "instance.config spec.mapping (advisory)"},
-		"a template that is being deleted": {template: []string{`metadata.deletionTimestamp: "2026-01-01T00:00:00Z"`}, want: "instance.template spec.templateRef.name", text: "is being deleted"},
-		"with that is not an object":       {instance: []string{"spec.with: [a]"}, want: "instance.config spec.with", text: "not a list"},
-		"a broken schema":                  {template: []string{"spec.configSchema.type: 7"}, instance: []string{"spec.with: {}"}, want: "instance.config spec.with", text: "fix the template first"},
+		"a matching pin": {instance: []string{`spec.templateRef.version: " 1.2.0"`}, want: ""},
+		"a pin is compared as text": {
+			instance: []string{"spec.templateRef.version: v1.2.0"}, want: "instance.template spec.templateRef.version", text: `is at "1.2.0"`,
+		},
+		"an unsupported mode":          {instance: []string{"spec.mode: deployment"}, want: "instance.mode spec.mode", text: `use "job"`},
+		"no mode means job":            {template: []string{"spec.supportedModes: [deployment]"}, want: "instance.mode spec.mode", text: `is not set, which means "job"`},
+		"no workload means deployment": {template: listener, instance: []string{"kind: Impulse"}, want: ""},
+		"a workload without a mode": {
+			template: listener, instance: []string{"kind: Impulse", "spec.workload: {}"}, want: "instance.mode spec.workload.mode",
+			text: "the CRD fills in",
+		},
+		"a required secret":    {template: []string{secrets}, want: "instance.secrets spec.secrets.token", text: "is required"},
+		"an empty secret name": {template: []string{secrets}, instance: []string{`spec.secrets.token: ""`}, want: ""},
+		"a misspelt secret": {
+			template: []string{secrets}, instance: []string{"spec.secrets.tokne: a"}, want: "instance.secrets spec.secrets.tokne",
+			text: `did you mean "token"?`,
+		},
+		"a template without secrets": {instance: []string{"spec.secrets.a: b"}, want: "instance.secrets spec.secrets.a", text: "it takes none"},
+		"an Impulse's wildcards": {
+			template: listener, instance: []string{"kind: Impulse", `spec.execution.rbac.rules: [{verbs: ["*"]}]`},
+			want: "instance.rbac spec.execution.rbac.rules[0].verbs[0]",
+		},
+		"an Engram's wildcards":  {instance: []string{`spec.overrides.rbac.rules: [{verbs: ["*"]}]`}, want: "instance.rbac spec.overrides.rbac.rules[0].verbs[0]"},
+		"an Engram without with": {template: []string{required}, want: "instance.config spec.with.a (advisory)", text: "every Story step"},
+		"an Impulse without with": {
+			template: append(listener, required), instance: []string{"kind: Impulse"}, want: "instance.config spec.with.a", text: "is required",
+		},
+		"with at bobrapet's limit":   {instance: []string{sized("with", 4096)}, want: ""},
+		"with past bobrapet's limit": {instance: []string{sized("with", 4097)}, want: "instance.config spec.with (advisory)", text: "is 4097 bytes"},
+		"a mapping past it":          {template: listener, instance: []string{"kind: Impulse", sized("mapping", 4097)}, want: "instance.config spec.mapping (advisory)"},
+		"a template that is being deleted": {
+			template: []string{`metadata.deletionTimestamp: "2026-01-01T00:00:00Z"`}, want: "instance.template spec.templateRef.name",
+			text: "is being deleted",
+		},
+		"with that is not an object": {instance: []string{"spec.with: [a]"}, want: "instance.config spec.with", text: "not a list"},
+		"a broken schema": {
+			template: []string{"spec.configSchema.type: 7"}, instance: []string{"spec.with: {}"}, want: "instance.config spec.with",
+			text: "fix the template first",
+		},
 	} {
 		instance := catalog.NewInstance(Engram(t, c.instance...))
 		found := slices.Concat(instance.Check(), instance.CheckAgainst(catalog.NewTemplate(Template(t, c.template...))))

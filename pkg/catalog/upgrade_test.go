@@ -17,15 +17,23 @@ func TestUpgrade(t *testing.T) {
 		old, next, instance []string
 		want, text          string
 	}{
-		"a harmless update":             {next: []string{"spec.version: 1.3.0"}, want: ""},
-		"a break in a minor version":    {next: []string{"spec.version: 1.3.0", tighter}, want: breaks, text: `breaks 1 instance, "team/nightly"; announce the break by setting spec.version to 2.0.0`},
-		"a break in a major version":    {next: []string{"spec.version: 2.0.0-rc.1", tighter}, want: breaks + " (advisory)", text: "spec.with.channel is required"},
-		"a minor version below 1.0":     {old: []string{"spec.version: 0.1.2"}, next: []string{"spec.version: 0.2.0", tighter}, want: breaks + " (advisory)"},
-		"a patch version below 1.0":     {old: []string{"spec.version: 0.1.2"}, next: []string{"spec.version: 0.1.3", tighter}, want: breaks, text: "spec.version to 0.2.0"},
-		"an old version that is none":   {old: []string{"spec.version: latest"}, next: []string{tighter}, want: breaks + " (advisory)"},
-		"a dropped mode":                {next: []string{"spec.supportedModes: [deployment]"}, want: breaks, text: "spec.mode"},
-		"a new required secret":         {next: []string{"spec.secretSchema.token.required: true"}, want: breaks, text: "spec.secrets.token"},
-		"a mere pin":                    {next: []string{"spec.version: 1.2.1"}, instance: []string{"spec.templateRef.version: 1.2.0"}, want: breaks + ".version (advisory)", text: `to "1.2.1"`},
+		"a harmless update": {next: []string{"spec.version: 1.3.0"}, want: ""},
+		"a break in a minor version": {
+			next: []string{"spec.version: 1.3.0", tighter}, want: breaks,
+			text: `breaks 1 instance, "team/nightly"; announce the break by setting spec.version to 2.0.0`,
+		},
+		"a break in a major version": {next: []string{"spec.version: 2.0.0-rc.1", tighter}, want: breaks + " (advisory)", text: "spec.with.channel is required"},
+		"a minor version below 1.0":  {old: []string{"spec.version: 0.1.2"}, next: []string{"spec.version: 0.2.0", tighter}, want: breaks + " (advisory)"},
+		"a patch version below 1.0": {
+			old: []string{"spec.version: 0.1.2"}, next: []string{"spec.version: 0.1.3", tighter}, want: breaks, text: "spec.version to 0.2.0",
+		},
+		"an old version that is none": {old: []string{"spec.version: latest"}, next: []string{tighter}, want: breaks + " (advisory)"},
+		"a dropped mode":              {next: []string{"spec.supportedModes: [deployment]"}, want: breaks, text: "spec.mode"},
+		"a new required secret":       {next: []string{"spec.secretSchema.token.required: true"}, want: breaks, text: "spec.secrets.token"},
+		"a mere pin": {
+			next: []string{"spec.version: 1.2.1"}, instance: []string{"spec.templateRef.version: 1.2.0"}, want: breaks + ".version (advisory)",
+			text: `to "1.2.1"`,
+		},
 		"a fault that it had already":   {old: []string{tighter}, next: []string{"spec.version: 1.3.0", tighter}, want: ""},
 		"the repair of a broken schema": {old: []string{"spec.configSchema.type: 7"}, next: []string{tighter}, want: ""},
 	} {

@@ -87,7 +87,8 @@ func TestVote(t *testing.T) {
 func TestDefaultFabric(t *testing.T) {
 	for pair, want := range map[string]string{
 		"aws-gb300": "roce", "aws-h100": "efa", "azure-h100": "ib", "forge-h100": "ib", "togetherai-b200": "ib", "mistral-gb300": "ib",
-		"nscale-b200": "ib", "oci-h100": "roce", "gcp-h100": "tcpxo", "gcp-gb200": "roce", "gcp-gb300": "roce", "gcp-a100": "", "onprem-gb300": "", "akamai-rtxpro6000": "",
+		"nscale-b200": "ib", "oci-h100": "roce", "gcp-h100": "tcpxo", "gcp-gb200": "roce", "gcp-gb300": "roce", "gcp-a100": "", "onprem-gb300": "",
+		"akamai-rtxpro6000": "",
 	} {
 		platform, arch, _ := strings.Cut(pair, "-")
 		n, err := fleet.Profile(platform, arch)
@@ -154,7 +155,8 @@ func TestProfilesDetectBackAsThemselves(t *testing.T) {
 
 func TestProfileRefusesWhatCannotBeDetected(t *testing.T) {
 	for pair, want := range map[[2]string]string{
-		{"AWS", "h100"}: `did you mean "aws"?`, {"eks", "h100"}: "use one of akamai", {"aws", "H100"}: `did you mean "h100"?`, {"aws", "h100-sxm"}: "one lower-case word", {"aws", ""}: "one lower-case word",
+		{"AWS", "h100"}: `did you mean "aws"?`, {"eks", "h100"}: "use one of akamai", {"aws", "H100"}: `did you mean "h100"?`,
+		{"aws", "h100-sxm"}: "one lower-case word", {"aws", ""}: "one lower-case word",
 	} {
 		_, err := fleet.Profile(pair[0], pair[1])
 		Contains(t, fmt.Sprint(err), want)

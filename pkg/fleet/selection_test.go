@@ -65,7 +65,8 @@ func TestProductIsSynthesizedFromResourceSlices(t *testing.T) {
 	inventory := fleet.Inventory{
 		Nodes: []*corev1.Node{node(t, "labelled", "NVIDIA-GB300"), node(t, "bare", ""), node(t, "other-driver", "")},
 		Slices: []*resourcev1.ResourceSlice{
-			gpu("s2", "bare", `[{name: v, attributes: {productName: {string: X}, type: {string: vfio}}}, {name: g, attributes: {productName: {string: " NVIDIA  GB300 (®)"}}}]`),
+			gpu("s2", "bare",
+				`[{name: v, attributes: {productName: {string: X}, type: {string: vfio}}}, {name: g, attributes: {productName: {string: " NVIDIA  GB300 (®)"}}}]`),
 			gpu("s1", "bare", `[{name: g, attributes: {productName: {string: NVIDIA H100}}}]`),
 			gpu("s3", "labelled", `[{name: g, attributes: {productName: {string: NVIDIA H100}}}]`),
 			slice(t, "s4", `{driver: example.com, nodeName: other-driver, devices: [{name: g, attributes: {productName: {string: NVIDIA H100}}}]}`),

@@ -55,7 +55,8 @@ func checkGang(spec object) []finding.Finding {
 	ref := at[object](trainJob, "runtimeRef")
 	refPath := trainJobPath.Child("runtimeRef")
 	if group, set := ref["apiGroup"]; set && group != trainerGroup || ref["kind"] != kindRuntime {
-		return append(found, unresolvable(refPath, "gangScheduler needs a runtime among the dependencies; set kind: %s and apiGroup: %s", kindRuntime, trainerGroup)...)
+		return append(found, unresolvable(refPath, "gangScheduler needs a runtime among the dependencies; set kind: %s and apiGroup: %s",
+			kindRuntime, trainerGroup)...)
 	}
 	dependencies := at[[]any](spec, "dependencies")
 	i := slices.IndexFunc(dependencies, func(dependency any) bool {

@@ -49,5 +49,6 @@ func checkLabelValue(value string, path *field.Path) []finding.Finding {
 	if len(validation.IsValidLabelValue(value)) == 0 {
 		return nil
 	}
-	return unresolvable(path, "%s is not a label value; use at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end", finding.Quote(value))
+	return unresolvable(path, "%s is not a label value; use at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end",
+		finding.Quote(value))
 }

@@ -28,22 +28,31 @@ func TestChecksAfterResolution(t *testing.T) {
 		edits []string
 		want  string // the path of the one finding
 	}{
-		"a sound Workflow":              {},
-		"Unpinned with diagnose":        {edits: []string{"spec.orchestration: {placement: Unpinned, diagnose: {}}"}, want: "spec.orchestration.diagnose"},
-		"Unpinned with strictDomain":    {edits: []string{"spec.orchestration: {placement: Unpinned, topology: {topologyKey: k, strictDomain: true}}"}, want: "spec.orchestration.topology.strictDomain"},
-		"Unpinned with only a key":      {edits: []string{"spec.orchestration: {placement: Unpinned, topology: {topologyKey: k}}"}, want: ""},
-		"no numNodes":                   {edits: []string{"$trainer.numNodes: ~"}, want: "$trainer.numNodes"},
-		"zero nodes, pinned":            {edits: []string{"$trainer.numNodes: 0"}, want: ""},
-		"zero nodes, unpinned":          {edits: []string{"$trainer.numNodes: 0", "spec.orchestration.placement: Unpinned"}, want: "$trainer.numNodes"},
-		"no TrainJob":                   {edits: []string{"$job.workload: {}"}, want: "$trainJob"},
-		"a reserved label":              {edits: []string{"$job.workloadMetadata.labels[nvcre.nvidia.com/job]: a"}, want: "$job.workloadMetadata.labels[nvcre.nvidia.com/job]"},
-		"managed-by":                    {edits: []string{"$job.workloadMetadata.labels[app.kubernetes.io/managed-by]: a"}, want: "$job.workloadMetadata.labels[app.kubernetes.io/managed-by]"},
-		"a bad label key":               {edits: []string{"$job.workloadMetadata.labels[a b]: a"}, want: "$job.workloadMetadata.labels[a b]"},
-		"a bad label value":             {edits: []string{"$job.workloadMetadata.labels.a: b c"}, want: "$job.workloadMetadata.labels[a]"},
-		"32 labels":                     {edits: labels, want: ""},
-		"32 labels and a queue":         {edits: gang(labels...), want: "$job.workloadMetadata.labels"},
-		"an undeclared checkpoint":      {edits: []string{"$job.checkpoint.pvcName: data"}, want: "$job.checkpoint.pvcName"},
-		"a declared checkpoint":         {edits: []string{"$job.checkpoint.pvcName: data", "spec.dependencies[1]: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}}"}, want: ""},
+		"a sound Workflow":       {},
+		"Unpinned with diagnose": {edits: []string{"spec.orchestration: {placement: Unpinned, diagnose: {}}"}, want: "spec.orchestration.diagnose"},
+		"Unpinned with strictDomain": {
+			edits: []string{"spec.orchestration: {placement: Unpinned, topology: {topologyKey: k, strictDomain: true}}"},
+			want:  "spec.orchestration.topology.strictDomain",
+		},
+		"Unpinned with only a key": {edits: []string{"spec.orchestration: {placement: Unpinned, topology: {topologyKey: k}}"}, want: ""},
+		"no numNodes":              {edits: []string{"$trainer.numNodes: ~"}, want: "$trainer.numNodes"},
+		"zero nodes, pinned":       {edits: []string{"$trainer.numNodes: 0"}, want: ""},
+		"zero nodes, unpinned":     {edits: []string{"$trainer.numNodes: 0", "spec.orchestration.placement: Unpinned"}, want: "$trainer.numNodes"},
+		"no TrainJob":              {edits: []string{"$job.workload: {}"}, want: "$trainJob"},
+		"a reserved label":         {edits: []string{"$job.workloadMetadata.labels[nvcre.nvidia.com/job]: a"}, want: "$job.workloadMetadata.labels[nvcre.nvidia.com/job]"},
+		"managed-by": {
+			edits: []string{"$job.workloadMetadata.labels[app.kubernetes.io/managed-by]: a"},
+			want:  "$job.workloadMetadata.labels[app.kubernetes.io/managed-by]",
+		},
+		"a bad label key":          {edits: []string{"$job.workloadMetadata.labels[a b]: a"}, want: "$job.workloadMetadata.labels[a b]"},
+		"a bad label value":        {edits: []string{"$job.workloadMetadata.labels.a: b c"}, want: "$job.workloadMetadata.labels[a]"},
+		"32 labels":                {edits: labels, want: ""},
+		"32 labels and a queue":    {edits: gang(labels...), want: "$job.workloadMetadata.labels"},
+		"an undeclared checkpoint": {edits: []string{"$job.checkpoint.pvcName: data"}, want: "$job.checkpoint.pvcName"},
+		"a declared checkpoint": {
+			edits: []string{"$job.checkpoint.pvcName: data", "spec.dependencies[1]: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}}"},
+			want:  "",
+		},
 		"health CEL":                    {edits: []string{"$job.nodeHealthMonitor.cel.expression: node.spec =="}, want: "$job.nodeHealthMonitor.cel.expression"},
 		"threshold CEL":                 {edits: []string{`$job.thresholds: {a: "value >= 1", b: ">= 1"}`}, want: "$job.thresholds[b]"},
 		"validation CEL":                {edits: []string{`spec.validation.performance.thresholds.thresholds.a: "("`}, want: "spec.validation.performance.thresholds.thresholds[a]"},
@@ -58,7 +67,10 @@ func TestChecksAfterResolution(t *testing.T) {
 		"a pod without the queue":       {edits: gang("$jobs[0].template.spec.template.metadata: {}"), want: "$jobs[0].template.spec.template.metadata.labels" + queue},
 		"another scheduler":             {edits: gang("$pod.schedulerName: ~"), want: "$pod.schedulerName"},
 		"a patch mends the queue":       {edits: gang("$jobs[0].template.metadata.labels"+queue+": other", patchQueue("q")), want: ""},
-		"a patch breaks the queue":      {edits: gang(patchQueue("other")), want: "$trainJob.runtimePatches[0].trainingRuntimeSpec.template.spec.replicatedJobs[0].template.metadata.labels" + queue},
+		"a patch breaks the queue": {
+			edits: gang(patchQueue("other")),
+			want:  "$trainJob.runtimePatches[0].trainingRuntimeSpec.template.spec.replicatedJobs[0].template.metadata.labels" + queue,
+		},
 	} {
 		result, _ := run(t, Workflow(t, c.edits...))
 		var want []string
@@ -86,16 +98,22 @@ func TestLimits(t *testing.T) {
 	}
 	large := strings.Repeat("x", 600<<10)
 	for want, edits := range map[string]map[string]any{
-		"513 overrides":             {"spec.overrides": times(513, "{when: {}}")},
-		"129 dependencies":          {"spec.overrides": override("dependencies", distinct)},
-		"2049 patch operations":     {"spec.overrides": override("jobTemplatePatch", times(2049, "{op: test, path: /a, value: null}"))},
-		"copied bytes":              {"spec.overrides": override("jobTemplatePatch", times(60, "{op: copy, from: /spec, path: /spec/workload/trainJob/trainer/args/-}")), "$trainer.args": []any{"a"}},
-		"bytes when resolved":       {"$trainer.args": []any{large, large}},
-		"merged and patched":        {"$trainer.args": []any{large}, "spec.overrides": times(40, "{when: {}, jobTemplate: {}}")},
-		"levels of nesting":         {"spec.dependencies[0].x": Value(t, strings.Repeat("[", 70)+strings.Repeat("]", 70))},
-		"bytes of CEL":              {"spec.overrides": times(20, "{when: {expression: "+strings.Repeat("a", 4000)+"}}")},
-		"with one operation":        {"$trainer.args": times(150_000, "a"), "spec.overrides": override("jobTemplatePatch", times(2048, "{op: remove, path: /gone}"))},
-		"with jobTemplatePatch":     {"spec.jobTemplate.metadata.finalizers": times(3000, "a"), "spec.overrides": times(1, "{when: {}, jobTemplate: {metadata: {finalizers: [b]}}}")},
+		"513 overrides":         {"spec.overrides": times(513, "{when: {}}")},
+		"129 dependencies":      {"spec.overrides": override("dependencies", distinct)},
+		"2049 patch operations": {"spec.overrides": override("jobTemplatePatch", times(2049, "{op: test, path: /a, value: null}"))},
+		"copied bytes": {
+			"spec.overrides": override("jobTemplatePatch", times(60, "{op: copy, from: /spec, path: /spec/workload/trainJob/trainer/args/-}")),
+			"$trainer.args":  []any{"a"},
+		},
+		"bytes when resolved": {"$trainer.args": []any{large, large}},
+		"merged and patched":  {"$trainer.args": []any{large}, "spec.overrides": times(40, "{when: {}, jobTemplate: {}}")},
+		"levels of nesting":   {"spec.dependencies[0].x": Value(t, strings.Repeat("[", 70)+strings.Repeat("]", 70))},
+		"bytes of CEL":        {"spec.overrides": times(20, "{when: {expression: "+strings.Repeat("a", 4000)+"}}")},
+		"with one operation":  {"$trainer.args": times(150_000, "a"), "spec.overrides": override("jobTemplatePatch", times(2048, "{op: remove, path: /gone}"))},
+		"with jobTemplatePatch": {
+			"spec.jobTemplate.metadata.finalizers": times(3000, "a"),
+			"spec.overrides":                       times(1, "{when: {}, jobTemplate: {metadata: {finalizers: [b]}}}"),
+		},
 		"steps through lists":       {"$trainer.args": times(3000, "a"), "spec.overrides": times(1, "{when: {}, "+Trainer("{$setElementOrder/args: [a]}")+"}")},
 		"values merged and patched": {"$trainer.args": times(100_000, "a"), "spec.overrides": times(7, "{when: {}, jobTemplate: {}}")},
 		"1001 selectors":            {"spec.orchestration.target.matchExpressions": times(1001, "{key: a, operator: Exists}")},

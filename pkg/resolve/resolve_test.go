@@ -87,7 +87,8 @@ func TestAnnotations(t *testing.T) {
 
 func TestFabricIsStampedOnlyWhereItIsAskedForAndVaries(t *testing.T) {
 	for _, c := range []struct{ when, arch, want string }{
-		{when: "{fabric: {equals: efa}}", arch: "gb300", want: "roce"}, {when: "{fabric: {equals: efa}}", arch: "h100", want: ""}, {when: "{}", arch: "gb300", want: ""},
+		{when: "{fabric: {equals: efa}}", arch: "gb300", want: "roce"}, {when: "{fabric: {equals: efa}}", arch: "h100", want: ""},
+		{when: "{}", arch: "gb300", want: ""},
 	} {
 		w, _ := resolve.Parse(Workflow(t, "spec.overrides: [{when: "+c.when+"}]"), nil)
 		result, _ := w.Resolve(fleet.Facts{Platform: "aws", Architecture: c.arch, Fabric: "roce"})

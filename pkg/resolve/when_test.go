@@ -51,7 +51,8 @@ func TestConditions(t *testing.T) {
 }
 
 func TestConditionsSeeTheWorkflowBeforeAnyOverride(t *testing.T) {
-	result, _ := run(t, Workflow(t, `spec.overrides: [{when: {}, jobTemplatePatch: [{op: remove, path: /spec/workload/trainJob}]}, {when: {workloadKind: TrainJob}}]`))
+	result, _ := run(t, Workflow(t,
+		`spec.overrides: [{when: {}, jobTemplatePatch: [{op: remove, path: /spec/workload/trainJob}]}, {when: {workloadKind: TrainJob}}]`))
 	Equal(t, "matches", 2, len(result.Applied))
 }
 

@@ -32,7 +32,8 @@ func sendBatch(b *testing.B, url string, review []byte) {
 // BenchmarkCatalog reports each server's CPU for one review.
 func BenchmarkCatalog(b *testing.B) {
 	template := Object(b, File(b, Upstream(b, "catalog/templates/http-request-engram.yaml")[0]))
-	instance := Engram(b, "spec.templateRef.name: http-request", "spec.with: {defaultURL: 'https://example.com', defaultMethod: GET, defaultHeaders: {Accept: text/plain}}")
+	instance := Engram(b, "spec.templateRef.name: http-request",
+		"spec.with: {defaultURL: 'https://example.com', defaultMethod: GET, defaultHeaders: {Accept: text/plain}}")
 	r := newRig(b)
 	gantry := r.gantry(b)
 	r.User(b).Creates(template).Has()
@@ -44,7 +45,10 @@ func BenchmarkCatalog(b *testing.B) {
 	servers := []struct {
 		name, url string
 		pid       int
-	}{{name: "gantry", url: "https://" + gantry.Webhook + "/validate-catalog", pid: gantry.Pid}, {name: "opa", url: "https://" + opa + "/v0/data/catalog/review", pid: opaPid}, {name: "floor", url: "https://" + floor, pid: floorPid}}
+	}{
+		{name: "gantry", url: "https://" + gantry.Webhook + "/validate-catalog", pid: gantry.Pid},
+		{name: "opa", url: "https://" + opa + "/v0/data/catalog/review", pid: opaPid}, {name: "floor", url: "https://" + floor, pid: floorPid},
+	}
 
 	edited := func(object map[string]any, edits ...string) []byte {
 		return reviewOf(Edit(b, runtime.DeepCopyJSON(object), edits...), nil)

@@ -52,7 +52,8 @@ func BenchmarkGrowth(b *testing.B) {
 			u.Tries(Engram(b, "spec.templateRef.name: misspelt")).Has("instance.template spec.templateRef.name")
 		}},
 		{name: "pods", size: 40, stored: func(i int) map[string]any {
-			return Object(b, fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: p-%d}, spec: {nodeName: aws-%d, containers: [{name: a, image: a, resources: {requests: {cpu: 10m}}}]}}", i, i%4))
+			return Object(b, fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: p-%d}, spec: {nodeName: aws-%d, containers: [{name: a, image: a, resources: {requests: {cpu: 10m}}}]}}",
+				i, i%4))
 		}, request: func(int) { u.Tries(withDependencies(b, 1)).Has() }},
 		{name: "quotas", size: 5, by: limited, stored: func(i int) map[string]any {
 			return Object(b, fmt.Sprintf("{apiVersion: v1, kind: ResourceQuota, metadata: {name: q-%d}, spec: {hard: {requests.nvidia.com/gpu: 64}}}", i))

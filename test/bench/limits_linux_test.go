@@ -61,8 +61,16 @@ func BenchmarkPastALimit(b *testing.B) {
 		{name: "spec-bytes", object: with(withOverrides(b, 1), "$trainer.args", []any{text(1 << 20)}), says: "bytes when resolved"},
 		{name: "spec-depth", object: with(withOverrides(b, 1), "spec.dependencies[0].x", nested(62)), says: "65 levels of nesting"},
 		{name: "merged-bytes", object: with(withOverrides(b, 512), "$trainer.args", []any{text(33 << 10)}), says: "bytes merged and patched"},
-		{name: "patch-steps", object: with(patching(2048, "{op: add, path: /spec/%s, value: 1}"), "$trainer.args", slices.Repeat([]any{"a"}, 150_000)), says: "steps through lists"},
-		{name: "replicated-jobs", object: with(withOverrides(b, 1), "$jobs", listOf(b, 101, "{name: %s, template: {spec: {template: {spec: {containers: [{name: a}]}}}}}")), says: "101 replicated jobs"},
+		{
+			name:   "patch-steps",
+			object: with(patching(2048, "{op: add, path: /spec/%s, value: 1}"), "$trainer.args", slices.Repeat([]any{"a"}, 150_000)),
+			says:   "steps through lists",
+		},
+		{
+			name:   "replicated-jobs",
+			object: with(withOverrides(b, 1), "$jobs", listOf(b, 101, "{name: %s, template: {spec: {template: {spec: {containers: [{name: a}]}}}}}")),
+			says:   "101 replicated jobs",
+		},
 		{name: "path-bytes", object: with(withOverrides(b, 1), "spec.dependencies[0]."+text(100_000), dense(b, 5000)), says: "the keys that lead to a field"},
 		{name: "cel-bytes", object: condition(fmt.Sprintf("platform != %q", text(4<<10))), says: "[request.limit]"},
 		{name: "cel-cost", object: condition(strings.Repeat(tenItems+".all(i, ", 5) + "true" + strings.Repeat(")", 5)), says: "[request.limit]"},

@@ -55,7 +55,9 @@ func addNodes(b *testing.B, r rig, pool string, count int) {
 			node.Labels[fmt.Sprint("feature.node.kubernetes.io/cpu-flag-", i)] = "true"
 		}
 		for i := range 40 {
-			node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprint("example.com/image-", i, "@sha256:", strings.Repeat("0", 64))}, SizeBytes: 1 << 30})
+			node.Status.Images = append(node.Status.Images, corev1.ContainerImage{
+				Names: []string{fmt.Sprint("example.com/image-", i, "@sha256:", strings.Repeat("0", 64))}, SizeBytes: 1 << 30,
+			})
 		}
 		group.Go(func() error { return r.Client.Create(context.Background(), node) })
 	}

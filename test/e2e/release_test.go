@@ -45,7 +45,9 @@ func flagNames(t *testing.T) (names []string) {
 			names = append(names, "flag "+command+" "+match[2], "flag "+command+" "+cmp.Or(match[1], match[2]))
 		}
 	}
-	for _, command := range []string{"audit", "check", "diagnose pod", "diagnose workflow", "nodes", "nodes advertise", "nodes label", "render", "rules", "sandbox", "version"} {
+	for _, command := range []string{
+		"audit", "check", "diagnose pod", "diagnose workflow", "nodes", "nodes advertise", "nodes label", "render", "rules", "sandbox", "version",
+	} {
 		var help strings.Builder
 		cli.Main(t.Context(), strings.Fields("gantry "+command+" --help"), nil, &help, &help)
 		add("gantry "+command, help.String())
@@ -92,7 +94,8 @@ func outputKeys(t *testing.T) (names []string) {
 	defer u.Deletes(tainted)
 	u.Creates(adaptive(t)).OK()
 	defer u.Deletes(Engram(t))
-	faulty := adaptive(t, "spec.overrides[1].jobTemplatePatch[0].path: /gone/a", "$trainJob.runtimePatches: [{manager: a.b/c, trainingRuntimeSpec: {template: {spec: {replicatedJobs: [{name: other}]}}}}]")
+	faulty := adaptive(t, "spec.overrides[1].jobTemplatePatch[0].path: /gone/a",
+		"$trainJob.runtimePatches: [{manager: a.b/c, trainingRuntimeSpec: {template: {spec: {replicatedJobs: [{name: other}]}}}}]")
 
 	for command, args := range map[string][]string{
 		"check":             {"check", "-"},

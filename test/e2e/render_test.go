@@ -13,7 +13,8 @@ func TestRenderDryRun(t *testing.T) {
 	stdout, stderr, code := u.Gantry(adaptive(t), "render", "--dry-run", "-")
 	Equal(t, "exit code", 0, code)
 	Equal(t, "args", Value(t, "[base, efa]"), Get(Object(t, stdout), "$trainer.args"))
-	Equal(t, "table", "Policy: the ConfigMap gantry-system/gantry-policy Dry-run validation: demo RESOURCE STATUS MESSAGE TrainingRuntime/rt OK Job/demo-group-0-iter-1 OK TrainJob/demo-group-0-iter-1-workload OK",
+	Equal(t, "table",
+		"Policy: the ConfigMap gantry-system/gantry-policy Dry-run validation: demo RESOURCE STATUS MESSAGE TrainingRuntime/rt OK Job/demo-group-0-iter-1 OK TrainJob/demo-group-0-iter-1-workload OK",
 		strings.Join(strings.Fields(stderr), " "))
 
 	stdout, stderr, code = u.Gantry(adaptive(t, "spec.dependencies[0].spec.mlPolicy.numNodes: two"), "render", "--dry-run", "--platform", "gcp", "-")

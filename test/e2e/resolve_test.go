@@ -62,7 +62,8 @@ func TestANodeAddedAMomentAgoIsFound(t *testing.T) {
 
 func TestGPUsThatOnlyDRAPublishes(t *testing.T) {
 	u := env.User(t)
-	u.Creates(Object(t, `{apiVersion: v1, kind: Node, metadata: {name: dra, labels: {nvidia.com/gpu.present: "true", example.com/pool: dra}}, spec: {providerID: "nscale://instance/1"}}`)).OK()
+	u.Creates(Object(t,
+		`{apiVersion: v1, kind: Node, metadata: {name: dra, labels: {nvidia.com/gpu.present: "true", example.com/pool: dra}}, spec: {providerID: "nscale://instance/1"}}`)).OK()
 	u.Creates(Object(t, `{apiVersion: resource.k8s.io/v1, kind: ResourceSlice, metadata: {name: dra}, spec: {driver: gpu.nvidia.com, nodeName: dra,
   pool: {name: dra, generation: 1, resourceSliceCount: 1}, devices: [{name: gpu-0, attributes: {productName: {string: NVIDIA GB300}, type: {string: gpu}}}]}}`)).OK()
 	harness.Eventually(t, "the product is known", func() bool {

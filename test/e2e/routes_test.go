@@ -57,7 +57,9 @@ custom:
 - {id: custom.no-host-network, expression: "pods.all(pod, !has(pod.spec.hostNetwork))"}
 - {id: custom.label, expression: "!object.metadata.?labels.banned.hasValue()"}`
 
-var conditions = []string{"{platform: {equals: aws}}", "{platform: {equals: gcp}}", `{expression: 'platform == "azure"'}`, "{platform: {notIn: [aws, gcp]}}", "{}"}
+var conditions = []string{
+	"{platform: {equals: aws}}", "{platform: {equals: gcp}}", `{expression: 'platform == "azure"'}`, "{platform: {notIn: [aws, gcp]}}", "{}",
+}
 
 func drawWorkflow(t *rapid.T, pool string) map[string]any {
 	w := Workflow(t, harness.On(pool), "$trainer.args: ["+bannedImage+"]")

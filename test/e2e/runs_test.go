@@ -50,7 +50,8 @@ func TestDiagnoseFindsThePodsOfARun(t *testing.T) {
 	owner := fmt.Sprintf("metadata.ownerReferences: [{apiVersion: nvcre.nvidia.com/v1alpha1, kind: WorkloadRun, name: demo, uid: %s}]", Get(run, "metadata.uid"))
 	u.Creates(adaptive(t, owner)).Has()
 	for name, label := range map[string]string{"of-the-run": "nvcre.nvidia.com/workflow", "of-the-job": "jobset.sigs.k8s.io/jobset-name"} {
-		u.Creates(Object(t, fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {%s: demo}}, spec: {nodeName: aws-0, containers: [{name: node, image: a}]}}", name, label))).OK()
+		u.Creates(Object(t, fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {%s: demo}}, spec: {nodeName: aws-0, containers: [{name: node, image: a}]}}",
+			name, label))).OK()
 	}
 	Contains(t, gantry(t, u, 0, "", "diagnose", "workloadrun", "demo"), `Scheduled 1 - "of-the-run"`)
 	Contains(t, gantry(t, u, 0, "", "diagnose", "trainjob", "demo"), `Scheduled 1 - "of-the-job"`)

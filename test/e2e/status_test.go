@@ -10,7 +10,8 @@ import (
 )
 
 func eventsOf(u *harness.User) string {
-	return u.MustKubectl(nil, "get", "events", "--field-selector=source=gantry", "--no-headers", "--output=custom-columns=R:reason,N:involvedObject.name,M:message")
+	return u.MustKubectl(nil, "get", "events", "--field-selector=source=gantry", "--no-headers",
+		"--output=custom-columns=R:reason,N:involvedObject.name,M:message")
 }
 
 func TestDenialsAndSparedFindingsLeaveEvents(t *testing.T) {

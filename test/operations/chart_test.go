@@ -36,14 +36,17 @@ func TestTheChartEqualsTheOverlaysAndAllPassAStrictDryRun(t *testing.T) {
 	dryRun := func(text string) {
 		u.MustKubectl(withOtherNames(text), "apply", "--server-side", "--force-conflicts", "--dry-run=server", "--validate=strict", "--warnings-as-errors", "-f", "-")
 	}
-	for overlay, value := range map[string]string{"default": "observe=false", "certmanager": "certSource=cert-manager", "observe": "observe=true", "trainer": "trainer.enabled=true"} {
+	for overlay, value := range map[string]string{
+		"default": "observe=false", "certmanager": "certSource=cert-manager", "observe": "observe=true", "trainer": "trainer.enabled=true",
+	} {
 		kustomized := u.MustKubectl(nil, "kustomize", Root("config", overlay))
 		chart, err := helm(t, "--set", value)
 		NoError(t, err)
 		Equal(t, overlay, byName(t, kustomized), byName(t, chart))
 		dryRun(kustomized)
 	}
-	chart, err := helm(t, "--set", "certSource=cert-manager,issuer=ClusterIssuer/corp,clientCAConfigMap=ca,apiServerCIDRs={192.0.2.0/24},nodeSelector.a=b,catalogStatus=true,policy.resolve.default=annotate")
+	chart, err := helm(t, "--set",
+		"certSource=cert-manager,issuer=ClusterIssuer/corp,clientCAConfigMap=ca,apiServerCIDRs={192.0.2.0/24},nodeSelector.a=b,catalogStatus=true,policy.resolve.default=annotate")
 	NoError(t, err)
 	dryRun(chart)
 	for _, bad := range []string{"replica=3", "certSource=vault", "issuer=corp", `policy.rules.image\.mutabel-tag=deny`, "policy.resolve.default=inlin"} {

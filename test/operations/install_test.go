@@ -46,7 +46,8 @@ func TestGantrysAccountCanOnlyDryRun(t *testing.T) {
 func TestObserveDeniesNothingAndChangesNoSpec(t *testing.T) {
 	env.Launch(t, service(env), "--cert-source=self-signed", "--observe").Ready(t)
 	u := env.User(t)
-	w := Workflow(t, harness.On("aws"), "metadata.annotations[gantry.admission/resolve]: inline", "$trainer.numNodes: ~", "spec.overrides: [{when: {}, orchestration: {iterations: 2}}]")
+	w := Workflow(t, harness.On("aws"), "metadata.annotations[gantry.admission/resolve]: inline", "$trainer.numNodes: ~",
+		"spec.overrides: [{when: {}, orchestration: {iterations: 2}}]")
 	harness.Eventually(t, "it is called", func() bool { return u.Tries(w).Err == nil })
 	u.Tries(w).Has("workflow.resolved $trainer.numNodes (advisory)").Is("spec.orchestration.iterations", "1")
 }

@@ -79,13 +79,15 @@ func TestTheAuditLogHasTheRulesOfBothWebhooks(t *testing.T) {
 	e := ownCluster(t, "default")
 	auditLog := e.Dir + "/audit.log"
 	server := e.Env.ControlPlane.GetAPIServer()
-	server.Configure().Set("audit-log-path", auditLog).Set("audit-policy-file", Write(t, "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: Metadata, verbs: [create]}]"))
+	server.Configure().Set("audit-log-path", auditLog).Set("audit-policy-file", Write(t,
+		"apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: Metadata, verbs: [create]}]"))
 	NoError(t, server.Stop())
 	NoError(t, server.Start())
 	e.LaunchCommand(t, exec.Command(env.Binary(t)), service(e), "--cert-source=self-signed").Ready(t)
 	NoError(t, e.WaitEnforcing(t.Context()))
 
-	e.User(t).Tries(Workflow(t, harness.On("aws"), "$trainer.image: a:latest", "spec.overrides: [{when: {platform: {equals: gke}}, orchestration: {iterations: 2}}]")).OK()
+	e.User(t).Tries(Workflow(t, harness.On("aws"), "$trainer.image: a:latest",
+		"spec.overrides: [{when: {platform: {equals: gke}}, orchestration: {iterations: 2}}]")).OK()
 	harness.Eventually(t, "it is logged", func() bool { return strings.Contains(File(t, auditLog), "workflow.dead-condition") })
 	Contains(t, File(t, auditLog), `"workflows.gantry.admission/warn":"image.mutable-tag"`, `"workflows.gantry.admission/resolve-warn":"workflow.dead-condition"`)
 }

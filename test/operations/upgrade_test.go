@@ -65,7 +65,8 @@ func TestAnOverlaysNamespaceMovesTheGuardAndTheFlowSchema(t *testing.T) {
 	e := ownCluster(t, "trainer")
 	install(t, e, work)
 	u := e.User(t)
-	u.Reads(Object(t, "{apiVersion: flowcontrol.apiserver.k8s.io/v1, kind: FlowSchema, metadata: {name: gantry}}")).Is("spec.rules[0].subjects[0].serviceAccount.namespace", "moved")
+	u.Reads(Object(t, "{apiVersion: flowcontrol.apiserver.k8s.io/v1, kind: FlowSchema, metadata: {name: gantry}}")).Is("spec.rules[0].subjects[0].serviceAccount.namespace",
+		"moved")
 
 	var err error
 	e.Gantry.Config, err = e.GantryConfig(t.Context(), "moved")

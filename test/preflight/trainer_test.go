@@ -27,7 +27,8 @@ func TestOurChecksAgreeWithTrainer(t *testing.T) {
 		return fmt.Sprintf("$jobs[1]: {name: %s, template: {spec: {template: {spec: %s}}}}", name, pod)
 	}
 	patch := func(manager, job, pod string) string {
-		return fmt.Sprintf("$trainJob.runtimePatches: [{manager: %s, trainingRuntimeSpec: {template: {spec: {replicatedJobs: [{name: %s, template: {spec: {template: {spec: %s}}}}]}}}}]", manager, job, pod)
+		return fmt.Sprintf("$trainJob.runtimePatches: [{manager: %s, trainingRuntimeSpec: {template: {spec: {replicatedJobs: [{name: %s, template: {spec: {template: {spec: %s}}}}]}}}}]",
+			manager, job, pod)
 	}
 	policy := func(text string) string { return "spec.dependencies[0].spec.mlPolicy: " + text }
 	tune := func(model string, edits ...string) []string {
@@ -38,43 +39,63 @@ func TestOurChecksAgreeWithTrainer(t *testing.T) {
 		want  int
 		edits []string
 	}{
-		"a plain job":                    {want: admitted, edits: nil},
-		"two replicas":                   {want: denied, edits: []string{"$jobs[0].replicas: 2"}},
-		"no node container":              {want: denied, edits: []string{"$pod.containers[0].name: main"}},
-		"a reserved torch variable":      {want: denied, edits: []string{"$trainer.env: [{name: PET_MASTER_ADDR}]"}},
-		"that variable without torch":    {want: admitted, edits: []string{policy("{}"), "$trainer.env: [{name: PET_MASTER_ADDR}]"}},
-		"a reserved XGBoost variable":    {want: denied, edits: []string{policy("{xgboost: {}}"), "$trainer.env: [{name: DMLC_TASK_ID}]"}},
-		"a reserved MPI variable":        {want: warned, edits: []string{policy("{mpi: {}}"), "$trainer.env: [{name: OMPI_MCA_plm_rsh_args}]"}},
-		"MPI without a launcher":         {want: denied, edits: []string{policy("{mpi: {runLauncherAsNode: true}}"), "$trainer.numNodes: 2"}},
-		"MPI with a launcher":            {want: admitted, edits: []string{policy("{mpi: {runLauncherAsNode: true}}"), "$trainer.numNodes: 2", job("launcher", "{containers: [{name: node}]}")}},
-		"Flux's init container":          {want: denied, edits: []string{policy("{flux: {}}"), "$pod.initContainers: [{name: flux-installer}]"}},
-		"injection into nothing":         {want: denied, edits: []string{policy("{torch: {envInjection: {targets: [{jobName: node, containerNames: [side]}]}}}")}},
-		"injection into an init":         {want: admitted, edits: []string{policy("{torch: {envInjection: {targets: [{jobName: node, containerNames: [side]}]}}}"), "$pod.initContainers: [{name: side}]"}},
+		"a plain job":                 {want: admitted, edits: nil},
+		"two replicas":                {want: denied, edits: []string{"$jobs[0].replicas: 2"}},
+		"no node container":           {want: denied, edits: []string{"$pod.containers[0].name: main"}},
+		"a reserved torch variable":   {want: denied, edits: []string{"$trainer.env: [{name: PET_MASTER_ADDR}]"}},
+		"that variable without torch": {want: admitted, edits: []string{policy("{}"), "$trainer.env: [{name: PET_MASTER_ADDR}]"}},
+		"a reserved XGBoost variable": {want: denied, edits: []string{policy("{xgboost: {}}"), "$trainer.env: [{name: DMLC_TASK_ID}]"}},
+		"a reserved MPI variable":     {want: warned, edits: []string{policy("{mpi: {}}"), "$trainer.env: [{name: OMPI_MCA_plm_rsh_args}]"}},
+		"MPI without a launcher":      {want: denied, edits: []string{policy("{mpi: {runLauncherAsNode: true}}"), "$trainer.numNodes: 2"}},
+		"MPI with a launcher": {
+			want:  admitted,
+			edits: []string{policy("{mpi: {runLauncherAsNode: true}}"), "$trainer.numNodes: 2", job("launcher", "{containers: [{name: node}]}")},
+		},
+		"Flux's init container":  {want: denied, edits: []string{policy("{flux: {}}"), "$pod.initContainers: [{name: flux-installer}]"}},
+		"injection into nothing": {want: denied, edits: []string{policy("{torch: {envInjection: {targets: [{jobName: node, containerNames: [side]}]}}}")}},
+		"injection into an init": {
+			want:  admitted,
+			edits: []string{policy("{torch: {envInjection: {targets: [{jobName: node, containerNames: [side]}]}}}"), "$pod.initContainers: [{name: side}]"},
+		},
 		"an initializer without its job": {want: denied, edits: []string{dataset}},
 		"without its container":          {want: denied, edits: []string{dataset, job("dataset-initializer", "{containers: [{name: other}]}")}},
 		"without its mount":              {want: warned, edits: []string{dataset, job("dataset-initializer", "{containers: [{name: dataset-initializer}]}")}},
-		"a whole initializer":            {want: admitted, edits: []string{dataset, job("dataset-initializer", "{containers: [{name: dataset-initializer, volumeMounts: [{name: initializer, mountPath: /w}]}]}")}},
-		"a manager without a domain":     {want: denied, edits: []string{patch("me", "node", "{}")}},
-		"env patched on node":            {want: denied, edits: []string{patch("example.com/m", "node", "{containers: [{name: node, env: [{name: A}]}]}")}},
-		"env patched on a sidecar":       {want: admitted, edits: []string{"$pod.containers[1]: {name: side}", patch("example.com/m", "node", "{containers: [{name: side, env: [{name: A}]}]}")}},
-		"a patch of an unknown job":      {want: warned, edits: []string{patch("example.com/m", "gone", "{serviceAccountName: a}")}},
-		"of an unknown container":        {want: warned, edits: []string{patch("example.com/m", "node", "{containers: [{name: gone}]}")}},
-		"an empty Volcano queue":         {want: denied, edits: []string{"spec.dependencies[0].spec.podGroupPolicy.volcano: {}", `spec.dependencies[0].spec.template.metadata.annotations[scheduling.volcano.sh/queue-name]: ""`}},
-		"tuning a known model":           {want: admitted, edits: tune("llama3.2-1b")},
-		"tuning an unknown model":        {want: denied, edits: tune("other-1b")},
-		"a small model on two nodes":     {want: denied, edits: tune("llama3.2-3b", "$trainer.numNodes: 2")},
-		"a large model on two nodes":     {want: admitted, edits: tune("llama3.3-70b", "$trainer.numNodes: 2")},
-		"LoRA on two nodes":              {want: warned, edits: tune("llama3.3-70b", "$trainer.numNodes: 2", "$trainer.args: [model.lora_attn_modules=a]")},
-		"QLoRA of qwen":                  {want: denied, edits: tune("qwen2.5-1.5b", qlora)},
-		"QLoRA on many devices":          {want: denied, edits: tune("llama3.2-1b", qlora)},
-		"QLoRA on one GPU":               {want: admitted, edits: tune("llama3.2-1b", qlora, "$pod.containers[0].resources.limits[nvidia.com/gpu]: 1")},
-		"QLoRA of qwen on one process":   {want: denied, edits: tune("qwen2.5-1.5b", qlora, "$trainer.numProcPerNode: 1")},
-		"a managed argument":             {want: warned, edits: tune("llama3.2-1b", "$trainer.args: [output_dir=/a]")},
+		"a whole initializer": {
+			want:  admitted,
+			edits: []string{dataset, job("dataset-initializer", "{containers: [{name: dataset-initializer, volumeMounts: [{name: initializer, mountPath: /w}]}]}")},
+		},
+		"a manager without a domain": {want: denied, edits: []string{patch("me", "node", "{}")}},
+		"env patched on node":        {want: denied, edits: []string{patch("example.com/m", "node", "{containers: [{name: node, env: [{name: A}]}]}")}},
+		"env patched on a sidecar": {
+			want:  admitted,
+			edits: []string{"$pod.containers[1]: {name: side}", patch("example.com/m", "node", "{containers: [{name: side, env: [{name: A}]}]}")},
+		},
+		"a patch of an unknown job": {want: warned, edits: []string{patch("example.com/m", "gone", "{serviceAccountName: a}")}},
+		"of an unknown container":   {want: warned, edits: []string{patch("example.com/m", "node", "{containers: [{name: gone}]}")}},
+		"an empty Volcano queue": {
+			want: denied,
+			edits: []string{
+				"spec.dependencies[0].spec.podGroupPolicy.volcano: {}",
+				`spec.dependencies[0].spec.template.metadata.annotations[scheduling.volcano.sh/queue-name]: ""`,
+			},
+		},
+		"tuning a known model":         {want: admitted, edits: tune("llama3.2-1b")},
+		"tuning an unknown model":      {want: denied, edits: tune("other-1b")},
+		"a small model on two nodes":   {want: denied, edits: tune("llama3.2-3b", "$trainer.numNodes: 2")},
+		"a large model on two nodes":   {want: admitted, edits: tune("llama3.3-70b", "$trainer.numNodes: 2")},
+		"LoRA on two nodes":            {want: warned, edits: tune("llama3.3-70b", "$trainer.numNodes: 2", "$trainer.args: [model.lora_attn_modules=a]")},
+		"QLoRA of qwen":                {want: denied, edits: tune("qwen2.5-1.5b", qlora)},
+		"QLoRA on many devices":        {want: denied, edits: tune("llama3.2-1b", qlora)},
+		"QLoRA on one GPU":             {want: admitted, edits: tune("llama3.2-1b", qlora, "$pod.containers[0].resources.limits[nvidia.com/gpu]: 1")},
+		"QLoRA of qwen on one process": {want: denied, edits: tune("qwen2.5-1.5b", qlora, "$trainer.numProcPerNode: 1")},
+		"a managed argument":           {want: warned, edits: tune("llama3.2-1b", "$trainer.args: [output_dir=/a]")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := workflow(t, c.edits...)
 			spec, runtime := Get(w, "$trainJob").(map[string]any), Get(w, "spec.dependencies[0]").(map[string]any)
-			r := run.New(t.Context(), nil, run.Written{Spec: spec, Path: field.NewPath("spec"), Dependencies: []run.Dependency{{Object: runtime, Path: field.NewPath("runtime")}}})
+			r := run.New(t.Context(), nil, run.Written{
+				Spec: spec, Path: field.NewPath("spec"), Dependencies: []run.Dependency{{Object: runtime, Path: field.NewPath("runtime")}},
+			})
 			NoError(t, r.Unreadable)
 			ours, found := admitted, slices.Concat(r.CheckRuntime(), r.Check())
 			if slices.ContainsFunc(found, func(f finding.Finding) bool { return !f.Advisory }) {

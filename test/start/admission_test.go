@@ -33,8 +33,10 @@ func TestWhatStopsThePodsCreation(t *testing.T) {
 			scene: scene{given: podPolicy("has(object.spec.priorityClassName)")},
 			want:  "preflight.admission $pod", says: []string{"priorityClassName"}, obstacle: "denied request", onlyLive: true,
 		},
-		"a policy against bare pods":              {scene: scene{given: podPolicy("has(object.metadata.ownerReferences)")}},
-		"a policy against bare pods, under Kueue": {scene: scene{given: with(queue(16, ""), podPolicy("has(object.metadata.ownerReferences)")...), edits: []string{inQueue}}},
+		"a policy against bare pods": {scene: scene{given: podPolicy("has(object.metadata.ownerReferences)")}},
+		"a policy against bare pods, under Kueue": {scene: scene{
+			given: with(queue(16, ""), podPolicy("has(object.metadata.ownerReferences)")...), edits: []string{inQueue},
+		}},
 		"a policy lets only the Job controller in": {
 			scene: scene{given: podPolicy("request.userInfo.username == 'system:serviceaccount:kube-system:job-controller'")},
 		},

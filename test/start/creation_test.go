@@ -35,7 +35,8 @@ func TestWhatStopsTheWorkflowController(t *testing.T) {
 			want:  "workflow.resolved metadata.name", obstacle: "no more than 63",
 		},
 		"a policy requires the controller's label": {
-			scene: scene{given: policy("managed", "{apiGroups: [nvcre.nvidia.com, trainer.kubeflow.org], resources: [jobs, trainjobs]", "object.metadata.labels['app.kubernetes.io/managed-by'] == 'nvcre'")},
+			scene: scene{given: policy("managed", "{apiGroups: [nvcre.nvidia.com, trainer.kubeflow.org], resources: [jobs, trainjobs]",
+				"object.metadata.labels['app.kubernetes.io/managed-by'] == 'nvcre'")},
 		},
 		// The controller reads these only after the run.
 		"a threshold has an unknown key": {

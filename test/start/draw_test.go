@@ -115,11 +115,13 @@ func (d *drawing) drawResources() {
 }
 
 func (d *drawing) drawPlacement() {
-	d.mayEdit(35, "$pod.tolerations: "+toleration, "$pod.tolerations: [{key: dedicated, value: research, effect: NoSchedule}, {key: nvidia.com/gpu, operator: Exists}]")
+	d.mayEdit(35, "$pod.tolerations: "+toleration,
+		"$pod.tolerations: [{key: dedicated, value: research, effect: NoSchedule}, {key: nvidia.com/gpu, operator: Exists}]")
 	d.mayEdit(3, "spec.orchestration.target.taintSelectors: [{key: dedicated}]")
 	d.mayEdit(12, "$pod.nodeSelector: {network: infiniband}", "$pod.nodeSelector: {network: infiniband}", "$pod.nodeSelector: {rack: OWN-a}")
 	d.mayEdit(12, fmt.Sprintf(onePerNode, "kubernetes.io/hostname"), fmt.Sprintf(onePerNode, "kubernetes.io/hostname"), fmt.Sprintf(onePerNode, "rack"))
-	d.mayEdit(8, "$pod.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms: [{matchExpressions: [{key: absent, operator: Exists}]}]")
+	d.mayEdit(8,
+		"$pod.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms: [{matchExpressions: [{key: absent, operator: Exists}]}]")
 	d.mayEdit(10, "spec.orchestration.topology.topologyKey: rack")
 	d.mayEdit(12, "$pod.hostNetwork: true", container+"."+metricsPort)
 }

@@ -17,7 +17,10 @@ func TestVolumes(t *testing.T) {
 			want:  "fit.placement " + claimName, says: []string{"ReadWriteMany"}, obstacle: "Multi-Attach error",
 		},
 		"an ephemeral volume for each pod": {
-			scene: scene{given: claim("ReadWriteOnce")[:1], edits: []string{"$pod.volumes: [{name: data, ephemeral: {volumeClaimTemplate: {spec: " + claimSpec("ReadWriteOnce") + "}}}]", usesData}},
+			scene: scene{
+				given: claim("ReadWriteOnce")[:1],
+				edits: []string{"$pod.volumes: [{name: data, ephemeral: {volumeClaimTemplate: {spec: " + claimSpec("ReadWriteOnce") + "}}}]", usesData},
+			},
 		},
 		"no such claim": {
 			scene: scene{edits: mounts},

@@ -92,6 +92,7 @@ func TestAControllerThatMayNotWorkInTheNamespace(t *testing.T) {
 	}
 	grant("ClusterRole", `[{apiGroups: [""], resources: [nodes], verbs: [list]}]`)
 	expectOfBoth(warned("preflight.admission metadata.namespace"), "may not create trainjobs")
-	grant("Role", `[{apiGroups: ["", trainer.kubeflow.org], resources: [configmaps, pods/log, trainjobs, trainingruntimes], verbs: [get, create, update, delete]}]`)
+	grant("Role",
+		`[{apiGroups: ["", trainer.kubeflow.org], resources: [configmaps, pods/log, trainjobs, trainingruntimes], verbs: [get, create, update, delete]}]`)
 	expectOfBoth(nil)
 }

@@ -107,7 +107,8 @@ func policy(name, rule, expression string) []string {
 		fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: OWN-%s}, spec: {
   matchConstraints: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: OWN}}, resourceRules: [%s, apiVersions: ["*"], operations: [CREATE]}]},
   validations: [{expression: %q}]}}`, name, rule, expression),
-		fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: OWN-%s}, spec: {policyName: OWN-%[1]s, validationActions: [Deny]}}`, name),
+		fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: OWN-%s}, spec: {policyName: OWN-%[1]s, validationActions: [Deny]}}`,
+			name),
 	}
 }
 

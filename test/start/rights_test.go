@@ -50,9 +50,10 @@ func TestNoPodIsSentUnlessTheGuardBindsGantrysAccount(t *testing.T) {
 	st := scene{given: podPolicy("false")}.build(t)
 	st.expect("preflight.admission $pod")
 
-	st.replace("{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: gantry-dry-run-only}}", func(guard map[string]any) {
-		Edit(t, guard, `spec.matchConditions[0].expression: "request.userInfo.username == 'system:serviceaccount:elsewhere:gantry'"`)
-	})
+	st.replace("{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: gantry-dry-run-only}}",
+		func(guard map[string]any) {
+			Edit(t, guard, `spec.matchConditions[0].expression: "request.userInfo.username == 'system:serviceaccount:elsewhere:gantry'"`)
+		})
 	st.expect("preflight.unverified $pod (advisory)").Says("gantry-dry-run-only does not bind")
 }
 

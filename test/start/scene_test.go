@@ -112,7 +112,10 @@ func (st *stage) object(text string, edits ...string) map[string]any {
 }
 
 // settledBy has for some kinds a field that shows that their controller has seen them.
-var settledBy = map[string]string{"ResourceQuota": "status.hard", "ClusterQueue": "status.conditions", "LocalQueue": "status.conditions", "Job": "status.active", "CustomResourceDefinition": "status.conditions[1]"}
+var settledBy = map[string]string{
+	"ResourceQuota": "status.hard", "ClusterQueue": "status.conditions", "LocalQueue": "status.conditions", "Job": "status.active",
+	"CustomResourceDefinition": "status.conditions[1]",
+}
 
 // add creates an object with its status, until the test ends.
 func (st *stage) add(fields map[string]any) map[string]any {

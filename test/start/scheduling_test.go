@@ -32,7 +32,10 @@ func TestTaints(t *testing.T) {
 		},
 		"the controller tolerates all for a Pinned launcher": {scene: scene{nodes: each(2, tainted), edits: mpi(8)}},
 		"a RuntimeClass tolerates it": {
-			scene: scene{nodes: each(2, tainted), given: []string{runtimeClass("scheduling: {tolerations: " + toleration + "}")}, edits: []string{"$pod.runtimeClassName: OWN"}},
+			scene: scene{
+				nodes: each(2, tainted), given: []string{runtimeClass("scheduling: {tolerations: " + toleration + "}")},
+				edits: []string{"$pod.runtimeClassName: OWN"},
+			},
 		},
 		"PreferNoSchedule needs no toleration": {scene: scene{nodes: each(2, "spec.taints: [{key: spot, effect: PreferNoSchedule}]")}},
 		"Unpinned beside a node that is down":  {scene: scene{nodes: [][]string{down, nil, nil}, edits: []string{unpinned}}},
@@ -99,13 +102,18 @@ func TestResources(t *testing.T) {
 			want:  limits + "cpu", says: []string{"97"}, obstacle: "Insufficient cpu",
 		},
 		"an init container does not add up": {scene: scene{edits: []string{limit("cpu", "90"), "$pod.initContainers: [" + helper("resources: {limits: {cpu: 90}}") + "]"}}},
-		"a sidecar fits":                    {scene: scene{edits: []string{limit("cpu", "90"), "$pod.initContainers: [" + helper("restartPolicy: Always, resources: {limits: {cpu: 6}}") + "]"}}},
+		"a sidecar fits": {scene: scene{edits: []string{
+			limit("cpu", "90"), "$pod.initContainers: [" + helper("restartPolicy: Always, resources: {limits: {cpu: 6}}") + "]",
+		}}},
 		"a sidecar adds up": {
 			scene: scene{edits: []string{limit("cpu", "90"), "$pod.initContainers: [" + helper("restartPolicy: Always, resources: {limits: {cpu: 7}}") + "]"}},
 			want:  limits + "cpu", obstacle: "Insufficient cpu",
 		},
 		"MIG slices": {
-			scene: scene{nodes: each(2, allocatable("nvidia.com/gpu", "0"), allocatable("nvidia.com/mig-1g.10gb", "56")), edits: []string{noGPUs, limit("nvidia.com/mig-1g.10gb", "7")}},
+			scene: scene{
+				nodes: each(2, allocatable("nvidia.com/gpu", "0"), allocatable("nvidia.com/mig-1g.10gb", "56")),
+				edits: []string{noGPUs, limit("nvidia.com/mig-1g.10gb", "7")},
+			},
 		},
 		"a whole GPU where all are sliced": {
 			scene: scene{nodes: each(2, allocatable("nvidia.com/gpu", "0"), allocatable("nvidia.com/mig-1g.10gb", "56")), edits: []string{gpus(1)}},
@@ -151,7 +159,8 @@ func TestDevices(t *testing.T) {
 	published := []string{deviceClass, nics(0, 2), nics(1, 2)}
 	domain := func(nodes int) []string {
 		return []string{
-			fmt.Sprintf("spec.dependencies[1]: {apiVersion: resource.nvidia.com/v1beta1, kind: ComputeDomain, metadata: {name: domain}, spec: {numNodes: %d, channel: {resourceClaimTemplate: {name: channel}}}}", nodes),
+			fmt.Sprintf("spec.dependencies[1]: {apiVersion: resource.nvidia.com/v1beta1, kind: ComputeDomain, metadata: {name: domain}, spec: {numNodes: %d, channel: {resourceClaimTemplate: {name: channel}}}}",
+				nodes),
 			"$pod.resourceClaims: [{name: imex, resourceClaimTemplateName: channel}]",
 		}
 	}
@@ -176,8 +185,9 @@ func TestDevices(t *testing.T) {
 			want: "fit.busy spec.dependencies[1].spec.spec.devices.requests[0] (advisory)", obstacle: "cannot allocate all claims", onlyLive: true,
 		},
 		"no such DeviceClass": {
-			scene: scene{given: published[1:], edits: claimsNICs("")},
-			want:  "preflight.reference spec.dependencies[1].spec.spec.devices.requests[0].exactly.deviceClassName (advisory)", obstacle: "does not exist", onlyLive: true,
+			scene:    scene{given: published[1:], edits: claimsNICs("")},
+			want:     "preflight.reference spec.dependencies[1].spec.spec.devices.requests[0].exactly.deviceClassName (advisory)",
+			obstacle: "does not exist", onlyLive: true,
 		},
 		"no such claim template": {
 			scene: scene{edits: claimsNICs("")[1:]},

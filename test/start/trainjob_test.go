@@ -49,7 +49,8 @@ func (st *stage) awaitRuntime() {
 // The autoscaler's signs hold for the whole cluster, so these take turns.
 func TestATrainJobMayUseAnyNode(t *testing.T) {
 	cpuOnly := []string{"status.allocatable[nvidia.com/gpu]: ~"}
-	controlPlane := with(cpuOnly, label("node-role.kubernetes.io/control-plane", ""), "spec.taints: [{key: node-role.kubernetes.io/control-plane, effect: NoSchedule}]")
+	controlPlane := with(cpuOnly, label("node-role.kubernetes.io/control-plane", ""),
+		"spec.taints: [{key: node-role.kubernetes.io/control-plane, effect: NoSchedule}]")
 	const threePods = "$trainer.numNodes: 3"
 	for name, tr := range map[string]trial{
 		"more pods than nodes, which share them": {scene: scene{edits: []string{gpus(4), "$trainer.numNodes: 4"}}},
@@ -137,7 +138,8 @@ func TestTrainersOwnRuntimesAreNotDenied(t *testing.T) {
 
 			// TorchTune's runtimes share one ReadWriteOnce claim, so they are for one node.
 			size := map[bool]int{true: 1, false: 2}[strings.HasPrefix(fmt.Sprint(name), "torchtune")]
-			st.manifest = TrainJob(t, fmt.Sprintf("spec: {runtimeRef: {name: %s}, trainer: {numNodes: %d, resourcesPerNode: {limits: {nvidia.com/gpu: 2}}}}", name, size))
+			st.manifest = TrainJob(t, fmt.Sprintf("spec: {runtimeRef: {name: %s}, trainer: {numNodes: %d, resourcesPerNode: {limits: {nvidia.com/gpu: 2}}}}",
+				name, size))
 			st.awaitRuntime()
 			answer := st.ask(onlyOfTags).OK()
 			Equal(t, "the TrainJob is too: "+answer.String(), true, onlyOfTags(answer.Findings()))

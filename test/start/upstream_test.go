@@ -92,7 +92,8 @@ func TestUpstreamsWorkloadRunsAndCertifications(t *testing.T) {
 		"fail-certification-model-size": {want: warned("run.catalog spec.categories[0]"), says: []string{"32 GPUs"}},
 		"fail-workloadrun-threshold-key": {
 			scene: scene{nodes: suiting},
-			want:  warned("workflow.thresholds spec.thresholds[avgTFLOPSPerGPU]", "workflow.thresholds spec.thresholds[busBandwidthGBps]"), says: []string{`"avgTFLOPsPerGPU"?`},
+			want:  warned("workflow.thresholds spec.thresholds[avgTFLOPSPerGPU]", "workflow.thresholds spec.thresholds[busBandwidthGBps]"),
+			says:  []string{`"avgTFLOPsPerGPU"?`},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

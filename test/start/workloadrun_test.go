@@ -66,22 +66,33 @@ func TestAWorkloadRunsOwnFaults(t *testing.T) {
 	const mountPath = "run.spec spec.volumeMounts[0].mountPath"
 	runVerdicts(t, WorkloadRun, map[string]verdict{
 		"another queue in its labels": {
-			scene: changed(inGang, "spec.workloadMetadata.labels[kai.scheduler/queue]: other"), want: denied("run.spec spec.workloadMetadata.labels[kai.scheduler/queue]"),
+			scene: changed(inGang, "spec.workloadMetadata.labels[kai.scheduler/queue]: other"),
+			want:  denied("run.spec spec.workloadMetadata.labels[kai.scheduler/queue]"),
 		},
-		"no room for the queue label":         {scene: changed(inGang, "spec.workloadMetadata.labels: "+manyLabels(32)), want: denied("run.spec spec.workloadMetadata.labels")},
-		"Unpinned within a node":              {scene: changed("spec.orchestration: {placement: Unpinned, testScale: intra-node}"), want: denied("run.spec spec.orchestration.testScale")},
-		"Unpinned within a rack":              {scene: changed("spec.orchestration: {placement: Unpinned, testScale: intra-rack}"), want: denied("run.spec spec.orchestration.testScale")},
+		"no room for the queue label": {
+			scene: changed(inGang, "spec.workloadMetadata.labels: "+manyLabels(32)), want: denied("run.spec spec.workloadMetadata.labels"),
+		},
+		"Unpinned within a node": {
+			scene: changed("spec.orchestration: {placement: Unpinned, testScale: intra-node}"), want: denied("run.spec spec.orchestration.testScale"),
+		},
+		"Unpinned within a rack": {
+			scene: changed("spec.orchestration: {placement: Unpinned, testScale: intra-rack}"), want: denied("run.spec spec.orchestration.testScale"),
+		},
 		"within a rack, which is unconfirmed": {scene: changed("spec.orchestration.testScale: intra-rack"), want: warned("run.spec spec.orchestration.testScale")},
 
-		"a reserved volume":              {scene: changed("spec.volumes: [{name: dshm, emptyDir: {}}]"), want: denied("run.spec spec.volumes[0].name")},
-		"a volume that MPI reserves":     {scene: changed(overMPI, "spec.volumes: [{name: mpi-ssh-auth, emptyDir: {}}]"), want: denied("run.spec spec.volumes[0].name")},
-		"an init container named node":   {scene: changed(`spec.initContainers: [{name: node, image: "ghcr.io/acme/a:1"}]`), want: denied("run.spec spec.initContainers[0].name")},
-		"a mount of a config it has not": {scene: changed("spec.volumeMounts: [{name: config-volume, mountPath: /a}]"), want: denied("run.spec spec.volumeMounts[0].name")},
-		"a relative mount":               {scene: changed(scratch, mounts("data")), want: denied(mountPath)},
-		"a mount at shared memory":       {scene: changed(scratch, mounts("/dev//shm/")), want: denied(mountPath)},
-		"a mount at its config":          {scene: changed(scratch, mounts("/config"), "spec.config.inline: {a: b}"), want: denied(mountPath)},
-		"a mount below MPI's keys":       {scene: changed(overMPI, scratch, mounts("/root/.ssh/config")), want: denied(mountPath)},
-		"a mount at Trainer's token":     {scene: changed(scratch, mounts("/var/run/secrets/kubeflow/trainer")), want: denied(mountPath)},
+		"a reserved volume":          {scene: changed("spec.volumes: [{name: dshm, emptyDir: {}}]"), want: denied("run.spec spec.volumes[0].name")},
+		"a volume that MPI reserves": {scene: changed(overMPI, "spec.volumes: [{name: mpi-ssh-auth, emptyDir: {}}]"), want: denied("run.spec spec.volumes[0].name")},
+		"an init container named node": {
+			scene: changed(`spec.initContainers: [{name: node, image: "ghcr.io/acme/a:1"}]`), want: denied("run.spec spec.initContainers[0].name"),
+		},
+		"a mount of a config it has not": {
+			scene: changed("spec.volumeMounts: [{name: config-volume, mountPath: /a}]"), want: denied("run.spec spec.volumeMounts[0].name"),
+		},
+		"a relative mount":           {scene: changed(scratch, mounts("data")), want: denied(mountPath)},
+		"a mount at shared memory":   {scene: changed(scratch, mounts("/dev//shm/")), want: denied(mountPath)},
+		"a mount at its config":      {scene: changed(scratch, mounts("/config"), "spec.config.inline: {a: b}"), want: denied(mountPath)},
+		"a mount below MPI's keys":   {scene: changed(overMPI, scratch, mounts("/root/.ssh/config")), want: denied(mountPath)},
+		"a mount at Trainer's token": {scene: changed(scratch, mounts("/var/run/secrets/kubeflow/trainer")), want: denied(mountPath)},
 
 		"a long name":                      {scene: changed("metadata.name: " + strings.Repeat("a", 64)), want: denied("run.spec metadata.name")},
 		"a long image":                     {scene: changed("spec.image: " + longImage(501)), want: denied("run.spec spec.image")},
@@ -97,7 +108,8 @@ func TestAWorkloadRunsOwnFaults(t *testing.T) {
 		"a timeout past that of mpirun": {scene: changed(overMPI, "spec.orchestration.timeoutPerJob: 3h"), want: warned("run.spec spec.orchestration.timeoutPerJob")},
 		"another MPI":                   {scene: changed(overMPI, "spec.framework.mpi.mpiImplementation: Intel"), want: warned("run.spec spec.framework.mpi.mpiImplementation")},
 		"a checkpoint that is not mounted": {
-			scene: scene{given: []string{storageClass("Immediate")}, edits: []string{"spec.checkpoint: {storageSize: 1Ti, storageClassName: OWN}"}}, want: warned("run.spec spec.checkpoint"),
+			scene: scene{given: []string{storageClass("Immediate")}, edits: []string{"spec.checkpoint: {storageSize: 1Ti, storageClassName: OWN}"}},
+			want:  warned("run.spec spec.checkpoint"),
 		},
 		"fewer GPUs than processes":            {scene: changed("spec.gpusPerNode: 8", "spec.resources.limits[nvidia.com/gpu]: 4"), want: warned("run.spec spec.gpusPerNode")},
 		"fewer GPUs than processes by default": {scene: changed("spec.resources.limits[nvidia.com/gpu]: 4"), want: warned("run.catalog spec.gpusPerNode")},
@@ -115,19 +127,25 @@ func TestAWorkloadRunOnItsCluster(t *testing.T) {
 		"too few nodes with the GPUs of the default": {
 			scene: scene{nodes: [][]string{{onPremises}, halfSize[0]}}, want: warned("run.catalog spec.numNodes"),
 		},
-		"more GPUs than any node has":             {scene: scene{nodes: halfSize, edits: []string{"spec.gpusPerNode: 8"}}, want: denied("fit.gpus spec.gpusPerNode")},
-		"more GPUs by default than any node has":  {scene: scene{nodes: halfSize}, want: warned("run.catalog spec.gpusPerNode"), says: []string{"v0.11.0"}},
-		"more GPUs by default than the quota has": {scene: scene{given: []string{quota("{hard: {requests.nvidia.com/gpu: 8}}")}}, want: warned("run.catalog spec.numNodes")},
-		"more CPUs than a node has":               {scene: changed("spec.resources.requests.cpu: 200"), want: denied("fit.resources spec.resources.requests.cpu")},
+		"more GPUs than any node has":            {scene: scene{nodes: halfSize, edits: []string{"spec.gpusPerNode: 8"}}, want: denied("fit.gpus spec.gpusPerNode")},
+		"more GPUs by default than any node has": {scene: scene{nodes: halfSize}, want: warned("run.catalog spec.gpusPerNode"), says: []string{"v0.11.0"}},
+		"more GPUs by default than the quota has": {
+			scene: scene{given: []string{quota("{hard: {requests.nvidia.com/gpu: 8}}")}}, want: warned("run.catalog spec.numNodes"),
+		},
+		"more CPUs than a node has": {scene: changed("spec.resources.requests.cpu: 200"), want: denied("fit.resources spec.resources.requests.cpu")},
 		"a network that the nodes lack": {
-			scene: changed("spec.networkAttachments: [{network: a, resourceName: example.com/nic}]"), want: denied("fit.resources spec.networkAttachments[0].resourceName"),
+			scene: changed("spec.networkAttachments: [{network: a, resourceName: example.com/nic}]"),
+			want:  denied("fit.resources spec.networkAttachments[0].resourceName"),
 		},
 
-		"another platform's fabric": {scene: scene{nodes: each(2, hasEFA), edits: []string{"spec.fabric: ib"}}, want: warned("run.catalog spec.fabric"), says: []string{`"efa"`}},
-		"EFA on nodes without it":   {scene: changed("spec.fabric: efa"), want: denied("fit.resources spec.fabric")},
-		"EFA on GB300":              {scene: scene{nodes: each(2, awsGB300...), edits: []string{"spec.fabric: efa"}}},
+		"another platform's fabric": {
+			scene: scene{nodes: each(2, hasEFA), edits: []string{"spec.fabric: ib"}}, want: warned("run.catalog spec.fabric"), says: []string{`"efa"`},
+		},
+		"EFA on nodes without it": {scene: changed("spec.fabric: efa"), want: denied("fit.resources spec.fabric")},
+		"EFA on GB300":            {scene: scene{nodes: each(2, awsGB300...), edits: []string{"spec.fabric: efa"}}},
 		"RoCE on nodes without it": {
-			scene: scene{nodes: each(2, awsGB300...), edits: []string{"spec.fabric: roce"}}, want: slices.Concat(denied("fit.devices spec.fabric"), warned("run.catalog spec.target")), onlyLive: true,
+			scene: scene{nodes: each(2, awsGB300...), edits: []string{"spec.fabric: roce"}},
+			want:  slices.Concat(denied("fit.devices spec.fabric"), warned("run.catalog spec.target")), onlyLive: true,
 		},
 
 		"nodes that lack what the platform adds": {scene: scene{nodes: each(2)}, want: warned("run.catalog spec.target"), says: []string{"32 vpc.amazonaws.com/efa"}},
@@ -136,35 +154,56 @@ func TestAWorkloadRunOnItsCluster(t *testing.T) {
 			want:  slices.Concat(warned("run.catalog spec.gpusPerNode"), denied("fit.resources spec.resources.requests.cpu")),
 		},
 		"nodes that lack the platform's topology label": {
-			scene: scene{nodes: each(2, with(gcpGB200, "metadata.labels[cloud.google.com/gce-topology-block]: ~")...)}, want: warned("run.catalog spec.target"), says: []string{"gce-topology-block"},
+			scene: scene{nodes: each(2, with(gcpGB200, "metadata.labels[cloud.google.com/gce-topology-block]: ~")...)},
+			want:  warned("run.catalog spec.target"), says: []string{"gce-topology-block"},
 		},
 		"a taint that only other platforms tolerate": {scene: scene{nodes: each(2, onPremises, gpuTaint)}, want: warned("run.catalog spec.target.taintSelectors")},
-		"a taint that nothing tolerates":             {scene: scene{nodes: each(2, onPremises, tainted)}, want: denied("fit.placement spec.target.taintSelectors"), says: []string{"list the taint here"}},
+		"a taint that nothing tolerates": {
+			scene: scene{nodes: each(2, onPremises, tainted)}, want: denied("fit.placement spec.target.taintSelectors"),
+			says: []string{"list the taint here"},
+		},
 
 		"an override that fails": {
-			scene: changed(fmt.Sprintf(patchesOnPremises, "{op: replace, path: /spec/stallMultiplier, value: 3}")), want: denied("workflow.override spec.overrides[0].jobTemplatePatch[0]"),
+			scene: changed(fmt.Sprintf(patchesOnPremises, "{op: replace, path: /spec/stallMultiplier, value: 3}")),
+			want:  denied("workflow.override spec.overrides[0].jobTemplatePatch[0]"),
 		},
 		"an override that a built-in one may let pass": {
-			scene: changed(fmt.Sprintf(patchesOnPremises, "{op: add, path: /spec/workload/trainJob/trainer/env/-, value: {name: A}}")), want: warned("run.catalog spec.overrides[0].jobTemplatePatch[0]"),
+			scene: changed(fmt.Sprintf(patchesOnPremises, "{op: add, path: /spec/workload/trainJob/trainer/env/-, value: {name: A}}")),
+			want:  warned("run.catalog spec.overrides[0].jobTemplatePatch[0]"),
 		},
 		"a Workflow of its name": {scene: scene{given: []string{fmt.Sprintf(taken, "demo")}}, want: warned("preflight.collision metadata.name")},
 		"a policy against its TrainJob": {
 			scene: scene{given: policy("jobs", "{apiGroups: [nvcre.nvidia.com], resources: [jobs]", "false")}, want: denied("preflight.dry-run spec"), onlyLive: true,
 		},
 
-		"a misspelt metric": {scene: changed("spec.thresholds.avgTFLOPSPerGPU: value > 1"), want: warned("workflow.thresholds spec.thresholds[avgTFLOPSPerGPU]"), says: []string{`"avgTFLOPsPerGPU"`}},
+		"a misspelt metric": {
+			scene: changed("spec.thresholds.avgTFLOPSPerGPU: value > 1"), want: warned("workflow.thresholds spec.thresholds[avgTFLOPSPerGPU]"),
+			says: []string{`"avgTFLOPsPerGPU"`},
+		},
 		"a metric that is not measured": {
-			scene: changed("spec.thresholds.goodputRatio: value > 0.9"), want: warned("workflow.thresholds spec.thresholds[goodputRatio]"), says: []string{"add spec.goodputMeasurement"},
+			scene: changed("spec.thresholds.goodputRatio: value > 0.9"), want: warned("workflow.thresholds spec.thresholds[goodputRatio]"),
+			says: []string{"add spec.goodputMeasurement"},
 		},
-		"no log profile": {scene: changed("spec.goodputMeasurement.logProfileRef: absent"), want: warned("preflight.reference spec.goodputMeasurement.logProfileRef"), onlyLive: true},
+		"no log profile": {
+			scene: changed("spec.goodputMeasurement.logProfileRef: absent"), want: warned("preflight.reference spec.goodputMeasurement.logProfileRef"),
+			onlyLive: true,
+		},
 		"no such class": {
-			scene: changed(checkpoints, "spec.checkpoint: {storageSize: 1Ti, storageClassName: absent}"), want: warned("preflight.reference spec.checkpoint.storageClassName"), onlyLive: true,
+			scene: changed(checkpoints, "spec.checkpoint: {storageSize: 1Ti, storageClassName: absent}"),
+			want:  warned("preflight.reference spec.checkpoint.storageClassName"), onlyLive: true,
 		},
-		"no default class":  {scene: changed(checkpoints, "spec.checkpoint.storageSize: 1Ti"), want: warned("preflight.reference spec.checkpoint.storageClassName"), onlyLive: true},
-		"no such ConfigMap": {scene: changed(overMPI, "spec.config.configMapRef.name: absent"), want: warned("preflight.reference spec.config.configMapRef.name"), onlyLive: true},
-		"an empty config":   {scene: changed("spec.config: {}"), want: warned("preflight.reference spec.config"), onlyLive: true},
+		"no default class": {
+			scene: changed(checkpoints, "spec.checkpoint.storageSize: 1Ti"), want: warned("preflight.reference spec.checkpoint.storageClassName"),
+			onlyLive: true,
+		},
+		"no such ConfigMap": {
+			scene: changed(overMPI, "spec.config.configMapRef.name: absent"), want: warned("preflight.reference spec.config.configMapRef.name"),
+			onlyLive: true,
+		},
+		"an empty config": {scene: changed("spec.config: {}"), want: warned("preflight.reference spec.config"), onlyLive: true},
 		"no such claim": {
-			scene: changed("spec.volumes: [{name: data, persistentVolumeClaim: {claimName: absent}}]"), want: warned("preflight.reference spec.volumes[0].persistentVolumeClaim.claimName"), onlyLive: true,
+			scene: changed("spec.volumes: [{name: data, persistentVolumeClaim: {claimName: absent}}]"),
+			want:  warned("preflight.reference spec.volumes[0].persistentVolumeClaim.claimName"), onlyLive: true,
 		},
 
 		"a mount of no volume": {scene: changed(mounts("/data")), want: denied("preflight.pod spec.volumeMounts[0].name"), onlyLive: true},
@@ -172,6 +211,8 @@ func TestAWorkloadRunOnItsCluster(t *testing.T) {
 			scene: scene{labels: baseline, edits: []string{`spec.initContainers: [{name: tune, image: "ghcr.io/acme/tune:1.0", securityContext: {privileged: true}}]`}},
 			want:  denied("preflight.admission spec"), says: []string{"privileged"},
 		},
-		"the controller's capability under Pod Security": {scene: scene{labels: baseline, edits: []string{overMPI}}, want: warned("run.catalog spec"), says: []string{"IPC_LOCK"}},
+		"the controller's capability under Pod Security": {
+			scene: scene{labels: baseline, edits: []string{overMPI}}, want: warned("run.catalog spec"), says: []string{"IPC_LOCK"},
+		},
 	})
 }

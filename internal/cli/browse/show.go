@@ -128,7 +128,10 @@ func (s *configSchema) visit(schema object, prefix string, depth int) object {
 	return sample
 }
 
-var formatSamples = map[string]string{"uri": "https://example.com", "url": "https://example.com", "duration": "30s", "email": "me@example.com", "date-time": "2030-01-01T00:00:00Z"}
+var formatSamples = map[string]string{
+	"uri": "https://example.com", "url": "https://example.com", "duration": "30s", "email": "me@example.com",
+	"date-time": "2030-01-01T00:00:00Z",
+}
 
 // sample lists the parameters below a property too. It meets a schema's type and its simple bounds, but no pattern.
 func (s *configSchema) sample(schema object, name string, depth int) any {

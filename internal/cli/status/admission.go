@@ -88,7 +88,10 @@ func (in *Install) probe(ctx context.Context) *unstructured.Unstructured {
 	type object = map[string]any
 	absent := object{"name": "gantry-status-probe"}
 	specs := map[string]object{
-		"Workflow": {"overrides": slices.Repeat([]any{object{"when": object{}}}, 1000), "orchestration": object{}, "jobTemplate": object{"spec": object{"workload": object{"trainJob": object{"runtimeRef": absent}}}}},
+		"Workflow": {
+			"overrides": slices.Repeat([]any{object{"when": object{}}}, 1000), "orchestration": object{},
+			"jobTemplate": object{"spec": object{"workload": object{"trainJob": object{"runtimeRef": absent}}}},
+		},
 		"Engram":   {"templateRef": absent},
 		"TrainJob": {"runtimeRef": absent},
 	}

@@ -128,7 +128,8 @@ func checkIsKnown(_ *subject, c *category) []finding.Finding {
 	if meant != "" {
 		fix = "did you mean " + finding.Quote(meant) + "?"
 	}
-	return []finding.Finding{parent.Catalog(path, "%s is not in NVIDIA's catalog, so the Certification fails at once unless your controller has it; %s", finding.Quote(c.name), fix)}
+	return []finding.Finding{parent.Catalog(path, "%s is not in NVIDIA's catalog, so the Certification fails at once unless your controller has it; %s",
+		finding.Quote(c.name), fix)}
 }
 
 // variantsOf returns the categories of a domain, or all for one that has none.
@@ -146,5 +147,6 @@ func checkOwnWorkflow(s *subject, c *category) []finding.Finding {
 		return nil
 	}
 	return []finding.Finding{parent.Catalog(c.path,
-		"gets the same Workflow as %s, so it never runs and reports that one's result; set an option that is a part of the name, such as nodesPerJob or env, or use two Certifications", first.path)}
+		"gets the same Workflow as %s, so it never runs and reports that one's result; set an option that is a part of the name, such as nodesPerJob or env, or use two Certifications",
+		first.path)}
 }

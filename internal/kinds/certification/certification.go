@@ -58,7 +58,8 @@ func Kind(cluster Cluster) engine.Kind {
 			return nil
 		}
 		if len(s.spec.Categories) > maxCategories {
-			review.Add(finding.New(finding.RequestLimit, categoriesPath, "has %d items, and the limit is %d; split the Certification", len(s.spec.Categories), maxCategories))
+			review.Add(finding.New(finding.RequestLimit, categoriesPath, "has %d items, and the limit is %d; split the Certification",
+				len(s.spec.Categories), maxCategories))
 			return nil
 		}
 		s.readCategories()

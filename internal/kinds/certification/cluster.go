@@ -37,7 +37,8 @@ func checkPodSecurity(cluster engine.Namespaces) engine.CheckFunc[*subject] {
 			if privilege == "" {
 				return nil
 			}
-			return []finding.Finding{parent.Catalog(path, "the pods of %s %s, which the namespace's Pod Security level %s refuses; use a namespace whose level is privileged",
+			return []finding.Finding{parent.Catalog(path,
+				"the pods of %s %s, which the namespace's Pod Security level %s refuses; use a namespace whose level is privileged",
 				finding.Quote(c.name), privilege, level)}
 		})(ctx, review, s)
 	}
@@ -53,7 +54,8 @@ func checkKindsAreServed(cluster Cluster) engine.CheckFunc[*subject] {
 			return nil
 		}
 		if errors.Is(cluster.Serves(ctx, schema.FromAPIVersionAndKind("resource.nvidia.com/v1beta1", "ComputeDomain")), answer.ErrNoKind) {
-			review.Add(parent.Catalog(s.categories[first].path, "needs a ComputeDomain on %s nodes, which the cluster does not serve; install NVIDIA's DRA driver", s.Hardware()))
+			review.Add(parent.Catalog(s.categories[first].path,
+				"needs a ComputeDomain on %s nodes, which the cluster does not serve; install NVIDIA's DRA driver", s.Hardware()))
 		}
 		return nil
 	}

@@ -19,7 +19,8 @@ func checkTarget(s *subject) []finding.Finding {
 	found := parent.AtOwnTarget(s.Nodes.Findings)
 	if s.HasRealNodes() && s.Facts().Architecture == fleet.UnknownArchitecture {
 		found = append(found, finding.New(finding.WorkflowNoNodes, parent.TargetPath,
-			"no target node has the label %s or a GPU in a ResourceSlice, so the controller cannot tell their architecture and fails; run NVIDIA's GPU feature discovery there", fleet.LabelGPUProduct))
+			"no target node has the label %s or a GPU in a ResourceSlice, so the controller cannot tell their architecture and fails; run NVIDIA's GPU feature discovery there",
+			fleet.LabelGPUProduct))
 	}
 	return append(found, s.CheckFabric(s.spec.Fabric, s.GPUsPerNode(s.spec.GPUsPerNode))...)
 }
@@ -39,7 +40,8 @@ func checkGPUs(s *subject, c *category) []finding.Finding {
 	if given == nil {
 		asks = fmt.Sprintf("is not set, which means %d on %s nodes", s.GPUsPerNode(nil), s.Hardware())
 	}
-	f := finding.New(finding.FitNodeCount, path, "%s, so the controller leaves out %s, with fewer GPUs; repair what is short, or leave it out of the target", asks, finding.List(fit.Names(leftOut)))
+	f := finding.New(finding.FitNodeCount, path,
+		"%s, so the controller leaves out %s, with fewer GPUs; repair what is short, or leave it out of the target", asks, finding.List(fit.Names(leftOut)))
 	if len(eligible) == 0 {
 		has := fit.DescribeGPUs(leftOut, func(node *corev1.Node) int64 { return node.Status.Allocatable.Name(devices.ResourceGPU, "").Value() })
 		f = finding.New(finding.FitGPUs, path, "%s, and the target nodes have %s; set it to what they have", asks, has)

@@ -37,7 +37,8 @@ func checkResources(resources nvcre.TrainingResources, path *field.Path) (found 
 		case request.Sign() < 0:
 			found = append(found, parent.Refuse(path.Child("requests", string(name)), "is negative; set an amount, or remove it")...)
 		case hasRequest && hasLimit && request.Cmp(limit) > 0:
-			found = append(found, parent.Refuse(path.Child("requests", string(name)), "is %s, which is above its limit of %s; lower it, or raise the limit", &request, &limit)...)
+			found = append(found, parent.Refuse(path.Child("requests", string(name)), "is %s, which is above its limit of %s; lower it, or raise the limit",
+				&request, &limit)...)
 		}
 	}
 	return found
@@ -86,7 +87,8 @@ func checkThresholds(s *subject, c *category) (found []finding.Finding) {
 		if len(options.Thresholds) == 0 || isUsed {
 			return nil
 		}
-		return []finding.Finding{parent.Catalog(path, "are never judged, because only the NCCL categories use thresholds, and %s is none; remove them", finding.Quote(c.name))}
+		return []finding.Finding{parent.Catalog(path, "are never judged, because only the NCCL categories use thresholds, and %s is none; remove them",
+			finding.Quote(c.name))}
 	}
 
 	metrics := slices.Sorted(maps.Keys(options.Thresholds))

@@ -51,7 +51,8 @@ func checkModel(s *subject, c *category) []finding.Finding {
 		return []finding.Finding{parent.Catalog(path, "%s, which takes %s of %d, and a job can have %d; %s", needs, fit.Plural(int(least), "node"), gpus, most, fix)}
 	}
 	if scale, path := c.testScale(); scale == nvcre.IntraNode && least > 1 {
-		return []finding.Finding{parent.Catalog(path, "is intra-node, which gives each job the %d GPUs of one node, and %s; use another testScale for it", gpus, needs)}
+		return []finding.Finding{parent.Catalog(path, "is intra-node, which gives each job the %d GPUs of one node, and %s; use another testScale for it",
+			gpus, needs)}
 	}
 	return nil
 }
@@ -83,9 +84,11 @@ func checkTrainingLimits(s *subject, c *category) (found []finding.Finding) {
 		switch {
 		case request.Cmp(limit) <= 0 || limit.Sign() < 0 || hasRequest == hasLimit:
 		case hasRequest:
-			found = append(found, parent.Catalog(path.Child("requests", string(name)), "is %s, and the default limit is %s, so Kubernetes refuses the pods; set the limit too", &request, &limit))
+			found = append(found, parent.Catalog(path.Child("requests", string(name)),
+				"is %s, and the default limit is %s, so Kubernetes refuses the pods; set the limit too", &request, &limit))
 		default:
-			found = append(found, parent.Catalog(path.Child("limits", string(name)), "is %s, and the default request is %s, so Kubernetes refuses the pods; set the request too", &limit, &request))
+			found = append(found, parent.Catalog(path.Child("limits", string(name)),
+				"is %s, and the default request is %s, so Kubernetes refuses the pods; set the request too", &limit, &request))
 		}
 	}
 	return found

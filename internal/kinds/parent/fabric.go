@@ -22,7 +22,8 @@ func (p *Parent) CheckFabric(given nvcre.Fabric, gpusPerNode int64) []finding.Fi
 		allowed = []string{"roce", "efa"}
 	}
 	if allowed[0] != "" && !slices.Contains(allowed, fabric) {
-		return []finding.Finding{Catalog(path, "is %s, and the controller allows %s on %s nodes; remove it", finding.Quote(fabric), finding.List(allowed), p.Hardware())}
+		return []finding.Finding{Catalog(path, "is %s, and the controller allows %s on %s nodes; remove it",
+			finding.Quote(fabric), finding.List(allowed), p.Hardware())}
 	}
 
 	nodes, _ := p.Eligible(gpusPerNode)
@@ -35,5 +36,6 @@ func (p *Parent) CheckFabric(given nvcre.Fabric, gpusPerNode int64) []finding.Fi
 	if fabric == "roce" {
 		rule, devices = finding.FitDevices, "RoCE device in a ResourceSlice"
 	}
-	return []finding.Finding{finding.New(rule, path, "is %s, and there is no %s on %s; remove it, or target other nodes", finding.Quote(fabric), devices, finding.List(fit.Names(lacking)))}
+	return []finding.Finding{finding.New(rule, path, "is %s, and there is no %s on %s; remove it, or target other nodes",
+		finding.Quote(fabric), devices, finding.List(fit.Names(lacking)))}
 }

@@ -89,7 +89,8 @@ func (p *Parent) checkNameIsFree(ctx context.Context, report *run.Report, cluste
 	isOwn := slices.ContainsFunc(existing.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.Kind == p.Kind && owner.Name == p.Name })
 	if !isOwn && existing.GetDeletionTimestamp() == nil {
 		report.Add(finding.New(finding.PreflightCollision, child.Path,
-			"the controller needs the name %s for a Workflow, and fails because another has it; rename the %s, or delete that Workflow", finding.Quote(child.Name), p.Kind))
+			"the controller needs the name %s for a Workflow, and fails because another has it; rename the %s, or delete that Workflow",
+			finding.Quote(child.Name), p.Kind))
 	}
 }
 
@@ -104,9 +105,11 @@ func checkDefaultClass(ctx context.Context, report *run.Report, cluster run.List
 	case err != nil:
 		report.NoteUnanswered("the default StorageClass", path, err)
 	case len(classes) == 0:
-		report.Add(finding.New(finding.PreflightReference, path, "is not set, and the cluster has no StorageClass for the checkpoint's claim; create one that offers ReadWriteMany"))
+		report.Add(finding.New(finding.PreflightReference, path,
+			"is not set, and the cluster has no StorageClass for the checkpoint's claim; create one that offers ReadWriteMany"))
 	default:
-		report.Add(finding.New(finding.PreflightReference, path, "is not set, and the cluster has no default StorageClass; name one of %s that offers ReadWriteMany", finding.List(run.Names(classes))))
+		report.Add(finding.New(finding.PreflightReference, path,
+			"is not set, and the cluster has no default StorageClass; name one of %s that offers ReadWriteMany", finding.List(run.Names(classes))))
 	}
 }
 
@@ -141,7 +144,9 @@ func (p *Parent) checkPermissions(ctx context.Context, report *run.Report, clust
 func (p *Parent) actions(dependencies []schema.GroupResource) (actions []authorizationv1.ResourceAttributes) {
 	need := func(resource schema.GroupResource, subresource string, verbs ...string) {
 		for _, verb := range verbs {
-			actions = append(actions, authorizationv1.ResourceAttributes{Namespace: p.Namespace, Verb: verb, Group: resource.Group, Resource: resource.Resource, Subresource: subresource})
+			actions = append(actions, authorizationv1.ResourceAttributes{
+				Namespace: p.Namespace, Verb: verb, Group: resource.Group, Resource: resource.Resource, Subresource: subresource,
+			})
 		}
 	}
 	need(schema.GroupResource{Group: trainer.Group, Resource: "trainjobs"}, "", "create", "delete")

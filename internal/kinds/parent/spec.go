@@ -47,7 +47,8 @@ func CheckLabels(labels map[string]string, gang *nvcre.GangScheduler, path *fiel
 		key, queue := gang.QueueLabel()
 		value, isSet := labels[key]
 		if isSet && value != queue {
-			return Refuse(pathOf(key), "is %s, and gangScheduler's queue is %s; remove the label, or set gangScheduler.queue", finding.Quote(value), finding.Quote(queue))
+			return Refuse(pathOf(key), "is %s, and gangScheduler's queue is %s; remove the label, or set gangScheduler.queue",
+				finding.Quote(value), finding.Quote(queue))
 		}
 		if !isSet {
 			count++

@@ -79,8 +79,10 @@ func noteUnread(ctx context.Context, review *engine.Review, err error, checked i
 		review.NotChecked = append(review.NotChecked, "the template's instances in the cluster")
 	case ctx.Err() != nil && couldDeny:
 		review.Unfinished = append(review.Unfinished, finding.New(finding.PreflightUnverified, specPath,
-			"could check only %d of the template's instances in time; try again with a longer request timeout, or none. An update whose version announces a break need not wait for them", checked))
+			"could check only %d of the template's instances in time; try again with a longer request timeout, or none. An update whose version announces a break need not wait for them",
+			checked))
 	default:
-		review.Add(finding.New(finding.PreflightUnverified, specPath, "could check only %d of the template's instances: %v; `gantry audit` checks them all", checked, err))
+		review.Add(finding.New(finding.PreflightUnverified, specPath, "could check only %d of the template's instances: %v; `gantry audit` checks them all",
+			checked, err))
 	}
 }

@@ -49,7 +49,10 @@ func (s *subject) draft(assumes bool) *draft {
 }
 
 func (d *draft) manifest() object {
-	return object{"apiVersion": nvcre.APIVersion, "kind": nvcre.WorkflowKind.Kind, "metadata": object{"namespace": d.Namespace, "name": d.Name}, "spec": d.workflowSpec}
+	return object{
+		"apiVersion": nvcre.APIVersion, "kind": nvcre.WorkflowKind.Kind, "metadata": object{"namespace": d.Namespace, "name": d.Name},
+		"spec": d.workflowSpec,
+	}
 }
 
 // copyField puts a field of the run's spec in an object of the Workflow, under the same name.

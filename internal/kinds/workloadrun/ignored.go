@@ -30,13 +30,15 @@ func checkIgnoredSettings(s *subject) (found []finding.Finding) {
 		warn(timeoutPath, "is %s, and the controller ends mpirun after an hour whatever this says; keep the program shorter than that", finding.Quote(written))
 	}
 	if mpi := s.spec.Framework.MPI; mpi != nil && mpi.MPIImplementation != "" && mpi.MPIImplementation != "OpenMPI" {
-		warn(specPath.Child("framework", "mpi", "mpiImplementation"), "is ignored, and mpirun gets the arguments of OpenMPI; remove it, and use an image with OpenMPI")
+		warn(specPath.Child("framework", "mpi", "mpiImplementation"),
+			"is ignored, and mpirun gets the arguments of OpenMPI; remove it, and use an image with OpenMPI")
 	}
 	if s.spec.Checkpoint != nil && len(s.spec.Overrides) == 0 && !slices.ContainsFunc(s.spec.Volumes, s.isCheckpoint) {
 		warn(specPath.Child("checkpoint"), "makes a claim that no pod mounts; add a volume with the claimName %s, and mount it", finding.Quote(s.checkpointClaim()))
 	}
 	if gpus, isSet := s.ownGPUs(); isSet && gpus > 0 && s.spec.GPUsPerNode != nil && gpus != int64(*s.spec.GPUsPerNode) {
-		warn(specPath.Child("gpusPerNode"), "starts %d processes on each node, and resources gives them %d GPUs; remove the GPUs from resources", *s.spec.GPUsPerNode, gpus)
+		warn(specPath.Child("gpusPerNode"), "starts %d processes on each node, and resources gives them %d GPUs; remove the GPUs from resources",
+			*s.spec.GPUsPerNode, gpus)
 	}
 	return found
 }

@@ -22,7 +22,10 @@ import (
 // The controller puts overrides of its own before the run's. Those that hold for the nodes are applied here.
 
 // builtIn is the place of what they add.
-var builtIn = place{path: parent.TargetPath, fix: "the controller adds this on such nodes, so install what provides it, target other nodes, or change it in an override"}
+var builtIn = place{
+	path: parent.TargetPath,
+	fix:  "the controller adds this on such nodes, so install what provides it, target other nodes, or change it in an override",
+}
 
 var resourceLists = []string{"limits", "requests"}
 

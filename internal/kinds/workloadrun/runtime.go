@@ -159,7 +159,9 @@ func (d *draft) launcherPod(jobPath *field.Path) pod {
 	p.mount(sshKeysVolume, sshKeysPath)
 
 	p.container["resources"] = object{"limits": object{"cpu": "2", "memory": "1Gi"}}
-	d.places.set(p.containerPath.Child("resources"), place{path: specPath.Child("framework", "mpi"), fix: "leave room for the launcher, whose resources only an override can change"})
+	d.places.set(p.containerPath.Child("resources"), place{
+		path: specPath.Child("framework", "mpi"), fix: "leave room for the launcher, whose resources only an override can change",
+	})
 
 	fixKeys := object{"name": "fix-ssh-permissions"}
 	d.copyField(fixKeys, p.path.Child("spec", "initContainers").Index(0), "image")

@@ -37,7 +37,8 @@ func checkBuildable(s *subject) []finding.Finding {
 func (s *subject) checkScale() []finding.Finding {
 	switch scale := s.spec.Orchestration.TestScale; {
 	case s.spec.Orchestration.Placement == nvcre.Unpinned && (scale == nvcre.IntraNode || scale == nvcre.IntraRack):
-		return parent.Refuse(scalePath, "is %s, which needs the controller to choose the nodes, and placement Unpinned leaves that to the scheduler; remove one of the two", scale)
+		return parent.Refuse(scalePath,
+			"is %s, which needs the controller to choose the nodes, and placement Unpinned leaves that to the scheduler; remove one of the two", scale)
 	case scale == nvcre.IntraRack:
 		// This follows from upstream's source, and no test or report confirms it.
 		return []finding.Finding{finding.New(finding.RunSpec, scalePath,
@@ -52,7 +53,8 @@ func (s *subject) checkArguments() []finding.Finding {
 	case len(command) > maxArguments:
 		return parent.Refuse(path.Child("command"), "has %d items, and a Workflow allows %d; move some into a script", len(command), maxArguments)
 	case len(args) > maxArguments && s.isMPI():
-		return parent.Refuse(path, "gives mpirun %d arguments, with two for each variable of env, and a Workflow allows %d; move some into a script", len(args), maxArguments)
+		return parent.Refuse(path, "gives mpirun %d arguments, with two for each variable of env, and a Workflow allows %d; move some into a script",
+			len(args), maxArguments)
 	case len(args) > maxArguments:
 		return parent.Refuse(path.Child("args"), "come to %d arguments, and a Workflow allows %d; move some into a script", len(args), maxArguments)
 	}
@@ -66,7 +68,8 @@ func (s *subject) checkReservedNames() (found []finding.Finding) {
 	}
 	for i, volume := range s.spec.Volumes {
 		if slices.Contains(reserved, volume.Name) {
-			found = append(found, parent.Refuse(specPath.Child("volumes").Index(i).Child("name"), "%s is the name of a volume that the pods get already; rename it", finding.Quote(volume.Name))...)
+			found = append(found, parent.Refuse(specPath.Child("volumes").Index(i).Child("name"),
+				"%s is the name of a volume that the pods get already; rename it", finding.Quote(volume.Name))...)
 		}
 	}
 	for i, container := range s.spec.InitContainers {
@@ -81,7 +84,8 @@ func (s *subject) checkMounts() (found []finding.Finding) {
 	for i, mount := range s.spec.VolumeMounts {
 		at := specPath.Child("volumeMounts").Index(i)
 		if mount.Name == configVolume && s.spec.Config == nil {
-			found = append(found, parent.Refuse(at.Child("name"), "%s exists only in a run that has a config; add spec.config, or remove the mount", finding.Quote(configVolume))...)
+			found = append(found, parent.Refuse(at.Child("name"), "%s exists only in a run that has a config; add spec.config, or remove the mount",
+				finding.Quote(configVolume))...)
 		}
 		found = append(found, s.checkMountPath(mount.MountPath, at.Child("mountPath"))...)
 	}

@@ -35,7 +35,8 @@ func TestAdvertiseKeepsWhatIsUsedOfDevicesThatRemain(t *testing.T) {
 
 func TestUnreadableAnnotations(t *testing.T) {
 	for text, want := range map[string]string{
-		``: "unexpected end", `null`: "is null", `{"used":null}`: `"used" is null`, `{"runningcontainer":{"a":null}}`: `"a" is null`, `{"used":{"a":-1}}`: "is negative", `[]`: "cannot unmarshal",
+		``: "unexpected end", `null`: "is null", `{"used":null}`: `"used" is null`, `{"runningcontainer":{"a":null}}`: `"a" is null`,
+		`{"used":{"a":-1}}`: "is negative", `[]`: "cannot unmarshal",
 	} {
 		Contains(t, fmt.Sprint(Advertise(&corev1.Node{ObjectMeta: annotated(text)}, nil)), want, "fix or remove it")
 		Contains(t, fmt.Sprint(Release(&corev1.Pod{ObjectMeta: annotated(text)})), want)
@@ -51,5 +52,7 @@ func TestPod(t *testing.T) {
 	requests := info.RunningContainers["main"].KubeRequests
 	Equal(t, "GPUs and CPUs", "3 100m", fmt.Sprint(info.GPUs(), " ", requests.Cpu()))
 	NoError(t, Release(pod))
-	Equal(t, "released", `{"podname":"n","initcontainer":{"init":{},"side":{}},"runningcontainer":{"main":{"requests":{"nvidia.com/gpu":2},"devrequests":{"nvidia.com/gpu":2}},"orphan":{}}}`, pod.Annotations[Annotation])
+	Equal(t, "released",
+		`{"podname":"n","initcontainer":{"init":{},"side":{}},"runningcontainer":{"main":{"requests":{"nvidia.com/gpu":2},"devrequests":{"nvidia.com/gpu":2}},"orphan":{}}}`,
+		pod.Annotations[Annotation])
 }

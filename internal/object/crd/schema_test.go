@@ -17,12 +17,18 @@ func TestWhatAnUnknownFieldMeans(t *testing.T) {
 		object     map[string]any
 		path, want string
 	}{
-		"misspelt":            {object: Workflow(t, "spec.overides: []"), path: "spec.overides", want: `did you mean "overrides"?`},
-		"misspelt metadata":   {object: Workflow(t, "metadata.lables: {}"), path: "metadata.lables", want: `did you mean "labels"?`},
-		"indented too little": {object: Workflow(t, "spec.overrides: [{when: ~, platform: {}}]"), path: "spec.overrides[0].platform", want: "it belongs under when, so indent it more"},
-		"indented too much":   {object: Workflow(t, "spec.orchestration.overrides: []"), path: "spec.orchestration.overrides", want: "it belongs under spec, so indent it less"},
-		"of a built-in kind":  {object: Object(t, claim), path: "spec.acessModes", want: `did you mean "accessModes"?`},
-		"like no other":       {object: Workflow(t, "spec.colour: red"), path: "spec.colour", want: ""},
+		"misspelt":          {object: Workflow(t, "spec.overides: []"), path: "spec.overides", want: `did you mean "overrides"?`},
+		"misspelt metadata": {object: Workflow(t, "metadata.lables: {}"), path: "metadata.lables", want: `did you mean "labels"?`},
+		"indented too little": {
+			object: Workflow(t, "spec.overrides: [{when: ~, platform: {}}]"), path: "spec.overrides[0].platform",
+			want: "it belongs under when, so indent it more",
+		},
+		"indented too much": {
+			object: Workflow(t, "spec.orchestration.overrides: []"), path: "spec.orchestration.overrides",
+			want: "it belongs under spec, so indent it less",
+		},
+		"of a built-in kind": {object: Object(t, claim), path: "spec.acessModes", want: `did you mean "accessModes"?`},
+		"like no other":      {object: Workflow(t, "spec.colour: red"), path: "spec.colour", want: ""},
 	} {
 		Equal(t, name, c.want, crd.Meant(&unstructured.Unstructured{Object: c.object}, c.path))
 	}

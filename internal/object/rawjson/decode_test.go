@@ -28,7 +28,9 @@ func FuzzDecode(f *testing.F) {
 
 func TestVersionsKeepTheirOwnSpecs(t *testing.T) {
 	var versions Versions
-	for _, text := range []string{`{"spec":{"a":1},"b":1}`, `{"spec":{"a":1},"b":2}`, `{"spec":{"a":12}}`, `{"spec":1}`, `{"spec":12}`, `{"b":{"spec":{"a":12}}}`} {
+	for _, text := range []string{
+		`{"spec":{"a":1},"b":1}`, `{"spec":{"a":1},"b":2}`, `{"spec":{"a":12}}`, `{"spec":1}`, `{"spec":12}`, `{"b":{"spec":{"a":12}}}`,
+	} {
 		got, err := versions.Decode([]byte(text))
 		testkit.NoError(t, err)
 		testkit.Equal(t, text, testkit.Object(t, text), got)

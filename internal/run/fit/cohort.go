@@ -117,7 +117,8 @@ func (c *checker) checkQueueQuota(quotas queueQuotas, usable []string, need amou
 			c.refuseQueue("%s can give at most %s; ask for less, or use another queue", asks, format(name, most))
 			return false
 		case need[name] > free && !preempts && !c.Started:
-			c.Add(finding.New(finding.FitBusy, c.queuePath(), "%s has %s free now, so the run waits in the queue; ask for less if it should start at once", asks, format(name, free)))
+			c.Add(finding.New(finding.FitBusy, c.queuePath(), "%s has %s free now, so the run waits in the queue; ask for less if it should start at once",
+				asks, format(name, free)))
 		}
 	}
 	return true

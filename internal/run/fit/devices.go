@@ -41,7 +41,10 @@ const (
 var (
 	selectors = cel.NewCache(32, cel.Features{EnableConsumableCapacity: true})
 	// draFeatures are all that let a claim be met, since a cluster without one drops its fields.
-	draFeatures = structured.Features{AdminAccess: true, ConsumableCapacity: true, DeviceTaints: true, PartitionableDevices: true, PrioritizedList: true, DeviceBindingAndStatus: true}
+	draFeatures = structured.Features{
+		AdminAccess: true, ConsumableCapacity: true, DeviceTaints: true, PartitionableDevices: true, PrioritizedList: true,
+		DeviceBindingAndStatus: true,
+	}
 )
 
 // roomByDevices returns 0, 1 or unlimited. Nodes of a shape that has room are taken to have it too.
@@ -150,7 +153,8 @@ func (j job) lacksDevices(a *applicant, nodes []*corev1.Node) finding.Finding {
 		f = finding.New(finding.FitGPUs, wanted.gpusPath, "a pod of job %s asks for %d GPUs, and %s %s; ask for fewer, or target larger nodes",
 			finding.Quote(a.Job), wanted.gpus, j.nodesHave(nodes), DescribeGPUs(nodes, gpus))
 	default:
-		f = finding.New(finding.FitDevices, wanted.path, "a pod of job %s claims %s, and %s no devices that meet that (%s); change the count or the selectors, or target other nodes",
+		f = finding.New(finding.FitDevices, wanted.path,
+			"a pod of job %s claims %s, and %s no devices that meet that (%s); change the count or the selectors, or target other nodes",
 			finding.Quote(a.Job), wanted.describe(), j.nodesHave(nodes), describeSlices(nodes[0], wanted.devices.Slices(nodes[0].Name)))
 	}
 	f.Advisory = wanted.unproven

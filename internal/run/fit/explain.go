@@ -70,23 +70,28 @@ func (j job) keptOff(a *applicant, limit obstacle, nodes []*corev1.Node) finding
 	case notSelected:
 		return j.notSelected(a, nodes)
 	case otherHostname:
-		return finding.New(finding.FitPlacement, j.Placement.Path, "%s a label %s other than the node's name, by which the controller pins the pods; use placement Unpinned without nodeNames", have, corev1.LabelHostname)
+		return finding.New(finding.FitPlacement, j.Placement.Path,
+			"%s a label %s other than the node's name, by which the controller pins the pods; use placement Unpinned without nodeNames", have, corev1.LabelHostname)
 	case otherFlavor:
-		return finding.New(finding.FitQueue, j.queuePath(), "Kueue sends %s to the nodes of the ResourceFlavor %s (%s), and %s other labels; use a queue with a flavor for them",
+		return finding.New(finding.FitQueue, j.queuePath(),
+			"Kueue sends %s to the nodes of the ResourceFlavor %s (%s), and %s other labels; use a queue with a flavor for them",
 			pods, finding.Quote(a.flavor.name), labels.Set(a.flavor.nodeLabels), have)
 	case missingLabel:
 		return placement(limit.key.podField, "%s no label %s, which %s need as a topology key; %s", have, finding.Quote(limit.key.label), pods,
 			finding.Hint(limit.key.label, slices.Collect(maps.Keys(nodes[0].Labels)), "label the nodes, or use a label that they have"))
 	case volumeElsewhere:
-		return finding.New(finding.FitPlacement, limit.volume.path, "the claim %s is bound to a volume to which %s no access; use another claim, or target nodes where the volume is", finding.Quote(limit.volume.claim), have)
+		return finding.New(finding.FitPlacement, limit.volume.path,
+			"the claim %s is bound to a volume to which %s no access; use another claim, or target nodes where the volume is", finding.Quote(limit.volume.claim), have)
 	case nodeDown:
 		return finding.New(finding.FitBusy, j.Placement.Path, "%s no ready kubelet, so %s would wait; repair or cordon what is down", have, pods)
 	case taintInTheWay:
 		return j.tainted(a, limit.taint, nodes)
 	case portTaken:
-		return finding.New(finding.FitBusy, portPath(a, limit.port), "%s need the host port %d, and %s it in use now; use another port, or wait for other pods to end", pods, limit.port, have)
+		return finding.New(finding.FitBusy, portPath(a, limit.port),
+			"%s need the host port %d, and %s it in use now; use another port, or wait for other pods to end", pods, limit.port, have)
 	case sharedByMPS:
-		return finding.New(finding.FitGPUs, largestRequest(a.Pod.Pod, devices.ResourceGPU), "a container of job %s asks for %d GPUs, and %s GPUs shared by MPS, of which the kubelet grants only 1; ask for 1, or target other nodes",
+		return finding.New(finding.FitGPUs, largestRequest(a.Pod.Pod, devices.ResourceGPU),
+			"a container of job %s asks for %d GPUs, and %s GPUs shared by MPS, of which the kubelet grants only 1; ask for 1, or target other nodes",
 			finding.Quote(a.Job), sharedGPUs(a.Admitted), have)
 	case tooFewDevices:
 		return j.lacksDevices(a, nodes)
@@ -105,7 +110,8 @@ func (j job) busy(a *applicant, name corev1.ResourceName, nodes []*corev1.Node) 
 		j.addInUse(taken, a, node)
 		free = max(free, have-taken[name])
 	}
-	return finding.New(finding.FitBusy, largestRequest(a.Pod.Pod, name), "a pod of job %s asks for %s %s, and %s at most %s free now; wait for other pods to end, or target other nodes",
+	return finding.New(finding.FitBusy, largestRequest(a.Pod.Pod, name),
+		"a pod of job %s asks for %s %s, and %s at most %s free now; wait for other pods to end, or target other nodes",
 		finding.Quote(a.Job), format(name, a.requests[name]), name, j.nodesHave(nodes), format(name, free))
 }
 
@@ -123,7 +129,8 @@ func (j job) notSelected(a *applicant, nodes []*corev1.Node) finding.Finding {
 		if got != "" {
 			fix = finding.Hint(want, []string{got}, finding.Quote(node.Name)+" has "+finding.Quote(got))
 		}
-		return finding.New(finding.FitPlacement, locate(a.Pod.Pod, "spec.nodeSelector["+key+"]"), "the pods of job %s have the nodeSelector %s, and %s no such label; %s",
+		return finding.New(finding.FitPlacement, locate(a.Pod.Pod, "spec.nodeSelector["+key+"]"),
+			"the pods of job %s have the nodeSelector %s, and %s no such label; %s",
 			finding.Quote(a.Job), finding.Quote(key+"="+want), have, fix)
 	}
 	podField := "spec.affinity.nodeAffinity"
@@ -131,7 +138,8 @@ func (j job) notSelected(a *applicant, nodes []*corev1.Node) finding.Finding {
 	if spec.NodeName != "" {
 		podField, what = "spec.nodeName", "other names than the nodeName"
 	}
-	return finding.New(finding.FitPlacement, locate(a.Pod.Pod, podField), "%s %s of job %s; remove it, or target nodes that match", have, what, finding.Quote(a.Job))
+	return finding.New(finding.FitPlacement, locate(a.Pod.Pod, podField), "%s %s of job %s; remove it, or target nodes that match",
+		have, what, finding.Quote(a.Job))
 }
 
 // tooFewPlaces words the finding where each node can hold a pod, but not all of them can hold all.
@@ -139,11 +147,13 @@ func (j job) tooFewPlaces(m misfit, limit obstacle, room int) finding.Finding {
 	needs := fmt.Sprintf("the job %s has %s", finding.Quote(m.Job), Plural(m.count, "pod"))
 	switch limit.cause {
 	case portTaken:
-		return finding.New(finding.FitPlacement, portPath(m.applicant, limit.port), "%s, which each need the host port %d, and there are nodes for %d; remove the port, or add nodes", needs, limit.port, room)
+		return finding.New(finding.FitPlacement, portPath(m.applicant, limit.port),
+			"%s, which each need the host port %d, and there are nodes for %d; remove the port, or add nodes", needs, limit.port, room)
 	case tooFewDevices:
 		return finding.New(finding.FitDevices, m.claims.path, "%s, and the nodes have devices for %d%s; claim fewer, or add nodes", needs, room, j.when())
 	}
-	return finding.New(ruleOf(limit.resource), largestRequest(m.Pod.Pod, limit.resource), "%s, which each ask for %s %s, and the nodes have room for %d%s; ask for less, or add nodes",
+	return finding.New(ruleOf(limit.resource), largestRequest(m.Pod.Pod, limit.resource),
+		"%s, which each ask for %s %s, and the nodes have room for %d%s; ask for less, or add nodes",
 		needs, format(limit.resource, m.requests[limit.resource]), limit.resource, room, j.when())
 }
 
@@ -152,7 +162,8 @@ func (j job) affinityUnmet(m misfit, limit obstacle, room int) finding.Finding {
 	if limit.cause == keptTogether {
 		rule = "its affinity needs all of them in one"
 	}
-	return finding.New(finding.FitPlacement, locate(m.Pod.Pod, limit.key.podField), "the job %s has %s, %s %s, and so the nodes have room for %d%s; loosen it, or target other nodes",
+	return finding.New(finding.FitPlacement, locate(m.Pod.Pod, limit.key.podField),
+		"the job %s has %s, %s %s, and so the nodes have room for %d%s; loosen it, or target other nodes",
 		finding.Quote(m.Job), Plural(m.count, "pod"), rule, finding.Quote(limit.key.label), room, j.when())
 }
 
@@ -161,14 +172,16 @@ func (j job) crowded(m misfit, room int) finding.Finding {
 	other := m.beside[0]
 	needs := fmt.Sprintf("the job %s has %s, and beside the job %s", finding.Quote(m.Job), Plural(m.count, "pod"), finding.Quote(other.Job))
 	if number, clashes := clash(other.ports, m.ports); clashes {
-		return finding.New(finding.FitPlacement, portPath(other, number), "%s, which needs the same host port %d, there are nodes for %d; give one of them another port", needs, number, room)
+		return finding.New(finding.FitPlacement, portPath(other, number),
+			"%s, which needs the same host port %d, there are nodes for %d; give one of them another port", needs, number, room)
 	}
 	if other.excludes(m.applicant) {
 		avoider := other
 		if len(other.avoids) == 0 {
 			avoider = m.applicant
 		}
-		return finding.New(finding.FitPlacement, locate(avoider.Pod.Pod, "spec.affinity.podAntiAffinity"), "%s, with which anti-affinity lets them share no node, there are nodes for %d; loosen it", needs, room)
+		return finding.New(finding.FitPlacement, locate(avoider.Pod.Pod, "spec.affinity.podAntiAffinity"),
+			"%s, with which anti-affinity lets them share no node, there are nodes for %d; loosen it", needs, room)
 	}
 	name := other.resources[0]
 	for _, o := range m.offers {
@@ -176,7 +189,8 @@ func (j job) crowded(m misfit, room int) finding.Finding {
 			name = o.limit.resource
 		}
 	}
-	return finding.New(ruleOf(name), largestRequest(other.Pod.Pod, name), "%s, which asks for %s %s, the nodes have room for %d%s; ask for less there, or leave it room",
+	return finding.New(ruleOf(name), largestRequest(other.Pod.Pod, name),
+		"%s, which asks for %s %s, the nodes have room for %d%s; ask for less there, or leave it room",
 		needs, format(name, other.requests[name]), name, min(room, m.count-1), j.when())
 }
 

@@ -104,7 +104,9 @@ func withFlavors(choices []flavors, job string, names []string, known map[string
 		if before.name != "" && len(spec.NodeLabels)+len(spec.Tolerations) == 0 {
 			continue
 		}
-		choice[job] = flavor{name: name, nodeLabels: labels.Merge(before.nodeLabels, spec.NodeLabels), tolerations: slices.Concat(before.tolerations, spec.Tolerations)}
+		choice[job] = flavor{
+			name: name, nodeLabels: labels.Merge(before.nodeLabels, spec.NodeLabels), tolerations: slices.Concat(before.tolerations, spec.Tolerations),
+		}
 	}
 	return choices
 }
@@ -117,7 +119,8 @@ func (c *checker) readFlavors(queue *kueue.ClusterQueue) (known map[string]kueue
 			var found kueue.ResourceFlavor
 			err := c.read(kueueKind("ResourceFlavor"), quotas.Name, c.queuePath(), &found)
 			if apierrors.IsNotFound(err) {
-				c.refuseQueue("the ClusterQueue %s is inactive, because its ResourceFlavor %s does not exist; create it, or use another queue", finding.Quote(queue.Name), finding.Quote(quotas.Name))
+				c.refuseQueue("the ClusterQueue %s is inactive, because its ResourceFlavor %s does not exist; create it, or use another queue",
+					finding.Quote(queue.Name), finding.Quote(quotas.Name))
 			}
 			if err != nil {
 				return nil, false
@@ -141,7 +144,8 @@ func (c *checker) checkCovered(queue *kueue.ClusterQueue) (isCovered bool) {
 			if name == corev1.ResourcePods || pod.Count() == 0 || slices.Contains(covered, string(name)) {
 				continue
 			}
-			f := finding.New(finding.FitQueue, largestRequest(pod.Pod, name), "the pods of job %s ask for %s, and the ClusterQueue %s covers only %s, so Kueue never admits them; remove the request, or have it covered",
+			f := finding.New(finding.FitQueue, largestRequest(pod.Pod, name),
+				"the pods of job %s ask for %s, and the ClusterQueue %s covers only %s, so Kueue never admits them; remove the request, or have it covered",
 				finding.Quote(pod.Job), name, finding.Quote(queue.Name), finding.List(covered))
 			f.Advisory = name != corev1.ResourceCPU && name != corev1.ResourceMemory && name != devices.ResourceGPU || slices.Contains(pod.MergedOnly, name)
 			c.Add(f)

@@ -53,7 +53,8 @@ func (c *checker) checkKAIQueue() {
 	}
 	refuse := func(format string, args ...any) { c.Add(finding.New(finding.FitQueue, path, format, args...)) }
 	if apierrors.IsNotFound(c.read(kaiQueueKind, name, path, &kaiQueue{})) {
-		refuse("there is no KAI queue %s, so the pods would stay Pending; %s", finding.Quote(name), c.nearest(kaiQueueKind, name, "create it, or name a queue that exists"))
+		refuse("there is no KAI queue %s, so the pods would stay Pending; %s",
+			finding.Quote(name), c.nearest(kaiQueueKind, name, "create it, or name a queue that exists"))
 		return
 	}
 

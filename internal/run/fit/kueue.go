@@ -74,7 +74,8 @@ func (c *checker) findClusterQueue(name string) *kueue.ClusterQueue {
 	case name == "":
 		return nil
 	case apierrors.IsNotFound(err):
-		c.refuseQueue("the namespace has no LocalQueue %s, so Kueue never admits the run; %s", finding.Quote(name), c.nearest(localQueueKind, name, "create it, or name a queue that exists"))
+		c.refuseQueue("the namespace has no LocalQueue %s, so Kueue never admits the run; %s",
+			finding.Quote(name), c.nearest(localQueueKind, name, "create it, or name a queue that exists"))
 		return nil
 	default:
 		c.NoteUnanswered("LocalQueue/"+name, c.queuePath(), err)

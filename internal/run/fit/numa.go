@@ -52,7 +52,8 @@ func (c *checker) checkAlignment(applicants []*applicant, numa NUMA) (found []fi
 		case aligned == 0 || aligned == len(usable) || !a.Trains || !holdOneEach:
 		case aligned < a.Parallelism:
 			found = append(found, finding.New(finding.FitNodeCount, c.sizePath(),
-				"is %d, and the target has %s with a NUMA zone that can hold the pod; lower it, or add nodes before the run starts", a.Parallelism, Plural(aligned, "node")))
+				"is %d, and the target has %s with a NUMA zone that can hold the pod; lower it, or add nodes before the run starts",
+				a.Parallelism, Plural(aligned, "node")))
 		case c.Placement.Pinned:
 			found = append(found, finding.New(finding.FitNodeCount, c.Placement.Path,
 				"each of its %d nodes gets a job, and only %d have a NUMA zone that can hold the pod; target only those", len(nodes), aligned))

@@ -204,7 +204,8 @@ func compareBools(a, b bool) int {
 func (c *checker) checkGates() {
 	for _, pod := range c.Pods {
 		if gates := pod.Spec.SchedulingGates; len(gates) > 0 {
-			c.Add(finding.New(finding.FitBusy, locate(pod.Pod, "spec.schedulingGates"), "the pods of job %s wait until something removes their gate %s; remove it if nothing will",
+			c.Add(finding.New(finding.FitBusy, locate(pod.Pod, "spec.schedulingGates"),
+				"the pods of job %s wait until something removes their gate %s; remove it if nothing will",
 				finding.Quote(pod.Job), finding.Quote(gates[0].Name)))
 		}
 	}

@@ -57,7 +57,8 @@ func (c *checker) checkQuota(quota corev1.ResourceQuota, pods []Pod) {
 	}
 	for _, name := range hard.names() {
 		if need[name] > hard[name] {
-			f := finding.New(finding.FitQuota, c.chargePath(pods, name, hard[name]), "%s allows %s; ask for less or for fewer nodes, or have the quota raised", asks(name), format(name, hard[name]))
+			f := finding.New(finding.FitQuota, c.chargePath(pods, name, hard[name]), "%s allows %s; ask for less or for fewer nodes, or have the quota raised",
+				asks(name), format(name, hard[name]))
 			f.Advisory = slices.ContainsFunc(pods, func(pod Pod) bool { return slices.Contains(pod.MergedOnly, resourceOf(name)) })
 			c.Add(f)
 			return
@@ -65,7 +66,8 @@ func (c *checker) checkQuota(quota corev1.ResourceQuota, pods []Pod) {
 	}
 	for _, name := range hard.names() {
 		if left := max(0, hard[name]-used[name]); need[name] > left && !c.Started {
-			c.Add(finding.New(finding.FitBusy, c.chargePath(pods, name, left), "%s has %s of %s left now; wait for other pods to end, or ask for less", asks(name), format(name, left), format(name, hard[name])))
+			c.Add(finding.New(finding.FitBusy, c.chargePath(pods, name, left), "%s has %s of %s left now; wait for other pods to end, or ask for less",
+				asks(name), format(name, left), format(name, hard[name])))
 			return
 		}
 	}
@@ -87,7 +89,8 @@ func (c *checker) checkDeclared(quota corev1.ResourceQuota, pod Pod) {
 				declared = container.Resources.Limits
 			}
 			if _, isSet := declared[resource]; !isSet {
-				f := finding.New(finding.PreflightAdmission, pod.LocateResources(), "the ResourceQuota %s refuses the pods of job %s, whose container %s does not set %s; set it, or give the namespace a LimitRange with a default",
+				f := finding.New(finding.PreflightAdmission, pod.LocateResources(),
+					"the ResourceQuota %s refuses the pods of job %s, whose container %s does not set %s; set it, or give the namespace a LimitRange with a default",
 					finding.Quote(quota.Name), finding.Quote(pod.Job), finding.Quote(container.Name), name)
 				c.Add(f)
 				return

@@ -80,7 +80,8 @@ func (c *checker) checkSchedulers(numa NUMA) {
 		name := pod.Spec.SchedulerName
 		if kind, isKnown := wellKnown[name]; isKnown && !c.serves(kind) {
 			c.Add(finding.New(finding.FitScheduler, locate(pod.Pod, "spec.schedulerName"),
-				"the scheduler %s is not installed (the cluster does not serve %s), so the pods would stay Pending; install it, or remove the name", finding.Quote(name), kind))
+				"the scheduler %s is not installed (the cluster does not serve %s), so the pods would stay Pending; install it, or remove the name",
+				finding.Quote(name), kind))
 		}
 		if numa.Scheduler == nil && numa.Scheduler.schedules(name) {
 			c.NotChecked = append(c.NotChecked, "whether the NUMA scheduler is available")
@@ -88,7 +89,8 @@ func (c *checker) checkSchedulers(numa NUMA) {
 		c.Add(numa.checkScheduler(pod.Pod)...)
 	}
 	if kind, path, makesOne := c.Run.PodGroupKind(); makesOne && !c.serves(kind) {
-		c.Add(finding.New(finding.FitScheduler, path, "needs a %s, which the cluster does not serve, so Trainer creates nothing; install that scheduler, or remove the policy", kind))
+		c.Add(finding.New(finding.FitScheduler, path,
+			"needs a %s, which the cluster does not serve, so Trainer creates nothing; install that scheduler, or remove the policy", kind))
 	}
 }
 
@@ -107,7 +109,8 @@ func (n NUMA) checkScheduler(pod *run.Pod) []finding.Finding {
 	switch s := n.Scheduler; {
 	case s == nil:
 	case name == s.Name && s.Problem != "":
-		return []finding.Finding{finding.New(finding.FitScheduler, path, "the NUMA scheduler %s is not available (%s), so the pods would stay Pending; see `kubectl describe numaresourcesscheduler`",
+		return []finding.Finding{finding.New(finding.FitScheduler, path,
+			"the NUMA scheduler %s is not available (%s), so the pods would stay Pending; see `kubectl describe numaresourcesscheduler`",
 			finding.Quote(name), s.Problem)}
 	case name == defaultSchedulerName && name != s.Name:
 		return []finding.Finding{finding.New(finding.FitScheduler, path, "the NUMA scheduler of this cluster is named %s; use that name", finding.Quote(s.Name))}

@@ -70,7 +70,8 @@ func (c *checker) checkToleratedOutages(applicants []*applicant) []finding.Findi
 		for _, a := range applicants {
 			if _, isKeptOff := a.untolerated(node, true); (a.confined || c.Placement.Anywhere) && a.Source != Partial && !isKeptOff && c.offerOf(a, node, true, moment{}).room > 0 {
 				return []finding.Finding{finding.New(finding.FitBusy, c.Placement.Path,
-					"the node %s is down, and the pods of job %s tolerate that, so one may be sent there and wait; repair or cordon it", finding.Quote(node.Name), finding.Quote(a.Job))}
+					"the node %s is down, and the pods of job %s tolerate that, so one may be sent there and wait; repair or cordon it",
+					finding.Quote(node.Name), finding.Quote(a.Job))}
 			}
 		}
 	}
@@ -92,7 +93,8 @@ func (c *checker) tainted(a *applicant, taint corev1.Taint, nodes []*corev1.Node
 	case !inManifest && c.Placement.Anywhere:
 		path = c.Run.Path.Child("runtimePatches")
 	}
-	f := finding.New(finding.FitPlacement, path, "%s the taint %s, which the pods of job %s do not tolerate; %s", c.nodesHave(nodes), finding.Quote(taint.ToString()), finding.Quote(a.Job), fix)
+	f := finding.New(finding.FitPlacement, path, "%s the taint %s, which the pods of job %s do not tolerate; %s",
+		c.nodesHave(nodes), finding.Quote(taint.ToString()), finding.Quote(a.Job), fix)
 	// Most managed clusters add a toleration for each extended resource that a pod asks for.
 	f.Advisory = a.Source == Derived && a.requests[corev1.ResourceName(taint.Key)] > 0
 	return f

@@ -84,7 +84,8 @@ func (c *checker) checkSharedVolumes(applicants []*applicant) (found []finding.F
 		for _, a := range users[claim] {
 			pods += j.count(a)
 		}
-		f := finding.New(finding.FitPlacement, v.path, "the claim %s is %s, and %d pods on different nodes would mount it; use a ReadWriteMany claim, or an ephemeral volume for each pod",
+		f := finding.New(finding.FitPlacement, v.path,
+			"the claim %s is %s, and %d pods on different nodes would mount it; use a ReadWriteMany claim, or an ephemeral volume for each pod",
 			finding.Quote(claim), v.modes[0], pods)
 		switch {
 		case pods < 2:

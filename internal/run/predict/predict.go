@@ -97,7 +97,9 @@ func (w Workflow) Objects() Objects {
 	objects.Job.SetName(names.job())
 	if trainJob != nil {
 		objects.TrainJob = w.own(
-			runtime.DeepCopyJSON(object{"apiVersion": trainer.APIVersion, "kind": "TrainJob", "spec": trainJob, "metadata": fieldpath.At[object](job, "workloadMetadata")}),
+			runtime.DeepCopyJSON(object{
+				"apiVersion": trainer.APIVersion, "kind": "TrainJob", "spec": trainJob, "metadata": fieldpath.At[object](job, "workloadMetadata"),
+			}),
 			object{labelManagedBy: "nvcre", labelJob: names.job()}, nil)
 		objects.TrainJob.SetName(names.trainJob())
 	}

@@ -76,7 +76,10 @@ func TestPlacement(t *testing.T) {
 		"a synthesized product":   {synthesized: true, terms: "[" + host + "]", tolerations: "null"},
 		"pinned, with a launcher": {edits: []string{launcher}, synthesized: true, terms: "[" + host + "]", tolerations: "[{operator: Exists}]"},
 		"unpinned, with a target": {
-			edits:       []string{unpinned, "spec.orchestration.target: {nodeSelector: {b: c, a: d}, matchExpressions: [" + product + "], taintSelectors: [{key: k}, {key: l, value: v, effect: NoSchedule}]}"},
+			edits: []string{
+				unpinned,
+				"spec.orchestration.target: {nodeSelector: {b: c, a: d}, matchExpressions: [" + product + "], taintSelectors: [{key: k}, {key: l, value: v, effect: NoSchedule}]}",
+			},
 			terms:       "[{key: a, operator: In, values: [d]}, {key: b, operator: In, values: [c]}, " + product + "]",
 			tolerations: "[{key: k, operator: Exists}, {key: l, operator: Equal, value: v, effect: NoSchedule}]",
 		},
@@ -87,7 +90,8 @@ func TestPlacement(t *testing.T) {
 		patch := patches[len(patches)-1]
 		pod := Get(patch, "trainingRuntimeSpec.template.spec.replicatedJobs[0].template.spec.template.spec")
 		Equal(t, name, []any{"nvcre.nvidia.com/controller", Value(t, c.terms), Value(t, c.tolerations)}, []any{
-			Get(patch, "manager"), Get(pod, "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[0].matchExpressions"), Get(pod, "tolerations"),
+			Get(patch, "manager"), Get(pod, "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[0].matchExpressions"),
+			Get(pod, "tolerations"),
 		})
 	}
 }

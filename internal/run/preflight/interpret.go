@@ -59,7 +59,8 @@ func (r *reading) read(d *dryRun) []finding.Finding {
 			found = append(found, finding.New(finding.PreflightDryRun, d.locate(cause.Field), "the API server refuses %s: %s", d.resource, cause.Message))
 		}
 	case answer.NoKind:
-		found = append(found, finding.New(finding.PreflightKindMissing, d.locate(""), "the cluster does not serve %s in %s; install its CRD first, or fix the apiVersion",
+		found = append(found, finding.New(finding.PreflightKindMissing, d.locate(""),
+			"the cluster does not serve %s in %s; install its CRD first, or fix the apiVersion",
 			d.object.GetKind(), finding.Quote(d.object.GetAPIVersion())))
 	case answer.NotChecked:
 		r.NotChecked = append(r.NotChecked, "dry-runs on an API server")
@@ -73,7 +74,8 @@ func (r *reading) read(d *dryRun) []finding.Finding {
 		}
 		if isUnknown {
 			fix := cmp.Or(crd.Meant(d.object, name), "remove it, or check its spelling")
-			found = append(found, finding.New(finding.PreflightUnknownField, d.locate(name), "is not a field of a %s in this cluster and would be dropped; %s", d.object.GetKind(), fix))
+			found = append(found, finding.New(finding.PreflightUnknownField, d.locate(name), "is not a field of a %s in this cluster and would be dropped; %s",
+				d.object.GetKind(), fix))
 		} else {
 			found = append(found, finding.New(finding.PreflightDryRun, d.locate(""), "the API server warns of %s: %s", d.resource, warning).AsAdvisory())
 		}
@@ -113,7 +115,9 @@ func (r *reading) addRow(d *dryRun, found []finding.Finding) {
 	if answer.Classify(d.err) == answer.Unverified && len(found) == 0 {
 		warnings = append(warnings, finding.Printable("not checked: "+answer.Trouble(d.err)))
 	}
-	r.Rows = append(r.Rows, Row{Resource: finding.Printable(d.resource), Valid: errs == nil, Error: strings.Join(errs, "; "), Warning: strings.Join(warnings, "; ")})
+	r.Rows = append(r.Rows, Row{
+		Resource: finding.Printable(d.resource), Valid: errs == nil, Error: strings.Join(errs, "; "), Warning: strings.Join(warnings, "; "),
+	})
 }
 
 func invalidates(f finding.Finding) bool {

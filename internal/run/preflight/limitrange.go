@@ -45,7 +45,9 @@ func (r *reading) applyLimitRanges(pod fit.Pod) []finding.Finding {
 			subjects = containers
 		case corev1.LimitTypePod:
 			whole := resourcehelper.PodResourcesOptions{ExcludeOverhead: true}
-			subjects = append(subjects, &corev1.ResourceRequirements{Requests: resourcehelper.PodRequests(pod.Admitted, whole), Limits: resourcehelper.PodLimits(pod.Admitted, whole)})
+			subjects = append(subjects, &corev1.ResourceRequirements{
+				Requests: resourcehelper.PodRequests(pod.Admitted, whole), Limits: resourcehelper.PodLimits(pod.Admitted, whole),
+			})
 		}
 		for _, resources := range subjects {
 			if broken := brokenBound(limit, *resources); broken != "" {

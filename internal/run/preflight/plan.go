@@ -79,7 +79,8 @@ func (p *plan) planDependency(i int, dependency Dependency) *dryRun {
 		d.resource = fmt.Sprintf("Dependency/%d", i)
 		d.withheld = append(d.withheld, finding.New(finding.PreflightDryRun, path, "needs an apiVersion and a kind"))
 	case written.GetName() == "" && d.withheld == nil:
-		d.withheld = append(d.withheld, finding.New(finding.PreflightDryRun, path.Child("metadata", "name"), "is missing; the controller finds a dependency by its name"))
+		d.withheld = append(d.withheld, finding.New(finding.PreflightDryRun, path.Child("metadata", "name"),
+			"is missing; the controller finds a dependency by its name"))
 	}
 	return d
 }

@@ -64,7 +64,8 @@ func (r *reading) readLink(l link, pod *run.Pod, word func(metav1.StatusCause) f
 		r.Doubt(what, path, l.doubt)
 	case says(l.err, "exceeded quota: ") && l.object.GetKind() != "Pod" && !r.in.Started:
 		// Fit adds up the quota of the pods.
-		found = append(found, finding.New(finding.FitBusy, path, "the namespace has no room now for %s: %s; wait for others to end, or have the quota raised", what, l.err))
+		found = append(found, finding.New(finding.FitBusy, path,
+			"the namespace has no room now for %s: %s; wait for others to end, or have the quota raised", what, l.err))
 	case answer.Classify(l.err) == answer.NotChecked:
 		r.NotChecked = append(r.NotChecked, "Kubernetes' validation of the pods")
 	default:
@@ -143,9 +144,18 @@ type need struct {
 var (
 	neededObject = regexp.MustCompile(`is forbidden: (?:error looking up (service account)|no (PriorityClass) with name|pod rejected: (RuntimeClass) "[^"]*" not found)`)
 	podNeeds     = map[string]need{
-		"service account": {kind: schema.GroupKind{Kind: "ServiceAccount"}, podField: "spec.serviceAccountName", name: func(p corev1.PodSpec) string { return cmp.Or(p.ServiceAccountName, p.DeprecatedServiceAccount) }},
-		"PriorityClass":   {kind: schema.GroupKind{Group: "scheduling.k8s.io", Kind: "PriorityClass"}, podField: "spec.priorityClassName", name: func(p corev1.PodSpec) string { return p.PriorityClassName }},
-		"RuntimeClass":    {kind: schema.GroupKind{Group: "node.k8s.io", Kind: "RuntimeClass"}, podField: "spec.runtimeClassName", name: func(p corev1.PodSpec) string { return ptr.Deref(p.RuntimeClassName, "") }},
+		"service account": {
+			kind: schema.GroupKind{Kind: "ServiceAccount"}, podField: "spec.serviceAccountName",
+			name: func(p corev1.PodSpec) string { return cmp.Or(p.ServiceAccountName, p.DeprecatedServiceAccount) },
+		},
+		"PriorityClass": {
+			kind: schema.GroupKind{Group: "scheduling.k8s.io", Kind: "PriorityClass"}, podField: "spec.priorityClassName",
+			name: func(p corev1.PodSpec) string { return p.PriorityClassName },
+		},
+		"RuntimeClass": {
+			kind: schema.GroupKind{Group: "node.k8s.io", Kind: "RuntimeClass"}, podField: "spec.runtimeClassName",
+			name: func(p corev1.PodSpec) string { return ptr.Deref(p.RuntimeClassName, "") },
+		},
 	}
 )
 

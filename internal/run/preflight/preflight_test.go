@@ -101,9 +101,13 @@ func TestATrainJobOnARuntimeOfTheCluster(t *testing.T) {
 			runtime: runtimeWith(t), refusals: map[string]error{"JobSet": invalid("spec.network")},
 			want: []string{"preflight.jobset spec.runtimeRef"},
 		},
-		"the namespace refuses its pod":      {runtime: runtimeWith(t), refusals: forbidsPod("violates PodSecurity"), want: []string{"preflight.admission spec.runtimeRef"}},
-		"a new namespace has no account yet": {runtime: runtimeWith(t), refusals: forbidsPod(`error looking up service account team/default: serviceaccount "default" not found`)},
-		"a quota is left to fit":             {runtime: runtimeWith(t), refusals: forbidsPod("exceeded quota: gpus")},
+		"the namespace refuses its pod": {
+			runtime: runtimeWith(t), refusals: forbidsPod("violates PodSecurity"), want: []string{"preflight.admission spec.runtimeRef"},
+		},
+		"a new namespace has no account yet": {
+			runtime: runtimeWith(t), refusals: forbidsPod(`error looking up service account team/default: serviceaccount "default" not found`),
+		},
+		"a quota is left to fit": {runtime: runtimeWith(t), refusals: forbidsPod("exceeded quota: gpus")},
 		"OpenShift goes by who asks": {
 			runtime: runtimeWith(t), refusals: forbidsPod("unable to validate against any security context constraint"),
 			want: []string{"preflight.unverified spec.runtimeRef"},

@@ -152,11 +152,15 @@ func TestAWrongTypeAnywhereGetsAnAnswer(t *testing.T) {
 	workflow := adaptive(t, "spec.gangScheduler.schedulerName: kai", "spec.overrides[1]: {when: {expression: 'true'}, "+Trainer("{numNodes: 1}")+"}",
 		"$pod.containers[0].resources.limits.cpu: 1", "metadata.annotations.a: b",
 		"$trainJob.runtimePatches: [{manager: a.b/c, trainingRuntimeSpec: {template: {spec: {replicatedJobs: [{name: node, template: {spec: {template: {spec: {containers: [{name: node}]}}}}}]}}}}]")
-	template := Template(t, "spec.secretSchema.a.expectedKeys: [a]", "spec.configSchema.properties.a.enum: [a]", "spec.execution: {probes: {liveness: {httpGet: {port: 1}}}, rbac: {rules: [{verbs: [get]}]}}")
+	template := Template(t, "spec.secretSchema.a.expectedKeys: [a]", "spec.configSchema.properties.a.enum: [a]",
+		"spec.execution: {probes: {liveness: {httpGet: {port: 1}}}, rbac: {rules: [{verbs: [get]}]}}")
 	for _, c := range []struct {
 		path   string
 		object map[string]any
-	}{{path: "/mutate-workflow", object: workflow}, {path: "/validate-workflow", object: workflow}, {path: "/validate-catalog", object: template}, {path: "/validate-catalog", object: Engram(t, "spec.with.a: b", "spec.secrets.a: b")}} {
+	}{
+		{path: "/mutate-workflow", object: workflow}, {path: "/validate-workflow", object: workflow}, {path: "/validate-catalog", object: template},
+		{path: "/validate-catalog", object: Engram(t, "spec.with.a: b", "spec.secrets.a: b")},
+	} {
 		stored := runtime.DeepCopyJSON(c.object)
 		EveryField(c.object, func(replace func(any)) {
 			for _, wrong := range []any{nil, "text", int64(7), []any{nil}, map[string]any{"a": true}} {

@@ -64,7 +64,8 @@ func TestTheLimitOnValuesIsExact(t *testing.T) {
 		_, response := post(serve(t, "aws")["/validate-catalog"], reviewOf(template, nil))
 		Equal(t, "it is admitted", allowed, response.Allowed)
 		if !allowed {
-			Equal(t, "the denial", "spec: the EngramTemplate has more than 200000 values; move large data into an image or a volume [request.limit]", response.Result.Message)
+			Equal(t, "the denial", "spec: the EngramTemplate has more than 200000 values; move large data into an image or a volume [request.limit]",
+				response.Result.Message)
 		}
 	}
 }

@@ -57,7 +57,8 @@ func Setup(mgr manager.Manager, live *cluster.Live, current func() *policy.Polic
 			b.WatchesRawSource(watch.Once(mgr, hasReports, s.Start))
 		}
 		errs = append(errs, b.Complete(&reconciler{
-			live: live, engine: e, store: store, kind: kind.GroupVersionKind, interval: cmp.Or(interval, defaultInterval), counted: map[client.ObjectKey][]engine.Ruling{},
+			live: live, engine: e, store: store, kind: kind.GroupVersionKind, interval: cmp.Or(interval, defaultInterval),
+			counted: map[client.ObjectKey][]engine.Ruling{},
 		}))
 	}
 	return errors.Join(errs...)

@@ -65,8 +65,13 @@ func writeReport(ctx context.Context, c client.Client, subject *unstructured.Uns
 
 func fill(report *reports.Report, subject *unstructured.Unstructured, rulings []engine.Ruling, stamp metav1.Timestamp) {
 	metav1.SetMetaDataLabel(&report.ObjectMeta, "app.kubernetes.io/managed-by", reporter)
-	report.OwnerReferences = []metav1.OwnerReference{{APIVersion: subject.GetAPIVersion(), Kind: subject.GetKind(), Name: subject.GetName(), UID: subject.GetUID()}}
-	report.Scope = &corev1.ObjectReference{APIVersion: subject.GetAPIVersion(), Kind: subject.GetKind(), Namespace: subject.GetNamespace(), Name: subject.GetName(), UID: subject.GetUID()}
+	report.OwnerReferences = []metav1.OwnerReference{{
+		APIVersion: subject.GetAPIVersion(), Kind: subject.GetKind(), Name: subject.GetName(), UID: subject.GetUID(),
+	}}
+	report.Scope = &corev1.ObjectReference{
+		APIVersion: subject.GetAPIVersion(), Kind: subject.GetKind(), Namespace: subject.GetNamespace(), Name: subject.GetName(),
+		UID: subject.GetUID(),
+	}
 	report.Source = reporter
 	report.Summary = reports.ReportSummary{}
 	report.Results = nil

@@ -95,7 +95,10 @@ func nextStatus(before templates.Status, generation int64, denials []finding.Fin
 		UsageCount:         int32(users),
 		ValidationStatus:   "valid",
 	}
-	ready := metav1.Condition{Type: "Ready", Status: metav1.ConditionTrue, Reason: "ValidationPassed", Message: "The template passes every rule that denies", ObservedGeneration: generation}
+	ready := metav1.Condition{
+		Type: "Ready", Status: metav1.ConditionTrue, Reason: "ValidationPassed", Message: "The template passes every rule that denies",
+		ObservedGeneration: generation,
+	}
 	for _, f := range denials[:min(len(denials), maxErrors)] {
 		status.ValidationErrors = append(status.ValidationErrors, f.String())
 	}

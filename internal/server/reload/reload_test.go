@@ -30,7 +30,9 @@ func TestReloadFollowsASymlinkSwapAndKeepsTheLastGoodPolicy(t *testing.T) {
 	var logged string
 	f, err := Open(filepath.Join(dir, "policy.yaml"), terms, false, funcr.New(func(_, args string) { logged += args }, funcr.Options{}))
 	NoError(t, err)
-	for _, step := range []struct{ text, want string }{{text: "rules: {fit.busy: deny}", want: "deny 1"}, {text: "rules: {fit.bsy: off}", want: "deny 0"}, {text: "", want: "warn 1"}} {
+	for _, step := range []struct{ text, want string }{
+		{text: "rules: {fit.busy: deny}", want: "deny 1"}, {text: "rules: {fit.bsy: off}", want: "deny 0"}, {text: "", want: "warn 1"},
+	} {
 		swap(step.text)
 		f.reload()
 		Equal(t, step.text, step.want, fmt.Sprint(f.Current().Configured(finding.FitBusy, nil), " ", testutil.ToFloat64(metrics.PolicyValid)))

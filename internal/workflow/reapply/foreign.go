@@ -53,7 +53,10 @@ func (parent ForeignField) below(claims, request, manifest object, schema *struc
 		if !claimed {
 			continue
 		}
-		child := ForeignField{Keys: append(slices.Clip(parent.Keys), key), Manager: parent.Manager, value: request[key], defaultValue: property(schema, key).Default.Object}
+		child := ForeignField{
+			Keys: append(slices.Clip(parent.Keys), key), Manager: parent.Manager, value: request[key],
+			defaultValue: property(schema, key).Default.Object,
+		}
 		if fields, isObject := child.value.(object); isObject {
 			found = append(found, child.below(childClaims, fields, fieldpath.At[object](manifest, key), property(schema, key))...)
 		} else if !reflect.DeepEqual(child.value, manifest[key]) {

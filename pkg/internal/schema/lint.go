@@ -38,7 +38,8 @@ func lint(nodes []node) []finding.Finding {
 		}
 		found = slices.Concat(found, lintKeywords(n), lintContradictions(n))
 		if ref, _ := n.fields["$ref"].(string); wrapped && strings.HasPrefix(ref, "#/") {
-			found = append(found, doubt(n.path.Child("$ref"), "bobrapet cannot compile a $ref to a definition, and refuses what uses this schema; write the definition in place"))
+			found = append(found, doubt(n.path.Child("$ref"),
+				"bobrapet cannot compile a $ref to a definition, and refuses what uses this schema; write the definition in place"))
 		}
 	}
 	return found

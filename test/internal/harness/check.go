@@ -15,7 +15,8 @@ import (
 // needsCluster are the rules whose subjects `gantry check` lists as not checked.
 var needsCluster = []finding.Rule{
 	finding.PreflightPod, finding.PreflightReference, finding.PreflightKindMissing, finding.PreflightRuntimeMissing,
-	finding.PreflightRuntimePending, finding.PreflightJobSet, finding.PreflightAdmission, finding.PreflightCollision, finding.PreflightUnverified, finding.InstanceTemplate,
+	finding.PreflightRuntimePending, finding.PreflightJobSet, finding.PreflightAdmission, finding.PreflightCollision, finding.PreflightUnverified,
+	finding.InstanceTemplate,
 }
 
 // NeededCluster reports whether a denial names one of those rules.

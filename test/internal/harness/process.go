@@ -69,7 +69,8 @@ func (e *Env) LaunchCommand(t testing.TB, cmd *exec.Cmd, address string, flags .
 	testkit.NoError(t, os.Chmod(root+kubeconfig, 0o644))
 	p := &Process{Webhook: address, Health: Address(t), Metrics: Address(t)}
 	cmd.Args = slices.Concat(cmd.Args, []string{
-		"--kubeconfig", kubeconfig, "--webhook-bind-address", p.Webhook, "--health-probe-bind-address", p.Health, "--metrics-bind-address", p.Metrics, "--shutdown-delay=0s",
+		"--kubeconfig", kubeconfig, "--webhook-bind-address", p.Webhook, "--health-probe-bind-address", p.Health, "--metrics-bind-address", p.Metrics,
+		"--shutdown-delay=0s",
 	}, flags)
 	cmd.Stderr = &p.Log
 	testkit.NoError(t, cmd.Start())

@@ -116,7 +116,9 @@ func (w *workflow) objectsFor(group []corev1.Node, index, groups int) (objects [
 		add(decode([]byte(dependency)), map[string]string{"nvcre.nvidia.com/workflow": w.Metadata.Name})
 	}
 	add(object{"apiVersion": "nvcre.nvidia.com/v1alpha1", "kind": "Job", "metadata": object{"name": jobName}, "spec": job},
-		map[string]string{"app.kubernetes.io/managed-by": "nvcre", "nvcre.nvidia.com/workflow": w.Metadata.Name, "nvcre.nvidia.com/group": fmt.Sprint("group-", index)})
+		map[string]string{
+			"app.kubernetes.io/managed-by": "nvcre", "nvcre.nvidia.com/workflow": w.Metadata.Name, "nvcre.nvidia.com/group": fmt.Sprint("group-", index),
+		})
 	metadata := object{"name": cut(jobName+"-workload", 44), "labels": testkit.Get(decode([]byte(jobText)), "workloadMetadata.labels")}
 	add(object{"apiVersion": "trainer.kubeflow.org/v1alpha1", "kind": "TrainJob", "metadata": metadata, "spec": trainJob},
 		map[string]string{"app.kubernetes.io/managed-by": "nvcre", "nvcre.nvidia.com/job": jobName})

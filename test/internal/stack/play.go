@@ -147,7 +147,9 @@ func (s *Stack) finish(t testing.TB, pods []corev1.Pod) {
 
 // clear goes from the owners down, since no garbage collector runs.
 func (s *Stack) clear(namespace string) (err error) {
-	for _, kind := range []schema.GroupVersionKind{trainJobKind, jobSetKind, workloadKind, batchv1.SchemeGroupVersion.WithKind("Job"), corev1.SchemeGroupVersion.WithKind("Pod")} {
+	for _, kind := range []schema.GroupVersionKind{
+		trainJobKind, jobSetKind, workloadKind, batchv1.SchemeGroupVersion.WithKind("Job"), corev1.SchemeGroupVersion.WithKind("Pod"),
+	} {
 		all := &unstructured.Unstructured{}
 		all.SetGroupVersionKind(kind)
 		err = errors.Join(err, s.Client.DeleteAllOf(context.Background(), all, client.InNamespace(namespace), client.PropagationPolicy(metav1.DeletePropagationBackground)))

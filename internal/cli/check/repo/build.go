@@ -164,7 +164,8 @@ func explainBuild(top *kustomization, err error) *manifest.Error {
 		fault.Message = "cannot be built: " + cause
 	}
 	if match := failedOperation.FindStringSubmatch(err.Error()); match != nil {
-		fault.Message = fmt.Sprintf("keeps %s from being built, since the object lacks %s or its parent; fix the path, or add the parent whole", top.folder, finding.Quote(match[1]))
+		fault.Message = fmt.Sprintf("keeps %s from being built, since the object lacks %s or its parent; fix the path, or add the parent whole",
+			top.folder, finding.Quote(match[1]))
 		if at, isFound := top.operationAt(match[1]); isFound {
 			fault.File, fault.Line = at.File, at.Line
 		}

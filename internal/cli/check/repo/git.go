@@ -65,7 +65,8 @@ func ReadRevision(in Input, revision string) (Contents, error) {
 	}
 	tree, err := git(workTree, nil, "rev-parse", "--verify", "--end-of-options", revision+"^{tree}")
 	if err != nil {
-		return Contents{}, fmt.Errorf("--base %s is neither a path nor a revision that git has; in a shallow clone, fetch it first (%w)", finding.Quote(revision), err)
+		return Contents{}, fmt.Errorf("--base %s is neither a path nor a revision that git has; in a shallow clone, fetch it first (%w)",
+			finding.Quote(revision), err)
 	}
 	tree = strings.TrimSpace(tree)
 
