@@ -30,10 +30,10 @@ linters:
       # Tests read better with their small vocabulary unqualified.
       dot-import-whitelist: [github.com/gantry-admission/gantry/internal/testkit]
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gci, gofmt]
   settings:
-    goimports:
-      local-prefixes: [github.com/gantry-admission/gantry]
+    gci:
+      sections: [standard, default, localmodule]
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -9,9 +9,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gantry-admission/gantry/internal/server/admission"
-	"github.com/gantry-admission/gantry/internal/server/pace"
-
 	"github.com/go-logr/zapr"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -22,6 +19,8 @@ import (
 
 	"github.com/gantry-admission/gantry/certs"
 	"github.com/gantry-admission/gantry/internal/server"
+	"github.com/gantry-admission/gantry/internal/server/admission"
+	"github.com/gantry-admission/gantry/internal/server/pace"
 	"github.com/gantry-admission/gantry/internal/version"
 )
 

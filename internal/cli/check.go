@@ -6,16 +6,15 @@ import (
 	"os"
 	"slices"
 
-	"github.com/gantry-admission/gantry/internal/cli/check/repo"
-	"github.com/gantry-admission/gantry/internal/object/crd"
-	"github.com/gantry-admission/gantry/internal/object/manifest"
-
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 	authenticationv1 "k8s.io/api/authentication/v1"
 
 	"github.com/gantry-admission/gantry/internal/cli/check"
+	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 	"github.com/gantry-admission/gantry/internal/image/registry"
+	"github.com/gantry-admission/gantry/internal/object/crd"
+	"github.com/gantry-admission/gantry/internal/object/manifest"
 )
 
 type checkFlags struct {

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gantry-admission/gantry/internal/span"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,6 +18,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/object/digest"
 	"github.com/gantry-admission/gantry/internal/object/rawjson"
 	"github.com/gantry-admission/gantry/internal/run/preflight"
+	"github.com/gantry-admission/gantry/internal/span"
 )
 
 // sharedFor is how long an accepted object is taken to be accepted again. A

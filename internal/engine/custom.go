@@ -6,14 +6,13 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/gantry-admission/gantry/internal/span"
-
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/policy/custom"
+	"github.com/gantry-admission/gantry/internal/span"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 

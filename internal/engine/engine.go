@@ -7,14 +7,13 @@ import (
 	"context"
 	"time"
 
-	"github.com/gantry-admission/gantry/internal/span"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/internal/span"
 )
 
 type object = map[string]any

@@ -4,9 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/gantry-admission/gantry/internal/span"
-
 	"github.com/gantry-admission/gantry/internal/image"
+	"github.com/gantry-admission/gantry/internal/span"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gantry-admission/gantry/pkg/finding"
-
 	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/api/trainer"
+	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 const (

@@ -2,7 +2,6 @@ package testkit
 
 import (
 	"github.com/gantry-admission/gantry/internal/object/edit"
-
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 

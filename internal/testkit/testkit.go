@@ -5,11 +5,10 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/gantry-admission/gantry/internal/object/edit"
-
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/gantry-admission/gantry/internal/object/edit"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 

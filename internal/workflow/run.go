@@ -4,8 +4,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/gantry-admission/gantry/internal/span"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -16,6 +14,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/internal/run/predict"
 	"github.com/gantry-admission/gantry/internal/run/preflight"
+	"github.com/gantry-admission/gantry/internal/span"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 

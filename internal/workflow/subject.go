@@ -6,14 +6,13 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gantry-admission/gantry/internal/span"
-
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/internal/run/preflight"
+	"github.com/gantry-admission/gantry/internal/span"
 	"github.com/gantry-admission/gantry/internal/workflow/reapply"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"

@@ -6,12 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/object/crd"
-
-	"pgregory.net/rapid"
-
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )

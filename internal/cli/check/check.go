@@ -8,21 +8,18 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/gantry-admission/gantry/internal/object/manifest"
-
-	"github.com/gantry-admission/gantry/internal/cli/check/repo"
-	"github.com/gantry-admission/gantry/internal/object/crd"
-
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/object/crd"
+	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/workflow"
 	"github.com/gantry-admission/gantry/internal/workflow/possible"

@@ -8,11 +8,9 @@ import (
 	"testing"
 
 	"github.com/gantry-admission/gantry/internal/cli/check/repo"
-
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/policy"
-
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
 

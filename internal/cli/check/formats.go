@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/gantry-admission/gantry/internal/cli/check/repo"
-
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/gantry-admission/gantry/internal/cli/check/repo"
-
 	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/pkg/finding"

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gantry-admission/gantry/internal/rule"
-
 	reports "github.com/openreports/reports-api/apis/openreports.io/v1alpha1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +15,8 @@ import (
 	"k8s.io/client-go/util/cert"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/gantry-admission/gantry/internal/rule"
 )
 
 // expiresSoon is when a certificate should long have been renewed.

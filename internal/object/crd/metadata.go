@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gantry-admission/gantry/pkg/finding"
-
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 var metadataPath = field.NewPath("metadata")

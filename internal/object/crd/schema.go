@@ -9,12 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"k8s.io/utils/lru"
-
-	"k8s.io/kube-openapi/pkg/validation/spec"
-
-	"github.com/gantry-admission/gantry/internal/object/fieldpath"
-
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -26,9 +20,12 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+	"k8s.io/utils/lru"
 
 	"github.com/gantry-admission/gantry/config"
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 
 // Schema is one version of a CRD. It is safe for concurrent use.

@@ -4,10 +4,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gantry-admission/gantry/internal/object/crd"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/gantry-admission/gantry/internal/object/crd"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
 

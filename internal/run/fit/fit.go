@@ -6,13 +6,12 @@ package fit
 import (
 	"context"
 
-	"github.com/gantry-admission/gantry/internal/span"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/run"
+	"github.com/gantry-admission/gantry/internal/span"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 

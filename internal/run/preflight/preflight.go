@@ -7,14 +7,13 @@ package preflight
 import (
 	"context"
 
-	"github.com/gantry-admission/gantry/internal/span"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/internal/run/fit"
+	"github.com/gantry-admission/gantry/internal/span"
 )
 
 type object = map[string]any

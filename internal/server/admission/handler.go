@@ -11,24 +11,19 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
+	"gomodules.xyz/jsonpatch/v2"
+	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/gantry-admission/gantry/internal/server/events"
-
-	"gomodules.xyz/jsonpatch/v2"
-
-	"github.com/gantry-admission/gantry/internal/kinds"
-	"github.com/gantry-admission/gantry/internal/object/rawjson"
-
-	"github.com/gantry-admission/gantry/internal/run/preflight"
-
-	"github.com/go-logr/logr"
-	admissionv1 "k8s.io/api/admission/v1"
-
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/metrics"
+	"github.com/gantry-admission/gantry/internal/object/rawjson"
+	"github.com/gantry-admission/gantry/internal/run/preflight"
+	"github.com/gantry-admission/gantry/internal/server/events"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 

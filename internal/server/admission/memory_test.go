@@ -12,9 +12,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/gantry-admission/gantry/internal/object/rawjson"
-
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/object/rawjson"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
 

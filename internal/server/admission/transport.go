@@ -15,10 +15,6 @@ import (
 	"net/http"
 	"time"
 
-	"k8s.io/utils/ptr"
-
-	"github.com/gantry-admission/gantry/internal/object/rawjson"
-
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -26,7 +22,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
+	"github.com/gantry-admission/gantry/internal/object/rawjson"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 

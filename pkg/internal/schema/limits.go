@@ -12,9 +12,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gantry-admission/gantry/pkg/finding"
-
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // The limits are listed in docs/catalog.md. The largest published schema has

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gantry-admission/gantry/pkg/finding"
-
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
@@ -20,6 +18,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/internal/object/rawjson"
+	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // metKinds are those of other projects that make a kustomization worth building, since they can change a run's verdict.

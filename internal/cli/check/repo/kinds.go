@@ -8,15 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gantry-admission/gantry/internal/object/fieldpath"
-
 	"golang.org/x/text/unicode/norm"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )

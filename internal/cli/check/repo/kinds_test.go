@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/gantry-admission/gantry/internal/cli/check/repo"
-
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
