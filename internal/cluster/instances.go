@@ -104,7 +104,7 @@ func (l *Live) isCurrent(ctx context.Context, kind, template string) (bool, erro
 	}
 	err = wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, maxCatchUpTime, true, func(context.Context) (bool, error) {
 		order, malformed := resourceversion.CompareResourceVersion(store.GetStore().LastStoreSyncResourceVersion(), now.version)
-		caughtUp := malformed == nil && order >= 0 || int64(len(store.GetStore().ListKeys())) == now.count
+		caughtUp := malformed == nil && order >= 0 || store.size.Load() == now.count
 		return caughtUp && !l.awaits(kind, template), nil
 	})
 	return err == nil, nil

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -36,6 +37,8 @@ type Store struct {
 	wanted atomic.Bool
 	// optIn is nil unless the watch is to wait for the right to it.
 	optIn *authorizationv1.ResourceAttributes
+	// size counts the objects, which the informer can only do by copying all their keys. It may trail the informer by a moment.
+	size atomic.Int64
 }
 
 func newStore(r resource) (*Store, error) {
@@ -53,10 +56,14 @@ func newStore(r resource) (*Store, error) {
 	informer := toolscache.NewSharedIndexInformer(source, &Stored{}, 0, toolscache.Indexers{
 		byTemplate: func(object any) ([]string, error) { return []string{object.(*Stored).Template}, nil },
 	})
-	if err := informer.SetTransform(func(object any) (any, error) { return object.(*Stored).compact(), nil }); err != nil {
-		return nil, err
-	}
-	return &Store{SharedIndexInformer: informer, resource: r}, informer.SetWatchErrorHandlerWithContext(logWatchError)
+	store := &Store{SharedIndexInformer: informer, resource: r}
+	transformErr := informer.SetTransform(func(object any) (any, error) { return object.(*Stored).compact(), nil })
+	watchErr := informer.SetWatchErrorHandlerWithContext(logWatchError)
+	_, sizeErr := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    func(any) { store.size.Add(1) },
+		DeleteFunc: func(any) { store.size.Add(-1) },
+	})
+	return store, errors.Join(transformErr, watchErr, sizeErr)
 }
 
 // logWatchError is silent about a CRD that has gone. The informer waits for its return.
