@@ -72,7 +72,10 @@ func (r rig) floor(b *testing.B) (address string, pid int) {
 
 func start(b *testing.B, cmd *exec.Cmd, address string) (pid int) {
 	NoError(b, cmd.Start())
-	b.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	b.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait() // it reports the kill
+	})
 	harness.Eventually(b, cmd.Path+" listens", func() bool {
 		connection, err := net.Dial("tcp", address)
 		return err == nil && connection.Close() == nil

@@ -13,7 +13,8 @@ var caller = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Confi
 func reviewOf(object, old map[string]any) []byte {
 	request := map[string]any{"uid": "1", "namespace": "default", "operation": "CREATE", "kind": map[string]any{"kind": object["kind"]}, "object": object}
 	if old != nil {
-		request["operation"], request["oldObject"] = "UPDATE", old
+		request["operation"] = "UPDATE"
+		request["oldObject"] = old
 	}
 	encoded, _ := json.Marshal(map[string]any{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request})
 	return encoded

@@ -76,11 +76,15 @@ func unpack(t *testing.T, image v1.Image) (root string) {
 	layers := mutate.Extract(image)
 	defer func() { _ = layers.Close() }()
 	archive := tar.NewReader(layers)
-	for header, err := archive.Next(); err == nil; header, err = archive.Next() {
+	for {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return root
+		}
+		NoError(t, err)
 		if path := filepath.Join(root, header.Name); header.Typeflag == tar.TypeReg {
 			data, err := io.ReadAll(archive)
 			NoError(t, errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, data, header.FileInfo().Mode())))
 		}
 	}
-	return root
 }

@@ -38,7 +38,11 @@ func startProxy(t *testing.T, e *harness.Env) *proxy {
 		}
 	}()
 	go func() {
-		for caller, err := listener.Accept(); err == nil; caller, err = listener.Accept() {
+		for {
+			caller, err := listener.Accept()
+			if err != nil {
+				return // the test has ended
+			}
 			go p.forward(caller)
 		}
 	}()
@@ -48,7 +52,8 @@ func startProxy(t *testing.T, e *harness.Env) *proxy {
 func (p *proxy) refresh(added ...*harness.Process) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.replicas, p.ready = append(p.replicas, added...), nil
+	p.replicas = append(p.replicas, added...)
+	p.ready = nil
 	for _, replica := range p.replicas {
 		if isReady(replica) {
 			p.ready = append(p.ready, replica)

@@ -135,8 +135,10 @@ func TestTrainersOwnRuntimesAreNotDenied(t *testing.T) {
 			t.Cleanup(func() { NoError(t, cluster.Client.Delete(context.Background(), st.Own(d.Object()))) })
 			Equal(t, "the runtime is only warned of its tags: "+created.String(), true, onlyOfTags(created.Findings()))
 
-			// TorchTune's runtimes share one ReadWriteOnce claim, so they are for one node.
-			size := map[bool]int{true: 1, false: 2}[strings.HasPrefix(fmt.Sprint(name), "torchtune")]
+			size := 2
+			if strings.HasPrefix(fmt.Sprint(name), "torchtune") {
+				size = 1 // its pods share one ReadWriteOnce claim
+			}
 			st.manifest = TrainJob(t, fmt.Sprintf("spec: {runtimeRef: {name: %s}, trainer: {numNodes: %d, resourcesPerNode: {limits: {nvidia.com/gpu: 2}}}}",
 				name, size))
 			st.awaitRuntime()

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/gantry-admission/gantry/internal/testkit"
@@ -26,15 +27,11 @@ func Metric(t testkit.T, name string, labelValues ...string) (sum float64) {
 	testkit.NoError(t, err)
 	for _, family := range families {
 		for _, series := range family.GetMetric() {
-			matches := family.GetName() == name
-			for _, value := range labelValues {
-				has := false
-				for _, label := range series.GetLabel() {
-					has = has || label.GetValue() == value
-				}
-				matches = matches && has
+			values := sets.New[string]()
+			for _, label := range series.GetLabel() {
+				values.Insert(label.GetValue())
 			}
-			if matches {
+			if family.GetName() == name && values.HasAll(labelValues...) {
 				sum += series.GetCounter().GetValue() + series.GetGauge().GetValue()
 			}
 		}

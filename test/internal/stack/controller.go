@@ -137,7 +137,7 @@ func (w *workflow) withSuffix(ending string) (job string, dependencies []string)
 			name := testkit.Get(decode(dependency), "metadata.name").(string)
 			if quoted := strconv.Quote(name); renames[quoted] == "" && strings.Contains(scoped, ":"+quoted) {
 				renames[quoted] = strconv.Quote(cut(name+"-"+tag+ending, 63))
-				scoped = scoped + string(dependency)
+				scoped += string(dependency)
 			}
 		}
 	}
@@ -174,7 +174,8 @@ func (w *workflow) steer(trainJob object, group []corev1.Node, jobName string) {
 	const manager = "nvcre.nvidia.com/controller"
 	at := slices.IndexFunc(patches, func(patch any) bool { return testkit.Get(patch, "manager") == manager })
 	if at < 0 {
-		at, patches = len(patches), append(patches, object{"manager": manager})
+		at = len(patches)
+		patches = append(patches, object{"manager": manager})
 	}
 	trainJob["runtimePatches"] = patches
 	patch := patches[at].(object)
