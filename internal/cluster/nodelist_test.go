@@ -27,15 +27,17 @@ func TestASelectionOutlivesOnlyChangesOutsideItsTarget(t *testing.T) {
 		"a node leaves it":            {change: func(l *nodeList) { l.put(node("b", "other")) }},
 		"one is deleted unseen":       {change: func(l *nodeList) { l.remove(toolscache.DeletedFinalStateUnknown{Key: "b"}) }},
 	} {
-		var list nodeList
-		list.put(node("c", "other"))
-		list.put(node("a", "other"))
-		list.put(node("b", "ours"))
-		now := func() inventory {
-			return inventory{Inventory: fleet.Inventory{Nodes: list.snapshot()}, slicesVersion: "1"}
-		}
-		before := selected{Fleet: now().fleet(target, ""), from: now()}
-		c.change(&list)
-		testkit.Equal(t, name, c.holds, before.holdsFor(now(), target))
+		t.Run(name, func(t *testing.T) {
+			var list nodeList
+			list.put(node("c", "other"))
+			list.put(node("a", "other"))
+			list.put(node("b", "ours"))
+			now := func() inventory {
+				return inventory{Inventory: fleet.Inventory{Nodes: list.snapshot()}, slicesVersion: "1"}
+			}
+			before := selected{Fleet: now().fleet(target, ""), from: now()}
+			c.change(&list)
+			testkit.Equal(t, "the selection holds", c.holds, before.holdsFor(now(), target))
+		})
 	}
 }

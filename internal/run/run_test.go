@@ -132,9 +132,11 @@ func TestARunThatIsTooLargeToFollow(t *testing.T) {
 		"its pods have more":  {"$jobs: " + trainers, "$trainer.args: " + many(3000, "a")},
 		"merge lists":         {"$pod.volumes: " + many(2001, "{name: a}"), patching("node", "{volumes: [{name: b}]}")},
 	} {
-		var limit run.LimitError
-		Equal(t, want+" is a limit", true, errors.As(withOwnRuntime(t, edits...).Unreadable, &limit))
-		Contains(t, string(limit), want)
+		t.Run(want, func(t *testing.T) {
+			var limit run.LimitError
+			Equal(t, "it is a limit", true, errors.As(withOwnRuntime(t, edits...).Unreadable, &limit))
+			Contains(t, string(limit), want)
+		})
 	}
 }
 

@@ -137,10 +137,12 @@ func TestInstanceRules(t *testing.T) {
 			text: "fix the template first",
 		},
 	} {
-		instance := catalog.NewInstance(Engram(t, c.instance...))
-		found := slices.Concat(instance.Check(), instance.CheckAgainst(catalog.NewTemplate(Template(t, c.template...))))
-		Equal(t, name, c.want, places(found, "\x00"))
-		Contains(t, fmt.Sprint(found), c.text)
+		t.Run(name, func(t *testing.T) {
+			instance := catalog.NewInstance(Engram(t, c.instance...))
+			found := slices.Concat(instance.Check(), instance.CheckAgainst(catalog.NewTemplate(Template(t, c.template...))))
+			Equal(t, "findings", c.want, places(found, "\x00"))
+			Contains(t, fmt.Sprint(found), c.text)
+		})
 	}
 	Contains(t, catalog.NewInstance(Engram(t)).MissingTemplate([]string{"other", "senders"}).String(), `no EngramTemplate "sender"; did you mean "senders"?`)
 }

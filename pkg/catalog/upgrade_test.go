@@ -37,10 +37,12 @@ func TestUpgrade(t *testing.T) {
 		"a fault that it had already":   {old: []string{tighter}, next: []string{"spec.version: 1.3.0", tighter}, want: ""},
 		"the repair of a broken schema": {old: []string{"spec.configSchema.type: 7"}, next: []string{tighter}, want: ""},
 	} {
-		upgrade := catalog.NewUpgrade(catalog.NewTemplate(Template(t, c.old...)), catalog.NewTemplate(Template(t, c.next...)))
-		upgrade.Try(catalog.NewInstance(Edit(t, Engram(t, c.instance...), "metadata.namespace: team", "spec.with: {}")))
-		Equal(t, name, c.want, places(upgrade.Findings(), "\x00"))
-		Contains(t, fmt.Sprint(upgrade.Findings()), c.text)
+		t.Run(name, func(t *testing.T) {
+			upgrade := catalog.NewUpgrade(catalog.NewTemplate(Template(t, c.old...)), catalog.NewTemplate(Template(t, c.next...)))
+			upgrade.Try(catalog.NewInstance(Edit(t, Engram(t, c.instance...), "metadata.namespace: team", "spec.with: {}")))
+			Equal(t, "findings", c.want, places(upgrade.Findings(), "\x00"))
+			Contains(t, fmt.Sprint(upgrade.Findings()), c.text)
+		})
 	}
 	if catalog.NewUpgrade(catalog.NewTemplate(Template(t)), catalog.NewTemplate(Template(t, "spec.description: new"))) != nil {
 		t.Error("a new description needs no look at the instances")

@@ -117,12 +117,14 @@ func TestFabricOfAWSGB300IsReadFromTheNodes(t *testing.T) {
 		"RoCE only in an old generation":       {efa: [2]int{1, 1}, slices: []*resourcev1.ResourceSlice{roce("a", 1, "roce"), roce("a", 2, "efa")}, fabric: "efa"},
 		"slices that cannot be read":           {efa: [2]int{1, 1}, unknown: true, fabric: "roce", doubt: true},
 	} {
-		inventory := fleet.Inventory{Slices: c.slices, SlicesUnknown: c.unknown}
-		for i, name := range []string{"a", "b"} {
-			inventory.Nodes = append(inventory.Nodes, node(t, name, "NVIDIA-GB300", "spec.providerID: aws:///z/i", fmt.Sprintf("status.allocatable[vpc.amazonaws.com/efa]: %d", c.efa[i])))
-		}
-		s := inventory.Select(fleet.Target{}, "")
-		Equal(t, name, []any{c.fabric, c.doubt}, []any{s.Facts.Fabric, s.FabricDoubt != ""})
+		t.Run(name, func(t *testing.T) {
+			inventory := fleet.Inventory{Slices: c.slices, SlicesUnknown: c.unknown}
+			for i, name := range []string{"a", "b"} {
+				inventory.Nodes = append(inventory.Nodes, node(t, name, "NVIDIA-GB300", "spec.providerID: aws:///z/i", fmt.Sprintf("status.allocatable[vpc.amazonaws.com/efa]: %d", c.efa[i])))
+			}
+			s := inventory.Select(fleet.Target{}, "")
+			Equal(t, "fabric and doubt", []any{c.fabric, c.doubt}, []any{s.Facts.Fabric, s.FabricDoubt != ""})
+		})
 	}
 }
 

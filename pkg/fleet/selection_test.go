@@ -105,10 +105,12 @@ func TestCheck(t *testing.T) {
 			want: []string{"matchExpressions[0] can match no node", "use In, NotIn"},
 		},
 	} {
-		found := fleet.Inventory{Nodes: c.nodes}.Select(target(t, c.target), "").Check()
-		Equal(t, name, min(1, len(c.want)), len(found))
-		if len(found) == 1 {
-			Contains(t, found[0].String(), c.want...)
-		}
+		t.Run(name, func(t *testing.T) {
+			found := fleet.Inventory{Nodes: c.nodes}.Select(target(t, c.target), "").Check()
+			Equal(t, "findings", min(1, len(c.want)), len(found))
+			if len(found) == 1 {
+				Contains(t, found[0].String(), c.want...)
+			}
+		})
 	}
 }

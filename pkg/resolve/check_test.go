@@ -72,12 +72,14 @@ func TestChecksAfterResolution(t *testing.T) {
 			want:  "$trainJob.runtimePatches[0].trainingRuntimeSpec.template.spec.replicatedJobs[0].template.metadata.labels" + queue,
 		},
 	} {
-		result, _ := run(t, Workflow(t, c.edits...))
-		var want []string
-		if c.want != "" {
-			want = []string{"workflow.resolved " + c.want}
-		}
-		Equal(t, name, want, Places(result.Check()))
+		t.Run(name, func(t *testing.T) {
+			result, _ := run(t, Workflow(t, c.edits...))
+			var want []string
+			if c.want != "" {
+				want = []string{"workflow.resolved " + c.want}
+			}
+			Equal(t, "findings", want, Places(result.Check()))
+		})
 	}
 }
 

@@ -42,17 +42,19 @@ func mustSync(t *testing.T, u *harness.User, want string, manifests ...map[strin
 
 func TestFluxSettlesInBothModes(t *testing.T) {
 	for name, args := range map[string]string{"annotate": "[base]", "inline": "[base, efa]"} {
-		u := env.User(t)
-		w := adaptive(t, mode+": "+name)
-		mustSync(t, u, "created", w)
-		before := dryRuns(t)
-		mustSync(t, u, "unchanged", w)
-		Equal(t, "dry-runs", before, dryRuns(t))
+		t.Run(name, func(t *testing.T) {
+			u := env.User(t)
+			w := adaptive(t, mode+": "+name)
+			mustSync(t, u, "created", w)
+			before := dryRuns(t)
+			mustSync(t, u, "unchanged", w)
+			Equal(t, "dry-runs", before, dryRuns(t))
 
-		Edit(t, w, "spec.overrides[0].orchestration.iterations: 2")
-		mustSync(t, u, "configured", w)
-		mustSync(t, u, "unchanged", w)
-		u.Reads(w).Is("$trainer.args", args)
+			Edit(t, w, "spec.overrides[0].orchestration.iterations: 2")
+			mustSync(t, u, "configured", w)
+			mustSync(t, u, "unchanged", w)
+			u.Reads(w).Is("$trainer.args", args)
+		})
 	}
 }
 

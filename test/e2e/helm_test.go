@@ -75,10 +75,12 @@ func TestHistoryDoesNotMatterUnderHelm(t *testing.T) {
 
 func TestHelmAndTerraformGetAnnotate(t *testing.T) {
 	for name, h := range helms {
-		u := env.User(t)
-		output := h.mustUpgrade(t, u, adaptive(t))
-		Equal(t, name+" is warned: "+output, false, strings.Contains(output, "[workflow."))
-		subset(t, name, adaptive(t), u.Reads(adaptive(t)).Is(platform, "aws").Object)
+		t.Run(name, func(t *testing.T) {
+			u := env.User(t)
+			output := h.mustUpgrade(t, u, adaptive(t))
+			Equal(t, "it is warned: "+output, false, strings.Contains(output, "[workflow."))
+			subset(t, "", adaptive(t), u.Reads(adaptive(t)).Is(platform, "aws").Object)
+		})
 	}
 
 	u := env.User(t)

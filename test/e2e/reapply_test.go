@@ -89,12 +89,14 @@ func TestEditsAreKept(t *testing.T) {
 
 func TestARestoredBackupTakesItsManifestAgain(t *testing.T) {
 	for name, applier := range appliers {
-		u, restored := env.User(t), env.User(t)
-		u.MustKubectl(adaptive(t), fromStdin(applier.create)...)
-		backup := Edit(t, u.Reads(adaptive(t)).OK().Object, "metadata.resourceVersion: ~", "metadata.uid: ~", "metadata.managedFields: ~")
-		Equal(t, name+": the record", Get(backup, record), Get(restored.Creates(backup).Has().Object, record))
-		restored.MustKubectl(adaptive(t), fromStdin(applier.update)...)
-		restored.Reads(backup).Is("$trainer.args", "[base, efa]").Is("metadata.generation", "1")
+		t.Run(name, func(t *testing.T) {
+			u, restored := env.User(t), env.User(t)
+			u.MustKubectl(adaptive(t), fromStdin(applier.create)...)
+			backup := Edit(t, u.Reads(adaptive(t)).OK().Object, "metadata.resourceVersion: ~", "metadata.uid: ~", "metadata.managedFields: ~")
+			Equal(t, "the record", Get(backup, record), Get(restored.Creates(backup).Has().Object, record))
+			restored.MustKubectl(adaptive(t), fromStdin(applier.update)...)
+			restored.Reads(backup).Is("$trainer.args", "[base, efa]").Is("metadata.generation", "1")
+		})
 	}
 }
 

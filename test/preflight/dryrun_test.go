@@ -11,22 +11,46 @@ import (
 )
 
 func TestDependencies(t *testing.T) {
-	u := user(t)
 	const second = "spec.dependencies[1]"
 	claim := func(spec string) string {
 		return "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, " + spec + "}}"
 	}
-	for dependency, want := range map[string]string{
-		claim("volumeMode: Sideways"):   "preflight.dry-run " + second + ".spec.volumeMode",
-		claim("storageClassName: gone"): "preflight.reference " + second + ".spec.storageClassName (advisory)",
-		claim("acessModes: []"):         "preflight.unknown-field " + second + ".spec.acessModes (advisory)",
-		"{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {a: 1}}":                                                                                                   "preflight.dry-run " + second,
-		"{apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: kube-system}}":                                                                                         "preflight.scope " + second + ".metadata.namespace",
-		"{apiVersion: v1, kind: Secret, metadata: {name: s}}":                                                                                                                    "preflight.scope " + second + ".kind",
-		"{apiVersion: resource.nvidia.com/v9, kind: ComputeDomain, metadata: {name: d}}":                                                                                         "preflight.kind-missing " + second,
-		"{apiVersion: resource.k8s.io/v1, kind: ResourceClaimTemplate, metadata: {name: r}, spec: {spec: {devices: {requests: [{name: a, exactly: {deviceClassName: gone}}]}}}}": "preflight.reference " + second + ".spec.spec.devices.requests[0].exactly.deviceClassName (advisory)",
+	for name, c := range map[string]struct{ dependency, want string }{
+		"a value that the API server refuses": {
+			dependency: claim("volumeMode: Sideways"),
+			want:       "preflight.dry-run " + second + ".spec.volumeMode",
+		},
+		"a StorageClass that does not exist": {
+			dependency: claim("storageClassName: gone"),
+			want:       "preflight.reference " + second + ".spec.storageClassName (advisory)",
+		},
+		"a misspelt field": {
+			dependency: claim("acessModes: []"),
+			want:       "preflight.unknown-field " + second + ".spec.acessModes (advisory)",
+		},
+		"a value of the wrong type": {
+			dependency: "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {a: 1}}",
+			want:       "preflight.dry-run " + second,
+		},
+		"another namespace": {
+			dependency: "{apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: kube-system}}",
+			want:       "preflight.scope " + second + ".metadata.namespace",
+		},
+		"a kind that the policy does not list": {
+			dependency: "{apiVersion: v1, kind: Secret, metadata: {name: s}}",
+			want:       "preflight.scope " + second + ".kind",
+		},
+		"a version that is not served": {
+			dependency: "{apiVersion: resource.nvidia.com/v9, kind: ComputeDomain, metadata: {name: d}}",
+			want:       "preflight.kind-missing " + second,
+		},
+		"a DeviceClass that does not exist": {
+			dependency: `{apiVersion: resource.k8s.io/v1, kind: ResourceClaimTemplate, metadata: {name: r},
+  spec: {spec: {devices: {requests: [{name: a, exactly: {deviceClassName: gone}}]}}}}`,
+			want: "preflight.reference " + second + ".spec.spec.devices.requests[0].exactly.deviceClassName (advisory)",
+		},
 	} {
-		u.Tries(workflow(t, second+": "+dependency)).Has(want)
+		t.Run(name, func(t *testing.T) { user(t).Tries(workflow(t, second+": "+c.dependency)).Has(c.want) })
 	}
 }
 
@@ -66,27 +90,62 @@ func TestAMissingRuntimeIsReportedOnce(t *testing.T) {
 }
 
 func TestPods(t *testing.T) {
-	u := user(t)
 	patch := func(pod string) string {
 		return "$trainJob.runtimePatches: [{manager: example.com/m, trainingRuntimeSpec: {template: {spec: {replicatedJobs: [{name: node, template: {spec: {template: {spec: " + pod + "}}}}]}}}}]"
 	}
 	const inPatch = "$trainJob.runtimePatches[0].trainingRuntimeSpec.template.spec.replicatedJobs[0].template.spec.template.spec"
-	for want, edits := range map[string][]string{
-		"preflight.pod $pod.containers[0].image":                                                     {"$trainer.image: ~"},
-		"preflight.pod $pod.containers[0].volumeMounts[0].name":                                      {"$pod.containers[0].volumeMounts: [{name: gone, mountPath: /a}]"},
-		"preflight.pod $pod.restartPolicy":                                                           {"$pod.restartPolicy: Always"},
-		"preflight.pod $trainer.resourcesPerNode.requests":                                           {"$trainer.resourcesPerNode: {requests: {cpu: 4}, limits: {cpu: 2}}"},
-		"preflight.pod $trainer.env[0].name":                                                         {"$pod.containers[0].env: [{name: A}]", "$trainer.env: [{name: B=}]"},
-		"preflight.pod " + inPatch + ".tolerations[0].operator":                                      {patch("{tolerations: [{key: a, operator: Near}]}")},
-		"preflight.admission $pod.priorityClassName":                                                 {"$pod.priorityClassName: gone"},
-		"preflight.admission $pod.runtimeClassName":                                                  {"$pod.runtimeClassName: gone"},
-		"preflight.reference $job.goodputMeasurement.logProfileRef (advisory)":                       {"$job.goodputMeasurement.logProfileRef: gone"},
-		"fit.placement spec.orchestration.topology.topologyKey":                                      {"spec.orchestration.topology.topologyKey: rack"},
-		"preflight.unknown-field spec.dependencies[0].spec.mlPolicy.torch.numProcPerNode (advisory)": {"spec.dependencies[0].spec.mlPolicy.torch.numProcPerNode: 4"},
+	for name, c := range map[string]struct {
+		edits []string
+		want  string
+	}{
+		"no container has an image": {
+			edits: []string{"$trainer.image: ~"},
+			want:  "preflight.pod $pod.containers[0].image",
+		},
+		"a mount has no volume": {
+			edits: []string{"$pod.containers[0].volumeMounts: [{name: gone, mountPath: /a}]"},
+			want:  "preflight.pod $pod.containers[0].volumeMounts[0].name",
+		},
+		"a Job's pod may not restart always": {
+			edits: []string{"$pod.restartPolicy: Always"},
+			want:  "preflight.pod $pod.restartPolicy",
+		},
+		"a request is above its limit": {
+			edits: []string{"$trainer.resourcesPerNode: {requests: {cpu: 4}, limits: {cpu: 2}}"},
+			want:  "preflight.pod $trainer.resourcesPerNode.requests",
+		},
+		"the trainer's variable has a bad name": {
+			edits: []string{"$pod.containers[0].env: [{name: A}]", "$trainer.env: [{name: B=}]"},
+			want:  "preflight.pod $trainer.env[0].name",
+		},
+		"a patch has a bad toleration": {
+			edits: []string{patch("{tolerations: [{key: a, operator: Near}]}")},
+			want:  "preflight.pod " + inPatch + ".tolerations[0].operator",
+		},
+		"no such PriorityClass": {
+			edits: []string{"$pod.priorityClassName: gone"},
+			want:  "preflight.admission $pod.priorityClassName",
+		},
+		"no such RuntimeClass": {
+			edits: []string{"$pod.runtimeClassName: gone"},
+			want:  "preflight.admission $pod.runtimeClassName",
+		},
+		"no such LogProfile": {
+			edits: []string{"$job.goodputMeasurement.logProfileRef: gone"},
+			want:  "preflight.reference $job.goodputMeasurement.logProfileRef (advisory)",
+		},
+		"no node has the topology label": {
+			edits: []string{"spec.orchestration.topology.topologyKey: rack"},
+			want:  "fit.placement spec.orchestration.topology.topologyKey",
+		},
+		"the runtime has a field that Trainer has dropped": {
+			edits: []string{"spec.dependencies[0].spec.mlPolicy.torch.numProcPerNode: 4"},
+			want:  "preflight.unknown-field spec.dependencies[0].spec.mlPolicy.torch.numProcPerNode (advisory)",
+		},
 	} {
-		u.Tries(workflow(t, edits...)).Has(want)
+		t.Run(name, func(t *testing.T) { user(t).Tries(workflow(t, c.edits...)).Has(c.want) })
 	}
-	u.Tries(workflow(t, "$pod.containers[0].volumeMounts: [{name: late, mountPath: /a}]", patch("{volumes: [{name: late, emptyDir: {}}]}"))).Has()
+	user(t).Tries(workflow(t, "$pod.containers[0].volumeMounts: [{name: late, mountPath: /a}]", patch("{volumes: [{name: late, emptyDir: {}}]}"))).Has()
 
 	restricted := user(t, "pod-security.kubernetes.io/enforce", "restricted")
 	restricted.Tries(workflow(t)).Has("preflight.admission $pod").Says("violates PodSecurity")

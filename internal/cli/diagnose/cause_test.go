@@ -56,13 +56,15 @@ func TestExplain(t *testing.T) {
 		"a scheduler that never looks":  {pod: "spec: {schedulerName: volcano}", want: "SchedulerUnavailable  fit.scheduler"},
 		"no scheduler":                  {pod: "spec: {schedulerName: topo-aware-scheduler}", want: "SchedulerUnavailable  fit.scheduler"},
 	} {
-		var pod corev1.Pod
-		var events []corev1.Event
-		NoError(t, yaml.Unmarshal([]byte(c.pod), &pod))
-		NoError(t, yaml.Unmarshal([]byte("["+c.events+"]"), &events))
-		pod.UID = "u"
-		d := explain(&pod, events, c.wanted, fit.NoScheduler())
-		Equal(t, name, c.want, fmt.Sprintf("%s %s %s", d.Cause, d.Scheduler, d.Rule))
+		t.Run(name, func(t *testing.T) {
+			var pod corev1.Pod
+			var events []corev1.Event
+			NoError(t, yaml.Unmarshal([]byte(c.pod), &pod))
+			NoError(t, yaml.Unmarshal([]byte("["+c.events+"]"), &events))
+			pod.UID = "u"
+			d := explain(&pod, events, c.wanted, fit.NoScheduler())
+			Equal(t, "cause, scheduler and rule", c.want, fmt.Sprintf("%s %s %s", d.Cause, d.Scheduler, d.Rule))
+		})
 	}
 }
 

@@ -56,8 +56,10 @@ func TestRealReports(t *testing.T) {
 		"gb200.xml": "4 chassis=1821225190819 chassis-count=1 gpu-0=1761025346615 gpu-1=1761125340953",
 		"h100.xml":  "8 gpu-0=1652823054567 gpu-1=1652823055642 gpu-2=1652823055647 gpu-3=1652823055931 gpu-4=1652923033989 gpu-5=1652923034028 gpu-6=1652923034291 gpu-7=1653023018213",
 	} {
-		labels, gpus := labelsOf(t, File(t, Upstream(t, "nvidia-smi/"+name)[0]))
-		Equal(t, name, want, fmt.Sprint(gpus, " ", labels))
+		t.Run(name, func(t *testing.T) {
+			labels, gpus := labelsOf(t, File(t, Upstream(t, "nvidia-smi/"+name)[0]))
+			Equal(t, "GPUs and labels", want, fmt.Sprint(gpus, " ", labels))
+		})
 	}
 }
 

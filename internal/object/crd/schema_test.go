@@ -29,7 +29,9 @@ func TestWhatAnUnknownFieldMeans(t *testing.T) {
 		"of a built-in kind": {object: Object(t, claim), path: "spec.acessModes", want: `did you mean "accessModes"?`},
 		"like no other":      {object: Workflow(t, "spec.colour: red"), path: "spec.colour", want: ""},
 	} {
-		Equal(t, name, c.want, crd.Meant(&unstructured.Unstructured{Object: c.object}, c.path))
+		t.Run(name, func(t *testing.T) {
+			Equal(t, "what was meant", c.want, crd.Meant(&unstructured.Unstructured{Object: c.object}, c.path))
+		})
 	}
 }
 

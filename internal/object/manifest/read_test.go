@@ -37,7 +37,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"a List":            `{"kind": "List", "items": [` + asJSON + "]}",
 		"anchors":           "kind: List\nshared: &s {name: größe, count: 1}\nitems:\n- {kind: A, spec: {<<: *s, count: 9007199254740993, list: [1.0, 1.5]}}",
 	} {
-		Equal(t, name, []any{Value(t, clean)}, values(t, text))
+		t.Run(name, func(t *testing.T) {
+			Equal(t, "documents", []any{Value(t, clean)}, values(t, text))
+		})
 	}
 	Equal(t, "a JSON stream", 2, len(values(t, asJSON+asJSON)))
 }

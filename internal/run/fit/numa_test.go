@@ -73,16 +73,18 @@ func TestAlignment(t *testing.T) {
 			cpus: [2]int{16, 2}, gpus: [2]int{0, 4}, want: [4]string{"container", "pod", "container", "pod"}},
 		"a resource that no zone lists": {pod: "containers: [" + limits("example.com/nic: 9") + "]", cpus: idleCPUs, gpus: idleGPUs, want: [4]string{}},
 	} {
-		var got [4]string
-		for i, demands := range []func(*corev1.Pod, *Topology) []demand{schedulerDemands, kubeletDemands} {
-			for j, scope := range []string{scopeContainer, scopePod} {
-				topology := twoZones(t, scope, c.cpus, c.gpus)
-				if failed := placeInOrder(demands(podOf(t, c.pod), topology), topology.available); failed != nil {
-					got[2*i+j] = failed.what
+		t.Run(name, func(t *testing.T) {
+			var got [4]string
+			for i, demands := range []func(*corev1.Pod, *Topology) []demand{schedulerDemands, kubeletDemands} {
+				for j, scope := range []string{scopeContainer, scopePod} {
+					topology := twoZones(t, scope, c.cpus, c.gpus)
+					if failed := placeInOrder(demands(podOf(t, c.pod), topology), topology.available); failed != nil {
+						got[2*i+j] = failed.what
+					}
 				}
 			}
-		}
-		Equal(t, name, c.want, got)
+			Equal(t, "what does not fit", c.want, got)
+		})
 	}
 }
 

@@ -85,12 +85,14 @@ func TestPlacement(t *testing.T) {
 		"unpinned, with a launcher": {edits: []string{unpinned, launcher}, synthesized: true, terms: "null",
 			tolerations: "[{key: nvidia.com/gpu, operator: Equal, value: present, effect: NoSchedule}, {key: kubernetes.io/arch, operator: Equal, value: arm64, effect: NoSchedule}]"},
 	} {
-		patches := Get(objects(t, "w", c.synthesized, c.edits...).TrainJob.Object, "spec.runtimePatches").([]any)
-		patch := patches[len(patches)-1]
-		pod := Get(patch, "trainingRuntimeSpec.template.spec.replicatedJobs[0].template.spec.template.spec")
-		Equal(t, name, []any{"nvcre.nvidia.com/controller", Value(t, c.terms), Value(t, c.tolerations)}, []any{
-			Get(patch, "manager"), Get(pod, "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[0].matchExpressions"),
-			Get(pod, "tolerations"),
+		t.Run(name, func(t *testing.T) {
+			patches := Get(objects(t, "w", c.synthesized, c.edits...).TrainJob.Object, "spec.runtimePatches").([]any)
+			patch := patches[len(patches)-1]
+			pod := Get(patch, "trainingRuntimeSpec.template.spec.replicatedJobs[0].template.spec.template.spec")
+			Equal(t, "manager, terms and tolerations", []any{"nvcre.nvidia.com/controller", Value(t, c.terms), Value(t, c.tolerations)}, []any{
+				Get(patch, "manager"), Get(pod, "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[0].matchExpressions"),
+				Get(pod, "tolerations"),
+			})
 		})
 	}
 }
