@@ -17,7 +17,7 @@ import (
 )
 
 // gcPercent is below Go's 100, since check holds all of a repository's manifests while it judges them.
-const gcPercent = 80
+const gcPercent = 70
 
 func main() {
 	if os.Getenv("GOGC") == "" {
