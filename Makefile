@@ -65,8 +65,12 @@ dist: ## Build release archives and their checksums in dist/
 image: ## Push the server's image for amd64 and arm64 as IMAGE, with no container engine
 	hack/image.sh $(or $(IMAGE),$(error set IMAGE, such as IMAGE=registry.example.com/gantry:0.1.0)) $(VERSION)
 
+# These take turns in rounds of a second or more, and need longer for a steady ratio.
+SLOW_BENCHMARKS := ^Benchmark(Catalog|Check|Scale|Upgrade|Workflow)$$
+
 bench: bin/kubeconform bin/opa ## Measure Gantry beside OPA, kubeconform and a webhook that only says yes
-	go test -p 1 -run '^$$' -bench . -skip Soak -benchtime 3s -timeout 30m ./test/bench ./internal/cli/check ./pkg/catalog
+	go test -run '^$$' -bench '$(SLOW_BENCHMARKS)' -benchtime 30s -timeout 30m ./test/bench
+	go test -p 1 -run '^$$' -bench . -skip 'Soak|$(SLOW_BENCHMARKS)' -benchtime 3s -timeout 30m ./test/bench ./internal/cli/check ./pkg/catalog
 
 soak: ## Watch the server's memory for ten minutes of inputs that it has never seen
 	go test -run '^$$' -bench Soak -benchtime 1x -timeout 30m ./test/bench
