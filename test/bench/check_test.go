@@ -43,6 +43,7 @@ func BenchmarkCheck(b *testing.B) {
 		command("one-cluster", sound, "gantry", "check", "--platform", "aws", "--gpu-arch", "h100"),
 		command("every-cluster", sound, "gantry", "check"),
 	)
+	delete(peaks, "kubeconform") // Linux starts a child's peak at its parent's size, which is above kubeconform's own
 	for name, kibibytes := range peaks {
 		b.ReportMetric(float64(kibibytes)/1024, name+"-MiB")
 	}
