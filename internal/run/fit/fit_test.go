@@ -89,6 +89,14 @@ func TestNodes(t *testing.T) {
 		"nodes that do not say what they have": {
 			bothNodes: []string{"status: ~"}, edits: []string{"$trainer.resourcesPerNode.limits.memory: 1Ti"},
 		},
+		"hand-written nodes without a count of pods": {bothNodes: []string{"status.allocatable.pods: ~"}},
+		"hand-written nodes without memory": {
+			bothNodes: []string{"status.allocatable.memory: ~"}, edits: []string{"$trainer.resourcesPerNode.limits.memory: 1Ti"},
+		},
+		"hand-written nodes with too little of what they list": {
+			bothNodes: []string{"status.allocatable.pods: ~"}, edits: []string{"$trainer.resourcesPerNode.limits.cpu: 65"},
+			want: "fit.resources $trainer.resourcesPerNode.limits.cpu",
+		},
 		"nodes whose device plugin has not started": {bothNodes: []string{"status.allocatable[nvidia.com/gpu]: ~"}, want: "fit.gpus " + gpuLimit + " (advisory)"},
 		"a claim of more GPUs than they have": {
 			edits: []string{

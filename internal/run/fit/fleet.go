@@ -101,9 +101,12 @@ func (f *Fleet) allocatable(node *corev1.Node, name corev1.ResourceName) (amount
 }
 
 // HasKubelet is false for a node that does not say all that it has, as in a hand-written file or an early snapshot.
+// A kubelet always lists CPU, memory and pods.
 func HasKubelet(node *corev1.Node) bool {
-	_, listed := node.Status.Allocatable[corev1.ResourceCPU]
-	return listed
+	_, listsCPU := node.Status.Allocatable[corev1.ResourceCPU]
+	_, listsMemory := node.Status.Allocatable[corev1.ResourceMemory]
+	_, listsPods := node.Status.Allocatable[corev1.ResourcePods]
+	return listsCPU && listsMemory && listsPods
 }
 
 func hasOnlyGPUShares(node *corev1.Node) bool {
