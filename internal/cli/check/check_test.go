@@ -17,11 +17,16 @@ import (
 func run(t T, text string) []Result { return runOn(t, nil, text) }
 
 func runOn(t T, nodes *cluster.Nodes, text string) []Result {
-	input, err := repo.Read(repo.Input{Paths: []string{repo.Stdin}, Stdin: strings.NewReader(text)})
-	NoError(t, err)
-	results, err := (&Checker{Policy: policy.Default(kinds.Rules()), Namespace: "default", Nodes: nodes}).Run(context.Background(), input)
+	results, err := tryOn(t, nodes, text)
 	NoError(t, err)
 	return results
+}
+
+func tryOn(t T, nodes *cluster.Nodes, text string) ([]Result, error) {
+	input, err := repo.Read(repo.Input{Paths: []string{repo.Stdin}, Stdin: strings.NewReader(text)})
+	NoError(t, err)
+	checker := &Checker{Policy: policy.Default(kinds.Rules()), Namespace: "default", Nodes: nodes}
+	return checker.Run(context.Background(), input)
 }
 
 func TestAFindingNamesItsClustersOnce(t *testing.T) {

@@ -6,10 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/kinds"
-	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/rule/example"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
@@ -40,10 +37,7 @@ func FuzzCheck(f *testing.F) {
 
 // reportOn returns what the command prints, or its error.
 func reportOn(t *testing.T, nodes *cluster.Nodes, text string) string {
-	input, err := repo.Read(repo.Input{Paths: []string{repo.Stdin}, Stdin: strings.NewReader(text)})
-	NoError(t, err)
-	checker := &Checker{Policy: policy.Default(kinds.Rules()), Namespace: "default", Nodes: nodes}
-	results, err := checker.Run(t.Context(), input)
+	results, err := tryOn(t, nodes, text)
 	if err != nil {
 		return err.Error()
 	}
