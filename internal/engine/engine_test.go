@@ -81,6 +81,15 @@ func TestTheFlowOfAnyKind(t *testing.T) {
 			req: create, steps: []step{fails, denies},
 			want: outcome{Rulings: []string{"deny toy.denies"}},
 		},
+		"or the update": {
+			req: engine.Request{Object: toy("{size: 2}"), Old: toy("{size: 1}")}, steps: []step{denies, fails},
+			want: outcome{Rulings: []string{"deny toy.denies"}},
+		},
+		"or the delete": {req: engine.Request{Old: toy("{size: 1}")}, steps: []step{denies, fails}, want: outcome{Rulings: []string{"deny toy.denies"}}},
+		"an old fault does not decide it": {
+			req: engine.Request{Object: toy("{size: 1, colour: red}"), Old: toy("{size: 1}")}, steps: []step{denies, fails},
+			want: outcome{Undecided: true},
+		},
 		"an old fault only warns": {
 			req: engine.Request{Object: toy("{size: 1, colour: red}"), Old: toy("{size: 1}")}, steps: []step{denies},
 			want: outcome{Rulings: []string{"warn toy.denies"}, Admitted: 1},

@@ -18,32 +18,33 @@ import (
 // the values that the expression reads.
 
 // forgivingOldFaults takes the old object through the stage too, if an update would be denied.
+// A denial outranks the error of another check, since some webhooks fail open.
 func forgivingOldFaults(validate Stage) Stage {
 	return func(ctx context.Context, review *Review) error {
 		err := validate(ctx, review)
-		switch {
-		case callerHasGone(ctx):
+		if callerHasGone(ctx) {
 			return ctx.Err()
-		case err != nil && review.Old == nil && review.Verdict().Denied():
-			return nil // some creates fail open, and a guard has spoken already
-		case err != nil:
-			return err
-		case !review.isUpdate() || !review.Verdict().Denied():
+		}
+		if review.isUpdate() && review.Verdict().Denied() {
+			review.forgiveOldFaults(ctx, validate)
+		}
+		if err != nil && review.Verdict().Denied() {
 			return nil
 		}
-
-		before := review.Fresh()
-		before.Object, before.recalls = review.Old, true
-		judged := validate(ctx, before) == nil // or else the denial stands
-		if ctx.Err() != nil {                  // both are unverified for want of time, which is no old fault
-			before.Findings = slices.DeleteFunc(before.Findings, func(f finding.Finding) bool { return f.Rule == finding.PreflightUnverified })
-		}
-		if judged {
-			review.forgive(review.Findings, review.faultsIn(review.subject()), before.Findings, before.faultsIn(before.subject()))
-			review.forgive(review.Written, review.faultsIn(review.Object), before.Written, before.faultsIn(before.Object))
-		}
-		return nil
+		return err
 	}
+}
+
+func (r *Review) forgiveOldFaults(ctx context.Context, validate Stage) {
+	before := r.Fresh()
+	before.Object, before.recalls = r.Old, true
+	// Only what was found in the old object is forgiven, so an error here can only leave a denial standing.
+	_ = validate(ctx, before)
+	if ctx.Err() != nil { // both are unverified for want of time, which is no old fault
+		before.Findings = slices.DeleteFunc(before.Findings, func(f finding.Finding) bool { return f.Rule == finding.PreflightUnverified })
+	}
+	r.forgive(r.Findings, r.faultsIn(r.subject()), before.Findings, before.faultsIn(before.subject()))
+	r.forgive(r.Written, r.faultsIn(r.Object), before.Written, before.faultsIn(before.Object))
 }
 
 // subject is the object that the paths of Findings lead into.
