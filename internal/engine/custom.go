@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"iter"
 	"slices"
 
@@ -49,40 +48,52 @@ func customRulesFor(req Request, p *policy.Policy) []*custom.Rule {
 	})
 }
 
-// withCustomRules judges them first, while there is time for their calls.
-func withCustomRules(validate Stage) Stage {
+// denyingRules are those of the policy's own rules that could deny this request.
+func (r *Review) denyingRules() []*custom.Rule {
+	return slices.DeleteFunc(slices.Clone(r.customRules), func(rule *custom.Rule) bool { return !r.WouldDeny(rule.ID) })
+}
+
+// advisoryRules are those that only warn of it, or audit it.
+func (r *Review) advisoryRules() []*custom.Rule {
+	return slices.DeleteFunc(slices.Clone(r.customRules), func(rule *custom.Rule) bool { return r.WouldDeny(rule.ID) || !r.IsOn(rule.ID) })
+}
+
+// withDenyingRules judges them first, while there is time for their calls.
+func withDenyingRules(validate Stage) Stage {
 	return func(ctx context.Context, review *Review) error {
-		if len(review.customRules) == 0 {
-			return validate(ctx, review)
-		}
 		own := review.Fresh()
-		err := errors.Join(CheckCustomRules(ctx, own), validate(ctx, review))
+		own.checkRules(ctx, own.denyingRules())
+		err := validate(ctx, review)
 		review.join(own.Judgement)
 		return err
 	}
 }
 
-// CheckCustomRules is the stage of the policy's own rules.
-func CheckCustomRules(ctx context.Context, review *Review) error {
-	rules := slices.DeleteFunc(slices.Clone(review.customRules), func(rule *custom.Rule) bool { return !review.IsOn(rule.ID) })
+// withAdvisoryRules judges them last, in the time that is left, so that they cannot change the verdict.
+func withAdvisoryRules(validate Stage) Stage {
+	return func(ctx context.Context, review *Review) error {
+		err := validate(ctx, review)
+		if err == nil && !review.pastLimit() {
+			review.checkRules(ctx, review.advisoryRules())
+		}
+		return err
+	}
+}
+
+// checkRules adds what some of the policy's own rules find.
+func (r *Review) checkRules(ctx context.Context, rules []*custom.Rule) {
 	if len(rules) == 0 {
-		return nil
+		return
 	}
 	ctx, end := span.Start(ctx, "custom rules")
 	defer end()
-	vars, err := review.variables(ctx, rules)
-	if err != nil {
-		return err
-	}
-	j := &customJudge{Review: review, vars: vars, broken: map[finding.Rule]finding.Finding{}}
-	review.grounds = map[finding.Finding]string{}
-
+	j := newCustomJudge(ctx, r, rules)
 	onViews, asWritten := splitByNeed(rules)
-	j.judge(ctx, asWritten, custom.View{Object: review.Object})
+	j.judge(ctx, asWritten, custom.View{Object: r.Object})
 	if len(onViews) == 0 {
-		return nil
+		return
 	}
-	for view, err := range review.kind.Views(ctx, review.Request) {
+	for view, err := range r.kind.Views(ctx, r.Request) {
 		if err == nil {
 			j.judge(ctx, onViews, view)
 			continue
@@ -91,21 +102,20 @@ func CheckCustomRules(ctx context.Context, review *Review) error {
 			j.noteGap(rule, custom.Gap{Cause: custom.Unanswered, Why: err.Error()})
 		}
 	}
-	return nil
 }
 
 // CheckAsResolved judges the policy's own rules on what a command has made of the request's object.
-func (r *Review) CheckAsResolved(ctx context.Context, resolved map[string]any) error {
+func (r *Review) CheckAsResolved(ctx context.Context, resolved map[string]any) {
 	own := r.Fresh()
 	own.Object = resolved
-	err := CheckCustomRules(ctx, own)
+	own.checkRules(ctx, own.denyingRules())
+	own.checkRules(ctx, own.advisoryRules())
 	r.join(own.Judgement)
-	return err
 }
 
 // WarnOfChild warns where a rule that is not for the request's own kind would refuse what the controller makes of it.
 // Who will ask for that, and with which metadata, is not known.
-func (r *Review) WarnOfChild(ctx context.Context, child map[string]any, views Views) error {
+func (r *Review) WarnOfChild(ctx context.Context, child map[string]any, views Views) {
 	made := r.Fresh()
 	made.Object = child
 	made.Old = nil
@@ -114,11 +124,10 @@ func (r *Review) WarnOfChild(ctx context.Context, child map[string]any, views Vi
 	made.customRules = slices.DeleteFunc(r.Policy.Custom(made.Kind()), func(rule *custom.Rule) bool {
 		return slices.Contains(rule.Kinds, r.Kind()) || rule.Reads(custom.VarObject, "metadata")
 	})
-	err := CheckCustomRules(ctx, made)
+	made.checkRules(ctx, made.denyingRules())
 	for _, f := range made.Denials(made.Written) {
 		r.Written = append(r.Written, finding.New(f.Rule, field.NewPath("spec"), "its %s would be refused: %s", made.Kind(), f.Message).AsAdvisory())
 	}
-	return err
 }
 
 // splitByNeed spares the work of resolving to rules that read nothing which it changes.

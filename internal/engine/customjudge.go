@@ -9,7 +9,7 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// viewTime bounds all rules on one view, as CEL's cost limit bounds each.
+// viewTime bounds all the denying rules on one view, and each of the others. CEL's cost limit bounds every rule too.
 const viewTime = time.Second
 
 // customJudge gives each rule one finding at most, of the first view that breaks it.
@@ -17,22 +17,55 @@ type customJudge struct {
 	*Review
 	vars   custom.Variables
 	broken map[finding.Rule]finding.Finding
+	// namespaceGap says why the Namespace could not be read.
+	namespaceGap custom.Gap
+}
+
+func newCustomJudge(ctx context.Context, review *Review, rules []*custom.Rule) *customJudge {
+	j := &customJudge{Review: review, broken: map[finding.Rule]finding.Finding{}}
+	j.vars, j.namespaceGap = review.variables(ctx, rules)
+	if review.grounds == nil {
+		review.grounds = map[finding.Finding]string{}
+	}
+	return j
 }
 
 func (j *customJudge) judge(ctx context.Context, rules []*custom.Rule, view custom.View) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), viewTime) // an answer is due even where the time for calls is up
+	denyingTime, cancel := context.WithTimeout(context.WithoutCancel(ctx), viewTime) // an answer is due even where the time for calls is up
 	defer cancel()
 	vars := j.vars.With(view)
 	for _, rule := range rules {
-		outcome := rule.Judge(ctx, vars)
-		if outcome.Fault != "" {
-			j.addFault(rule, outcome.Fault, view, rule.Grounds(vars))
+		if j.WouldDeny(rule.ID) {
+			j.record(rule, rule.Judge(denyingTime, vars), view, vars)
+		} else {
+			j.judgeAdvisory(ctx, rule, view, vars)
 		}
-		// A list of images that lacks a runtime's gives no sign of that.
-		mayLackImages := rule.Reads(custom.VarImages) && view.RunGap.Cause == custom.Unanswered
-		if outcome.Undecided || outcome.Fault == "" && mayLackImages {
-			j.noteUndecided(rule, view)
-		}
+	}
+}
+
+// judgeAdvisory ends with the time for calls, since an answer that came too late would be a verdict too.
+func (j *customJudge) judgeAdvisory(ctx context.Context, rule *custom.Rule, view custom.View, vars custom.Variables) {
+	if _, isBroken := j.broken[rule.ID]; isBroken {
+		return
+	}
+	ownTime, cancel := context.WithTimeout(ctx, viewTime)
+	defer cancel()
+	outcome := rule.Judge(ownTime, vars)
+	if ctx.Err() != nil && outcome.Fault != "" {
+		j.noteGap(rule, custom.Gap{Cause: custom.Unanswered, Why: "no time was left"})
+		return
+	}
+	j.record(rule, outcome, view, vars)
+}
+
+func (j *customJudge) record(rule *custom.Rule, outcome custom.Outcome, view custom.View, vars custom.Variables) {
+	if outcome.Fault != "" {
+		j.addFault(rule, outcome.Fault, view, rule.Grounds(vars))
+	}
+	// A list of images that lacks a runtime's gives no sign of that.
+	mayLackImages := rule.Reads(custom.VarImages) && view.RunGap.Cause == custom.Unanswered
+	if outcome.Undecided || outcome.Fault == "" && mayLackImages {
+		j.noteUndecided(rule, view)
 	}
 }
 
@@ -54,6 +87,9 @@ func (j *customJudge) addFault(rule *custom.Rule, message string, view custom.Vi
 
 func (j *customJudge) noteUndecided(rule *custom.Rule, view custom.View) {
 	gap := custom.Gap{Why: "it needs the requester or the Namespace"}
+	if rule.Reads(custom.VarNamespace) {
+		gap = gap.Or(j.namespaceGap)
+	}
 	if rule.Reads(custom.VarFacts) {
 		gap = gap.Or(view.FactsGap)
 	}
@@ -72,7 +108,9 @@ func (j *customJudge) noteGap(rule *custom.Rule, gap custom.Gap) {
 	case isBroken:
 	case gap.Cause == custom.NotAsked:
 		j.NotChecked = append(j.NotChecked, finding.Printable(fmt.Sprintf("%s, since %s", rule.ID, gap.Why)))
-	case gap.Cause == custom.Unanswered && j.WouldDeny(rule.ID):
+	case !j.WouldDeny(rule.ID):
+		j.Written = append(j.Written, f.AsAdvisory())
+	case gap.Cause == custom.Unanswered:
 		j.Unfinished = append(j.Unfinished, f)
 	default:
 		j.Written = append(j.Written, f)

@@ -43,14 +43,18 @@ func (e *Engine) Run(ctx context.Context, req Request, stage Stage) (Verdict, er
 	if err != nil {
 		return Verdict{}, err
 	}
-	review.Add(checkSize(req)...)
-	if !review.pastLimit() {
-		err = stage(ctx, review)
+	return review.run(ctx, stage)
+}
+
+func (r *Review) run(ctx context.Context, stage Stage) (Verdict, error) {
+	r.Add(checkSize(r.Request)...)
+	if r.pastLimit() {
+		return r.Verdict(), nil
 	}
-	if err != nil {
+	if err := stage(ctx, r); err != nil {
 		return Verdict{}, err
 	}
-	return review.Verdict(), nil
+	return r.Verdict(), nil
 }
 
 // Mutate returns the object to store. It reports only what Validate will not be able to see.
@@ -80,7 +84,7 @@ func (e *Engine) Validate(ctx context.Context, req Request) (Verdict, error) {
 	if req.keepsSpec() {
 		return e.validateMetadata(ctx, req)
 	}
-	verdict, err := e.Run(ctx, req, forgivingOldFaults(withCustomRules(kind.Validate)))
+	verdict, err := e.Run(ctx, req, withAdvisoryRules(forgivingOldFaults(withDenyingRules(kind.Validate))))
 	if err == nil && !verdict.Denied() && !req.DryRun && kind.Admitted != nil {
 		kind.Admitted(req)
 	}
@@ -89,10 +93,18 @@ func (e *Engine) Validate(ctx context.Context, req Request) (Verdict, error) {
 
 // validateMetadata judges an update that keeps the spec. Only a rule of the policy's own can mind one.
 func (e *Engine) validateMetadata(ctx context.Context, req Request) (Verdict, error) {
-	if len(customRulesFor(req, e.Policy())) == 0 {
+	if req.releasesDelete() || len(customRulesFor(req, e.Policy())) == 0 {
 		return Verdict{}, nil
 	}
-	return e.Run(ctx, req, forgivingOldFaults(CheckCustomRules))
+	review, err := e.begin(ctx, req)
+	if err != nil {
+		return Verdict{}, err
+	}
+	if len(review.denyingRules()) == 0 && checkSize(req) != nil {
+		return Verdict{}, nil // a limit would deny in the name of rules that never do
+	}
+	noChecks := func(context.Context, *Review) error { return nil }
+	return review.run(ctx, withAdvisoryRules(forgivingOldFaults(withDenyingRules(noChecks))))
 }
 
 // Audit returns what a create of a stored object would get today.

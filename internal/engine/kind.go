@@ -23,6 +23,8 @@ type Kind struct {
 	GainsFields bool
 	// JudgedElsewhere, if set, reports a request that passes as a part of another object.
 	JudgedElsewhere func(Request, *policy.Policy) bool
+	// WorkflowShares is set for a kind of which the controller makes Workflows. It reports a rule that judges those too.
+	WorkflowShares func(*policy.Policy, finding.Rule) bool
 	// Mutator is nil for a kind that is stored as it is written.
 	Mutator Mutator
 	// Admitted, if set, hears of each write that has passed and is no dry-run.

@@ -40,6 +40,12 @@ func (req Request) Terminating() bool {
 	return fieldpath.At[any](req.Old, "metadata", "deletionTimestamp") != nil
 }
 
+// releasesDelete reports an update that takes a finalizer off an object that is being deleted.
+func (req Request) releasesDelete() bool {
+	finalizers := func(of object) int { return len(fieldpath.At[[]any](of, "metadata", "finalizers")) }
+	return req.Terminating() && finalizers(req.Object) < finalizers(req.Old)
+}
+
 // SameSpec reports whether the object has the spec of the old one.
 func (req Request) SameSpec() bool { return reflect.DeepEqual(req.Object["spec"], req.Old["spec"]) }
 

@@ -125,6 +125,9 @@ func (r *Review) Verdict() Verdict {
 	for _, f := range finding.Sorted(slices.Concat(heard.InManifest(), r.Unfinished)) {
 		ruling := r.rule(f)
 		ruling.Spared = ruling.Action == finding.Warn && r.Policy.Spares(f, r.namespaceLabels, r.User)
+		if ruling.Action == finding.Warn && r.refusesWorkflow(f) {
+			ruling.Message += workflowRefused
+		}
 		if slices.Contains(r.Unfinished, f) {
 			ruling = Ruling{Finding: f, Action: finding.Deny}
 		}
@@ -133,6 +136,14 @@ func (r *Review) Verdict() Verdict {
 		}
 	}
 	return verdict
+}
+
+const workflowRefused = " (you are exempt, but the controller is not: its Workflow will be refused, and the run never starts. " +
+	"Fix this, or give the object an exception in the policy)"
+
+// refusesWorkflow reports a finding that would deny what the controller makes of the object.
+func (r *Review) refusesWorkflow(f finding.Finding) bool {
+	return r.kind.WorkflowShares != nil && r.kind.WorkflowShares(r.Policy, f.Rule) && r.Policy.DeniesController(f, r.namespaceLabels)
 }
 
 // AddAnswers adds what a stage has found by asking the cluster, except what a rule has said of the same field before.

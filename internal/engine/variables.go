@@ -14,7 +14,8 @@ import (
 )
 
 // variables returns those that an expression has in a ValidatingAdmissionPolicy too, except for the object.
-func (r *Review) variables(ctx context.Context, rules []*custom.Rule) (custom.Variables, error) {
+// The gap says why the Namespace could not be read.
+func (r *Review) variables(ctx context.Context, rules []*custom.Rule) (custom.Variables, custom.Gap) {
 	req := r.Request
 	if r.recalls {
 		req.Old, req.User = nil, authenticationv1.UserInfo{} // so that no rule about this update is an old fault
@@ -24,14 +25,17 @@ func (r *Review) variables(ctx context.Context, rules []*custom.Rule) (custom.Va
 		vars[custom.VarOldObject] = req.Old
 	}
 	if req.Namespace == "" || !slices.ContainsFunc(rules, func(rule *custom.Rule) bool { return rule.Reads(custom.VarNamespace) }) {
-		return vars, nil
+		return vars, custom.Gap{}
 	}
 	namespace, err := r.namespaces.Namespace(ctx, req.Namespace)
 	vars[custom.VarNamespace] = custom.Unknown
 	if namespace != nil {
 		vars[custom.VarNamespace], err = runtime.DefaultUnstructuredConverter.ToUnstructured(admissioncel.CreateNamespaceObject(namespace))
 	}
-	return vars, err
+	if err != nil {
+		return vars, custom.Gap{Cause: custom.Unanswered, Why: err.Error()}
+	}
+	return vars, custom.Gap{}
 }
 
 // requestValue has no requester for the audit, or for a command that names none.

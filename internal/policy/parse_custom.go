@@ -82,7 +82,8 @@ func (r *reader) kindsOf(path *field.Path, written []string, rule *custom.Rule) 
 		return written
 	}
 	for _, kind := range r.kinds {
-		if lacked(kind) == "" {
+		lacksNamespace := !kind.Namespaced && rule.Condition.Reads(custom.VarNamespace)
+		if lacked(kind) == "" && !lacksNamespace {
 			names = append(names, kind.Name)
 		}
 	}

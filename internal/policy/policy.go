@@ -193,6 +193,13 @@ func (p *Policy) Action(f finding.Finding, namespace labels.Set, user authentica
 	return finding.Deny
 }
 
+// DeniesController reports whether a finding would deny a write by the Workflow controller.
+func (p *Policy) DeniesController(f finding.Finding, namespace labels.Set) bool {
+	return slices.ContainsFunc(p.controllerUsers, func(name string) bool {
+		return p.Action(f, namespace, authenticationv1.UserInfo{Username: name}) == finding.Deny
+	})
+}
+
 // Spares reports whether a finding only warns because the user is a GitOps account or the controller.
 func (p *Policy) Spares(f finding.Finding, namespace labels.Set, user authenticationv1.UserInfo) bool {
 	if p.isExempt(user) || !p.isGitOps(user) && !p.IsController(user) {

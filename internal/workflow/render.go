@@ -3,7 +3,6 @@ package workflow
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -85,7 +84,8 @@ func (r *renderer) render(ctx context.Context, review *engine.Review) error {
 	}
 
 	s := &subject{manifest: out}
-	err = errors.Join(engine.RunChecks(ctx, review, s, specChecks(r.cluster)), review.CheckAsResolved(ctx, out))
+	err = engine.RunChecks(ctx, review, s, specChecks(r.cluster))
+	review.CheckAsResolved(ctx, out)
 	if err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func Kind(cluster Cluster) engine.Kind {
 	}
 	return engine.Kind{
 		Family: parent.Family, Rules: engine.RulesOf(checks), Validate: validate,
-		Views: view(cluster), Lacks: []string{custom.VarPods, custom.VarRun}, GainsFields: true,
+		Views: view(cluster), Lacks: []string{custom.VarPods, custom.VarRun}, GainsFields: true, WorkflowShares: parent.WorkflowShares,
 	}
 }
 

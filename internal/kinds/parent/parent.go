@@ -5,13 +5,16 @@ package parent
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/internal/run/fit"
@@ -37,6 +40,14 @@ var Rules = rule.Set{
 		ID: finding.RunCatalog, Default: finding.Warn,
 		Finds: "It disagrees with what is known of NVIDIA's catalog or hardware defaults, which change weekly",
 	},
+}
+
+// WorkflowShares reports a rule that also judges the Workflows which the controller makes.
+func WorkflowShares(p *policy.Policy, id finding.Rule) bool {
+	if own := p.CustomRule(id); own != nil {
+		return slices.Contains(own.Kinds, nvcre.WorkflowKind.Kind)
+	}
+	return id != finding.RunSpec && id != finding.RunCatalog
 }
 
 // The places that both kinds have.

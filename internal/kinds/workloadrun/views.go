@@ -37,9 +37,9 @@ func views(cluster Cluster) engine.Views {
 // checkRulesOfWorkflows matters because the controller retries a refused Workflow for ever.
 func checkRulesOfWorkflows(cluster Cluster) engine.CheckFunc[*subject] {
 	return func(ctx context.Context, review *engine.Review, s *subject) error {
-		if len(review.Policy.Custom(nvcre.WorkflowKind.Kind)) == 0 {
-			return nil
+		if len(review.Policy.Custom(nvcre.WorkflowKind.Kind)) > 0 {
+			review.WarnOfChild(ctx, s.draft(true).manifest(), workflow.Views(cluster))
 		}
-		return review.WarnOfChild(ctx, s.draft(true).manifest(), workflow.Views(cluster))
+		return nil
 	}
 }

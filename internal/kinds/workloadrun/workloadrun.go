@@ -52,7 +52,7 @@ func Kind(cluster Cluster) engine.Kind {
 		}
 		return engine.RunChecks(ctx, review, s, checks)
 	}
-	return engine.Kind{Family: parent.Family, Rules: engine.RulesOf(checks), Validate: validate, Views: views(cluster)}
+	return engine.Kind{Family: parent.Family, Rules: engine.RulesOf(checks), Validate: validate, Views: views(cluster), WorkflowShares: parent.WorkflowShares}
 }
 
 func findNodes(cluster Cluster) engine.CheckFunc[*subject] {
