@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/distribution/reference"
 
+	"github.com/gantry-admission/gantry/internal/parallel"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -99,7 +99,7 @@ func (q *Inquiry) ask(ctx context.Context, uses []Use, isWanted func(reference.N
 		q.answers = map[string]*answers{}
 	}
 	started := time.Now()
-	var calls sync.WaitGroup
+	var calls parallel.Group
 	for _, image := range Names(uses) {
 		a, isNew := q.about(image), q.answers[image] == nil
 		if a == nil || !isWanted(a.named) || isNew && len(q.answers) == maxImages {

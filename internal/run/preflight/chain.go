@@ -51,14 +51,14 @@ func (c *chain) send(ctx context.Context, api API) {
 		if job == nil || pod.Count() == 0 {
 			continue
 		}
-		calls.start(func() {
+		calls.Go(func() {
 			c.jobs[i] = admit(ctx, api, job)
 			if !c.jobs[i].stopsRun() {
 				c.pods[i] = admit(ctx, api, c.run.FirstPod(c.jobs[i].object))
 			}
 		})
 	}
-	calls.wait()
+	calls.Wait()
 }
 
 func admit(ctx context.Context, api API, object *unstructured.Unstructured) link {

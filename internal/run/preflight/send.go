@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gantry-admission/gantry/internal/parallel"
 )
 
 const (
@@ -15,18 +17,28 @@ const (
 
 var errTooManyLookups = errors.New("the run names more objects than Gantry looks up")
 
+// maxConcurrent bounds the calls of one Workflow.
+const maxConcurrent = 8
+
+func newCalls(api API) *parallel.Group {
+	if api.IsRemote() {
+		return parallel.AtMost(maxConcurrent)
+	}
+	return parallel.AtMost(1)
+}
+
 // ask makes the plan's calls and writes their answers into it.
 func ask(ctx context.Context, api API, p *plan) {
 	calls := newCalls(api)
 	send := func(dryRuns ...*dryRun) {
 		for _, d := range dryRuns {
 			if d != nil && d.object != nil && d.withheld == nil {
-				calls.start(func() { d.warnings, d.err = api.DryRun(ctx, d.object) })
+				calls.Go(func() { d.warnings, d.err = api.DryRun(ctx, d.object) })
 			}
 		}
 	}
 	if p.chain != nil {
-		calls.start(func() { p.chain.send(ctx, api) })
+		calls.Go(func() { p.chain.send(ctx, api) })
 	}
 	send(p.parent, p.trainJob)
 	send(p.dependencies...)
@@ -39,10 +51,10 @@ func ask(ctx context.Context, api API, p *plan) {
 	for _, l := range p.references {
 		if id := (identity{kind: l.kind, name: l.name}); !l.isDependency && first[id] == nil && len(first) < maxLookups {
 			first[id] = l
-			calls.start(func() { l.ask(ctx, api, p.in.Namespace) })
+			calls.Go(func() { l.ask(ctx, api, p.in.Namespace) })
 		}
 	}
-	calls.wait()
+	calls.Wait()
 
 	for _, l := range p.references {
 		switch asked := first[identity{kind: l.kind, name: l.name}]; {

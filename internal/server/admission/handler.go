@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -22,7 +21,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/metrics"
 	"github.com/gantry-admission/gantry/internal/object/rawjson"
-	"github.com/gantry-admission/gantry/internal/run/preflight"
+	"github.com/gantry-admission/gantry/internal/parallel"
 	"github.com/gantry-admission/gantry/internal/server/events"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -171,18 +170,13 @@ func (h *handler) answer(w http.ResponseWriter, review review, verdict engine.Ve
 }
 
 // decideSafely makes a panic a failure of the call, so that the failure policy decides.
-func (h *handler) decideSafely(ctx context.Context, req engine.Request) (_ map[string]any, _ engine.Verdict, err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			cause, _ := r.(*preflight.Panic)
-			if cause == nil {
-				cause = &preflight.Panic{Type: fmt.Sprintf("%T", r), Stack: string(debug.Stack())}
-			}
-			h.log.Error(nil, "Panic", "type", cause.Type, "stack", cause.Stack)
-			err = errors.New("an internal error, which the server's log shows")
-		}
-	}()
-	return h.decide(ctx, req)
+func (h *handler) decideSafely(ctx context.Context, req engine.Request) (stored map[string]any, verdict engine.Verdict, err error) {
+	cause := parallel.Catch(func() { stored, verdict, err = h.decide(ctx, req) })
+	if cause != nil {
+		h.log.Error(nil, "Panic", "type", cause.Type, "stack", cause.Stack)
+		err = errors.New("an internal error, which the server's log shows")
+	}
+	return stored, verdict, err
 }
 
 func (h *handler) request(review review) (req engine.Request, err error) {
