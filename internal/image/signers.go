@@ -17,6 +17,8 @@ type Signers struct {
 	Images     []string
 	PublicKeys []crypto.PublicKey
 	Keyless    *Identity
+	// Repository, if set, holds the signatures in place of each image's own, as with COSIGN_REPOSITORY.
+	Repository reference.Named
 	// TrustedRoot is the JSON of Sigstore's, which Keyless needs.
 	TrustedRoot []byte
 	// ID is the same for signers that accept the same signatures.

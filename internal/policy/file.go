@@ -68,6 +68,7 @@ type fileSigners struct {
 	Images     []string     `json:"images"`
 	PublicKeys []string     `json:"publicKeys"`
 	Keyless    *fileKeyless `json:"keyless"`
+	Repository string       `json:"repository"`
 }
 
 type fileKeyless struct {

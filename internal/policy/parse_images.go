@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/distribution/reference"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/image"
@@ -50,6 +52,9 @@ func (r *reader) signers(path *field.Path, entry fileSigners, root []byte) *imag
 	for i, text := range entry.PublicKeys {
 		signers.PublicKeys = append(signers.PublicKeys, r.publicKeys(path.Child("publicKeys").Index(i), text)...)
 	}
+	if entry.Repository != "" {
+		signers.Repository = r.repository(path.Child("repository"), entry.Repository)
+	}
 	if entry.Keyless != nil {
 		signers.Keyless = r.identity(path.Child("keyless"), *entry.Keyless)
 	}
@@ -57,6 +62,14 @@ func (r *reader) signers(path *field.Path, entry fileSigners, root []byte) *imag
 		r.warn(path.Child("keyless"), "can verify no signature, because images.trustedRoot is not set; name the file of a Sigstore trusted root there")
 	}
 	return signers
+}
+
+func (r *reader) repository(path *field.Path, written string) reference.Named {
+	named, err := reference.ParseNormalizedNamed(written)
+	if err != nil || !reference.IsNameOnly(named) {
+		r.fail(path, `must be a repository such as "ghcr.io/acme/signatures", with no scheme or tag`)
+	}
+	return named
 }
 
 // publicKeys never quotes the text, which may be a private key.

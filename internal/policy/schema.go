@@ -44,7 +44,7 @@ func JSONSchema(terms Terms) ([]byte, error) {
 		}, "key", "operator")),
 	})
 	signers := withOneOf(closed(jsonSchema{
-		"images": listOf(text), "publicKeys": listOf(text),
+		"images": listOf(text), "publicKeys": listOf(text), "repository": text,
 		"keyless": withOneOf(closed(jsonSchema{"issuer": text, "subject": text, "subjectRegExp": text}, "issuer"), "subject", "subjectRegExp"),
 	}, "images"), "publicKeys", "keyless")
 

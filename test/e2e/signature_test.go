@@ -37,6 +37,7 @@ func TestSignaturesByKey(t *testing.T) {
 		"a bundle":                       {registry: modern, format: signing.Bundle},
 		"a bundle with no referrers API": {registry: plain, format: signing.Bundle},
 		"the older format":               {registry: modern, format: signing.Older},
+		"the older format as a referrer": {registry: modern, format: signing.OlderAsReferrer},
 	} {
 		t.Run(name, func(t *testing.T) {
 			image := c.registry.Push("acme/train:1", "amd64", "arm64")

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/name"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
@@ -22,26 +25,59 @@ const (
 	maxCalls = 16
 	// maxBodyBytes is the size of manifest that every registry must take.
 	maxBodyBytes = 4 << 20
+	// loginFor is how long an idle login is kept. A puller renews a token that has expired.
+	loginFor = 5 * time.Minute
 )
 
-// call gives each question its own puller, since one keeps credentials and failures for good.
-func (c *Client) call(ctx context.Context, ask func(*remote.Puller, []remote.Option) error) error {
+// call puts a question about a repository.
+func (c *Client) call(ctx context.Context, repository name.Repository, ask func(*remote.Puller) error) error {
 	select {
 	case c.slots <- struct{}{}:
 		defer func() { <-c.slots }()
 	case <-ctx.Done():
 		return explain(ctx, ctx.Err())
 	}
-	options := []remote.Option{
-		remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain),
-		remote.WithTransport(smallBodies{}), remote.WithUserAgent("gantry/" + version.String()),
+	credentials, err := credentialsFor(ctx, repository)
+	if err != nil {
+		return explain(ctx, err)
 	}
-	puller, err := remote.NewPuller(options...)
-	if err == nil {
-		err = ask(puller, append(options, remote.Reuse(puller)))
+	key := login{repository: repository.String(), credentials: *credentials}
+	puller, err := c.pullerOf(key)
+	if err != nil {
+		return explain(ctx, err)
+	}
+	err = ask(puller)
+	// A puller is shared only once it has logged in, so that no review waits on the deadline of another.
+	if err == nil || errors.Is(err, image.ErrAbsent) || errors.As(err, &image.UnsignedError{}) {
+		c.logins.Add(key, puller, loginFor)
+	} else {
+		c.logins.Remove(key)
 	}
 	return explain(ctx, err)
 }
+
+// login is the key of a puller, which holds the token that a registry has given for some credentials.
+type login struct {
+	repository  string
+	credentials authn.AuthConfig
+}
+
+func (c *Client) pullerOf(key login) (*remote.Puller, error) {
+	if loggedIn, ok := c.logins.Get(key); ok {
+		return loggedIn.(*remote.Puller), nil
+	}
+	auth := authn.Anonymous
+	if key.credentials != (authn.AuthConfig{}) {
+		auth = authn.FromConfig(key.credentials)
+	}
+	return remote.NewPuller(
+		remote.WithAuth(auth), remote.WithTransport(smallBodies{}), remote.WithUserAgent("gantry/"+version.String()),
+		remote.WithRetryBackoff(quickRetries), remote.WithJobs(maxCalls),
+	)
+}
+
+// quickRetries end well within a review's time, so that a registry's refusal is reported as that and not as silence.
+var quickRetries = remote.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.1, Steps: 3}
 
 // smallBodies fails the read of an answer that is past the limit.
 type smallBodies struct{}
@@ -77,6 +113,8 @@ func explain(ctx context.Context, err error) error {
 		return errors.New("the registry did not answer in time")
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return fmt.Errorf("the registry answered %d, as it does if the repository does not exist or Gantry has no credentials for it", status)
+	case status == http.StatusTooManyRequests:
+		return errors.New("the registry answered 429, as it does past its rate limit")
 	case status != 0:
 		return fmt.Errorf("the registry answered %d", status)
 	case errors.As(err, new(*http.MaxBytesError)):

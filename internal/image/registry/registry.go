@@ -4,6 +4,9 @@ package registry
 
 import (
 	"context"
+	"errors"
+	"net"
+	"net/http"
 	"slices"
 	"time"
 
@@ -16,7 +19,8 @@ import (
 )
 
 const (
-	maxKnown = 4096
+	maxKnown  = 4096
+	maxLogins = 256
 	// knownFor bounds how long a deleted image or signature goes unnoticed.
 	knownFor = 10 * time.Minute
 	// tagsKnownInBulk spares a registry the same question for each of many objects.
@@ -27,16 +31,21 @@ const (
 // Its credentials are those of the Docker config in $DOCKER_CONFIG or ~/.docker, which it reads for each call.
 type Client struct {
 	known   *cache.LRUExpireCache
+	logins  *cache.LRUExpireCache
 	tagsFor time.Duration
 	slots   chan struct{}
 }
 
 // question is the key of a kept answer.
-type question struct{ image, about string }
+type question struct {
+	// repository is the one that is asked.
+	repository   name.Repository
+	image, about string
+}
 
 // ForAdmission returns a client that asks for every tag afresh.
 func ForAdmission() *Client {
-	return &Client{known: cache.NewLRUExpireCache(maxKnown), slots: make(chan struct{}, maxCalls)}
+	return &Client{known: cache.NewLRUExpireCache(maxKnown), logins: cache.NewLRUExpireCache(maxLogins), slots: make(chan struct{}, maxCalls)}
 }
 
 // ForBulk returns one for a command or the audit.
@@ -47,12 +56,12 @@ func ForBulk() *Client {
 }
 
 // remember returns the kept answer to a question, or else asks.
-func remember[T any](ctx context.Context, c *Client, q question, keepFor time.Duration, ask func(*remote.Puller, []remote.Option) (T, error)) (answer T, err error) {
+func remember[T any](ctx context.Context, c *Client, q question, keepFor time.Duration, ask func(*remote.Puller) (T, error)) (answer T, err error) {
 	if known, ok := c.known.Get(q); ok {
 		return known.(T), nil
 	}
-	err = c.call(ctx, func(puller *remote.Puller, options []remote.Option) (err error) {
-		answer, err = ask(puller, options)
+	err = c.call(ctx, q.repository, func(puller *remote.Puller) (err error) {
+		answer, err = ask(puller)
 		return err
 	})
 	if err == nil && keepFor > 0 {
@@ -76,13 +85,27 @@ func (c *Client) Digest(ctx context.Context, image reference.Named) (reference.C
 		return nil, err
 	}
 	tag := repository.Tag(reference.TagNameOnly(image).(reference.Tagged).Tag())
-	return remember(ctx, c, question{image: tag.String()}, c.tagsFor, func(puller *remote.Puller, _ []remote.Option) (reference.Canonical, error) {
-		manifest, err := puller.Head(ctx, tag)
+	return remember(ctx, c, question{repository: repository, image: tag.String()}, c.tagsFor, func(puller *remote.Puller) (reference.Canonical, error) {
+		manifest, err := describe(ctx, puller, tag)
 		if err != nil {
 			return nil, absentIfNotFound(err)
 		}
 		return reference.WithDigest(reference.TrimNamed(image), digest.Digest(manifest.Digest.String()))
 	})
+}
+
+// describe fetches the manifest where a HEAD does not name its digest, which the registry's specification allows.
+func describe(ctx context.Context, puller *remote.Puller, tag name.Tag) (*v1.Descriptor, error) {
+	described, err := puller.Head(ctx, tag)
+	isUnclear := statusOf(err) == 0 && !errors.As(err, new(net.Error)) || statusOf(err) == http.StatusMethodNotAllowed
+	if err == nil || !isUnclear {
+		return described, err
+	}
+	manifest, err := puller.Get(ctx, tag)
+	if err != nil {
+		return nil, err
+	}
+	return &manifest.Descriptor, nil
 }
 
 // CPUs reads an index, or the configuration of a single image.
@@ -91,7 +114,7 @@ func (c *Client) CPUs(ctx context.Context, image reference.Canonical) ([]string,
 	if err != nil {
 		return nil, err
 	}
-	return remember(ctx, c, question{image: image.String(), about: "CPUs"}, knownFor, func(puller *remote.Puller, _ []remote.Option) ([]string, error) {
+	return remember(ctx, c, question{repository: repository, image: image.String(), about: "CPUs"}, knownFor, func(puller *remote.Puller) ([]string, error) {
 		manifest, err := puller.Get(ctx, repository.Digest(image.Digest().String()))
 		if err != nil {
 			return nil, absentIfNotFound(err)
@@ -118,7 +141,10 @@ func platformsOf(manifest *remote.Descriptor) (platforms []*v1.Platform, _ error
 		return nil, err
 	}
 	config, err := single.ConfigFile()
-	return []*v1.Platform{config.Platform()}, err
+	if err != nil {
+		return nil, err
+	}
+	return []*v1.Platform{config.Platform()}, nil
 }
 
 func listedIn(index v1.ImageIndex, err error) ([]v1.Descriptor, error) {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/distribution/reference"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -17,23 +18,42 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/image/cosign"
+	"github.com/gantry-admission/gantry/internal/parallel"
 )
 
 // maxSignatures bounds those of each format that are read for an image. The last ones that the registry lists count.
 const maxSignatures = 32
 
-// Verify looks for a bundle among the image's referrers, and then under the tag of the older format.
+// referrerType marks a signature of the older format that is stored as a referrer, with cosign's mode oci-1-1.
+const referrerType = "application/vnd.dev.cosign.artifact.sig.v1+json"
+
+// Verify looks among the image's referrers and under the tag of the older format, both at once.
 func (c *Client) Verify(ctx context.Context, pinned reference.Canonical, signers *image.Signers) error {
-	repository, err := repositoryOf(pinned)
+	repository, err := repositoryOf(cmp.Or[reference.Named](signers.Repository, pinned))
 	if err != nil {
 		return err
 	}
-	_, err = remember(ctx, c, question{image: pinned.String(), about: signers.ID}, knownFor, func(puller *remote.Puller, options []remote.Option) (bool, error) {
-		s := &search{puller: puller, repository: repository, image: pinned.Digest(), signers: signers}
-		if s.findBundle(ctx, options) || s.findIn(ctx, repository.Tag(strings.Replace(s.image.String(), ":", "-", 1)+".sig")) {
+	_, err = remember(ctx, c, question{repository: repository, image: pinned.String(), about: signers.ID}, knownFor, func(puller *remote.Puller) (bool, error) {
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		inReferrers := search{puller: puller, repository: repository, image: pinned.Digest(), signers: signers}
+		underTag := inReferrers
+
+		var isSigned atomic.Bool
+		var searches parallel.Group
+		for _, find := range []func(context.Context) bool{inReferrers.findReferrer, underTag.findTag} {
+			searches.Go(func() {
+				if find(ctx) {
+					isSigned.Store(true)
+					stop()
+				}
+			})
+		}
+		searches.Wait()
+		if isSigned.Load() {
 			return true, nil
 		}
-		return false, cmp.Or[error](s.trouble, image.UnsignedError{Signatures: s.seen})
+		return false, cmp.Or[error](inReferrers.trouble, underTag.trouble, image.UnsignedError{Signatures: inReferrers.seen + underTag.seen})
 	})
 	return err
 }
@@ -56,8 +76,12 @@ func (s *search) note(err error) {
 	}
 }
 
-func (s *search) findBundle(ctx context.Context, options []remote.Option) bool {
-	referrers, err := listedIn(remote.Referrers(s.repository.Digest(s.image.String()), options...))
+func (s *search) findTag(ctx context.Context) bool {
+	return s.findIn(ctx, s.repository.Tag(strings.Replace(s.image.String(), ":", "-", 1)+".sig"))
+}
+
+func (s *search) findReferrer(ctx context.Context) bool {
+	referrers, err := listedIn(remote.Referrers(s.repository.Digest(s.image.String()), remote.WithContext(ctx), remote.Reuse(s.puller)))
 	s.note(err)
 	return slices.ContainsFunc(latest(referrers, mayBeSignature), func(referrer v1.Descriptor) bool {
 		return s.findIn(ctx, s.repository.Digest(referrer.Digest.String()))
@@ -67,7 +91,7 @@ func (s *search) findBundle(ctx context.Context, options []remote.Option) bool {
 // mayBeSignature allows for registries that list the type of a referrer's empty configuration in place of its own.
 func mayBeSignature(referrer v1.Descriptor) bool {
 	predicate := cmp.Or(referrer.Annotations["dev.sigstore.bundle.predicateType"], cosign.Predicate)
-	return predicate == cosign.Predicate && slices.Contains([]string{cosign.BundleType, "application/vnd.oci.empty.v1+json", ""}, referrer.ArtifactType)
+	return predicate == cosign.Predicate && slices.Contains([]string{cosign.BundleType, referrerType, "application/vnd.oci.empty.v1+json", ""}, referrer.ArtifactType)
 }
 
 func holdsSignature(layer v1.Descriptor) bool {

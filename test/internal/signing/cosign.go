@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/gantry-admission/gantry/internal/testkit"
@@ -17,12 +18,15 @@ type Format string
 const (
 	Bundle Format = "--new-bundle-format=true"
 	Older  Format = "--new-bundle-format=false"
+	// OlderAsReferrer is the older format, stored as a referrer.
+	OlderAsReferrer Format = Older + " --registry-referrers-mode=oci-1-1"
 )
 
 // cosign runs in a folder of its own. A call to any host but loopback goes to a proxy, which fails the test.
 type cosign struct {
 	t          *testing.T
 	dir, proxy string
+	repository string
 }
 
 func newCosign(t *testing.T) cosign {
@@ -38,7 +42,7 @@ func (c cosign) run(args ...string) {
 	c.t.Helper()
 	cmd := exec.CommandContext(c.t.Context(), testkit.Root("bin", "cosign"), args...)
 	cmd.Dir = c.dir
-	cmd.Env = []string{"HOME=" + c.dir, "COSIGN_PASSWORD=", "HTTP_PROXY=" + c.proxy, "HTTPS_PROXY=" + c.proxy}
+	cmd.Env = []string{"HOME=" + c.dir, "COSIGN_PASSWORD=", "HTTP_PROXY=" + c.proxy, "HTTPS_PROXY=" + c.proxy, "COSIGN_EXPERIMENTAL=1", "COSIGN_REPOSITORY=" + c.repository}
 	if output, err := cmd.CombinedOutput(); err != nil {
 		c.t.Fatalf("cosign %s: %v\n%s", args[0], err, output)
 	}
@@ -59,7 +63,14 @@ func NewKey(t *testing.T) Key {
 
 // Sign signs an image, with no transparency log.
 func (k Key) Sign(image string, format Format) {
-	k.run("sign", "--yes", "--key=cosign.key", "--use-signing-config=false", "--tlog-upload=false", string(format), image)
+	args := []string{"sign", "--yes", "--key=cosign.key", "--use-signing-config=false", "--tlog-upload=false", image}
+	k.run(append(args, strings.Fields(string(format))...)...)
+}
+
+// StoringIn returns the key as one whose signatures go to a repository of their own.
+func (k Key) StoringIn(repository string) Key {
+	k.repository = repository
+	return k
 }
 
 // Attest signs a statement about an image, which is no signature of it.
