@@ -33,7 +33,7 @@ func newCustomJudge(ctx context.Context, review *Review, rules []*custom.Rule) *
 func (j *customJudge) judge(ctx context.Context, rules []*custom.Rule, view custom.View) {
 	denyingTime, cancel := context.WithTimeout(context.WithoutCancel(ctx), viewTime) // an answer is due even where the time for calls is up
 	defer cancel()
-	vars := j.vars.With(view)
+	vars := j.vars.With(view).WithUnknown(j.openValues)
 	for _, rule := range rules {
 		if j.WouldDeny(rule.ID) {
 			j.record(rule, rule.Judge(denyingTime, vars), view, vars)
@@ -87,6 +87,9 @@ func (j *customJudge) addFault(rule *custom.Rule, message string, view custom.Vi
 
 func (j *customJudge) noteUndecided(rule *custom.Rule, view custom.View) {
 	gap := custom.Gap{Why: "it needs the requester or the Namespace"}
+	if len(j.openValues) > 0 {
+		gap.Why = "it needs a value that is still to be filled in"
+	}
 	if rule.Reads(custom.VarNamespace) {
 		gap = gap.Or(j.namespaceGap)
 	}

@@ -7,6 +7,8 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -28,6 +30,8 @@ type Engine struct {
 	Policy func() *policy.Policy
 	// Registry is nil where no registry may be called.
 	Registry image.Registry
+	// OpenValues are texts of a file that are still to be filled in. The policy's own rules see them as unknown.
+	OpenValues sets.Set[string]
 }
 
 // Namespaces are what a policy's scopes and its own rules read.
@@ -113,7 +117,7 @@ func (e *Engine) Audit(ctx context.Context, stored map[string]any) (Verdict, err
 }
 
 func (e *Engine) begin(ctx context.Context, req Request) (review *Review, err error) {
-	review = &Review{Request: req, Policy: e.Policy(), kind: e.Kinds[req.Kind()], namespaces: e.Namespaces}
+	review = &Review{Request: req, Policy: e.Policy(), kind: e.Kinds[req.Kind()], namespaces: e.Namespaces, openValues: e.OpenValues}
 	if req.Namespace != "" && review.Policy.HasScopes() {
 		review.namespaceLabels, err = e.Namespaces.NamespaceLabels(ctx, req.Namespace)
 	}

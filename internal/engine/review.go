@@ -22,6 +22,7 @@ type Review struct {
 	kind            Kind
 	namespaces      Namespaces
 	namespaceLabels labels.Set
+	openValues      sets.Set[string]
 	customRules     []*custom.Rule
 	exceptions      exceptions
 	images          *image.Inquiry

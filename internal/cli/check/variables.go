@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gantry-admission/gantry/internal/policy/custom"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -37,10 +39,13 @@ type filledIn struct {
 	// retyped has the paths of the defaults that have become numbers or booleans.
 	retyped sets.Set[string]
 	names   sets.Set[string]
+	// openTexts are the values that are still unknown, other than scripts.
+	openTexts sets.Set[string]
 }
 
 func fillIn(object map[string]any) filledIn {
 	f := filledIn{object: object, open: sets.New[string](), above: sets.New[string](), retyped: sets.New[string](), names: sets.New[string]()}
+	f.openTexts = sets.New[string]()
 	annotations := fieldpath.At[map[string]any](object, "metadata", "annotations")
 	if annotations["kustomize.toolkit.fluxcd.io/substitute"] == "disabled" {
 		return f
@@ -125,10 +130,7 @@ func (f filler) fillText(text, path string, at position) any {
 	case (isOpen || isNested) && (path == "metadata.name" || path == "metadata.namespace"):
 		return placeholder.ReplaceAllString(filled, "x") // so that all that is named after it can be judged
 	case isOpen || isNested:
-		f.open.Insert(path)
-		if !at.inScript {
-			f.above.Insert(fieldpath.Ancestry(path)...)
-		}
+		f.noteOpen(filled, path, at)
 		return filled
 	}
 	value := asScalar(filled)
@@ -140,6 +142,18 @@ func (f filler) fillText(text, path string, at position) any {
 	}
 	f.retyped.Insert(path)
 	return value
+}
+
+func (f filler) noteOpen(text, path string, at position) {
+	f.open.Insert(path)
+	if at.inScript {
+		return
+	}
+	f.openTexts.Insert(text)
+	// An image is text whatever is filled in, so nothing around it depends on it.
+	if !strings.HasSuffix(path, ".image") {
+		f.above.Insert(fieldpath.Ancestry(path)...)
+	}
 }
 
 var placeholder = regexp.MustCompile(`\$\{.*\}|\{\{.*\}\}`)
@@ -181,13 +195,15 @@ func (f filledIn) dependsOnOpenValue(ruling engine.Ruling) bool {
 	steps, _, missing := fieldpath.Reach(f.object, ruling.Path)
 	path := pathOf(f.object, steps)
 	switch {
-	case ruling.Rule == finding.PreflightUnknownField:
+	case ruling.Rule == finding.PreflightUnknownField, ruling.Rule == finding.RequestLimit:
 		return false
+	case strings.HasPrefix(string(ruling.Rule), custom.Group+"."):
+		return false // its expression has seen the open values as unknown
 	case f.retyped.Has(path):
 		return strings.Contains(ruling.Message, "must be a string") // whoever fills it in may keep its quotes
 	case f.open.Has(path):
 		return true
-	case len(f.above) == 0:
+	case len(f.openTexts) == 0:
 		return false
 	}
 	// An open value may have the wrong type, which leaves other checks unfinished.

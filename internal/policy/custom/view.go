@@ -3,6 +3,8 @@ package custom
 import (
 	"maps"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/google/cel-go/common/types"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -87,6 +89,42 @@ func (vars Variables) With(view View) Variables {
 	all[VarRun] = object{"nodes": orUnknown(view.Nodes), "gpus": orUnknown(view.GPUs)}
 	all[VarPods] = podValues(view.Pods)
 	return all
+}
+
+// WithUnknown returns the variables with each of some texts as [Unknown], wherever it stands.
+func (vars Variables) WithUnknown(texts sets.Set[string]) Variables {
+	if len(texts) == 0 {
+		return vars
+	}
+	return withUnknown(object(vars), texts).(object)
+}
+
+func withUnknown(value any, texts sets.Set[string]) any {
+	switch value := value.(type) {
+	case object:
+		replaced := make(object, len(value))
+		for key, child := range value {
+			replaced[key] = withUnknown(child, texts)
+		}
+		return replaced
+	case []any:
+		return listWithUnknown(value, texts)
+	case []string:
+		return listWithUnknown(value, texts)
+	case string:
+		if texts.Has(value) {
+			return Unknown
+		}
+	}
+	return value
+}
+
+func listWithUnknown[T any](items []T, texts sets.Set[string]) []any {
+	replaced := make([]any, len(items))
+	for i, item := range items {
+		replaced[i] = withUnknown(item, texts)
+	}
+	return replaced
 }
 
 func orUnknown(number *int64) any {
