@@ -43,7 +43,7 @@ With no node flags, each Workflow is resolved for every platform and architectur
 	cmd.Flags().StringArrayVar(&f.base, "base", nil, "git revision, file or folder that the input replaces, to judge updates and deletes")
 	cmd.Flags().StringArrayVar(&f.exclude, "exclude", nil, "pattern of paths to leave out, with * and **")
 	cmd.Flags().BoolVar(&f.askRegistries, "ask-registries", false, "call the registries that the policy lists, for image.pull and image.signature")
-	strict := cmd.Flags().Bool("strict", false, "fail on warnings too")
+	strict := cmd.Flags().Bool("strict", false, "fail on warnings too, and on a kustomization that cannot be built offline")
 	output := addOutput(cmd, check.Formats...)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		checker, err := f.checker(cmd)
@@ -74,7 +74,7 @@ With no node flags, each Workflow is resolved for every platform and architectur
 		if err := report.Write(cmd.OutOrStdout(), output.value); err != nil {
 			return err
 		}
-		if report.Objects() == 0 {
+		if report.Objects() == 0 && contents.Unreadable != nil {
 			return joinFaults(contents.Unreadable)
 		}
 		return deniedIf(report.Failed())

@@ -60,7 +60,7 @@ type nodeFlags struct {
 func (f *nodeFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.platform, "platform", "", "platform of the nodes; with --nodes-file or --dry-run it forces the platform")
 	cmd.Flags().StringVar(&f.arch, "gpu-arch", "", "GPU architecture of the nodes, such as h100 or gb300")
-	cmd.Flags().StringVar(&f.file, "nodes-file", "", "file of nodes, such as 'kubectl get nodes -o yaml' prints")
+	cmd.Flags().Var((*oneFile)(&f.file), "nodes-file", "file of nodes, such as 'kubectl get nodes -o yaml' prints")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "use the nodes of a live cluster, and dry-run there what the controller would create")
 	complete(cmd, "platform", fleet.Platforms()...)
 	complete(cmd, "gpu-arch", "a100", "b200", "b300", "gb200", "gb300", "h100", "h200", "l40s", "rtxpro6000")
@@ -102,6 +102,20 @@ func (f *nodeFlags) offline(stdin io.Reader) (cluster.Nodes, error) {
 		return nodes, fmt.Errorf("--gpu-arch: %w", err)
 	}
 	return nodes, nil
+}
+
+// oneFile is a flag that names a file. A second is an error, since a verdict that left one out would mislead.
+type oneFile string
+
+func (f *oneFile) String() string { return string(*f) }
+func (f *oneFile) Type() string   { return "string" }
+
+func (f *oneFile) Set(name string) error {
+	if *f != "" && name != string(*f) {
+		return errors.New("the flag takes one file; run the command once for each")
+	}
+	*f = oneFile(name)
+	return nil
 }
 
 // choice is a flag with a fixed set of values. The first is its default.

@@ -26,7 +26,7 @@ type policyFlag struct {
 
 func addPolicy(cmd *cobra.Command) *policyFlag {
 	f := &policyFlag{cmd: cmd}
-	cmd.Flags().StringVar(&f.file, "policy", "", "file of a policy or of its ConfigMap, in place of the cluster's or the default one")
+	cmd.Flags().Var((*oneFile)(&f.file), "policy", "file of a policy or of its ConfigMap, in place of the cluster's or the default one")
 	return f
 }
 

@@ -50,6 +50,7 @@ type Checker struct {
 
 // Run returns a result for each object that Gantry judges, in the order of the input, and then for what cannot be read.
 func (c *Checker) Run(ctx context.Context, input repo.Contents) ([]Result, error) {
+	input = input.WithoutPruned(c.Base)
 	files := &cluster.Files{CRDs: c.CRDs}
 	worlds := repo.FindWorlds(input, c.Base)
 	current := c.subjects(input.Objects, files)
@@ -142,7 +143,9 @@ func (c *Checker) judge(ctx context.Context, s *subject) (Result, error) {
 
 func (c *Checker) engine(on kinds.Cluster, s *subject) *engine.Engine {
 	kind, _ := kinds.Find(s.kind)
-	return kind.Engine(on, c.Registry, func() *policy.Policy { return c.Policy })
+	e := kind.Engine(on, c.Registry, func() *policy.Policy { return c.Policy })
+	e.OpenValues = s.openTexts
+	return e
 }
 
 // rule applies the policy to findings that only the command can make.

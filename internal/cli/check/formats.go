@@ -114,7 +114,12 @@ func (r Report) junit(w io.Writer) error {
 	}
 	for _, s := range r.Skipped {
 		path := finding.Printable(s.Path)
-		suite.Cases = append(suite.Cases, testCase{Class: path, Name: path, Skipped: &outcome{Message: finding.Printable(s.Reason)}})
+		c := testCase{Class: path, Name: path, Skipped: &outcome{Message: finding.Printable(s.Reason)}}
+		if r.failsSkipped(s) {
+			c.Failure, c.Skipped = c.Skipped, nil
+			suite.Failures++
+		}
+		suite.Cases = append(suite.Cases, c)
 	}
 	var b strings.Builder
 	encoder := xml.NewEncoder(&b)
@@ -138,6 +143,8 @@ func (r Report) github(w io.Writer) error {
 				property.Replace(inRepository(f.File)), max(1, f.Line), max(1, f.Column), f.Rule, data.Replace(result.describe(f)))
 		}
 	}
-	_, err := io.WriteString(w, b.String()+r.summary())
+	// The runner takes a line that starts with :: for a command, and in the older syntax one that has ##[ anywhere.
+	plainText := strings.NewReplacer("::", "%3A%3A", "##[", "##%5B")
+	_, err := io.WriteString(w, b.String()+plainText.Replace(r.summary()))
 	return err
 }

@@ -35,8 +35,11 @@ func (r Report) Write(w io.Writer, format string) error {
 
 // Failed reports whether the check must fail.
 func (r Report) Failed() bool {
-	return slices.ContainsFunc(r.Results, func(result Result) bool { return slices.ContainsFunc(result.Findings, r.fails) })
+	return slices.ContainsFunc(r.Skipped, r.failsSkipped) ||
+		slices.ContainsFunc(r.Results, func(result Result) bool { return slices.ContainsFunc(result.Findings, r.fails) })
 }
+
+func (r Report) failsSkipped(s repo.Skipped) bool { return r.Strict && s.Unbuilt }
 
 func (r Report) fails(f Found) bool {
 	return f.Action == finding.Deny || r.Strict && f.Action == finding.Warn
@@ -167,7 +170,11 @@ func (r Report) skippedSummary() string {
 	if more := len(others) - maxSkippedShown; more > 0 {
 		others = append(others[:maxSkippedShown], fmt.Sprintf("  and %d more, which --output json lists\n", more))
 	}
-	return "Not checked in the input:\n" + strings.Join(append(judged, others...), "")
+	text := "Not checked in the input:\n" + strings.Join(append(judged, others...), "")
+	if slices.ContainsFunc(r.Skipped, r.failsSkipped) {
+		text += "--strict fails on a kustomization that cannot be built offline; pipe `kustomize build` in, or leave it out with --exclude.\n"
+	}
+	return text
 }
 
 func describeSkipped(s repo.Skipped) string {

@@ -2,22 +2,17 @@ package repo
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/gantry-admission/gantry/internal/object/manifest"
-	"github.com/gantry-admission/gantry/internal/object/rawjson"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -27,17 +22,21 @@ var metKinds = sets.New("Namespace", "ResourceQuota", "LimitRange", "LocalQueue"
 
 // survey is what a kustomization and all its parts come to.
 type survey struct {
-	isJudged, isMet bool
-	leftOut         []string
-	obstacle        string
+	isJudged, isMet, needsRemote bool
+	leftOut, unapplied           []string
+	obstacle                     string
+	faults                       []*manifest.Error
 }
 
 func (r *reader) survey(top *kustomization) (s survey) {
+	var otherFaults []*manifest.Error
 	for _, k := range top.parts() {
 		s.leftOut = append(s.leftOut, k.leftOut...)
+		s.unapplied = append(s.unapplied, k.unapplied...)
+		s.needsRemote = s.needsRemote || k.needsRemote
 		s.obstacle = cmp.Or(s.obstacle, k.obstacle)
-		s.isJudged = s.isJudged || k.faults != nil
-		r.Unreadable, k.faults = append(r.Unreadable, k.faults...), nil
+		s.faults = append(s.faults, k.faults...)
+		otherFaults = append(otherFaults, k.otherFaults...)
 		for _, f := range k.resources {
 			r.reportFaults(f)
 			s.isJudged = s.isJudged || f.isJudged
@@ -47,107 +46,95 @@ func (r *reader) survey(top *kustomization) (s survey) {
 			s.isJudged = s.isJudged || slices.ContainsFunc(p.documents, IsJudged)
 		}
 	}
+	if s.isJudged {
+		s.faults = append(s.faults, otherFaults...)
+	}
 	return s
 }
 
 // build adds what a top-level kustomization produces.
-func (r *reader) build(k *kustomization) {
+func (r *reader) build(k *kustomization) error {
 	k.isPart = true // it may have been named twice
 	s := r.survey(k)
+	for _, fault := range s.faults {
+		if !slices.Contains(r.Unreadable, fault) {
+			r.Unreadable = append(r.Unreadable, fault)
+		}
+	}
 	switch {
 	case k.spec.Kind == types.ComponentKind:
 		if s.isJudged {
 			r.skip(k.name, "is a component that no kustomization of the input uses", true)
 		}
-		return
+		return nil
+	case s.obstacle != "" && s.faults != nil:
+		return nil
 	case s.obstacle != "":
-		r.skip(k.name, "cannot be built offline: "+s.obstacle, s.isJudged)
-		return
-	case !s.isJudged && !s.isMet:
-		r.skipLeftOut(k, s, "is checked without ")
-		return
+		r.addSkipped(Skipped{Path: k.name, Reason: "cannot be built offline: " + s.obstacle, Judged: s.isJudged, Unbuilt: s.isJudged})
+		return nil
+	}
+	if missing := slices.Concat(s.leftOut, s.unapplied); missing != nil {
+		reason := "is checked without " + strings.Join(slices.Compact(missing), "; ")
+		r.addSkipped(Skipped{Path: k.name, Reason: reason, Judged: s.isJudged, Unbuilt: s.isJudged && s.needsRemote})
+	}
+	if !s.isJudged && !s.isMet {
+		return nil
 	}
 
-	built, err := runKustomize(k.folder, vetted{FileSystem: filesys.MakeFsOnDisk(), kustomizations: r.kustomizations})
+	built, err := r.buildLocalPart(k, s)
 	switch {
 	case err == nil:
-		r.skipLeftOut(k, s, "is checked without ")
-	case s.leftOut != nil:
-		r.skipLeftOut(k, s, "cannot be built without ")
-	case s.isJudged:
-		r.Unreadable = append(r.Unreadable, explainBuild(k, err))
-	default:
+		r.addBuilt(k, built)
+	case errors.Is(err, errTooLarge):
+		return &manifest.Error{File: k.name, Message: err.Error()}
+	case !s.isJudged:
 		r.skip(k.name, explainBuild(k, err).Message, false)
+	case s.unapplied != nil && !passesCopyLimit(err):
+		// The failure may be for want of a change that is not here.
+		r.addBuilt(k, k.writtenObjects())
+	default:
+		r.Unreadable = append(r.Unreadable, explainBuild(k, err))
 	}
+	return nil
+}
+
+// buildLocalPart gives up what needs the objects that are left out, but no more than it must.
+func (r *reader) buildLocalPart(k *kustomization, s survey) (built []map[string]any, err error) {
+	for _, tolerance := range []tolerance{asWritten, withoutIdlePatches, withoutReplacements} {
+		built, err = buildWithinLimits(k.folder, vetted{FileSystem: filesys.MakeFsOnDisk(), kustomizations: r.kustomizations, tolerance: tolerance})
+		if err == nil || errors.Is(err, errTooLarge) || s.leftOut == nil && s.unapplied == nil {
+			break
+		}
+	}
+	return built, err
+}
+
+func (k *kustomization) writtenObjects() (objects []map[string]any) {
+	for _, part := range k.parts() {
+		for _, f := range part.resources {
+			for _, d := range f.documents {
+				objects = append(objects, d.Object())
+			}
+		}
+	}
+	return objects
+}
+
+func (r *reader) addBuilt(k *kustomization, built []map[string]any) {
 	origins := newOrigins(k)
+	isUnlisted := r.commentedOut.Has(realPath(k.folder))
 	for _, value := range built {
 		d := manifest.Document{File: k.name, Value: value}
 		origin := origins.of(d)
 		d.File = cmp.Or(origin.source.File, d.File)
-		r.Objects = append(r.Objects, Object{Document: d, Place: r.place(k.folder) + "/", Kustomization: k.folder, origin: origin})
+		r.Objects = append(r.Objects, Object{
+			Document: d, Place: r.place(k.folder) + "/", Kustomization: k.folder, origin: origin, source: r.place(d.File), isUnlisted: isUnlisted,
+		})
 	}
 }
 
-func (r *reader) skipLeftOut(k *kustomization, s survey, lead string) {
-	if s.leftOut != nil {
-		r.skip(k.name, lead+strings.Join(slices.Compact(s.leftOut), "; "), s.isJudged)
-	}
-}
-
-func runKustomize(folder string, files filesys.FileSystem) (objects []map[string]any, err error) {
-	defer func() {
-		if recover() != nil {
-			objects, err = nil, errors.New("kustomize has crashed")
-		}
-	}()
-	options := krusty.MakeDefaultOptions()                // with plugins and Helm off
-	options.LoadRestrictions = types.LoadRestrictionsNone // as Flux has it
-	resources, err := krusty.MakeKustomizer(options).Run(files, absolute(folder))
-	if err != nil {
-		return nil, err
-	}
-	for _, resource := range resources.Resources() {
-		encoded, err := resource.MarshalJSON()
-		if err != nil {
-			return nil, err
-		}
-		object, err := rawjson.Decode(encoded)
-		if err != nil {
-			return nil, err
-		}
-		objects = append(objects, object)
-	}
-	return objects, nil
-}
-
-// vetted is the disk as kustomize may see it.
-type vetted struct {
-	filesys.FileSystem
-	kustomizations map[string]*kustomization
-}
-
-// ReadFile has only the kustomizations that have been loaded, as they were left.
-func (v vetted) ReadFile(path string) ([]byte, error) {
-	if isKustomization(path) {
-		k := v.kustomizations[realPath(filepath.Dir(path))]
-		if k == nil {
-			return nil, fs.ErrNotExist
-		}
-		spec := k.spec
-		spec.BuildMetadata = nil
-		if spec.CheckEmpty() != nil {
-			spec.MetaData = &types.ObjectMeta{Name: "empty"} // all that it had is left out
-		}
-		return json.Marshal(spec)
-	}
-	if !isRegular(path) {
-		return nil, fs.ErrNotExist
-	}
-	data, err := manifest.ReadBytes(path)
-	if text, decodeErr := manifest.DecodeText(path, data); err == nil && decodeErr == nil {
-		return text, nil
-	}
-	return data, err // a generator's source may be binary
+func passesCopyLimit(err error) bool {
+	return strings.Contains(err.Error(), "accumulated size increase of copy")
 }
 
 // kustomize's errors can hold whole patches and objects, so only these parts of them are shown.
@@ -161,6 +148,9 @@ func explainBuild(top *kustomization, err error) *manifest.Error {
 	fault := &manifest.Error{File: top.name, Line: 1, Message: fmt.Sprintf("cannot be built; `kustomize build %s` says why", top.folder)}
 	if cause := otherCause.FindString(err.Error()); cause != "" {
 		fault.Message = "cannot be built: " + cause
+	}
+	if passesCopyLimit(err) {
+		fault.Message = fmt.Sprintf("has a patch whose copy operations pass the limit of %d copied bytes; copy less", maxCopyBytes)
 	}
 	if match := failedOperation.FindStringSubmatch(err.Error()); match != nil {
 		fault.Message = fmt.Sprintf("keeps %s from being built, since the object lacks %s or its parent; fix the path, or add the parent whole",

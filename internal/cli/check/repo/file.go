@@ -41,6 +41,8 @@ type file struct {
 	// otherFault is the first of any other, and isUnopened says that nothing is known of the contents.
 	otherFault *manifest.Error
 	isUnopened bool
+	// isMalformed says that it is no YAML at all, so that kustomize would stop at it too.
+	isMalformed bool
 }
 
 func (r *reader) file(name string) *file {
@@ -136,7 +138,7 @@ func (f *file) fail(err error, isJudged bool) {
 	case isJudged:
 		f.isJudged, f.faults = true, append(f.faults, fault)
 	case f.otherFault == nil:
-		f.otherFault = fault
+		f.otherFault, f.isMalformed = fault, manifest.IsSyntax(err)
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -23,6 +25,7 @@ type found struct {
 
 func find(in Input) (*reader, found, error) {
 	r := &reader{Input: in, root: commonFolder(in.Paths), files: map[string]*file{}, kustomizations: map[string]*kustomization{}}
+	r.commentedOut = sets.New[string]()
 	if in.checkout != nil {
 		r.root = in.checkout.root
 	}

@@ -45,10 +45,11 @@ func Misnamed(d manifest.Document) error {
 		return missingKey(d, "apiVersion")
 	}
 
-	// Trainer's kinds are left out, since it has had other groups and may have other versions.
-	ours := slices.DeleteFunc(slices.Clone(kinds.All), func(kind kinds.Kind) bool { return kind.OptIn })
-	inOurGroup := slices.ContainsFunc(ours, func(kind kinds.Kind) bool { return like(d.Group(), kind.Group) })
-	for _, kind := range ours {
+	if slices.ContainsFunc(kinds.All, func(kind kinds.Kind) bool { return kind.OptIn && d.Group() == kind.Group && d.Kind() == kind.Kind }) {
+		return nil // Trainer may have other versions
+	}
+	inOurGroup := slices.ContainsFunc(kinds.All, func(kind kinds.Kind) bool { return like(d.Group(), kind.Group) })
+	for _, kind := range kinds.All {
 		field := "apiVersion"
 		if d.APIVersion() == kind.GroupVersion().String() {
 			field = "kind"

@@ -4,17 +4,20 @@ package repo
 // given nothing that would make it fetch, run a plugin, or stop at another project's file.
 
 import (
-	"encoding/json"
+	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/yaml"
 
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
@@ -34,11 +37,16 @@ type kustomization struct {
 	resources         []*file
 	patches           []patch
 
-	// leftOut says which objects it is built without, and obstacle why it cannot be built at all.
-	leftOut  []string
+	// leftOut names the objects that it is built without, and unapplied the changes to objects.
+	leftOut, unapplied []string
+	// needsRemote says that one of those is not in the repository, so that no flag or edit would bring it in.
+	needsRemote bool
+	// obstacle says why it cannot be built offline at all.
 	obstacle string
-	// faults are those of its patches for Gantry's kinds.
+	// faults are those for which kustomize refuses it, and which may hide objects of Gantry's kinds.
 	faults []*manifest.Error
+	// otherFaults are those for which it refuses it too. They count only where it has Gantry's kinds.
+	otherFaults []*manifest.Error
 }
 
 // remote matches what kustomize would fetch or clone, even if a local path has the same name.
@@ -60,19 +68,45 @@ func kustomizationIn(folder string) string {
 	return ""
 }
 
+var unknownKey = regexp.MustCompile(`unknown field "(.*)"`)
+
+// readKustomization fails where kustomize would.
 func readKustomization(name string) (*kustomization, error) {
 	k := &kustomization{name: name, folder: filepath.Dir(name)}
-	documents, err := manifest.ReadFile(name, nil)
-	if err != nil || len(documents) == 0 {
+	data, err := manifest.ReadBytes(name)
+	if err != nil {
 		return k, err
 	}
-	k.document = documents[0]
-	encoded, _ := json.Marshal(k.document.Value) // it was decoded
-	if yaml.Unmarshal(encoded, &k.spec) != nil {
-		return k, k.document.Errorf("", "has a field of the wrong type")
+	text, err := manifest.DecodeText(name, data)
+	if err != nil {
+		return k, err
+	}
+	documents, readErr := manifest.Read(name, bytes.NewReader(text))
+	k.document = manifest.Document{File: name}
+	if len(documents) > 0 {
+		k.document = documents[0]
+	}
+	if err := k.spec.Unmarshal(text); err != nil {
+		return k, cmp.Or(readErr, k.explainRefusal(err))
 	}
 	k.spec.FixKustomization()
+	if refusals := k.spec.EnforceFields(); refusals != nil {
+		return k, k.document.Errorf("kind", "its %s", refusals[0])
+	}
 	return k, nil
+}
+
+func (k *kustomization) explainRefusal(err error) error {
+	match := unknownKey.FindStringSubmatch(err.Error())
+	if match == nil {
+		return k.document.Errorf("", "has a field of the wrong type; `kustomize build %s` says which", k.folder)
+	}
+	var keys []string
+	for field := range reflect.TypeFor[types.Kustomization]().Fields() {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		keys = append(keys, key)
+	}
+	return k.document.Errorf(match[1], "%s is not a field that kustomize knows; %s", finding.Quote(match[1]), finding.Hint(match[1], keys, "remove it"))
 }
 
 // hasPatchFile reports whether a kustomization lists a file as a patch.
@@ -100,17 +134,16 @@ func (r *reader) loadKustomization(name string) *kustomization {
 	k, err := readKustomization(name)
 	r.kustomizations[key] = k
 	if err != nil {
-		fault := asFault(name, err)
-		k.obstacle = fault.Place() + " " + fault.Message
+		k.faults = append(k.faults, asFault(name, err))
+		k.obstacle = "it cannot be read"
 		r.claimFolder(k)
 		return k
 	}
 
+	r.commentedOut.Insert(k.commentedOut()...)
 	k.isLoading = true
 	k.spec.Resources = slices.DeleteFunc(k.spec.Resources, func(entry string) bool { return !r.loadResource(k, entry) })
-	for _, entry := range k.spec.Components {
-		r.loadComponent(k, entry)
-	}
+	k.spec.Components = slices.DeleteFunc(k.spec.Components, func(entry string) bool { return !r.loadComponent(k, entry) })
 	k.isLoading = false
 	r.loadPatches(k)
 	r.loadGenerators(k)
@@ -133,8 +166,8 @@ func (r *reader) loadResource(k *kustomization, entry string) bool {
 	path := k.resolve(entry)
 	switch {
 	case remote.MatchString(entry):
-		k.leaveOut("the remote resource " + withoutCredentials(entry))
-	case isRegular(path) && r.isExcluded(path) && !r.isExcluded(k.name):
+		k.leaveOutRemote("the remote resource " + withoutCredentials(entry))
+	case !isFolder(path) && r.isExcluded(path) && !r.isExcluded(k.name):
 		k.leaveOut(finding.Quote(entry) + ", which is excluded")
 	case isRegular(path):
 		f := r.use(path)
@@ -143,41 +176,73 @@ func (r *reader) loadResource(k *kustomization, entry string) bool {
 			return true
 		}
 		k.leaveOut(finding.Quote(entry) + ", which cannot be read")
+		if f.faults == nil && f.isMalformed {
+			k.otherFaults = append(k.otherFaults, f.otherFault)
+		}
 	default:
-		if base := r.loadPart(k, path); base != nil {
+		if base := r.loadPart(k, entry); base != nil {
 			k.bases = append(k.bases, base)
 			return true
 		}
-		k.leaveOut(finding.Quote(entry) + ", which is neither a file nor a kustomization here")
+		k.leaveOut(finding.Quote(entry))
 	}
 	return false
 }
 
-func (r *reader) loadComponent(k *kustomization, entry string) {
-	var component *kustomization
-	if !remote.MatchString(entry) {
-		component = r.loadPart(k, k.resolve(entry))
+// loadComponent reports whether kustomize can be given the entry.
+func (r *reader) loadComponent(k *kustomization, entry string) bool {
+	if remote.MatchString(entry) {
+		k.leaveUnapplied("the remote component " + withoutCredentials(entry))
+		return false
 	}
+	component := r.loadPart(k, entry)
 	if component == nil {
-		k.obstacle = "the component " + withoutCredentials(entry) + " is not here"
-		return
+		k.obstacle = "the component " + finding.Quote(entry) + " is not here"
+		return false
 	}
 	k.components = append(k.components, component)
+	return true
 }
 
-// loadPart returns nil for a folder with no kustomization, or with one that leads back to k.
-func (r *reader) loadPart(k *kustomization, folder string) *kustomization {
-	name := kustomizationIn(folder)
+// loadPart notes a fault and returns nil for a folder with no kustomization, or with one that leads back to k.
+func (r *reader) loadPart(k *kustomization, entry string) *kustomization {
+	name := kustomizationIn(k.resolve(entry))
 	if name == "" {
+		k.faults = append(k.faults, k.faultAt(entry, "is neither a file nor a folder with a kustomization; "+k.hintFor(entry)))
 		return nil
 	}
 	part := r.loadKustomization(name)
 	if part.isLoading {
-		k.obstacle = "it includes itself through " + part.folder
+		k.faults = append(k.faults, k.faultAt(entry, "leads back to this kustomization; remove it"))
 		return nil
 	}
 	part.isPart = true
 	return part
+}
+
+// faultAt points at the first line that has an entry.
+func (k *kustomization) faultAt(entry, problem string) *manifest.Error {
+	before, _, isFound := bytes.Cut(head(k.name), []byte(entry))
+	fault := &manifest.Error{File: k.name, Line: 1, Message: finding.Quote(entry) + " " + problem}
+	if isFound {
+		fault.Line += bytes.Count(before, []byte("\n"))
+	}
+	return fault
+}
+
+// hintFor returns the fix for an entry that names nothing.
+func (k *kustomization) hintFor(entry string) string {
+	beside, _ := os.ReadDir(filepath.Dir(k.resolve(entry))) // the hint can do without
+	var names []string
+	for _, other := range beside {
+		names = append(names, other.Name())
+	}
+	return finding.Hint(filepath.Base(entry), names, "add it, or remove the entry")
+}
+
+// lacks notes a local file that kustomize would need.
+func (k *kustomization) lacks(entry string) {
+	k.otherFaults = append(k.otherFaults, k.faultAt(entry, "is not a file; "+k.hintFor(entry)))
 }
 
 // use reads a file that is not applied as it stands.
@@ -189,6 +254,16 @@ func (r *reader) use(path string) *file {
 }
 
 func (k *kustomization) leaveOut(what string) { k.leftOut = append(k.leftOut, what) }
+
+func (k *kustomization) leaveOutRemote(what string) {
+	k.leaveOut(what)
+	k.needsRemote = true
+}
+
+func (k *kustomization) leaveUnapplied(what string) {
+	k.unapplied = append(k.unapplied, what)
+	k.needsRemote = true
+}
 
 var userOrQuery = regexp.MustCompile(`[^/]*@|\?.*`)
 

@@ -2,10 +2,13 @@ package repo
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -42,8 +45,13 @@ func (k *kustomization) listedPatches() (patches []patch) {
 
 func (r *reader) loadPatches(k *kustomization) {
 	for _, p := range k.listedPatches() {
+		if remote.MatchString(p.path) {
+			k.leaveUnapplied("the remote patch " + withoutCredentials(p.path))
+			continue
+		}
 		if p.path != "" && !k.hasFile(p.path) {
-			k.obstacle = "the patch " + withoutCredentials(p.path) + " is not here"
+			k.obstacle = "the patch " + finding.Quote(p.path) + " is not here"
+			k.lacks(p.path)
 			continue
 		}
 		var err error
@@ -63,6 +71,29 @@ func (r *reader) loadPatches(k *kustomization) {
 		}
 		k.patches = append(k.patches, p)
 	}
+	k.dropRemotePatches()
+}
+
+//nolint:staticcheck // repositories still use the older lists
+func (k *kustomization) dropRemotePatches() {
+	isRemote := func(p types.Patch) bool { return remote.MatchString(p.Path) }
+	k.spec.Patches = slices.DeleteFunc(k.spec.Patches, isRemote)
+	k.spec.PatchesJson6902 = slices.DeleteFunc(k.spec.PatchesJson6902, isRemote)
+	k.spec.PatchesStrategicMerge = slices.DeleteFunc(k.spec.PatchesStrategicMerge, func(entry types.PatchStrategicMerge) bool {
+		return remote.MatchString(string(entry))
+	})
+}
+
+// targetedPatches returns its patches with a target each. Such a patch does nothing where its object is absent, and any other fails.
+func (k *kustomization) targetedPatches() (patches []types.Patch) {
+	for _, p := range k.patches {
+		for _, d := range p.documents {
+			text, _ := json.Marshal(d.Value) // it was decoded
+			own := &types.Selector{ResId: resid.NewResIdKindOnly(d.Kind(), regexp.QuoteMeta(objectName(d)))}
+			patches = append(patches, types.Patch{Patch: string(text), Target: cmp.Or(p.target, own)})
+		}
+	}
+	return patches
 }
 
 // isFor goes by kind and name alone. An object may have gained a prefix and a suffix on its way.

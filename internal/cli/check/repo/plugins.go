@@ -15,11 +15,11 @@ import (
 // loadGenerators drops those that cannot run here. They only add objects.
 func (r *reader) loadGenerators(k *kustomization) {
 	for _, chart := range k.spec.HelmCharts {
-		k.leaveOut("the Helm chart " + finding.Quote(chart.Name))
+		k.leaveOutRemote("the Helm chart " + finding.Quote(chart.Name))
 	}
 	for _, entry := range k.spec.Generators {
 		r.configurations(k, entry)
-		k.leaveOut("a generator plugin")
+		k.leaveOutRemote("a generator plugin")
 	}
 	k.spec.HelmCharts, k.spec.HelmGlobals, k.spec.Generators = nil, nil, nil
 
@@ -28,6 +28,9 @@ func (r *reader) loadGenerators(k *kustomization) {
 			path := source[strings.Index(source, "=")+1:]
 			if remote.MatchString(source) || !k.hasFile(path) {
 				k.leaveOut("the generated " + finding.Quote(generator.Name) + ", whose source is not here")
+				if !remote.MatchString(path) {
+					k.lacks(path)
+				}
 				return true
 			}
 			r.file(k.resolve(path)).isUsed = true
@@ -49,8 +52,17 @@ func (r *reader) loadTransformers(k *kustomization) {
 	for _, replacement := range k.spec.Replacements {
 		needed = append(needed, replacement.Path)
 	}
+	k.spec.Transformers = slices.DeleteFunc(k.spec.Transformers, func(entry string) bool {
+		if remote.MatchString(entry) {
+			k.leaveUnapplied("the remote transformer " + withoutCredentials(entry))
+		}
+		return remote.MatchString(entry)
+	})
 	for _, entry := range k.spec.Transformers {
 		configurations := r.configurations(k, entry)
+		if !isInline(entry) && !remote.MatchString(entry) && !exists(k.resolve(entry)) {
+			k.lacks(entry)
+		}
 		if configurations == nil || slices.ContainsFunc(configurations, isPlugin) {
 			k.obstacle = "it has a transformer that is a plugin, or is not in a file here"
 		}
@@ -63,8 +75,11 @@ func (r *reader) loadTransformers(k *kustomization) {
 		case entry == "":
 		case k.hasFile(entry):
 			r.file(k.resolve(entry)).isUsed = true
-		default:
+		case remote.MatchString(entry):
 			k.obstacle = withoutCredentials(entry) + " is not here"
+		default:
+			k.obstacle = finding.Quote(entry) + " is not here"
+			k.lacks(entry)
 		}
 	}
 }

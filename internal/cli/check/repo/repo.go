@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gantry-admission/gantry/internal/object/manifest"
@@ -50,6 +52,10 @@ type Object struct {
 	Kustomization string
 
 	origin *origin
+	// source is the place of the file that defines it.
+	source string
+	// isUnlisted says that it lies where a kustomization could list it, and none does.
+	isUnlisted bool
 }
 
 // Locate returns where a person would edit a field.
@@ -66,6 +72,8 @@ type Skipped struct {
 	Reason string `json:"reason"`
 	// Judged says that it has one of the kinds that Gantry judges.
 	Judged bool `json:"-"`
+	// Unbuilt says further that it is a kustomization which cannot be built whole offline.
+	Unbuilt bool `json:"-"`
 }
 
 // MayHideObjects reports whether objects of an earlier revision may now be in it: it has Gantry's kinds, and was not skipped then.
@@ -83,9 +91,11 @@ type reader struct {
 	root           string
 	files          map[string]*file          // by real path
 	kustomizations map[string]*kustomization // by the real path of their folder
+	// commentedOut has the real paths that kustomizations list only in a comment.
+	commentedOut sets.Set[string]
 }
 
-// Read fails only where a path does not exist, or a pattern is malformed.
+// Read fails only where a path does not exist, a pattern is malformed, or a build runs away.
 func Read(in Input) (Contents, error) {
 	r, found, err := find(in)
 	if err != nil {
@@ -101,8 +111,11 @@ func Read(in Input) (Contents, error) {
 		all = append(all, r.loadKustomization(name))
 	}
 	for _, k := range all {
-		if !k.isPart {
-			r.build(k)
+		if k.isPart {
+			continue
+		}
+		if err := r.build(k); err != nil {
+			return Contents{}, err
 		}
 	}
 	r.addPlain(plain)
@@ -170,12 +183,13 @@ func (r *reader) addPlain(files []*file) {
 		}
 		r.reportFaults(f)
 		beside := r.kustomizations[filepath.Dir(realPath(f.name))] != nil
+		place, isUnlisted := r.place(f.name), r.isBelowKustomization(f.name)
 		for _, d := range f.documents {
 			if beside && kustomized.Has(nameOf(d)) && IsJudged(d) {
 				r.skip(f.name, "looks like a patch that no kustomization lists", true)
 				continue
 			}
-			r.Objects = append(r.Objects, Object{Document: d, Place: r.place(f.name)})
+			r.Objects = append(r.Objects, Object{Document: d, Place: place, source: place, isUnlisted: isUnlisted})
 		}
 	}
 }
@@ -207,7 +221,10 @@ func (r *reader) reportFaults(f *file) {
 }
 
 func (r *reader) skip(path, reason string, isJudged bool) {
-	skipped := Skipped{Path: path, Reason: reason, Judged: isJudged}
+	r.addSkipped(Skipped{Path: path, Reason: reason, Judged: isJudged})
+}
+
+func (r *reader) addSkipped(skipped Skipped) {
 	if !slices.Contains(r.Skipped, skipped) {
 		r.Skipped = append(r.Skipped, skipped)
 	}
