@@ -70,7 +70,7 @@ func (e *Engine) Admit(ctx context.Context, req Request, manifest Manifest) (map
 	if err != nil {
 		return nil, Verdict{}, err
 	}
-	return stored, ofWebhooks.and(ofSize).and(ofAPIServer), nil
+	return stored, ofWebhooks.and(ofSize).and(ofAPIServer.withoutSecretsOf(manifest.written)), nil
 }
 
 // unknownFields denies what the policy would warn of, since kubectl and Flux ask the API server to be strict.

@@ -58,7 +58,7 @@ func (r *Review) run(ctx context.Context, stage Stage) (Verdict, error) {
 	if err := stage(ctx, r); err != nil {
 		return Verdict{}, err
 	}
-	return r.Verdict(), nil
+	return r.Verdict().withoutSecretsOf(r.Object), nil
 }
 
 // Mutate returns the object to store. It reports only what Validate will not be able to see.

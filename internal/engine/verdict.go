@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/gantry-admission/gantry/internal/object/secret"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -57,6 +58,19 @@ func (v Verdict) and(other Verdict) Verdict {
 		if !known.Has(ruling) {
 			v.Rulings = append(v.Rulings, ruling)
 		}
+	}
+	return v
+}
+
+// withoutSecretsOf hides what the rulings quote from the secret places of an object.
+func (v Verdict) withoutSecretsOf(written object) Verdict {
+	if len(v.Rulings) == 0 {
+		return v
+	}
+	secrets := secret.In(written)
+	for i, ruling := range v.Rulings {
+		v.Rulings[i].Path = secrets.HideInPath(ruling.Path)
+		v.Rulings[i].Message = secrets.Hide(ruling.Message)
 	}
 	return v
 }

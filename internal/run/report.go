@@ -7,6 +7,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/secret"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -75,6 +76,20 @@ func (r *Report) All() []finding.Finding {
 		found = append(found, finding.New(finding.PreflightUnverified, doubts[0].path, "could not check %s: %s", finding.List(slices.Compact(names)), reason))
 	}
 	return found
+}
+
+// HideSecrets takes some values out of all that the report says. It asks for them only if it says something.
+func (r *Report) HideSecrets(secrets func() secret.Values) {
+	for i, f := range r.Findings {
+		r.Findings[i].Message = secrets().Hide(f.Message)
+	}
+	written := r.doubts
+	r.doubts = nil
+	for reason, doubts := range written {
+		for _, d := range doubts {
+			r.Doubt(d.what, d.path, secrets().Hide(reason))
+		}
+	}
 }
 
 // Names returns those of some objects.

@@ -39,11 +39,14 @@ type token struct {
 type surroundings struct {
 	key                   *yaml.Node
 	secret, inEnv, inFlow bool
+	// isVariable says that the node is the name of an environment variable.
+	isVariable bool
 }
 
 func (s surroundings) below(key *yaml.Node) surroundings {
 	s.key = key
 	s.secret = s.secret || s.inEnv && key.Value != "name" || secretKey.MatchString(key.Value)
+	s.isVariable = s.inEnv && key.Value == "name"
 	s.inEnv = key.Value == "env"
 	return s
 }
@@ -56,7 +59,7 @@ func keyToken(key *yaml.Node, around surroundings) token {
 
 func valueToken(value *yaml.Node, around surroundings) token {
 	t := token{node: value, key: around.key, inFlow: around.inFlow}
-	t.secret = around.secret || around.inEnv || credentials.MatchString(value.Value)
+	t.secret = around.secret || around.inEnv || credentials.MatchString(value.Value) || around.isVariable && !plainKey.MatchString(value.Value)
 	t.harmless = !t.secret && around.key != nil && harmlessKeys.Has(around.key.Value)
 	return t
 }

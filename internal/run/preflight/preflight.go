@@ -6,11 +6,13 @@ package preflight
 
 import (
 	"context"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/object/secret"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/internal/span"
@@ -89,5 +91,27 @@ func Check(ctx context.Context, api API, in Input) Report {
 	defer end()
 	p := newPlan(in)
 	ask(ctx, api, p)
-	return interpret(ctx, api, p)
+	report := interpret(ctx, api, p)
+	report.hideSecrets(in)
+	return report
+}
+
+// hideSecrets covers a runtime of the cluster too, which the requester may have no right to read.
+func (r *Report) hideSecrets(in Input) {
+	secrets := sync.OnceValue(func() secret.Values {
+		var sent []object
+		for _, dependency := range in.Dependencies {
+			sent = append(sent, dependency.Object)
+		}
+		if in.Run != nil {
+			sent = append(sent, in.Run.Spec, in.Run.Runtime.Object)
+		}
+		return secret.In(sent...)
+	})
+	r.HideSecrets(secrets)
+	for i, row := range r.Rows {
+		if row.Error != "" || row.Warning != "" {
+			r.Rows[i].Error, r.Rows[i].Warning = secrets().Hide(row.Error), secrets().Hide(row.Warning)
+		}
+	}
 }
