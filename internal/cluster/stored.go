@@ -45,6 +45,7 @@ type storedFields struct {
 		ResourceVersion   string            `json:"resourceVersion"`
 		Generation        int64             `json:"generation"`
 		DeletionTimestamp *metav1.Time      `json:"deletionTimestamp,omitzero"`
+		OwnerReferences   jsontext.Value    `json:"ownerReferences,omitzero"`
 		Labels            jsontext.Value    `json:"labels,omitzero"`
 		Annotations       map[string]string `json:"annotations,omitempty"`
 	} `json:"metadata"`
