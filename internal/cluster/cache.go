@@ -6,11 +6,11 @@ import (
 	"strconv"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -80,7 +80,7 @@ func (w *watch) OnUpdate(old, updated any) {
 // returns the API server and "", and starts the informer for next time.
 func (l *Live) clientFor(ctx context.Context, f *fact) (_ client.Reader, version string, _ error) {
 	if f.optional {
-		if _, err := l.optionalMapping(ctx, f.kind); err != nil {
+		if err := l.Serves(ctx, l.servedKind(f)); err != nil {
 			return nil, "", err
 		}
 	}
@@ -94,8 +94,20 @@ func (l *Live) clientFor(ctx context.Context, f *fact) (_ client.Reader, version
 	return l.client, "", nil
 }
 
+// servedKind has no version for a fact that is read in any.
+func (l *Live) servedKind(f *fact) schema.GroupVersionKind {
+	if l.draFacts[f] != nil {
+		return f.kind.GroupKind().WithVersion("")
+	}
+	return f.kind
+}
+
 // watchOf returns nil if the watch cannot start yet.
 func (l *Live) watchOf(ctx context.Context, f *fact) *watch {
+	if dra := l.draFacts[f]; dra != nil {
+		dra.want()
+		return &dra.watch
+	}
 	if running, ok := l.watches.Load(f); ok {
 		return running.(*watch)
 	}
@@ -127,6 +139,9 @@ func (l *Live) list(ctx context.Context, f *fact) ([]client.Object, error) {
 		if err != nil {
 			return nil, err
 		}
+		if dra := l.draFacts[f]; dra != nil {
+			return dra.list(ctx, from != l.client)
+		}
 		if f == nodeFact && from != l.client {
 			nodes := l.watchOf(ctx, f).nodes.snapshot()
 			objects = make([]client.Object, len(nodes))
@@ -139,11 +154,7 @@ func (l *Live) list(ctx context.Context, f *fact) ([]client.Object, error) {
 		if err := from.List(ctx, list); err != nil {
 			return nil, err
 		}
-		err = meta.EachListItem(list, func(item runtime.Object) error {
-			objects = append(objects, item.(client.Object))
-			return nil
-		})
-		return objects, err
+		return itemsOf(list)
 	})
 }
 

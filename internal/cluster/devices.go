@@ -73,7 +73,7 @@ func stripClaim(claim *resourcev1.ResourceClaim) *resourcev1.ResourceClaim {
 // Devices returns what DRA drivers publish, and which of it is in use.
 func (r reader) Devices(ctx context.Context) (fit.Devices, error) {
 	inv, err := r.inventory(ctx)
-	if err != nil || inv.SlicesUnknown {
+	if err != nil || inv.SlicesUnknown || inv.slicesUnserved {
 		return fit.Devices{}, cmp.Or(err, answer.ErrNotChecked)
 	}
 	byNode, _ := derive(inv.targets, "slices", unchanging, func() (map[string][]*resourcev1.ResourceSlice, error) {

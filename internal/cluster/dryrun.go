@@ -2,16 +2,15 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/metrics"
@@ -58,7 +57,12 @@ func (l *Live) Admit(ctx context.Context, object *unstructured.Unstructured) (*u
 		fields, err := rawjson.Decode(kept.([]byte))
 		return &unstructured.Unstructured{Object: fields}, err
 	}
-	admitted, err := l.sendDryRun(ctx, object)
+	answered, err := l.sendDryRun(ctx, object)
+	if err != nil {
+		return nil, err
+	}
+	admitted := &unstructured.Unstructured{}
+	admitted.Object, err = rawjson.Decode(answered)
 	if err != nil {
 		return nil, err
 	}
@@ -72,35 +76,43 @@ func (l *Live) Admit(ctx context.Context, object *unstructured.Unstructured) (*u
 	return admitted, nil
 }
 
-func (l *Live) sendDryRun(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+// sendDryRun returns the JSON of the object as it would have been stored.
+func (l *Live) sendDryRun(ctx context.Context, object *unstructured.Unstructured) (admitted []byte, _ error) {
 	ctx, end := span.Start(ctx, "dry-run "+object.GetKind())
 	defer end()
-	findMapping := l.mapping
+	find := l.endpointOf
 	if object.GetKind() == "JobSet" {
-		findMapping = l.optionalMapping
+		find = l.optionalEndpoint
 	}
-	mapping, err := findMapping(ctx, object.GroupVersionKind())
+	err := l.callAt(ctx, object.GroupVersionKind(), find, func(at endpoint) (err error) {
+		if !at.namespaced {
+			return errClusterScoped
+		}
+		admitted, err = l.post(ctx, at, object)
+		return err
+	})
+	return admitted, err
+}
+
+func (l *Live) post(ctx context.Context, at endpoint, object *unstructured.Unstructured) ([]byte, error) {
+	body, err := json.Marshal(object.Object)
 	if err != nil {
 		return nil, err
 	}
-	if mapping.Scope.Name() != meta.RESTScopeNameNamespace {
-		return nil, errClusterScoped
+	// The answer is about as large as what is sent.
+	if err := budgetOf(ctx).CoverDryRun(ctx, rawjson.DecodedSize(body)); err != nil {
+		return nil, err
 	}
-	select {
-	case l.slots <- struct{}{}:
-		defer func() { <-l.slots }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := l.dryRuns.Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
+	defer l.dryRuns.Release(1)
 
 	metrics.DryRuns.WithLabelValues("called").Inc()
-	// The client writes to the top level of what it is given, and the caller goes on reading it.
-	sent := &unstructured.Unstructured{Object: maps.Clone(object.Object)}
-	err = l.client.Create(ctx, sent, client.DryRunAll, client.FieldOwner(preflight.FieldManager), client.FieldValidation(metav1.FieldValidationWarn))
-	if apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err) {
-		return nil, answer.ErrNoKind // its CRD was deleted since discovery
-	}
-	return sent, err
+	result := l.api.Post().AbsPath(at.path(object.GetNamespace())).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).
+		Param("dryRun", metav1.DryRunAll).Param("fieldManager", preflight.FieldManager).Param("fieldValidation", metav1.FieldValidationWarn).Do(ctx)
+	admitted, _ := result.Raw()
+	return admitted, result.Error() // which has the status that the API server sent
 }
 
 type warningsKey struct{}

@@ -3,18 +3,20 @@
 package cluster
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"sync"
 	"time"
 
-	reports "github.com/openreports/reports-api/apis/openreports.io/v1alpha1"
 	"golang.org/x/sync/singleflight"
+
+	"golang.org/x/sync/semaphore"
+	"k8s.io/client-go/dynamic"
+
+	reports "github.com/openreports/reports-api/apis/openreports.io/v1alpha1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	expiring "k8s.io/apimachinery/pkg/util/cache"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -23,7 +25,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/kinds"
 )
 
@@ -39,25 +40,30 @@ const (
 type Live struct {
 	reader
 	client client.Client
-	cache  cache.Cache // nil for a command, which asks each thing once
+	// api is for the objects whose size or version Gantry has to mind.
+	api   rest.Interface
+	cache cache.Cache // nil for a command, which asks each thing once
 
 	stores    map[string]*Store // by the name of a judged kind
 	pods      *podWatch
+	draFacts  map[*fact]*draWatch
 	nodeWatch watchHealth
 	compiled  *compiledTemplates
 	awaited   *expiring.LRUExpireCache // of an instance's UID to its awaitedWrite
 
-	mappings   sync.Map // of schema.GroupVersionKind to *meta.RESTMapping
-	watches    sync.Map // of *fact to *watch
-	absent     *expiring.LRUExpireCache
-	shared     *expiring.LRUExpireCache
-	admitted   *expiring.LRUExpireCache
-	guarded    *expiring.LRUExpireCache // of namespaces
-	forbidden  *expiring.LRUExpireCache // of namespaces whose Secrets may not be read
-	trailing   *expiring.LRUExpireCache
-	selections *lru.Cache // of a target to its last selected
-	slots      chan struct{}
-	discovery  singleflight.Group
+	endpoints   *expiring.LRUExpireCache // of a kind to its endpoint
+	watches     sync.Map                 // of *fact to *watch
+	absent      *expiring.LRUExpireCache
+	shared      *expiring.LRUExpireCache
+	admitted    *expiring.LRUExpireCache
+	guarded     *expiring.LRUExpireCache // of namespaces
+	forbidden   *expiring.LRUExpireCache // of namespaces whose Secrets may not be read
+	trailing    *expiring.LRUExpireCache
+	selections  *lru.Cache // of a target to its last selected
+	dryRuns     *semaphore.Weighted
+	reads       *semaphore.Weighted
+	undecoded   *semaphore.Weighted // of bytes
+	discoveries singleflight.Group
 }
 
 // NewWatched connects a server to a cluster. Its watches run in [Live.Start].
@@ -97,8 +103,16 @@ func NewLive(config *rest.Config) (*Live, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
+	draFacts, err := newDRAWatches(config)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the cluster: %w", err)
+	}
 	if config.Timeout == 0 {
-		config.Timeout = time.Minute // for discovery, which takes no context
+		config.Timeout = time.Minute // for the client's discovery, which takes no context
+	}
+	api, err := newJSONClient(config)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
 	c, err := client.New(config, client.Options{Scheme: Scheme()})
 	if err != nil {
@@ -116,11 +130,22 @@ func NewLive(config *rest.Config) (*Live, error) {
 		forbidden:  expiring.NewLRUExpireCache(maxDerived),
 		pods:       pods,
 		selections: lru.New(maxTargets),
-		slots:      make(chan struct{}, maxDryRuns),
+		dryRuns:    semaphore.NewWeighted(maxDryRuns),
+		undecoded:  semaphore.NewWeighted(maxUndecodedBytes),
+		reads:      semaphore.NewWeighted(maxReads),
+		endpoints:  expiring.NewLRUExpireCache(maxDerived),
+		api:        api,
+		draFacts:   draFacts,
 		trailing:   expiring.NewLRUExpireCache(maxDerived),
 	}
 	l.reader = reader{source: l, derived: newMemo(maxDerived)}
 	return l, nil
+}
+
+func newJSONClient(config *rest.Config) (rest.Interface, error) {
+	config = dynamic.ConfigFor(config)
+	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
+	return rest.UnversionedRESTClientFor(config)
 }
 
 func newStores(config *rest.Config) (map[string]*Store, error) {
@@ -154,44 +179,4 @@ func Scheme() *runtime.Scheme {
 	utilruntime.Must(clientgoscheme.AddToScheme(scheme))
 	utilruntime.Must(reports.Install(scheme))
 	return scheme
-}
-
-// mapping finds a kind's resource, in its preferred version if none is given.
-// Discovery takes no context, so callers that are out of time leave one call behind.
-func (l *Live) mapping(ctx context.Context, gvk schema.GroupVersionKind) (*meta.RESTMapping, error) {
-	if known, ok := l.mappings.Load(gvk); ok {
-		return known.(*meta.RESTMapping), nil
-	}
-	discovered := l.discovery.DoChan(gvk.String(), func() (any, error) {
-		found, err := l.client.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version)
-		if err == nil {
-			l.mappings.Store(gvk, found)
-		}
-		return found, err
-	})
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case result := <-discovered:
-		if meta.IsNoMatchError(result.Err) {
-			return nil, answer.ErrNoKind
-		}
-		return result.Val.(*meta.RESTMapping), result.Err
-	}
-}
-
-// absentFor is how long a kind that is only consulted is believed to stay
-// unserved, which saves every request a round of discovery.
-const absentFor = 2 * time.Second
-
-// optionalMapping is mapping for kinds whose absence only means "unknown".
-func (l *Live) optionalMapping(ctx context.Context, gvk schema.GroupVersionKind) (*meta.RESTMapping, error) {
-	if _, absent := l.absent.Get(gvk); absent {
-		return nil, answer.ErrNoKind
-	}
-	mapping, err := l.mapping(ctx, gvk)
-	if isAbsent(err) {
-		l.absent.Add(gvk, true, absentFor)
-	}
-	return mapping, err
 }

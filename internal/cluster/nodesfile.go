@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 
+	resourcev1 "k8s.io/api/resource/v1"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -106,6 +108,9 @@ func (n Nodes) add(d manifest.Document) error {
 		if f.offline == nodesFile && f.kind.Kind == kind {
 			object := f.newObject()
 			n.objects[f] = append(n.objects[f], object)
+			if slice, isSlice := object.(*resourcev1.ResourceSlice); isSlice {
+				return decodeSlice(d, slice)
+			}
 			return decodeDocument(d, object)
 		}
 	}

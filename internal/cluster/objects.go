@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,6 +20,8 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/object/crd"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/rawjson"
 )
 
 // WorkflowSchema returns the schema that the cluster serves, or the stand-in
@@ -57,38 +59,40 @@ func getByName(ctx context.Context, from client.Reader, key client.ObjectKey, in
 const forbiddenFor = 10 * time.Second
 
 // Get reads an object from the API server, in its kind's preferred version.
-func (l *Live) Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (map[string]any, error) {
-	gvk, namespace, err := l.locate(ctx, kind, namespace)
-	if err != nil {
-		return nil, err
-	}
+func (l *Live) Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (object map[string]any, _ error) {
 	isSecret := kind == schema.GroupKind{Kind: "Secret"}
 	if refusal, known := l.forbidden.Get(namespace); known && isSecret {
 		return nil, refusal.(error)
 	}
-	object := NewObject(gvk)
-	err = getByName(ctx, l.client, client.ObjectKey{Namespace: namespace, Name: name}, object)
+	sizeOf := rawjson.DecodedSize
+	if isSecret || kind == (schema.GroupKind{Kind: "ConfigMap"}) {
+		sizeOf = keysSize
+	}
+	err := l.callAt(ctx, kind.WithVersion(""), l.optionalEndpoint, func(at endpoint) (err error) {
+		if !isName(name) {
+			return apierrors.NewNotFound(schema.GroupResource{}, name)
+		}
+		object, err = l.read(ctx, l.api.Get().AbsPath(at.path(namespace), name), sizeOf)
+		return err
+	})
 	if apierrors.IsForbidden(err) && isSecret {
 		l.forbidden.Add(namespace, err, forbiddenFor)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return object.Object, nil
+	return object, err
 }
 
 // List reads one page of a kind from the API server. With more than that it also returns answer.ErrNotChecked.
 func (l *Live) List(ctx context.Context, kind schema.GroupKind, namespace string) (objects []map[string]any, _ error) {
-	gvk, namespace, err := l.locate(ctx, kind, namespace)
-	if err != nil {
-		return nil, err
+	var page map[string]any
+	err := l.callAt(ctx, kind.WithVersion(""), l.optionalEndpoint, func(at endpoint) (err error) {
+		page, err = l.read(ctx, l.api.Get().AbsPath(at.path(namespace)).Param("limit", strconv.Itoa(itemsPerPage)), rawjson.DecodedSize)
+		return err
+	})
+	for _, item := range fieldpath.At[[]any](page, "items") {
+		object, _ := item.(map[string]any)
+		objects = append(objects, object)
 	}
-	page := newList(gvk)
-	err = l.client.List(ctx, page, client.InNamespace(namespace), client.Limit(itemsPerPage))
-	for _, item := range page.Items {
-		objects = append(objects, item.Object)
-	}
-	if page.GetContinue() != "" {
+	if fieldpath.At[string](page, "metadata", "continue") != "" {
 		err = answer.ErrNotChecked
 	}
 	return objects, err
@@ -96,7 +100,7 @@ func (l *Live) List(ctx context.Context, kind schema.GroupKind, namespace string
 
 // Serves returns nil or answer.ErrNoKind, where it can tell. The version may be "".
 func (l *Live) Serves(ctx context.Context, kind schema.GroupVersionKind) error {
-	_, err := l.optionalMapping(ctx, kind)
+	_, err := l.optionalEndpoint(ctx, kind)
 	return err
 }
 
@@ -115,18 +119,6 @@ func (l *Live) Allows(ctx context.Context, account string, action authorizationv
 	return review.Status.Allowed, err
 }
 
-// locate returns a kind's preferred version, and no namespace if it has none.
-func (l *Live) locate(ctx context.Context, kind schema.GroupKind, namespace string) (schema.GroupVersionKind, string, error) {
-	mapping, err := l.optionalMapping(ctx, kind.WithVersion(""))
-	if err != nil {
-		return schema.GroupVersionKind{}, "", err
-	}
-	if mapping.Scope.Name() != meta.RESTScopeNameNamespace {
-		namespace = ""
-	}
-	return mapping.GroupVersionKind, namespace, nil
-}
-
 // isName is false for a text that no object can be called.
 func isName(text string) bool { return text != "" && len(rest.IsValidPathSegmentName(text)) == 0 }
 
@@ -135,7 +127,7 @@ const pageSize = 1000
 // Each visits the objects of a kind page by page, in one namespace or in all. A
 // kind that is not served has none.
 func (l *Live) Each(ctx context.Context, gvk schema.GroupVersionKind, namespace string, visit func(*unstructured.Unstructured) error) error {
-	_, err := l.mapping(ctx, gvk)
+	_, err := l.endpointOf(ctx, gvk)
 	if err == nil {
 		err = l.eachPage(ctx, gvk, namespace, visit)
 	}

@@ -28,6 +28,8 @@ const maxTargets = 32
 type inventory struct {
 	fleet.Inventory
 	slicesErr error
+	// slicesUnserved says that the cluster has no DRA in a version that Gantry reads.
+	slicesUnserved bool
 	// slicesVersion is "" where a change would go unseen.
 	slicesVersion string
 	// targets has the selections from these nodes.
@@ -70,7 +72,8 @@ func (r reader) inventory(ctx context.Context) (inventory, error) {
 			return inv, fmt.Errorf("listing the nodes: %w", err)
 		}
 		inv.Slices, err = listAs[*resourcev1.ResourceSlice](ctx, r.source, sliceFact)
-		inv.SlicesUnknown = err != nil && !isAbsent(err)
+		inv.slicesUnserved = isAbsent(err)
+		inv.SlicesUnknown = err != nil && !inv.slicesUnserved
 		if inv.SlicesUnknown && !apierrors.IsForbidden(err) && !errors.Is(err, answer.ErrNotChecked) {
 			inv.slicesErr = fmt.Errorf("listing the ResourceSlices: %w", err)
 		}

@@ -139,6 +139,9 @@ func (l *Live) Start(ctx context.Context) error {
 		})
 	}
 	watches.Go(func() { l.pods.run(ctx) })
+	for _, dra := range l.draFacts {
+		watches.Go(func() { dra.run(ctx) })
+	}
 	err := l.cache.Start(ctx)
 	stop()
 	watches.Wait()

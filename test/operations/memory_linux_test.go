@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -22,9 +23,11 @@ import (
 // requestBudgetMiB is half of the Deployment's limit.
 const requestBudgetMiB = 256
 
-func launchWithinBudget(t *testing.T) *harness.Process {
-	p := env.Launch(t, env.Gantry.Options.WebhookAddress, "--cert-source=self-signed").Ready(t)
-	NoError(t, env.WaitEnforcing(t.Context()))
+func launchWithinBudget(t *testing.T) *harness.Process { return launchWithinBudgetOn(t, env) }
+
+func launchWithinBudgetOn(t *testing.T, e *harness.Env) *harness.Process {
+	p := e.LaunchCommand(t, exec.Command(env.Binary(t)), service(e), "--cert-source=self-signed").Ready(t)
+	NoError(t, e.WaitEnforcing(t.Context()))
 	t.Cleanup(func() {
 		raceDetector := strings.Contains(os.Getenv("GOFLAGS"), "-race") // which takes several times the memory
 		peak := harness.PeakMiB(t, p.Pid)

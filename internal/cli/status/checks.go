@@ -19,14 +19,16 @@ import (
 
 // consulted are other projects' kinds, and the check that needs each.
 var consulted = []struct {
-	kind  schema.GroupKind
-	check string
+	kind schema.GroupKind
+	// versions, if set, are the only ones that Gantry reads.
+	versions []string
+	check    string
 }{
 	{kind: schema.GroupKind{Group: "jobset.x-k8s.io", Kind: "JobSet"}, check: "JobSet's own validation"},
 	{kind: schema.GroupKind{Group: "kueue.x-k8s.io", Kind: "LocalQueue"}, check: "Kueue's queues"},
 	{kind: schema.GroupKind{Group: "scheduling.run.ai", Kind: "Queue"}, check: "KAI's queues"},
-	{kind: schema.GroupKind{Group: "resource.k8s.io", Kind: "ResourceSlice"}, check: "DRA devices"},
-	{kind: schema.GroupKind{Group: "topology.node.k8s.io", Kind: "NodeResourceTopology"}, check: "NUMA alignment"},
+	{kind: schema.GroupKind{Group: "resource.k8s.io", Kind: "ResourceSlice"}, versions: []string{"v1", "v1beta2", "v1beta1"}, check: "DRA devices"},
+	{kind: schema.GroupKind{Group: "topology.node.k8s.io", Kind: "NodeResourceTopology"}, versions: []string{"v1alpha2"}, check: "NUMA alignment"},
 }
 
 func (in *Install) lookAtKinds(ctx context.Context) {
@@ -42,7 +44,8 @@ func (in *Install) lookAtKinds(ctx context.Context) {
 		}
 	}
 	for _, c := range consulted {
-		if in.Cluster.Serves(ctx, c.kind.WithVersion("")) != nil {
+		isServed := func(version string) bool { return in.Cluster.Serves(ctx, c.kind.WithVersion(version)) == nil }
+		if !isServed("") || c.versions != nil && !slices.ContainsFunc(c.versions, isServed) {
 			idle = append(idle, c.check)
 		}
 	}

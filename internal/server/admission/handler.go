@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/metrics"
@@ -35,12 +36,13 @@ func handlers(e *engine.Engine, recorder *events.Recorder, fullTimeout time.Dura
 		return nil, verdict, err
 	}
 	bodies, objects := newBodyLimiter(), newObjectLimiter()
+	calls := callLimiters{reads: newCallLimiter(), dryRuns: newCallLimiter()}
 	byPath := map[string]*handler{}
 	serve := func(path, kind string, decide decideFunc) {
 		if byPath[path] == nil {
 			byPath[path] = &handler{
 				name: strings.TrimPrefix(path, "/"), decide: decide, engine: e, fullTimeout: fullTimeout,
-				bodies: bodies, objects: objects, events: recorder, log: log,
+				bodies: bodies, objects: objects, calls: calls, events: recorder, log: log,
 			}
 		}
 		byPath[path].kinds = append(byPath[path].kinds, kind)
@@ -64,6 +66,7 @@ type handler struct {
 	// fullTimeout is the webhook's. A review that has less was hurried by its requester.
 	fullTimeout     time.Duration
 	bodies, objects memoryLimiter
+	calls           callLimiters
 	events          *events.Recorder
 	log             logr.Logger
 }
@@ -96,7 +99,8 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) outcome {
 		writeResponse(w, "", malformed(err))
 		return unreadable
 	}
-	releaseObjects, err := h.objects.reserve(ctx, rawjson.DecodedSize(body))
+	decodedSize := rawjson.DecodedSize(body)
+	releaseObjects, err := h.objects.reserve(ctx, decodedSize)
 	if err != nil {
 		return h.turnAway(w, body[:min(len(body), headBytes)])
 	}
@@ -113,7 +117,7 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) outcome {
 	}
 	review.Object, review.OldObject = nil, nil // they are decoded now
 	req.Hurried = timeout < h.fullTimeout
-	stored, verdict, err := h.decideSafely(ctx, req)
+	stored, verdict, err := h.decideWithinBudget(ctx, req, decodedSize)
 	if err != nil {
 		h.log.Error(err, "Could not decide", describe(h.name, review)...)
 		writeFailure(w, err)
@@ -167,6 +171,19 @@ func (h *handler) answer(w http.ResponseWriter, review review, verdict engine.Ve
 	}
 	writeResponse(w, review.UID, response)
 	return outcome{kind: review.Kind.Kind, decision: decision}
+}
+
+// decideWithinBudget turns a review away that could not read all it needs, or a crowd would turn a denial into a warning.
+func (h *handler) decideWithinBudget(ctx context.Context, req engine.Request, decodedSize int64) (map[string]any, engine.Verdict, error) {
+	budget := newCallBudget(h.calls, decodedSize)
+	defer budget.close()
+	ctx, cancel := context.WithCancel(cluster.WithBudget(ctx, budget))
+	defer cancel()
+	stored, verdict, err := h.decideSafely(ctx, req)
+	if budget.isStarved.Load() {
+		return nil, h.engine.TurnAway(errNoMemory), nil
+	}
+	return stored, verdict, err
 }
 
 // decideSafely makes a panic a failure of the call, so that the failure policy decides.
