@@ -22,6 +22,8 @@ type layer struct {
 	path     string // in the manifest; "" for a runtime in the cluster
 	// isSettings says that the template is one container, made of the trainer's or an initializer's settings.
 	isSettings bool
+	// isSpec says that the manifest has only the template's spec.
+	isSpec bool
 }
 
 func (p *Pod) addSettingsLayer(container object, path *field.Path) {
@@ -51,6 +53,8 @@ func (p *Pod) Locate(podField string) (_ *field.Path, inManifest bool) {
 	switch {
 	case best.isSettings:
 		return field.NewPath(best.path + settingsFields.Replace(bestPath)), true
+	case best.isSpec:
+		return field.NewPath(best.path + strings.TrimPrefix(bestPath, ".spec")), true
 	case best.path == "":
 		return p.trainJobPath.Child("runtimeRef"), false
 	}

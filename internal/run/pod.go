@@ -59,6 +59,9 @@ func (r *Run) buildPod(index int, job object) (*Pod, error) {
 	}
 	p.layers = []layer{base}
 
+	if err := r.applyOlderOverrides(p); err != nil {
+		return nil, err
+	}
 	for i, patch := range objectsAt(r.Spec, "runtimePatches") {
 		for j, patched := range objectsAt(patch, "trainingRuntimeSpec", "template", "spec", "replicatedJobs") {
 			if patched["name"] != p.Job {
