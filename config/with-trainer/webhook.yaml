@@ -32,13 +32,25 @@
     - name: not-a-dry-run-of-the-gantry-command
       expression: |-
         !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
-    # Kueue changes only a TrainJob's suspend and its own patch. That patch counts where it could bring an image.
-    - name: changes-beyond-kueues-part
+    # A suspend must never wait for Gantry. It makes no pods, and the resume is judged.
+    - name: changes-more-than-a-suspend
       expression: |-
         request.operation != 'UPDATE' ||
         ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key]) ||
-        ['runtimeRef', 'trainer', 'initializer', 'mlPolicy', 'template'].exists(key, object.?spec[?key] != oldObject.?spec[?key]) ||
-        [[object, oldObject].map(o, o.?spec.?runtimePatches.orValue([]).filter(patch,
+        object.?spec != oldObject.?spec && (
+          !object.?spec.?suspend.orValue(false) ||
+          [object, oldObject].exists(o, o.?spec.orValue({}).exists(key, key != 'suspend' && object.?spec[?key] != oldObject.?spec[?key])))
+    # Kueue admits the TrainJob of a Workflow, which has been judged with that. Anyone can write an owner or
+    # the name of Kueue's patch, so Kueue is known by its right, and its patch may only place the pods.
+    - name: not-kueue-placing-a-workflows-job
+      expression: |-
+        !(request.operation == 'UPDATE' && request.kind.kind == 'TrainJob' &&
+        oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.apiVersion.startsWith('nvcre.nvidia.com/')) &&
+        ['labels', 'annotations'].all(key, object.metadata[?key] == oldObject.metadata[?key]) &&
+        [object, oldObject].all(o, o.spec.all(key, key in ['suspend', 'runtimePatches'] || object.spec[?key] == oldObject.spec[?key])) &&
+        [[object, oldObject].map(o, o.spec.?runtimePatches.orValue([]).filter(patch,
           patch.manager != 'kueue.x-k8s.io/manager' ||
           patch.?trainingRuntimeSpec.?template.?spec.?replicatedJobs.orValue([]).exists(job,
-            job.?template.?spec.?template.?spec.?volumes.hasValue())))].exists(patches, patches[0] != patches[1])
+            job.?template.?spec.?template.?spec.orValue({}).exists(key, !(key in ['nodeSelector', 'tolerations', 'schedulingGates'])))))
+          ].all(patches, patches[0] == patches[1]) &&
+        authorizer.group('kueue.x-k8s.io').resource('workloads').subresource('status').namespace(request.namespace).check('update').allowed())

@@ -114,7 +114,7 @@ func (l *Live) Allows(ctx context.Context, account string, action authorizationv
 	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: account, Groups: groups, ResourceAttributes: &action}}
 	err = l.client.Create(ctx, review)
 	if apierrors.IsForbidden(err) {
-		return false, answer.ErrNotChecked
+		return false, answer.ErrWithheld
 	}
 	return review.Status.Allowed, err
 }

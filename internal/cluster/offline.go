@@ -86,6 +86,11 @@ func (*Offline) Allows(context.Context, string, authorizationv1.ResourceAttribut
 	return false, answer.ErrNotChecked
 }
 
+// Mentioning declines, since files do not say what is stored.
+func (*Offline) Mentioning(context.Context, string, string, string, func(map[string]any) error) error {
+	return answer.ErrNotChecked
+}
+
 // Get also finds the DeviceClasses of a snapshot.
 func (o *Offline) Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (map[string]any, error) {
 	object, err := o.Files.Get(ctx, kind, namespace, name)

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"time"
 	"unique"
@@ -22,6 +23,7 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/run/fit"
 )
 
@@ -35,7 +37,7 @@ const (
 )
 
 var (
-	errPodsForbidden = errors.New("no permission to list and watch pods")
+	errPodsForbidden = fmt.Errorf("%w to list and watch pods", answer.ErrWithheld)
 	errPodsNotSynced = errors.New("the pod cache is not in sync yet")
 )
 

@@ -69,8 +69,12 @@ func (r resource) get(ctx context.Context, key types.NamespacedName) (found *Sto
 
 // each visits every object, and holds one at a time. It returns the version of the list.
 func (r resource) each(ctx context.Context, visit func(*Stored) error) (version string, _ error) {
+	return r.eachIn(ctx, metav1.NamespaceAll, visit)
+}
+
+func (r resource) eachIn(ctx context.Context, namespace string, visit func(*Stored) error) (version string, _ error) {
 	for next := ""; ; {
-		page, err := streamList(ctx, r.request().Param("limit", strconv.Itoa(itemsPerPage)).Param("continue", next), visit)
+		page, err := streamList(ctx, r.request().NamespaceIfScoped(namespace, namespace != "").Param("limit", strconv.Itoa(itemsPerPage)).Param("continue", next), visit)
 		if err != nil || page.Continue == "" {
 			return page.ResourceVersion, err
 		}

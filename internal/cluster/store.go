@@ -1,12 +1,15 @@
 package cluster
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -159,6 +162,28 @@ func (l *Live) Load(ctx context.Context, s *Stored) (*unstructured.Unstructured,
 	}
 	object, err := rawjson.Decode(s.text)
 	return &unstructured.Unstructured{Object: object}, err
+}
+
+// Mentioning visits the objects of a judged kind that have a text among their values. It asks the API server, since a watch may trail.
+func (l *Live) Mentioning(ctx context.Context, kind, namespace, text string, visit func(map[string]any) error) error {
+	value, _ := jsonv2.Marshal(text, rawjson.Lenient) // a string always encodes
+	_, err := l.stores[kind].resource.eachIn(ctx, namespace, func(s *Stored) error {
+		if !bytes.Contains(s.text, value) {
+			return nil
+		}
+		if err := budgetOf(ctx).Cover(ctx, rawjson.DecodedSize(s.text)); err != nil {
+			return err
+		}
+		object, err := rawjson.Decode(s.text)
+		if err != nil {
+			return err
+		}
+		return visit(object)
+	})
+	if isAbsent(err) {
+		return nil
+	}
+	return err
 }
 
 func (l *Live) withText(ctx context.Context, s *Stored) (*Stored, error) {

@@ -143,3 +143,10 @@ func splitByNeed(rules []*custom.Rule) (onViews, asWritten []*custom.Rule) {
 }
 
 func readsJob(rule *custom.Rule) bool { return rule.Reads(custom.VarPods) || rule.Reads(custom.VarRun) }
+
+// onPods returns the rules that a runtime can break, and that do not go by who asks.
+func onPods(rules []*custom.Rule) []*custom.Rule {
+	return slices.DeleteFunc(slices.Clone(rules), func(rule *custom.Rule) bool {
+		return !readsJob(rule) && !rule.Reads(custom.VarImages) || rule.Condition.Reads(custom.VarRequest, "userInfo")
+	})
+}

@@ -30,6 +30,8 @@ type Engine struct {
 	Policy func() *policy.Policy
 	// Registry is nil where no registry may be called.
 	Registry image.Registry
+	// WarnsOfUnchecked is for a caller that can show only findings, as a webhook can.
+	WarnsOfUnchecked bool
 	// OpenValues are texts of a file that are still to be filled in. The policy's own rules see them as unknown.
 	OpenValues sets.Set[string]
 }
@@ -88,7 +90,7 @@ func (e *Engine) Validate(ctx context.Context, req Request) (Verdict, error) {
 	if req.keepsSpec() {
 		return e.validateMetadata(ctx, req)
 	}
-	verdict, err := e.Run(ctx, req, withAdvisoryRules(forgivingOldFaults(withDenyingRules(kind.Validate))))
+	verdict, err := e.Run(ctx, req, e.sayingUnchecked(withAdvisoryRules(forgivingOldFaults(withDenyingRules(kind.Validate)))))
 	if err == nil && !verdict.Denied() && !req.DryRun && kind.Admitted != nil {
 		kind.Admitted(req)
 	}
@@ -122,6 +124,9 @@ func (e *Engine) begin(ctx context.Context, req Request) (review *Review, err er
 		review.namespaceLabels, err = e.Namespaces.NamespaceLabels(ctx, req.Namespace)
 	}
 	review.customRules = customRulesFor(req, review.Policy)
+	if review.kind.IsByQueue != nil && review.kind.IsByQueue(req) {
+		review.customRules = onPods(review.customRules)
+	}
 	review.exceptions = exceptionsFor(req, review.Policy, time.Now())
 	review.images = &image.Inquiry{Policy: review.Policy.Images(review.namespaceLabels), Registry: e.Registry}
 	return review, err

@@ -23,6 +23,10 @@ type Kind struct {
 	GainsFields bool
 	// JudgedElsewhere, if set, reports a request that passes as a part of another object.
 	JudgedElsewhere func(Request, *policy.Policy) bool
+	// IsByQueue, if set, reports an update by a queue's controller. Of the policy's own rules, only those on the pods judge it.
+	IsByQueue func(Request) bool
+	// OwnPart, if set, returns how to find the old faults for an update where only the object's own count, and otherwise nil.
+	OwnPart func(Request) *Kind
 	// WorkflowShares is set for a kind of which the controller makes Workflows. It reports a rule that judges those too.
 	WorkflowShares func(*policy.Policy, finding.Rule) bool
 	// Mutator is nil for a kind that is stored as it is written.

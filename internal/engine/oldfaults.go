@@ -38,6 +38,11 @@ func forgivingOldFaults(validate Stage) Stage {
 func (r *Review) forgiveOldFaults(ctx context.Context, validate Stage) {
 	before := r.Fresh()
 	before.Object, before.recalls = r.Old, true
+	if r.kind.OwnPart != nil {
+		if own := r.kind.OwnPart(r.Request); own != nil {
+			before.kind, validate = *own, withDenyingRules(own.Validate)
+		}
+	}
 	// Only what was found in the old object is forgiven, so an error here can only leave a denial standing.
 	_ = validate(ctx, before)
 	if ctx.Err() != nil { // both are unverified for want of time, which is no old fault

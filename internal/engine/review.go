@@ -43,8 +43,10 @@ type Judgement struct {
 	// Unfinished stand for checks that did not end, and could have denied. They deny
 	// in their place, or a requester could get past a rule by leaving it no time.
 	Unfinished []finding.Finding
-	// NotChecked names what was left out for want of a cluster.
+	// NotChecked names what was left out for want of a cluster, or of its answer.
 	NotChecked []string
+	// Withheld names what the cluster is set up to keep from Gantry, such as Secrets. That is no news to a requester.
+	Withheld []string
 
 	// grounds has what a finding rests on, where that is not the thing at its path.
 	grounds map[finding.Finding]string
@@ -52,6 +54,12 @@ type Judgement struct {
 
 // Add adds to Findings.
 func (j *Judgement) Add(found ...finding.Finding) { j.Findings = append(j.Findings, found...) }
+
+// NoteUnchecked adds to NotChecked and Withheld.
+func (j *Judgement) NoteUnchecked(notChecked, withheld []string) {
+	j.NotChecked = append(j.NotChecked, notChecked...)
+	j.Withheld = append(j.Withheld, withheld...)
+}
 
 // join adds what the policy's own rules have found in another review of the same object.
 func (j *Judgement) join(own Judgement) {
@@ -120,7 +128,7 @@ func (j *Judgement) InManifest() []finding.Finding {
 
 // Verdict applies the policy to what has been found so far.
 func (r *Review) Verdict() Verdict {
-	verdict := Verdict{NotChecked: r.NotChecked}
+	verdict := Verdict{NotChecked: slices.Concat(r.NotChecked, r.Withheld)}
 	heard := r.Judgement
 	heard.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool { return r.action(f) == finding.Off }) // not worth rewording
 	for _, f := range finding.Sorted(slices.Concat(heard.InManifest(), r.Unfinished)) {

@@ -45,7 +45,7 @@ type Cluster interface {
 	workflow.Cluster
 	template.Cluster
 	instance.Cluster
-	trainjob.Cluster
+	trainjob.RuntimeCluster
 	workloadrun.Cluster
 	certification.Cluster
 }
@@ -104,12 +104,12 @@ var All = []Kind{
 	{
 		GroupVersionKind: training.WithKind(trainer.KindRuntime), Namespaced: true,
 		ValidatePath: RunPath, OptIn: true, OlderFields: trainjob.OlderRuntimeFields,
-		judgedOn: func(Cluster) engine.Kind { return trainjob.RuntimeKind() },
+		judgedOn: func(c Cluster) engine.Kind { return trainjob.RuntimeKind(c) },
 	},
 	{
 		GroupVersionKind: training.WithKind(trainer.KindClusterRuntime),
 		ValidatePath:     RunPath, OptIn: true, OlderFields: trainjob.OlderRuntimeFields,
-		judgedOn: func(Cluster) engine.Kind { return trainjob.RuntimeKind() },
+		judgedOn: func(c Cluster) engine.Kind { return trainjob.RuntimeKind(c) },
 	},
 }
 

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -16,6 +17,8 @@ type Report struct {
 	Findings []finding.Finding
 	// NotChecked says what the cluster declined to look at.
 	NotChecked []string
+	// Withheld is the same for what an install may be meant to leave alone, such as Secrets.
+	Withheld []string
 
 	// doubts lists what could not be checked, by reason.
 	doubts map[string][]doubt
@@ -42,6 +45,15 @@ func (r *Report) NoteUnanswered(what string, path *field.Path, err error) {
 	case answer.Unverified:
 		r.Doubt(what, path, answer.Trouble(err))
 	case answer.NotChecked:
+		r.NoteUnchecked(what, err)
+	}
+}
+
+// NoteUnchecked notes what the cluster has declined to look at.
+func (r *Report) NoteUnchecked(what string, why error) {
+	if errors.Is(why, answer.ErrWithheld) {
+		r.Withheld = append(r.Withheld, finding.Printable(what))
+	} else {
 		r.NotChecked = append(r.NotChecked, finding.Printable(what))
 	}
 }
@@ -58,6 +70,7 @@ func (r *Report) Doubt(what string, path *field.Path, reason string) {
 func (r *Report) Join(other Report) {
 	r.Add(other.Findings...)
 	r.NotChecked = append(r.NotChecked, other.NotChecked...)
+	r.Withheld = append(r.Withheld, other.Withheld...)
 	for reason, doubts := range other.doubts {
 		for _, d := range doubts {
 			r.Doubt(d.what, d.path, reason)

@@ -127,7 +127,7 @@ func (s *subject) report(ctx context.Context, review *engine.Review, report run.
 		found[i] = s.predicted.inManifestTerms(f)
 	}
 	review.AddAnswers(ctx, found, asked)
-	review.NotChecked = append(review.NotChecked, report.NotChecked...)
+	review.NoteUnchecked(report.NotChecked, report.Withheld)
 }
 
 // inManifestTerms takes out of a finding what the controller has added.

@@ -19,7 +19,14 @@ var (
 	ErrNoKind = errors.New("the kind is not served")
 	// ErrNotChecked means that the question is not asked, as when there is no cluster.
 	ErrNotChecked = errors.New("needs a cluster")
+	// ErrWithheld is an ErrNotChecked for want of a right that an operator may well withhold.
+	ErrWithheld error = withheld{}
 )
+
+type withheld struct{}
+
+func (withheld) Error() string { return "no permission" }
+func (withheld) Unwrap() error { return ErrNotChecked }
 
 // Outcome is what an answer says about the object.
 type Outcome int

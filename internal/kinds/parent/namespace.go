@@ -75,7 +75,7 @@ func (p *Parent) CheckNeeds(ctx context.Context, review *engine.Review, cluster 
 		p.checkPermissions(ctx, &report, cluster, account, needs.Dependencies)
 	}
 	review.Add(report.All()...)
-	review.NotChecked = append(review.NotChecked, report.NotChecked...)
+	review.NoteUnchecked(report.NotChecked, report.Withheld)
 }
 
 // checkNameIsFree spares a Workflow that the controller would wait for, or has made itself.

@@ -6,7 +6,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 
-// Gantry's stand-in CRDs and its prediction follow Trainer 2.2 and later. A manifest for an earlier release is sound too.
+// Gantry's stand-in CRDs follow Trainer 2.2 and later. A manifest for an earlier release is sound too.
 
 // The fields that Trainer 2.0 and 2.1 have, or have in another shape.
 var (
@@ -15,12 +15,12 @@ var (
 )
 
 // inCurrentTerms drops a process count such as "auto", which decides nothing about whether pods start.
-func inCurrentTerms(spec map[string]any) (_ map[string]any, hasOlderOverrides bool) {
+func inCurrentTerms(spec map[string]any) map[string]any {
 	settings := fieldpath.At[map[string]any](spec, "trainer")
 	if _, isWord := settings["numProcPerNode"].(string); isWord {
 		spec, settings = maps.Clone(spec), maps.Clone(settings)
 		delete(settings, "numProcPerNode")
 		spec["trainer"] = settings
 	}
-	return spec, spec["podSpecOverrides"] != nil || spec["podTemplateOverrides"] != nil
+	return spec
 }

@@ -19,10 +19,11 @@ import (
 const family = "trainer"
 
 // RuntimeKind returns how both kinds of runtime are judged. A TrainJob can mend much in one, so few faults are certain.
-func RuntimeKind() engine.Kind {
+func RuntimeKind(cluster RuntimeCluster) engine.Kind {
 	checks := []engine.Check[map[string]any]{
 		{Run: checkRuntimeImages, Reports: image.Rules},
 		{Run: engine.Pure(run.CheckRuntimeAlone), Reports: preflight.Rules},
+		{Run: checkDependents(cluster)},
 	}
 	validate := func(ctx context.Context, review *engine.Review) error {
 		return engine.RunChecks(ctx, review, review.Object, checks)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/gantry-admission/gantry/internal/policy"
+
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -36,8 +38,6 @@ type Cluster interface {
 // subject is a TrainJob, and what the checks have made of it so far.
 type subject struct {
 	*run.Run
-	// isOlder says that its pods are shaped by a field which Gantry does not follow.
-	isOlder    bool
 	pods       []fit.Pod
 	askedAhead fit.Cluster
 	// nodes has none where they are not known.
@@ -56,14 +56,24 @@ func Kind(cluster Cluster) engine.Kind {
 		if review.HasEnded("Complete", "Failed") {
 			return nil
 		}
-		return engine.RunChecks(ctx, review, read(ctx, cluster, review.Request), checks)
+		s := read(ctx, cluster, review.Request)
+		if isByKueue(review.Request) {
+			return checkImages(ctx, review, s)
+		}
+		return engine.RunChecks(ctx, review, s, checks)
 	}
-	return engine.Kind{Family: family, Rules: engine.RulesOf(checks), Validate: validate, Views: view(cluster), JudgedElsewhere: isJudgedElsewhere}
+	return engine.Kind{
+		Family: family, Rules: engine.RulesOf(checks), Validate: validate, Views: view(cluster),
+		JudgedElsewhere: func(req engine.Request, p *policy.Policy) bool {
+			return isJudgedElsewhere(req, p) || isJudgedAtResume(req)
+		},
+		IsByQueue: isByKueue, OwnPart: func(req engine.Request) *engine.Kind { return ownPartOnResume(cluster, req) },
+	}
 }
 
 func read(ctx context.Context, cluster run.Reader, req engine.Request) *subject {
-	spec, isOlder := inCurrentTerms(fieldpath.At[map[string]any](req.Object, "spec"))
-	return &subject{isOlder: isOlder, nodes: &fit.Fleet{}, Run: run.New(ctx, cluster, run.Written{
+	spec := inCurrentTerms(fieldpath.At[map[string]any](req.Object, "spec"))
+	return &subject{nodes: &fit.Fleet{}, Run: run.New(ctx, cluster, run.Written{
 		Namespace: req.Namespace, Name: req.Name(), Labels: (&unstructured.Unstructured{Object: req.Object}).GetLabels(), Spec: spec,
 		Path: specPath, NamePath: field.NewPath("metadata", "name"), LabelsPath: field.NewPath("metadata", "labels"),
 	})}
@@ -86,10 +96,6 @@ func checkPulls(ctx context.Context, review *engine.Review, s *subject) error {
 
 func checkPreflight(cluster Cluster) engine.CheckFunc[*subject] {
 	return func(ctx context.Context, review *engine.Review, s *subject) error {
-		if s.isOlder {
-			review.NotChecked = append(review.NotChecked, "the pods of a TrainJob with overrides of Trainer 2.1 or earlier")
-			return nil
-		}
 		if s.RunsHere() {
 			s.askedAhead = fit.AskAhead(ctx, cluster, s.Run)
 		}
@@ -106,7 +112,9 @@ func checkFit(cluster Cluster) engine.CheckFunc[*subject] {
 	return func(ctx context.Context, review *engine.Review, s *subject) error {
 		in := fit.Input{Run: s.Run, Pods: s.pods, Fleet: s.nodes, Started: review.IsStored(), Placement: fit.Placement{Anywhere: true, Path: specPath}}
 		switch nodes, err := cluster.AllNodes(ctx); {
-		case errors.Is(err, answer.ErrNotChecked) || apierrors.IsForbidden(err):
+		case apierrors.IsForbidden(err):
+			review.NotChecked = append(review.NotChecked, "fit on the cluster's nodes (no permission to list them)")
+		case errors.Is(err, answer.ErrNotChecked):
 			review.NotChecked = append(review.NotChecked, "fit on the cluster's nodes")
 		case err != nil:
 			return err
@@ -131,5 +139,5 @@ func (s *subject) report(ctx context.Context, review *engine.Review, report run.
 		}
 	}
 	review.AddAnswers(ctx, found, asked)
-	review.NotChecked = append(review.NotChecked, report.NotChecked...)
+	review.NoteUnchecked(report.NotChecked, report.Withheld)
 }

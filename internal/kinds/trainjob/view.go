@@ -15,10 +15,6 @@ func view(cluster Cluster) engine.Views {
 		s := read(ctx, cluster, req)
 		view := custom.View{Object: req.Object, WorkloadKind: trainer.JobKind.Kind}
 		s.AddTo(&view)
-		if s.isOlder {
-			view.Pods = nil
-			view.RunGap = view.RunGap.Or(custom.Gap{Cause: custom.NotYet, Why: "its pods have overrides of Trainer 2.1 or earlier"})
-		}
 
 		var target fleet.Target
 		for _, pod := range s.Pods {

@@ -53,7 +53,7 @@ func (d *draft) judge(ctx context.Context, review *engine.Review, validate engin
 		run.Child(ofWorkflow.Object, "metadata")["resourceVersion"] = "stored"
 	}
 	err := validate(ctx, ofWorkflow)
-	review.NotChecked = append(review.NotChecked, ofWorkflow.NotChecked...)
+	review.NoteUnchecked(ofWorkflow.NotChecked, ofWorkflow.Withheld)
 	for _, f := range ofWorkflow.Unfinished {
 		review.Unfinished = append(review.Unfinished, d.places.reword(f))
 	}

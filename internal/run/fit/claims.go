@@ -63,7 +63,7 @@ func (c *checker) claimsOf(pod Pod) *claims {
 			wanted.add(claim.Name, own.Object, func(request int) *field.Path {
 				return own.Path.Child("spec", "spec", "devices", "requests").Index(request)
 			})
-		} else if template, err := c.cluster.Get(c.ctx, claimTemplateKind, c.Run.Namespace, name); err == nil {
+		} else if template, err := c.cluster.Get(c.ctx, claimTemplateKind, c.Run.Namespace, name); err == nil { // pre-flight reports any other
 			wanted.add(claim.Name, template, func(int) *field.Path { return locate(pod.Pod, fmt.Sprintf("spec.resourceClaims[%d]", i)) })
 		}
 	}

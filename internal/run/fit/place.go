@@ -90,7 +90,7 @@ func (c *checker) presentFaults(applicants []*applicant, choices []flavors) []fi
 	var err error
 	c.occupants, err = c.cluster.Occupants(c.ctx)
 	if err != nil {
-		c.NotChecked = append(c.NotChecked, finding.Printable("what is in use on the nodes now ("+err.Error()+")"))
+		c.NoteUnchecked("what is in use on the nodes now ("+err.Error()+")", err)
 	}
 	if len(choices) > 0 {
 		applicants = choices[0].on(applicants, true)

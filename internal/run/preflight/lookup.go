@@ -68,7 +68,7 @@ func (l *lookup) ask(ctx context.Context, api API, namespace string) {
 		others, _ := api.List(ctx, l.kind, namespace)
 		l.others = run.Names(others)
 	case apierrors.IsForbidden(err) && l.kind == secretKind:
-		l.err = answer.ErrNotChecked // which is how Gantry is installed
+		l.err = answer.ErrWithheld // which is how Gantry is installed
 	case err == nil && l.kind == claimKind:
 		l.problem = claimProblem(ctx, api, fields)
 	}

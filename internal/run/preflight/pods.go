@@ -59,7 +59,7 @@ func (r *reading) readLink(l link, pod *run.Pod, word func(metav1.StatusCause) f
 			found = append(found, word(cause))
 		}
 	case l.exempt:
-		r.NotChecked = append(r.NotChecked, finding.Printable("admission of "+what+", which goes by its creator"))
+		r.Withheld = append(r.Withheld, finding.Printable("admission of "+what+", which goes by its creator"))
 	case l.doubt != "":
 		r.Doubt(what, path, l.doubt)
 	case says(l.err, "exceeded quota: ") && l.object.GetKind() != "Pod" && !r.in.Started:

@@ -17,12 +17,6 @@ import (
 var (
 	policyKind     = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicy"}
 	refusingPolicy = regexp.MustCompile(`is forbidden: ValidatingAdmissionPolicy '([^']+)'`)
-	// creators are the names by which a policy would exempt the real requester.
-	creators = map[string]*regexp.Regexp{
-		"JobSet": regexp.MustCompile(`trainer|kubeflow`),
-		"Job":    regexp.MustCompile(`jobset`),
-		"Pod":    regexp.MustCompile(`job-controller|kube-system|kube-controller-manager`),
-	}
 )
 
 func isWebhookDenial(err error) bool {
@@ -44,7 +38,7 @@ func (l *link) weighRequester(ctx context.Context, api API) {
 		policy, err := api.Get(ctx, policyKind, "", named[1])
 		text := fmt.Sprint(policy["spec"])
 		asksWho := strings.Contains(text, "userInfo") || strings.Contains(text, "authorizer")
-		l.exempt = asksWho && creators[l.object.GetKind()].MatchString(text)
+		l.exempt = asksWho && admitsCreator(ctx, api, policy, l.object)
 		if asksWho || err != nil {
 			l.doubt = byRequester + message
 		}

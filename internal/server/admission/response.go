@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"gomodules.xyz/jsonpatch/v2"
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,6 +48,10 @@ func auditAnnotations(verdict engine.Verdict, ofMutator bool) (annotations map[s
 			annotations = map[string]string{}
 		}
 		annotations[key] = strings.Join(rulesOf(found), ",")
+	}
+	if len(verdict.NotChecked) > 0 {
+		notChecked := slices.Compact(slices.Sorted(slices.Values(verdict.NotChecked)))
+		annotations = labels.Merge(annotations, labels.Set{"not-checked": finding.Printable(strings.Join(notChecked, "; "))})
 	}
 	return annotations
 }

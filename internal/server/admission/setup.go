@@ -39,6 +39,7 @@ func Setup(mgr manager.Manager, opts Options) (*cluster.Live, error) {
 		return nil, err
 	}
 	e := kinds.NewEngine(live, registry.ForAdmission(), policyFile.Current)
+	e.WarnsOfUnchecked = true
 	recorder, err := events.NewRecorder(mgr.GetConfig())
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
