@@ -39,3 +39,19 @@ func TestFormatsPassAndFailAsBobrapetsDo(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInstanceIsWarnedOfARefThatBobrapetCannotCompile(t *testing.T) {
+	const definition = "definitions: {count: {type: integer}}, "
+	for name, c := range map[string]struct {
+		schema, with string
+		want         []string
+	}{
+		"it has a with":           {schema: "properties: {a: {$ref: '#/definitions/count'}}", with: "{}", want: []string{"instance.config spec.with (advisory)"}},
+		"it has none":             {schema: "properties: {a: {$ref: '#/definitions/count'}}", with: "~"},
+		"the root is not wrapped": {schema: "anyOf: [{properties: {a: {$ref: '#/definitions/count'}}}]", with: "{a: 1}"},
+		"the $ref is to the root": {schema: "properties: {a: {$ref: '#'}}", with: "{a: {}}"},
+	} {
+		template := withSchema(t, Object(t, "{"+definition+c.schema+"}"))
+		Equal(t, name, c.want, Places(catalog.NewInstance(Engram(t, "spec.with: "+c.with)).CheckAgainst(template)))
+	}
+}

@@ -37,7 +37,13 @@ func (i *Instance) checkConfig(t *Template) []finding.Finding {
 	case i.with == nil:
 		return i.checkAbsentConfig(t, path)
 	}
-	return t.config().Check(i.with, path, finding.InstanceConfig)
+	found := t.config().Check(i.with, path, finding.InstanceConfig)
+	if t.config().BreaksBobrapet {
+		found = append(found, finding.New(finding.InstanceConfig, path,
+			"is refused by bobrapet, which cannot compile the $ref in the configSchema of template %s; write the definition in place there",
+			finding.Quote(t.name)).AsAdvisory())
+	}
+	return found
 }
 
 // checkAbsentConfig only warns an Engram: leaving out with is how each Story

@@ -30,19 +30,23 @@ var (
 
 func lint(nodes []node) []finding.Finding {
 	var found []finding.Finding
-	// bobrapet wraps a root without anyOf in one, which moves all that pointers point at.
-	wrapped := nodes[0].fields["anyOf"] == nil
 	for _, n := range nodes {
 		if len(found) >= maxReported {
 			break
 		}
 		found = slices.Concat(found, lintKeywords(n), lintContradictions(n))
-		if ref, _ := n.fields["$ref"].(string); wrapped && strings.HasPrefix(ref, "#/") {
+		if losesTarget(nodes[0], n) {
 			found = append(found, doubt(n.path.Child("$ref"),
 				"bobrapet cannot compile a $ref to a definition, and refuses what uses this schema; write the definition in place"))
 		}
 	}
 	return found
+}
+
+// losesTarget reports a $ref that bobrapet breaks. It wraps a root without anyOf in one, which moves all that pointers point at.
+func losesTarget(root, n node) bool {
+	ref, _ := n.fields["$ref"].(string)
+	return root.fields["anyOf"] == nil && strings.HasPrefix(ref, "#/")
 }
 
 func doubt(path *field.Path, format string, args ...any) finding.Finding {

@@ -100,6 +100,9 @@ func broken(path *field.Path, format string, args ...any) []finding.Finding {
 
 // Schema is a compiled schema, safe for concurrent use.
 type Schema struct {
+	// BreaksBobrapet says that it has a $ref with which bobrapet cannot compile it.
+	BreaksBobrapet bool
+
 	root  *jsonschema.Schema
 	graph *graph
 	// widened returns the schema as bobrapet rewrites it, or nil if that does not compile.
@@ -129,7 +132,8 @@ func compileLifted(root object) *Schema {
 	if found != nil {
 		return nil
 	}
-	return &Schema{root: entries[0].schema, graph: g}
+	breaksBobrapet := slices.ContainsFunc(nodes, func(n node) bool { return losesTarget(nodes[0], n) })
+	return &Schema{root: entries[0].schema, graph: g, BreaksBobrapet: breaksBobrapet}
 }
 
 // Check reports, under the rule, each way in which the value at a path breaks
