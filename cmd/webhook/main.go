@@ -49,7 +49,7 @@ func run() error {
 	flag.DurationVar(&opts.ShutdownDelay, "shutdown-delay", 5*time.Second, "how long to go on serving after SIGTERM")
 	flag.BoolVar(&opts.Audit, "audit", false, "judge stored objects in the background, once the openreports.io CRDs exist")
 	flag.DurationVar(&opts.AuditInterval, "audit-interval", 30*time.Minute, "how often the audit looks again at what has not changed")
-	flag.BoolVar(&opts.CatalogStatus, "catalog-status", false, "keep the status of catalog templates; leave it off where bobrapet's controller runs")
+	flag.BoolVar(&opts.CatalogStatus, "catalog-status", false, "keep the status of catalog templates, in place of what bobrapet's controller writes")
 	flag.BoolVar(&opts.LeaderElect, "leader-elect", false, "run the background controllers on one replica at a time")
 	level := zap.LevelFlag("log-level", zap.InfoLevel, "debug, info, warn or error")
 	showVersion := flag.Bool("version", false, "print the version and exit")

@@ -29,6 +29,8 @@ type Stored struct {
 	Template string
 	// AnnotationsHash changes when an annotation does.
 	AnnotationsHash uint64
+	// StatusHash changes when the status does.
+	StatusHash uint64
 
 	// text is the object as JSON. A watch drops it where it is large.
 	text []byte
@@ -70,8 +72,9 @@ func (s *Stored) UnmarshalJSON(raw []byte) error {
 			Namespace: meta.Namespace, Name: meta.Name, UID: meta.UID,
 			ResourceVersion: meta.ResourceVersion, Generation: meta.Generation, DeletionTimestamp: meta.DeletionTimestamp,
 		},
-		Template: templateOf(fields),
-		text:     text,
+		Template:   templateOf(fields),
+		text:       text,
+		StatusHash: maphash.Bytes(hashSeed, fields.Status),
 	}
 	for key, value := range meta.Annotations {
 		s.AnnotationsHash ^= maphash.Comparable(hashSeed, [2]string{key, value})

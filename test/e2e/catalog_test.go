@@ -84,6 +84,10 @@ func TestTemplateStatus(t *testing.T) {
 	env.SetPolicy(t, "rules: {image.digest: deny}")
 	Contains(t, fmt.Sprint(Get(waitFor("invalid False 1 1\n").Object, "status.validationErrors")), "[image.digest]")
 	u.Deletes(engram).Has()
+	stored := waitFor("invalid False 1 0\n").Object
+
+	// bobrapet's controller finds every template valid whose schemas are JSON.
+	NoError(t, u.Status().Update(t.Context(), u.Own(Edit(t, stored, "status.validationStatus: valid"))))
 	waitFor("invalid False 1 0\n")
 }
 

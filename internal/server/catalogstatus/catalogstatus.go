@@ -1,5 +1,4 @@
-// Package catalogstatus keeps the status of catalog templates current, on
-// clusters where bobrapet's own controller does not.
+// Package catalogstatus keeps the status of catalog templates current.
 package catalogstatus
 
 import (
@@ -47,6 +46,8 @@ func Setup(mgr manager.Manager, live *cluster.Live, current func() *policy.Polic
 		errs = append(errs, builder.ControllerManagedBy(mgr).
 			Named(strings.ToLower(instances.Template)+"-status").
 			WatchesRawSource(watch.Changes(r.templates, &handler.EnqueueRequestForObject{})).
+			// bobrapet's controller does not wake for a status, so to put its verdict right starts no loop.
+			WatchesRawSource(watch.StatusChanges(r.templates, &handler.EnqueueRequestForObject{})).
 			WatchesRawSource(watch.Changes(r.instances, handler.EnqueueRequestsFromMapFunc(templateOf))).
 			WatchesRawSource(watch.OnPolicyChange(r.templates, current)).
 			Complete(r))

@@ -59,10 +59,19 @@ func Once(mgr manager.Manager, ready func() bool, start source.Func) source.Sour
 
 // Changes is a source of the objects in a store whose spec or annotations change.
 func Changes(store *cluster.Store, h handler.EventHandler) source.Source {
-	changed := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		before := e.ObjectOld.(*cluster.Stored)
-		after := e.ObjectNew.(*cluster.Stored)
+	return changesOf(store, h, func(before, after *cluster.Stored) bool {
 		return before.UID != after.UID || before.Generation != after.Generation || before.AnnotationsHash != after.AnnotationsHash
+	})
+}
+
+// StatusChanges is a source of those whose status changes.
+func StatusChanges(store *cluster.Store, h handler.EventHandler) source.Source {
+	return changesOf(store, h, func(before, after *cluster.Stored) bool { return before.StatusHash != after.StatusHash })
+}
+
+func changesOf(store *cluster.Store, h handler.EventHandler, differ func(before, after *cluster.Stored) bool) source.Source {
+	changed := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return differ(e.ObjectOld.(*cluster.Stored), e.ObjectNew.(*cluster.Stored))
 	}}
 	return source.Func(func(ctx context.Context, queue Queue) error {
 		changes := &source.Informer{Informer: borrowed{Store: store, until: ctx}, Handler: h, Predicates: []predicate.Predicate{changed}}
