@@ -4,6 +4,8 @@ package catalog
 // compile first shows when an instance, a Story or a run is refused.
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -38,7 +40,7 @@ func (i *Instance) checkConfig(t *Template) []finding.Finding {
 		return i.checkAbsentConfig(t, path)
 	}
 	found := t.config().Check(i.with, path, finding.InstanceConfig)
-	if t.config().BreaksBobrapet {
+	if t.config().BreaksBobrapet && !slices.ContainsFunc(found, func(f finding.Finding) bool { return !f.Advisory }) {
 		found = append(found, finding.New(finding.InstanceConfig, path,
 			"is refused by bobrapet, which cannot compile the $ref in the configSchema of template %s; write the definition in place there",
 			finding.Quote(t.name)).AsAdvisory())

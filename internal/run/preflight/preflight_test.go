@@ -150,6 +150,6 @@ func TestWhatIsOutOfScopeIsNeverSent(t *testing.T) {
 }
 
 func TestAPanicInACallReachesTheCaller(t *testing.T) {
-	defer func() { Contains(t, fmt.Sprint(recover()), "a pre-flight call panicked", "scripted).DryRun") }()
+	defer func() { Contains(t, fmt.Sprint(recover()), "a call panicked", "scripted).DryRun") }()
 	preflight.Check(t.Context(), (*scripted)(nil), plainTrainJob(t, &scripted{}))
 }
