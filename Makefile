@@ -7,7 +7,9 @@ HELM3_VERSION := 3.19.0
 HELM4_VERSION := 4.2.0
 KUBECONFORM_VERSION := v0.8.0
 KUBERNETES_VERSION := 1.34.3
+OPENTOFU_VERSION := 1.11.5
 PRE_COMMIT_VERSION := 4.7.0
+TERRAFORM_PROVIDER_VERSION := 3.1.0
 
 # The image has no C library, and the tests run what goes into it.
 export CGO_ENABLED := 0
@@ -32,7 +34,7 @@ unit: ## Run only the tests that need no control plane
 	GOGC=800 go test ./certs/... ./internal/... ./pkg/...
 
 # Each end-to-end package runs a control plane, so only two run at a time.
-test: bin/actionlint bin/cosign bin/helm bin/helm3 bin/kube-scheduler bin/pre-commit ## Run the unit tests, and the end-to-end tests on a real API server
+test: bin/actionlint bin/cosign bin/helm bin/helm3 bin/kube-scheduler bin/pre-commit bin/tofu ## Run the unit tests, and the end-to-end tests on a real API server
 	@test -d ../shared/upstream || echo "../shared/upstream is absent, so the tests of other projects' data are skipped"
 	go test -p 2 -timeout 30m ./...
 
@@ -40,7 +42,7 @@ unit-race: ## Run the unit tests under the race detector, which needs a C compil
 	CGO_ENABLED=1 go test -race -timeout 30m ./certs/... ./internal/... ./pkg/...
 
 # test/operations builds the server itself, so the flag has to reach that build too.
-race: bin/cosign bin/helm bin/helm3 ## Run the end-to-end tests under the race detector
+race: bin/cosign bin/helm bin/helm3 bin/tofu ## Run the end-to-end tests under the race detector
 	CGO_ENABLED=1 go test -race -p 1 -timeout 30m ./test/e2e ./test/preflight ./test/upstream
 	CGO_ENABLED=1 GOFLAGS=-race go test -skip Image -timeout 30m ./test/operations
 
@@ -92,6 +94,9 @@ bin/actionlint:
 
 bin/pre-commit:
 	hack/pre-commit.sh $(PRE_COMMIT_VERSION)
+
+bin/tofu:
+	hack/opentofu.sh $(OPENTOFU_VERSION) $(TERRAFORM_PROVIDER_VERSION)
 
 bin/opa:
 	hack/tool.sh opa opa github.com/open-policy-agent/opa@latest

@@ -69,6 +69,17 @@ func (s scope) holdsIn(namespace labels.Set) bool {
 	return namespace != nil && s.selector.Matches(namespace) && (s.names == nil || matchesAny(s.names, namespace[corev1.LabelMetadataName]))
 }
 
+var argoCDUsers = []string{
+	"system:serviceaccount:argocd:argocd-application-controller",
+	"system:serviceaccount:kube-system:argocd-manager", // on a cluster added with `argocd cluster add`
+	"system:serviceaccount:openshift-gitops:openshift-gitops-argocd-application-controller",
+}
+
+// IsArgoCD reports one of Argo CD's usual accounts.
+func IsArgoCD(user authenticationv1.UserInfo) bool {
+	return slices.Contains(argoCDUsers, user.Username)
+}
+
 // Default returns the policy that holds without a file.
 func Default(rules rule.Set) *Policy {
 	byID := make(map[finding.Rule]rule.Rule, len(rules))
@@ -81,12 +92,7 @@ func Default(rules rule.Set) *Policy {
 		defaultMode:     Inline,
 		controllerUsers: []string{nvcre.ControllerUser},
 		gitOpsMode:      Annotate,
-		gitOpsUsers: []string{
-			"system:serviceaccount:flux-system:*",
-			"system:serviceaccount:argocd:argocd-application-controller",
-			"system:serviceaccount:kube-system:argocd-manager", // on a cluster added with `argocd cluster add`
-			"system:serviceaccount:openshift-gitops:openshift-gitops-argocd-application-controller",
-		},
+		gitOpsUsers:     append([]string{"system:serviceaccount:flux-system:*"}, argoCDUsers...),
 	}
 }
 
@@ -185,7 +191,7 @@ func (p *Policy) Action(f finding.Finding, namespace labels.Set, user authentica
 		return finding.Deny
 	case p.isExempt(user):
 		return finding.Warn
-	case s.action == finding.DenyOrdered && p.isGitOps(user):
+	case s.action == finding.DenyOrdered && p.IsGitOps(user) && !f.Unmendable:
 		return finding.Warn
 	case p.IsController(user) && !s.chosen && !p.Rule(f.Rule).Guard:
 		return finding.Warn // one refused Workflow would end a whole Certification
@@ -202,16 +208,15 @@ func (p *Policy) DeniesController(f finding.Finding, namespace labels.Set) bool 
 
 // Spares reports whether a finding only warns because the user is a GitOps account or the controller.
 func (p *Policy) Spares(f finding.Finding, namespace labels.Set, user authenticationv1.UserInfo) bool {
-	if p.isExempt(user) || !p.isGitOps(user) && !p.IsController(user) {
+	if p.isExempt(user) || !p.IsGitOps(user) && !p.IsController(user) {
 		return false
 	}
 	return p.Action(f, namespace, user) == finding.Warn && p.Action(f, namespace, authenticationv1.UserInfo{}) == finding.Deny
 }
 
 // Mode returns the resolve mode of a new Workflow that does not ask for one.
-// tracked says that Argo CD's annotation is on it.
-func (p *Policy) Mode(user authenticationv1.UserInfo, tracked bool) Mode {
-	if tracked || p.isGitOps(user) {
+func (p *Policy) Mode(user authenticationv1.UserInfo) Mode {
+	if p.IsGitOps(user) {
 		return p.gitOpsMode
 	}
 	return p.defaultMode
@@ -232,7 +237,8 @@ func (p *Policy) Controller() string {
 	return ""
 }
 
-func (p *Policy) isGitOps(user authenticationv1.UserInfo) bool {
+// IsGitOps reports an account of Flux or Argo CD.
+func (p *Policy) IsGitOps(user authenticationv1.UserInfo) bool {
 	return matchesAny(p.gitOpsUsers, user.Username)
 }
 

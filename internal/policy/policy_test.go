@@ -2,6 +2,7 @@ package policy_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -39,7 +40,8 @@ func TestActions(t *testing.T) {
 		{rule: finding.FitNUMA, want: finding.Audit},
 		{rule: finding.FitGPUs, user: flux, want: finding.Deny},
 		{rule: finding.CatalogInUse, want: finding.Deny},
-		{rule: finding.CatalogInUse, user: flux, want: finding.Warn},
+		{rule: finding.CatalogInUse, user: flux, want: finding.Deny},
+		{rule: finding.InstanceTemplate, user: flux, want: finding.Warn},
 		{rule: finding.CatalogInUse, user: nvcre.ControllerUser, want: finding.Warn},
 		{rule: finding.CatalogModes, env: "dev", want: finding.Warn},
 		{rule: finding.ImageDigest, env: "dev", want: finding.Off},
@@ -53,7 +55,7 @@ func TestActions(t *testing.T) {
 		Equal(t, fmt.Sprint(c), c.want, p.Action(finding.Finding{Rule: c.rule}, labels.Set{"env": c.env}, user))
 	}
 	Equal(t, "registries", []string{"nvcr.io/nvidia", "docker.io/library", "localhost:5000"}, p.Images(nil).Registries)
-	Equal(t, "the rest", "[Secret JobSet.jobset.x-k8s.io] annotate inline", fmt.Sprint(p.ExtraKinds, " ", p.Mode(authenticationv1.UserInfo{}, false), " ", p.Mode(authenticationv1.UserInfo{}, true)))
+	Equal(t, "the rest", "[Secret JobSet.jobset.x-k8s.io] annotate inline", fmt.Sprint(p.ExtraKinds, " ", p.Mode(authenticationv1.UserInfo{}), " ", p.Mode(authenticationv1.UserInfo{Username: "system:serviceaccount:flux-system:kustomize-controller"})))
 }
 
 func TestARegistryRuleWithNoRegistriesLoadsAndSaysSo(t *testing.T) {
@@ -182,7 +184,8 @@ func TestTheSchemaForEditorsAgreesWithTheReader(t *testing.T) {
 		instance := Engram(t)
 		Set(instance, "spec.with", Object(t, text))
 		_, err := load(Write(t, text))
-		Equal(t, text, err == nil, len(catalog.NewInstance(instance).CheckAgainst(template)) == 0)
+		isRefused := slices.ContainsFunc(catalog.NewInstance(instance).CheckAgainst(template), func(f finding.Finding) bool { return !f.Advisory })
+		Equal(t, text, err != nil, isRefused)
 	}
 }
 

@@ -1,9 +1,12 @@
 package workflow
 
 import (
+	"maps"
 	"reflect"
 
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/internal/workflow/reapply"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/resolve"
 )
@@ -12,6 +15,40 @@ import (
 // that way already. Then they are told what goes wrong, and the way out.
 
 const helmWayOut = "upgrade with --force (in Helm 4, --force-replace), or delete the Workflow and upgrade again"
+
+func (m *mutation) isByArgoCD() bool { return m.applier.ByArgoCD() || policy.IsArgoCD(m.User) }
+
+// showChangeToArgoCD is for an inline Workflow. Argo CD's server-side diff ignores each field that its manifest does not set, and
+// so what an override adds. It does own spec.overrides, so a dry-run that would change the spec comes back with an empty list there.
+func (m *mutation) showChangeToArgoCD() {
+	isResolved := hasOverrides(m.Object) && !hasOverrides(m.out)
+	if isResolved && m.applier.IsServerSideDiff() && !reflect.DeepEqual(m.out["spec"], m.Old["spec"]) {
+		fieldpath.At[object](m.out, "spec")["overrides"] = []any{}
+	}
+}
+
+// keepStampsForTerraform leaves the annotations as they are stored. Terraform plans
+// that for an update which does not change the manifest's own, and fails on any other result.
+func (m *mutation) keepStampsForTerraform() {
+	stored := annotationsOf(m.Old)
+	if m.Old != nil && m.applier.ByTerraform() && m.storedMode() == policy.Annotate && maps.Equal(annotationsOf(m.Object), stored) {
+		setAnnotations(m.out, stored)
+	}
+}
+
+// reportLostNulls denies a GitOps tool, which shows no warning, unless the stored Workflow has lost the same.
+func (m *mutation) reportLostNulls(manifest *reapply.Manifest) {
+	const problem = "have nulls that client-side apply removed, so the controller will not delete those fields"
+	switch {
+	case !manifest.LostNulls:
+	case !m.isByArgoCD() && !m.Policy.IsGitOps(m.User):
+		m.leftUnresolved(overridesPath, problem+"; use kubectl apply --server-side")
+	default:
+		f := finding.New(finding.WorkflowOverride, overridesPath, problem+"; sync with the option ServerSideApply=true, or remove the fields with jobTemplatePatch")
+		f.Advisory = !manifest.LosesNewNulls(m.Old, m.schema)
+		m.Add(f)
+	}
+}
 
 // warnOfApplier is for a Workflow that has just been resolved in place.
 func (m *mutation) warnOfApplier(w *resolve.Workflow) {

@@ -3,8 +3,6 @@ package workflow
 // The mode is chosen at create and holds for the life of the Workflow.
 
 import (
-	"cmp"
-
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/workflow/reapply"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -27,14 +25,7 @@ func (m *mutation) chooseMode(manifest *reapply.Manifest) (_ policy.Mode, ok boo
 		return policy.Annotate, true
 	}
 	if m.Old == nil {
-		var needed policy.Mode
-		if m.incomingRecord != nil && m.incomingRecord.Mode == policy.Annotate && m.incomingRecord.Describes(m.Object) {
-			needed = policy.Annotate
-		}
-		if m.applier.NeedsSpecAsWritten() {
-			needed = policy.Annotate
-		}
-		return cmp.Or(m.settings.asks(), needed, m.Policy.Mode(m.User, m.settings.tracked)), true
+		return m.modeOfCreate(), true
 	}
 	mode := m.storedMode()
 	if key := m.modeChange(); key != "" {
@@ -46,6 +37,22 @@ func (m *mutation) chooseMode(manifest *reapply.Manifest) (_ policy.Mode, ok boo
 		return mode, false
 	}
 	return mode, true
+}
+
+func (m *mutation) modeOfCreate() policy.Mode {
+	isRestored := m.incomingRecord != nil && m.incomingRecord.Mode == policy.Annotate
+	switch asked := m.settings.asks(); {
+	case m.isByArgoCD() && m.settings.forced == "":
+		if asked == policy.Inline && hasOverrides(m.Object) {
+			m.leftUnresolved(annotationsPath.Key(AnnotationResolve), "is ignored, since Argo CD never finds a rewritten Workflow in sync; remove it")
+		}
+		return policy.Annotate
+	case asked != "":
+		return asked
+	case isRestored, m.applier.NeedsSpecAsWritten():
+		return policy.Annotate
+	}
+	return m.Policy.Mode(m.User)
 }
 
 // modeChange returns the annotation that newly asks for another mode than the stored one.

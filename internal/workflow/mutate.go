@@ -28,8 +28,10 @@ func (mutator) Skips(req engine.Request) bool {
 	if applier := applierOf(req); applier.ByClientSideHelm() || applier.MayBePreview() {
 		return false // all that they have removed may be the overrides, which are not stored
 	}
+	record, err := reapply.Read(req.Old)
+	isAsWritten := err == nil && (record == nil || record.Mode == policy.Annotate)
 	return maps.Equal(annotationsOf(req.Object), annotationsOf(req.Old)) &&
-		reflect.DeepEqual(reapply.AppliedSpecs(req.Object), reapply.AppliedSpecs(req.Old))
+		(isAsWritten || reflect.DeepEqual(reapply.AppliedSpecs(req.Object), reapply.AppliedSpecs(req.Old)))
 }
 
 // Mutate returns the Workflow to store.
@@ -73,6 +75,8 @@ func (m *mutation) run(ctx context.Context, manifest *reapply.Manifest) error {
 		if !manifest.Edit {
 			m.checkFrozen()
 		}
+		m.showChangeToArgoCD()
+		m.keepStampsForTerraform()
 	}
 	return nil
 }

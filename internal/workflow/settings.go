@@ -17,22 +17,19 @@ const (
 	AnnotationResolve  = annotationPrefix + "resolve"
 
 	annotationPrefix = "gantry.admission/"
-	argoTrackingID   = "argocd.argoproj.io/tracking-id"
 )
 
 var annotationsPath = field.NewPath("metadata", "annotations")
 
 // settings is what a Workflow's annotations ask for. A bad value counts as unset.
 type settings struct {
-	forced  string
-	mode    policy.Mode
-	tracked bool // by Argo CD
+	forced string
+	mode   policy.Mode
 }
 
 // readSettings only warns of a bad value that the old annotations had too.
 func readSettings(annotations, old map[string]string) (settings, []finding.Finding) {
-	_, tracked := annotations[argoTrackingID]
-	s := settings{tracked: tracked}
+	var s settings
 	var found []finding.Finding
 	for key, value := range annotations {
 		name, ours := strings.CutPrefix(key, annotationPrefix)

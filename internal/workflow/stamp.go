@@ -6,7 +6,6 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/gantry-admission/gantry/internal/object/digest"
 	"github.com/gantry-admission/gantry/internal/workflow/reapply"
 	"github.com/gantry-admission/gantry/pkg/resolve"
 )
@@ -25,7 +24,7 @@ func stamp(workflow object, stamps map[string]string, record *reapply.Record) bo
 	delete(annotations, reapply.AnnotationRecord)
 	maps.Copy(annotations, stamps)
 	if record != nil {
-		record.Spec = digest.Of(workflow["spec"])
+		record.Describe(workflow)
 		annotations[reapply.AnnotationRecord] = record.String()
 	}
 	if maps.Equal(annotations, before) {

@@ -3,6 +3,7 @@ package workflow
 // The ways in which a mutation can end: resolved in place, only stamped, or left alone.
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 
@@ -105,13 +106,15 @@ func (m *mutation) annotate(manifest *reapply.Manifest, record *reapply.Record, 
 	if m.settings.forced != "" && record.Facts.Platform == m.settings.forced {
 		stamps, record.Facts, record.Inputs = nil, nil, "" // the controller will not use them
 	}
+	if m.applier.ByTerraform() && !manifest.Rendered() {
+		stamps = maps.Clone(stamps)
+		delete(stamps, resolve.AnnotationApplied) // an update could not keep it true
+	}
 	fits := stamp(m.out, stamps, record)
 	if !fits {
 		stamp(m.out, nil, nil)
 	}
-	if manifest.LostNulls {
-		m.leftUnresolved(overridesPath, "have nulls that client-side apply removed, so the controller will not delete those fields; use kubectl apply --server-side")
-	}
+	m.reportLostNulls(manifest)
 	if m.applier.RisksNulls() {
 		m.leftUnresolved(overridesPath,
 			"lose their nulls when client-side Helm upgrades them, and the controller then keeps those fields; remove fields with jobTemplatePatch, or upgrade with --force")
@@ -139,6 +142,7 @@ func (m *mutation) withoutFacts(mode policy.Mode, manifest *reapply.Manifest, r 
 	}
 	m.restoreOverrides()
 	stamp(m.out, stamps, nil)
+	m.reportLostNulls(manifest)
 }
 
 // unresolvable leaves the spec to the controller, in case the policy lets the failure pass.

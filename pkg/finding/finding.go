@@ -18,6 +18,8 @@ type Finding struct {
 	Message string `json:"message"`
 	// Advisory marks a finding that at most warns, even where its rule denies.
 	Advisory bool `json:"advisory,omitempty"`
+	// Unmendable marks a fault that no other object could mend. A [DenyOrdered] rule then denies GitOps accounts too.
+	Unmendable bool `json:"-"`
 }
 
 // MaxPerRule is where a rule may stop reporting. A rule with fewer findings has reported them all.

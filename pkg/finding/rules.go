@@ -83,7 +83,7 @@ const (
 	Deny Action = "deny"
 	// DenyOrdered is the default of rules that depend on what else is in the
 	// cluster yet. It denies those who can order their objects, and warns
-	// GitOps accounts, which cannot.
+	// GitOps accounts, which cannot, where another object could mend the fault.
 	DenyOrdered Action = "deny*"
 	Warn        Action = "warn"
 	// Audit shows only in audit annotations, metrics and reports.

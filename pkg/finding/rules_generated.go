@@ -55,7 +55,7 @@ var rules = []RuleInfo{
 	{Rule: "catalog.rbac", Default: "deny", Finds: "A template asks for wildcards, escalate, bind or impersonate"},
 	{Rule: "catalog.version-reuse", Default: "warn", Finds: "An update lowers the version, or changes content under the same one"},
 	{Rule: "catalog.breaks-instances", Default: "deny*", Finds: "Live instances would fail against the updated template"},
-	{Rule: "catalog.in-use", Default: "deny*", Finds: "A template is deleted while instances use it"},
+	{Rule: "catalog.in-use", Default: "deny", Finds: "A template is deleted while instances use it"},
 	{Rule: "instance.rbac", Default: "deny", Finds: "An Engram or an Impulse asks for wildcards, escalate, bind or impersonate"},
 	{Rule: "instance.template", Default: "deny*", Finds: "The template does not exist, is being deleted, or has another version than the pin"},
 	{Rule: "instance.mode", Default: "deny", Finds: "The template does not support the instance's mode"},

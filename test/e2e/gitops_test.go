@@ -123,14 +123,3 @@ func subset(t *testing.T, path string, manifest, stored any) {
 		Equal(t, path, manifest, stored)
 	}
 }
-
-func TestArgoCDSeesEveryFieldAsItIsInGit(t *testing.T) {
-	u := env.User(t)
-	tracked := adaptive(t, "metadata.annotations[argocd.argoproj.io/tracking-id]: app:nvcre.nvidia.com/Workflow:a/demo")
-	u.MustKubectl(tracked, "apply", "-f", "-")
-	subset(t, "", tracked, u.Reads(tracked).Is(platform, "aws").Object)
-
-	for _, account := range []string{"argocd:argocd-application-controller", "kube-system:argocd-manager"} {
-		subset(t, account, adaptive(t), env.User(t).As("system:serviceaccount:"+account).Applies(adaptive(t)).Has().Object)
-	}
-}

@@ -433,7 +433,7 @@ subjects:
 # The mutator fails closed: were it skipped on a re-apply, the CRD would refuse
 # the unresolved workload as a change. The match conditions keep from it what
 # must work in an outage, such as finalizers and labels. A server-side apply can
-# drop an override and change nothing but its claims, so those count as a change.
+# drop an inline Workflow's override and change nothing but its claims, so those count as a change.
 # Helm 3 and kubectl diff can drop them and change nothing at all, so their writes
 # to a Workflow that was rewritten always count.
 apiVersion: admissionregistration.k8s.io/v1
@@ -465,11 +465,17 @@ webhooks:
   - name: not-the-end-of-a-delete
     expression: |-
       request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || object.?spec != oldObject.?spec
+  - name: not-an-unchanged-replace
+    expression: |-
+      !(request.operation == 'UPDATE' && object.?spec == oldObject.?spec &&
+      oldObject.metadata.?annotations[?'gantry.admission/record'].orValue('').contains('"mode":"annotate"') &&
+      !object.metadata.?annotations[?'gantry.admission/record'].hasValue())
   - name: could-carry-a-manifest
     expression: |-
       request.operation != 'UPDATE' ||
       object.?spec != oldObject.?spec ||
       object.metadata.?annotations.orValue({}) != oldObject.metadata.?annotations.orValue({}) ||
+      oldObject.metadata.?annotations[?'gantry.admission/record'].optMap(record, !record.contains('"mode":"annotate"')).orValue(false) &&
       [[object, oldObject], [oldObject, object]].exists(pair,
         pair[0].metadata.?managedFields.orValue([]).exists(a,
           a.operation == 'Apply' && has(a.fieldsV1) && 'f:spec' in a.fieldsV1 &&
@@ -506,6 +512,29 @@ webhooks:
     expression: |-
       request.operation == 'CREATE' && has(request.userInfo.username) &&
       request.userInfo.username in {{ include "gantry.controllerUsers" . }}
+# A replace with the stored spec only loses its stamps while Gantry is down, and must not stop a sync.
+- name: replaced-workflows.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /mutate-workflow
+  rules:
+  # Generated: the kinds of /mutate-workflow, with operations [UPDATE].
+  - apiGroups: [nvcre.nvidia.com]
+    apiVersions: [v1alpha1]
+    resources: [workflows]
+    operations: [UPDATE]
+  matchConditions:
+  - name: an-unchanged-replace
+    expression: |-
+      object.?spec == oldObject.?spec &&
+      oldObject.metadata.?annotations[?'gantry.admission/record'].orValue('').contains('"mode":"annotate"') &&
+      !object.metadata.?annotations[?'gantry.admission/record'].hasValue()
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -715,15 +744,27 @@ webhooks:
   - name: not-a-dry-run-of-the-gantry-command
     expression: |-
       !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
-  # Kueue changes only a TrainJob's suspend and its own patch. That patch counts where it could bring an image.
-  - name: changes-beyond-kueues-part
+  # A suspend must never wait for Gantry. It makes no pods, and the resume is judged.
+  - name: changes-more-than-a-suspend
     expression: |-
       request.operation != 'UPDATE' ||
       ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key]) ||
-      ['runtimeRef', 'trainer', 'initializer', 'mlPolicy', 'template'].exists(key, object.?spec[?key] != oldObject.?spec[?key]) ||
-      [[object, oldObject].map(o, o.?spec.?runtimePatches.orValue([]).filter(patch,
+      object.?spec != oldObject.?spec && (
+        !object.?spec.?suspend.orValue(false) ||
+        [object, oldObject].exists(o, o.?spec.orValue({}).exists(key, key != 'suspend' && object.?spec[?key] != oldObject.?spec[?key])))
+  # Kueue admits the TrainJob of a Workflow, which has been judged with that. Anyone can write an owner or
+  # the name of Kueue's patch, so Kueue is known by its right, and its patch may only place the pods.
+  - name: not-kueue-placing-a-workflows-job
+    expression: |-
+      !(request.operation == 'UPDATE' && request.kind.kind == 'TrainJob' &&
+      oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.apiVersion.startsWith('nvcre.nvidia.com/')) &&
+      ['labels', 'annotations'].all(key, object.metadata[?key] == oldObject.metadata[?key]) &&
+      [object, oldObject].all(o, o.spec.all(key, key in ['suspend', 'runtimePatches'] || object.spec[?key] == oldObject.spec[?key])) &&
+      [[object, oldObject].map(o, o.spec.?runtimePatches.orValue([]).filter(patch,
         patch.manager != 'kueue.x-k8s.io/manager' ||
         patch.?trainingRuntimeSpec.?template.?spec.?replicatedJobs.orValue([]).exists(job,
-          job.?template.?spec.?template.?spec.?volumes.hasValue())))].exists(patches, patches[0] != patches[1])
+          job.?template.?spec.?template.?spec.orValue({}).exists(key, !(key in ['nodeSelector', 'tolerations', 'schedulingGates'])))))
+        ].all(patches, patches[0] == patches[1]) &&
+      authorizer.group('kueue.x-k8s.io').resource('workloads').subresource('status').namespace(request.namespace).check('update').allowed())
 {{- end }}
 {{- end }}

@@ -15,6 +15,8 @@ import (
 const (
 	helmRelease      = "meta.helm.sh/release-name"
 	terraformManager = "Terraform"
+	argoCDManager    = "argocd-controller"
+	argoCDTrackingID = "argocd.argoproj.io/tracking-id"
 	// clientSideManager is that of both `kubectl apply` and `kubectl diff`.
 	clientSideManager = "kubectl-client-side-apply"
 )
@@ -37,6 +39,17 @@ func (r Request) NeedsSpecAsWritten() bool {
 
 // ByTerraform reports a write of Terraform's or OpenTofu's kubernetes_manifest.
 func (r Request) ByTerraform() bool { return r.Manager == terraformManager }
+
+// ByArgoCD reports a write by Argo CD's field manager, or of an object that it tracks.
+func (r Request) ByArgoCD() bool {
+	_, isTracked := annotation(r.Workflow, argoCDTrackingID)
+	return isTracked || r.Manager == argoCDManager
+}
+
+// IsServerSideDiff reports the dry-run by which Argo CD compares a manifest with the stored object.
+func (r Request) IsServerSideDiff() bool {
+	return r.DryRun && r.Old != nil && r.Manager == argoCDManager && r.isServerSide()
+}
 
 // ByClientSideHelm reports a write by Helm that is no server-side apply. Helm's
 // field manager is the name of the program, which may only embed it.

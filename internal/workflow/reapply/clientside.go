@@ -2,6 +2,7 @@ package reapply
 
 import (
 	"reflect"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -78,4 +79,26 @@ func withoutNulls(value any) any {
 		return kept
 	}
 	return value
+}
+
+// LosesNewNulls reports a lost null that would have deleted a field, and that the old object has not lost too. old may be nil.
+func (m *Manifest) LosesNewNulls(old map[string]any, schema *crd.Schema) bool {
+	before := lastApplied(old, schema)
+	isOld := before != nil && before.LostNulls && reflect.DeepEqual(before.Overrides, m.Overrides)
+	return !isOld && hasDeletion(m.Overrides)
+}
+
+// hasDeletion overlooks the null creationTimestamp that generated manifests have.
+func hasDeletion(value any) bool {
+	switch value := value.(type) {
+	case object:
+		for key, child := range value {
+			if child == nil && key != "creationTimestamp" || hasDeletion(child) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(value, hasDeletion)
+	}
+	return false
 }

@@ -41,7 +41,7 @@ type Record struct {
 	Changed []string `json:"changed,omitempty"`
 	// Origins only words findings, and is left out where it would not fit.
 	Origins resolve.Origins `json:"origins,omitempty"`
-	// Spec is a digest of the spec as the resolution left it.
+	// Spec is a digest of the spec as the resolution left it. In mode annotate it is asWritten, so that an edit of the spec changes no annotation.
 	Spec string `json:"spec"`
 }
 
@@ -72,6 +72,16 @@ func (r *Record) wellFormed() bool {
 func (r *Record) String() string {
 	encoded, _ := json.Marshal(r) // plain data always encodes
 	return string(encoded)
+}
+
+const asWritten = "as-written"
+
+// Describe ties the record to a Workflow's spec.
+func (r *Record) Describe(workflow map[string]any) {
+	r.Spec = asWritten
+	if r.Mode == policy.Inline {
+		r.Spec = digest.Of(workflow["spec"])
+	}
 }
 
 // Describes reports whether the record was made for this very spec.
