@@ -18,6 +18,9 @@ type Options struct {
 	// Timeout is the timeoutSeconds of the webhook configurations, and ten seconds if
 	// zero. A request that allows less is refused if its checks do not end in time.
 	Timeout time.Duration
+	// SettleTime is how long no GitOps account must have written before what a sync
+	// was spared is judged again. It is fifteen seconds if zero.
+	SettleTime time.Duration
 }
 
 // Setup registers /mutate-workflow, /validate-workflow, /validate-catalog and /validate-run

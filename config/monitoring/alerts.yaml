@@ -30,6 +30,12 @@ spec:
       labels: {severity: warning}
       annotations:
         summary: Workflows are admitted without a whole pre-flight.
+    - alert: GantrySyncLeftAFault
+      expr: sum by (rule) (gantry_settled_findings) > 0
+      for: 10m
+      labels: {severity: warning}
+      annotations:
+        summary: A GitOps sync has left an object that breaks {{ $labels.rule }}; its WouldDeny Event has the fix.
     - alert: GantryCertificateExpiring
       expr: min(gantry_certificate_expiry_timestamp_seconds) - time() < 7 * 86400
       for: 15m

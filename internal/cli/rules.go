@@ -109,7 +109,7 @@ func printRules(w io.Writer, rules []ruleRow) {
 		rows = append(rows, []string{string(rule.Rule), string(rule.Action), rule.Finds})
 	}
 	printTable(w, rows)
-	printf(w, "\ndeny* only warns GitOps accounts. A policy's scopes may differ by namespace.\n")
+	printf(w, "\ndeny* only warns a GitOps account of what its sync could still mend. A policy's scopes may differ by namespace.\n")
 	printf(w, "By default the Workflow controller is denied only by the image, custom and RBAC rules, and by preflight.scope.\n")
 }
 

@@ -90,7 +90,8 @@ func (e *Engine) Validate(ctx context.Context, req Request) (Verdict, error) {
 	if req.keepsSpec() {
 		return e.validateMetadata(ctx, req)
 	}
-	verdict, err := e.Run(ctx, req, e.sayingUnchecked(withAdvisoryRules(forgivingOldFaults(withDenyingRules(kind.Validate)))))
+	validate := withDenyingRules(markingUnmendable(kind.Validate))
+	verdict, err := e.Run(ctx, req, e.sayingUnchecked(withAdvisoryRules(forgivingOldFaults(validate))))
 	if err == nil && !verdict.Denied() && !req.DryRun && kind.Admitted != nil {
 		kind.Admitted(req)
 	}

@@ -16,6 +16,8 @@ type Kind struct {
 	// Rules are those that its checks and its mutator report.
 	Rules    rule.Set
 	Validate Stage
+	// OnNodesAlone, if set, is Validate on a cluster of which only the nodes are known.
+	OnNodesAlone Stage
 	// Views is what the policy's own rules see of an object, and Lacks the variables that none of its views has.
 	Views Views
 	Lacks []string

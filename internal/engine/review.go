@@ -140,6 +140,9 @@ func (r *Review) Verdict() Verdict {
 		if slices.Contains(r.Unfinished, f) {
 			ruling = Ruling{Finding: f, Action: finding.Deny}
 		}
+		if described := r.Policy.Rule(f.Rule); described.NamesOtherNamespaces {
+			ruling.Discreet = described.Finds
+		}
 		if ruling.Action != finding.Off {
 			verdict.Rulings = append(verdict.Rulings, ruling)
 		}

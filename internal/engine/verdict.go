@@ -17,6 +17,8 @@ type Ruling struct {
 	Exception string `json:"exception,omitempty"`
 	// Spared says that it would deny, but for the requester being a GitOps account or the controller.
 	Spared bool `json:"-"`
+	// Discreet, if set, is the message for anyone but the requester.
+	Discreet string `json:"-"`
 }
 
 // String returns the finding, with any exception.
@@ -44,6 +46,16 @@ func (v Verdict) With(action finding.Action) []finding.Finding {
 		}
 	}
 	return found
+}
+
+// Denials returns the rulings that deny.
+func (v Verdict) Denials() []Ruling {
+	return slices.DeleteFunc(slices.Clone(v.Rulings), func(r Ruling) bool { return r.Action != finding.Deny })
+}
+
+// Spared returns those that would deny another requester.
+func (v Verdict) Spared() []Ruling {
+	return slices.DeleteFunc(slices.Clone(v.Rulings), func(r Ruling) bool { return !r.Spared })
 }
 
 // Denied reports whether the request must be refused.

@@ -3,6 +3,7 @@
 package kinds
 
 import (
+	"context"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -131,16 +132,26 @@ func first(matches func(Kind) bool) (Kind, bool) {
 	return All[i], true
 }
 
+func (k Kind) on(cluster Cluster) engine.Kind {
+	judged := k.judgedOn(cluster)
+	if k.ReadsNodes {
+		judged.OnNodesAlone = func(ctx context.Context, review *engine.Review) error {
+			return k.judgedOn(nodesAlone{Cluster: cluster}).Validate(ctx, review)
+		}
+	}
+	return judged
+}
+
 // Engine is [NewEngine] for this kind alone.
 func (k Kind) Engine(cluster Cluster, registry image.Registry, current func() *policy.Policy) *engine.Engine {
-	return &engine.Engine{Kinds: map[string]engine.Kind{k.Kind: k.judgedOn(cluster)}, Namespaces: cluster, Policy: current, Registry: registry}
+	return &engine.Engine{Kinds: map[string]engine.Kind{k.Kind: k.on(cluster)}, Namespaces: cluster, Policy: current, Registry: registry}
 }
 
 // NewEngine returns an engine that judges every kind on a cluster. The registry is nil where none may be called.
 func NewEngine(cluster Cluster, registry image.Registry, current func() *policy.Policy) *engine.Engine {
 	e := &engine.Engine{Kinds: make(map[string]engine.Kind, len(All)), Namespaces: cluster, Policy: current, Registry: registry}
 	for _, k := range All {
-		e.Kinds[k.Kind] = k.judgedOn(cluster)
+		e.Kinds[k.Kind] = k.on(cluster)
 	}
 	return e
 }

@@ -67,7 +67,7 @@ func TestRunningOutOfTimeTurnsNoDenialIntoAPass(t *testing.T) {
 			req: engine.Request{Object: edited, Old: Workflow(t)}, policy: "rules: {preflight.unverified: deny}", want: dependency,
 		},
 		"a delete":                          {req: engine.Request{Old: Template(t)}, want: instances},
-		"a delete by a GitOps account":      {req: engine.Request{Old: Template(t), User: flux}, want: instances + advisory},
+		"a delete by a GitOps account":      {req: engine.Request{Old: Template(t), User: flux}, want: instances},
 		"an upgrade":                        {req: engine.Request{Old: Template(t), Object: Template(t, "spec.version: 1.3.0")}, want: instances},
 		"an upgrade that announces a break": {req: engine.Request{Old: Template(t), Object: Template(t, "spec.version: 2.0.0")}, want: instances + advisory},
 	} {

@@ -38,6 +38,11 @@ var (
 		Help: "Findings in stored objects by rule and action, on the replica that runs the audit.",
 	}, []string{"rule", "action"})
 
+	SettledFindings = register.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "gantry_settled_findings",
+		Help: "Faults that a GitOps sync was spared, and that are still there after it has settled, by rule.",
+	}, []string{"rule"})
+
 	CertificateExpiry = register.NewGauge(prometheus.GaugeOpts{
 		Name: "gantry_certificate_expiry_timestamp_seconds",
 		Help: "When the certificate that is being served expires, in seconds since 1970.",

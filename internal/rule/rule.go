@@ -20,6 +20,8 @@ type Rule struct {
 	Guard bool
 	// Limit marks a rule that ends a review. No policy changes it, and it is never an old fault.
 	Limit bool
+	// NamesOtherNamespaces marks a rule whose message is only for the requester. An Event has Finds in its place.
+	NamesOtherNamespaces bool
 	// WithoutNodes is what it does while a Workflow has overrides, and no nodes to match them against.
 	WithoutNodes Softening
 	// FailsDryRun says that the API server refuses the same field, which is then not reported again.

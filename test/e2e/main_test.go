@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/test/internal/harness"
@@ -15,6 +16,7 @@ var env *harness.Env
 func TestMain(m *testing.M) {
 	os.Exit(harness.Main(m, &env, harness.StandIns(), func(e *harness.Env) error {
 		e.Gantry.Options.Audit, e.Gantry.Options.CatalogStatus, e.Gantry.Options.LeaderElect = true, true, true
+		e.Gantry.Options.Webhooks.SettleTime = time.Second
 		return nil
 	}))
 }

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"pgregory.net/rapid"
 
+	"github.com/gantry-admission/gantry/internal/cli/sandbox"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
@@ -46,6 +47,9 @@ func patchOf(manager, setting string) string {
 	return fmt.Sprintf("runtimePatches: [{manager: %s, trainingRuntimeSpec: {template: {spec: {replicatedJobs: [{name: node, template: {spec: {template: {spec: {%s}}}}}]}}}}]",
 		manager, setting)
 }
+
+// onAWSNodes keeps a TrainJob off the nodes that other tests add.
+var onAWSNodes = "spec." + patchOf("example.com/pool", "nodeSelector: {"+sandbox.LabelPool+": aws}")
 
 // olderTrainJobs gives the CRD the override fields of Trainer 2.0 and 2.1 until the test ends, and lets every patch change.
 func olderTrainJobs(t *testing.T) {
@@ -182,7 +186,7 @@ func TestTheOverridesOfOlderTrainersArePredicted(t *testing.T) {
 	olderTrainJobs(t)
 	u := env.User(t)
 	u.Creates(Runtime(t)).OK()
-	u.Tries(TrainJob(t, "spec.podTemplateOverrides: []", "spec.trainer.resourcesPerNode.limits[nvidia.com/gpu]: 9")).
+	u.Tries(TrainJob(t, "spec.podTemplateOverrides: []", onAWSNodes, "spec.trainer.resourcesPerNode.limits[nvidia.com/gpu]: 9")).
 		Has("fit.gpus spec.trainer.resourcesPerNode.limits.nvidia.com/gpu")
 	const mount = "containers: [{name: node, volumeMounts: [{name: absent, mountPath: /a}]}]"
 	u.Tries(TrainJob(t, "spec.podTemplateOverrides: [{targetJobs: [{name: node}], spec: {"+mount+"}}]")).

@@ -29,7 +29,7 @@ func (p *Parent) CheckFabric(given nvcre.Fabric, gpusPerNode int64) []finding.Fi
 	nodes, _ := p.Eligible(gpusPerNode)
 	eligible := sets.New(nodes...)
 	lacking := slices.DeleteFunc(p.Nodes.Lacking(fabric), func(node *corev1.Node) bool { return !eligible.Has(node) || !fit.HasKubelet(node) })
-	if len(lacking) == 0 {
+	if len(lacking) == 0 || p.Nodes.AwaitsAgents {
 		return nil
 	}
 	rule, devices := finding.FitResources, "allocatable EFA device"

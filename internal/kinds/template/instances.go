@@ -15,14 +15,14 @@ import (
 
 var upgradeRules = rule.Set{
 	{
-		ID: finding.CatalogBreaksInstances, Default: finding.DenyOrdered,
+		ID: finding.CatalogBreaksInstances, Default: finding.DenyOrdered, NamesOtherNamespaces: true,
 		Finds: "Live instances would fail against the updated template",
 	},
 }
 
 var deleteRules = rule.Set{
 	{
-		ID: finding.CatalogInUse, Default: finding.DenyOrdered,
+		ID: finding.CatalogInUse, Default: finding.Deny, NamesOtherNamespaces: true,
 		Finds: "A template is deleted while instances use it",
 	},
 }

@@ -92,7 +92,7 @@ func Manual(rules rule.Set) string {
 	for _, info := range rules {
 		fmt.Fprintf(&b, "| [`%s`](#%s) | `%s` | %s |\n", info.ID, strings.ReplaceAll(string(info.ID), ".", ""), info.Default, info.Finds)
 	}
-	b.WriteString("\n`deny*` denies, but only warns GitOps accounts, since what is missing may come later in the same sync.\n\n" +
+	b.WriteString("\n`deny*` denies, but only warns a GitOps account of a fault that another object of the same sync could mend.\n\n" +
 		"## Examples\n\nEach manifest can be applied in `gantry sandbox`, once what it is given is there.\n")
 	for _, info := range rules {
 		fmt.Fprintf(&b, "\n### %s\n\n%s.\n\n%s", info.ID, info.Finds, ByRule()[info.ID].Markdown())

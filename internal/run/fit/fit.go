@@ -89,6 +89,8 @@ type checker struct {
 	cluster Cluster
 	// occupants is nil where what is in use is not judged.
 	occupants Occupants
+	// isQueueUnknown says that the run names a queue of Kueue's which could not be read.
+	isQueueUnknown bool
 }
 
 // Check follows the run in the order in which it would be stopped.

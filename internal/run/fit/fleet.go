@@ -24,6 +24,8 @@ type Fleet struct {
 	MadeUp bool
 	// AnyHardware says further that nobody has named those two.
 	AnyHardware bool
+	// AwaitsAgents says that a device plugin or feature discovery may still be installed.
+	AwaitsAgents bool
 	// Cluster has every node, for the pods that may leave the target. It is nil where only the target is known.
 	Cluster []*corev1.Node
 

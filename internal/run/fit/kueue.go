@@ -2,6 +2,7 @@ package fit
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/api/kueue"
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -78,6 +80,7 @@ func (c *checker) findClusterQueue(name string) *kueue.ClusterQueue {
 			finding.Quote(name), c.nearest(localQueueKind, name, "create it, or name a queue that exists"))
 		return nil
 	default:
+		c.isQueueUnknown = !errors.Is(err, answer.ErrNoKind)
 		c.NoteUnanswered("LocalQueue/"+name, c.queuePath(), err)
 		return nil
 	}

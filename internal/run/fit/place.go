@@ -121,6 +121,8 @@ func (c *checker) placeEveryJob(applicants []*applicant, now bool) (found []find
 			}
 			f := explain(m)
 			f.Advisory = f.Advisory || m.unproven || !m.confined && !m.Trains && c.mayGainNodes()
+			// A plain TrainJob's explanation has weighed the nodes of other kinds already.
+			f.Advisory = f.Advisory || !c.Placement.Anywhere && c.Fleet.agentsMayMend(m.applicant, m.offers[:len(group)])
 			found = append(found, f)
 		}
 		if len(found) > 0 {

@@ -97,5 +97,7 @@ func (c *checker) tainted(a *applicant, taint corev1.Taint, nodes []*corev1.Node
 		c.nodesHave(nodes), finding.Quote(taint.ToString()), finding.Quote(a.Job), fix)
 	// Most managed clusters add a toleration for each extended resource that a pod asks for.
 	f.Advisory = a.Source == Derived && a.requests[corev1.ResourceName(taint.Key)] > 0
+	// A queue that is not known may have a flavor that tolerates it.
+	f.Advisory = f.Advisory || c.isQueueUnknown
 	return f
 }

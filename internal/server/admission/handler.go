@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,9 +12,6 @@ import (
 	"github.com/go-logr/logr"
 	"gomodules.xyz/jsonpatch/v2"
 	admissionv1 "k8s.io/api/admission/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
@@ -23,14 +19,13 @@ import (
 	"github.com/gantry-admission/gantry/internal/metrics"
 	"github.com/gantry-admission/gantry/internal/object/rawjson"
 	"github.com/gantry-admission/gantry/internal/parallel"
-	"github.com/gantry-admission/gantry/internal/server/events"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // decideFunc returns the object to store, if it mutates, and the verdict.
 type decideFunc func(context.Context, engine.Request) (map[string]any, engine.Verdict, error)
 
-func handlers(e *engine.Engine, recorder *events.Recorder, fullTimeout time.Duration, log logr.Logger) map[string]*handler {
+func handlers(e *engine.Engine, told witnesses, fullTimeout time.Duration, log logr.Logger) map[string]*handler {
 	validate := func(ctx context.Context, req engine.Request) (map[string]any, engine.Verdict, error) {
 		verdict, err := e.Validate(ctx, req)
 		return nil, verdict, err
@@ -42,7 +37,7 @@ func handlers(e *engine.Engine, recorder *events.Recorder, fullTimeout time.Dura
 		if byPath[path] == nil {
 			byPath[path] = &handler{
 				name: strings.TrimPrefix(path, "/"), decide: decide, engine: e, fullTimeout: fullTimeout,
-				bodies: bodies, objects: objects, calls: calls, events: recorder, log: log,
+				bodies: bodies, objects: objects, calls: calls, witnesses: told, log: log,
 			}
 		}
 		byPath[path].kinds = append(byPath[path].kinds, kind)
@@ -67,7 +62,7 @@ type handler struct {
 	fullTimeout     time.Duration
 	bodies, objects memoryLimiter
 	calls           callLimiters
-	events          *events.Recorder
+	witnesses       witnesses
 	log             logr.Logger
 }
 
@@ -127,22 +122,10 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) outcome {
 	if stored != nil && !verdict.Denied() {
 		patch = diff(req.Object, stored, "")
 	}
-	if !review.DryRun && verdict.Rulings != nil {
-		h.events.Record(referenceTo(review, req), string(review.Operation)+" by "+review.UserInfo.Username, verdict)
+	if !review.DryRun {
+		h.witnesses.tell(review, req, verdict, h.engine.Policy().IsGitOps(req.User))
 	}
 	return h.answer(w, review, verdict, patch)
-}
-
-// referenceTo has the prefix of a name that is still to be generated.
-func referenceTo(review review, req engine.Request) *corev1.ObjectReference {
-	object := unstructured.Unstructured{Object: req.Object}
-	if req.Object == nil {
-		object.Object = req.Old
-	}
-	return &corev1.ObjectReference{
-		APIVersion: schema.GroupVersion{Group: review.Kind.Group, Version: review.Kind.Version}.String(), Kind: review.Kind.Kind,
-		Namespace: review.Namespace, Name: finding.Printable(cmp.Or(review.Name, object.GetName(), object.GetGenerateName())), UID: object.GetUID(),
-	}
 }
 
 // turnAway denies a review that could reserve no memory. Failing the call would not do:

@@ -30,7 +30,7 @@ import (
 func serve(t T, platform string) map[string]*handler {
 	nodes, err := cluster.Profile(platform, "h100")
 	NoError(t, err)
-	return handlers(kinds.NewEngine(cluster.NewOffline(nodes, &cluster.Files{}), nil, defaultPolicy), nil, DefaultTimeout, logr.Discard())
+	return handlers(kinds.NewEngine(cluster.NewOffline(nodes, &cluster.Files{}), nil, defaultPolicy), witnesses{}, DefaultTimeout, logr.Discard())
 }
 
 func post(handler http.Handler, body []byte) (*httptest.ResponseRecorder, *admissionv1.AdmissionResponse) {
@@ -191,7 +191,7 @@ func (unreachable) WorkflowSchema(context.Context) (*crd.Schema, error) {
 
 func TestNotBeingAbleToDecideFailsTheCallSoThatTheFailurePolicyDecides(t *testing.T) {
 	for want, c := range map[string]kinds.Cluster{"no route": unreachable{}, "an internal error": nil} {
-		recorder, _ := post(handlers(kinds.NewEngine(c, nil, defaultPolicy), nil, DefaultTimeout, logr.Discard())["/mutate-workflow"], reviewOf(Workflow(t), nil))
+		recorder, _ := post(handlers(kinds.NewEngine(c, nil, defaultPolicy), witnesses{}, DefaultTimeout, logr.Discard())["/mutate-workflow"], reviewOf(Workflow(t), nil))
 		Equal(t, "HTTP status", http.StatusServiceUnavailable, recorder.Code)
 		Contains(t, recorder.Body.String(), "Gantry could not check this request: "+want)
 	}

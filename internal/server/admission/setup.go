@@ -18,6 +18,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/server/events"
 	"github.com/gantry-admission/gantry/internal/server/reload"
+	"github.com/gantry-admission/gantry/internal/server/settle"
 )
 
 // Options are those of the public package webhooks, which describes them.
@@ -25,6 +26,7 @@ type Options struct {
 	PolicyFile string
 	Observe    bool
 	Timeout    time.Duration
+	SettleTime time.Duration
 }
 
 // Setup adds the webhooks to a manager. It returns their view of the cluster, for the background controllers to share.
@@ -44,11 +46,13 @@ func Setup(mgr manager.Manager, opts Options) (*cluster.Live, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	for path, handler := range handlers(e, recorder, cmp.Or(opts.Timeout, DefaultTimeout), log) {
+	again := kinds.NewEngine(live, registry.ForBulk(), policyFile.Current)
+	syncs := settle.New(live, again, recorder, cmp.Or(opts.SettleTime, settle.DefaultTime), log.WithName("settle"))
+	for path, handler := range handlers(e, witnesses{events: recorder, syncs: syncs}, cmp.Or(opts.Timeout, DefaultTimeout), log) {
 		mgr.GetWebhookServer().Register(path, handler)
 	}
 	warm := &warmer{live: live}
-	return live, errors.Join(mgr.Add(policyFile), mgr.Add(live), mgr.Add(recorder), mgr.Add(warm), mgr.AddReadyzCheck("caches", warm.check))
+	return live, errors.Join(mgr.Add(policyFile), mgr.Add(live), mgr.Add(recorder), mgr.Add(syncs), mgr.Add(warm), mgr.AddReadyzCheck("caches", warm.check))
 }
 
 // warmer fills the caches before the first request.

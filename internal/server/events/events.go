@@ -2,6 +2,7 @@
 package events
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -65,29 +66,29 @@ func (r *Recorder) Start(ctx context.Context) error {
 // NeedLeaderElection is false, since each replica tells of its own reviews.
 func (*Recorder) NeedLeaderElection() bool { return false }
 
-// Record never waits. The request is said as "CREATE by alice".
-func (r *Recorder) Record(object *corev1.ObjectReference, request string, verdict engine.Verdict) {
+// Denied leaves one Event of a denial. Like WouldDeny it never waits, and takes the request as "CREATE by alice".
+func (r *Recorder) Denied(object *corev1.ObjectReference, request string, rulings []engine.Ruling) {
+	if r != nil {
+		r.recorder.Event(object, corev1.EventTypeWarning, ReasonDenied, message(request, rulings...))
+	}
+}
+
+// WouldDeny leaves one for each fault of an object that was admitted all the same.
+func (r *Recorder) WouldDeny(object *corev1.ObjectReference, request string, rulings []engine.Ruling) {
 	if r == nil {
 		return
 	}
-	if verdict.Denied() {
-		r.recorder.Event(object, corev1.EventTypeWarning, ReasonDenied, message(request, verdict.With(finding.Deny)...))
-		return
-	}
-	recorded := 0
-	for _, ruling := range verdict.Rulings {
-		if ruling.Spared && recorded < maxPerReview {
-			r.recorder.Event(object, corev1.EventTypeWarning, ReasonWouldDeny, message(request, ruling.Finding))
-			recorded++
-		}
+	for _, ruling := range rulings[:min(len(rulings), maxPerReview)] {
+		r.recorder.Event(object, corev1.EventTypeWarning, ReasonWouldDeny, message(request, ruling))
 	}
 }
 
 // message is cut to the kilobyte that an Event holds.
-func message(request string, found ...finding.Finding) string {
+func message(request string, rulings ...engine.Ruling) string {
 	var lines []string
-	for _, f := range found[:min(len(found), maxPerReview)] {
-		lines = append(lines, f.String())
+	for _, ruling := range rulings[:min(len(rulings), maxPerReview)] {
+		ruling.Message = cmp.Or(ruling.Discreet, ruling.Message)
+		lines = append(lines, ruling.Finding.String())
 	}
 	return finding.Printable(request + ": " + strings.Join(lines, "; "))
 }
