@@ -7,6 +7,7 @@ HELM3_VERSION := 3.19.0
 HELM4_VERSION := 4.2.0
 KUBECONFORM_VERSION := v0.8.0
 KUBERNETES_VERSION := 1.34.3
+OLDER_KUBERNETES_VERSION := 1.33.4
 OPENTOFU_VERSION := 1.11.5
 PRE_COMMIT_VERSION := 4.7.0
 TERRAFORM_PROVIDER_VERSION := 3.1.0
@@ -34,7 +35,7 @@ unit: ## Run only the tests that need no control plane
 	GOGC=800 go test ./certs/... ./internal/... ./pkg/...
 
 # Each end-to-end package runs a control plane, so only two run at a time.
-test: bin/actionlint bin/cosign bin/helm bin/helm3 bin/kube-scheduler bin/pre-commit bin/tofu ## Run the unit tests, and the end-to-end tests on a real API server
+test: bin/actionlint bin/cosign bin/helm bin/helm3 bin/kube-scheduler bin/older/kube-apiserver bin/pre-commit bin/tofu ## Run the unit tests, and the end-to-end tests on a real API server
 	@test -d ../shared/upstream || echo "../shared/upstream is absent, so the tests of other projects' data are skipped"
 	go test -p 2 -timeout 30m ./...
 
@@ -84,7 +85,11 @@ bin/helm3:
 	hack/tool.sh helm3 kubernetes-helm=$(HELM3_VERSION) helm.sh/helm/v3/cmd/helm@v$(HELM3_VERSION)
 
 bin/kube-scheduler:
-	hack/kubernetes.sh $(KUBERNETES_VERSION)
+	hack/kubernetes.sh $(KUBERNETES_VERSION) $(BIN) kube-scheduler kube-controller-manager
+
+# The last release that serves DRA only as a beta.
+bin/older/kube-apiserver:
+	hack/kubernetes.sh $(OLDER_KUBERNETES_VERSION) $(BIN)/older kube-apiserver
 
 bin/cosign:
 	hack/tool.sh cosign cosign=$(COSIGN_VERSION) github.com/sigstore/cosign/v3/cmd/cosign@v$(COSIGN_VERSION)

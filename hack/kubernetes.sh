@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# kubernetes.sh VERSION puts kube-scheduler and kube-controller-manager in bin/: conda-forge's
+# kubernetes.sh VERSION FOLDER PROGRAM... puts programs of Kubernetes in a folder: conda-forge's
 # builds where micromamba is on the PATH, and otherwise ones built from source.
 set -euo pipefail
-bin=$(cd "$(dirname "$0")/.." && pwd)/bin
-prefix=$bin/.kubernetes
 version=$1
+bin=$2
+programs=("${@:3}")
+prefix=$bin/.kubernetes
 
 # Kubernetes' go.mod finds its libraries in its own tree, so a module of ours has to name their releases.
 from_source() (
@@ -18,7 +19,7 @@ from_source() (
   done
   go mod edit -require "k8s.io/kubernetes@v$version"
   go build -mod=mod -ldflags "-X k8s.io/component-base/version.gitVersion=v$version" -o "$prefix/bin/" \
-    k8s.io/kubernetes/cmd/kube-scheduler k8s.io/kubernetes/cmd/kube-controller-manager
+    "${programs[@]/#/k8s.io/kubernetes/cmd/}"
 )
 
 mkdir -p "$bin"
@@ -26,4 +27,4 @@ if ! command -v micromamba >/dev/null ||
   ! micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "kubernetes-server=${version%.*}"; then
   from_source
 fi
-ln -sf .kubernetes/bin/kube-controller-manager .kubernetes/bin/kube-scheduler "$bin"
+ln -sf "${programs[@]/#/.kubernetes/bin/}" "$bin"
