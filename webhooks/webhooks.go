@@ -27,6 +27,9 @@ type Options struct {
 // with the manager's webhook server, and a readiness check that passes once the
 // node cache is in sync. The webhooks run watches of their own, so the manager
 // needs no scheme or cache options for them, and its cache is left alone.
+//
+// It does not check who calls, and its answers tell of any namespace. Have the
+// manager's server ask for the API server's client certificate.
 func Setup(mgr manager.Manager, opts Options) error {
 	_, err := admission.Setup(mgr, admission.Options(opts))
 	return err

@@ -42,6 +42,8 @@ func run() error {
 		"`directory` of tls.crt and tls.key, for the files source")
 	flag.StringVar(&opts.Certs.Issuer, "issuer", "", "cert-manager issuer as NAME or ClusterIssuer/NAME, in place of Gantry's own CA")
 	flag.StringVar(&opts.Certs.ClientCAFile, "client-ca-file", "", "admit only clients with a certificate from the CAs in this `file`")
+	flag.BoolVar(&opts.SecretPaths, "secret-paths", false,
+		"answer only at secret paths, which are written to the webhook configurations; every certificate source but files implies it")
 	flag.StringVar(&opts.Certs.Namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), "gantry-system"), "namespace of Gantry's Service, Secret and Lease")
 	flag.StringVar(&opts.WebhookAddress, "webhook-bind-address", ":9443", "`address` of the webhooks")
 	flag.DurationVar(&opts.Webhooks.Timeout, "webhook-timeout", admission.DefaultTimeout, "timeoutSeconds of the webhook configurations")

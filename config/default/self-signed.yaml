@@ -23,23 +23,3 @@ subjects:
 - kind: ServiceAccount
   name: gantry
   namespace: gantry-system
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: gantry-self-signed
-rules:
-- apiGroups: [admissionregistration.k8s.io]
-  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-  resourceNames: [gantry]
-  verbs: [update]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: gantry-self-signed
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gantry-self-signed}
-subjects:
-- kind: ServiceAccount
-  name: gantry
-  namespace: gantry-system

@@ -42,6 +42,7 @@ spec:
         - --policy=/etc/gantry/policy.yaml
         - --audit
         - --leader-elect
+        - --secret-paths
         env:
         - name: POD_NAMESPACE
           valueFrom:

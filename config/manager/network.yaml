@@ -1,5 +1,5 @@
 # The API server is not a pod on most clusters, so no selector can name it and
-# the webhook port is open. Narrow it to your control plane with an ipBlock.
+# the webhook port is open. Gantry answers there only at its secret paths.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

@@ -121,11 +121,11 @@ rules:
   resources: [reports, clusterreports]
   verbs: [get, create, update, delete]
 
-# Readiness compares the served certificate with the live CA bundles.
+# The webhooks' secret paths, and their CA bundles.
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   resourceNames: [gantry]
-  verbs: [get, list, watch]
+  verbs: [get, list, watch, update]
 
 # Denials, in the object's namespace.
 - apiGroups: [""]

@@ -9,6 +9,11 @@ rules:
   resourceNames: [gantry-serving-cert]
   verbs: [get, list, watch]
 
+# Whether replicas of an earlier release run.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list, watch]
+
 # Leader election.
 - apiGroups: [coordination.k8s.io]
   resources: [leases]

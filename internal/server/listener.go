@@ -11,6 +11,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"github.com/gantry-admission/gantry/internal/server/callers"
 )
 
 // controller-runtime's server lets each connection hold a megabyte of headers, and
@@ -28,8 +30,10 @@ const (
 // listener is a webhook server with those limits. The embedded one only keeps the paths and their metrics.
 type listener struct {
 	webhook.Server
-	address   string
-	tls       *tls.Config
+	address string
+	tls     *tls.Config
+	// gate is nil where anyone may call.
+	gate      *callers.Gate
 	listening atomic.Bool
 }
 
@@ -43,8 +47,12 @@ func (l *listener) Start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	handler := http.Handler(l.WebhookMux())
+	if l.gate != nil {
+		handler = l.gate.Guard(handler)
+	}
 	server := &http.Server{
-		Handler:           l.WebhookMux(),
+		Handler:           handler,
 		MaxHeaderBytes:    maxHeaderBytes,
 		ReadHeaderTimeout: maxIdleTime,
 		ReadTimeout:       maxIdleTime + maxAnswerTime,

@@ -3,6 +3,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/server/admission"
 	"github.com/gantry-admission/gantry/internal/server/audit"
+	"github.com/gantry-admission/gantry/internal/server/callers"
 	"github.com/gantry-admission/gantry/internal/server/catalogstatus"
 	"github.com/gantry-admission/gantry/internal/server/reload"
 )
@@ -31,6 +33,9 @@ import (
 type Options struct {
 	Webhooks admission.Options
 	Certs    certs.Options
+
+	// SecretPaths is implied by a certificate source other than files.
+	SecretPaths bool
 
 	WebhookAddress, HealthAddress, MetricsAddress string
 	// ShutdownDelay is how long to go on serving after the context ends.
@@ -73,6 +78,10 @@ func Run(ctx context.Context, restConfig *rest.Config, opts Options, log logr.Lo
 		return err
 	}
 	serveCertificate(listener.tls)
+	listener.gate, err = setupGate(ctx, mgr, opts)
+	if err != nil {
+		return err
+	}
 	live, err := admission.Setup(mgr, opts.Webhooks)
 	if err != nil {
 		return err
@@ -86,6 +95,20 @@ func Run(ctx context.Context, restConfig *rest.Config, opts Options, log logr.Lo
 		return err
 	}
 	return mgr.Start(server.outlive(ctx, opts.ShutdownDelay, log))
+}
+
+// setupGate returns nil for a server that has been started by hand, and answers at the documented paths.
+func setupGate(ctx context.Context, mgr manager.Manager, opts Options) (*callers.Gate, error) {
+	fillsBundles := cmp.Or(opts.Certs.Source, certs.Files) != certs.Files
+	switch {
+	case opts.SecretPaths || fillsBundles:
+		return callers.Setup(ctx, mgr, callers.Options{Namespace: opts.Certs.Namespace, FillsBundles: fillsBundles})
+	case opts.Certs.ClientCAFile != "":
+		mgr.GetLogger().Info("Any client with a certificate from the client CAs may call the webhooks")
+	default:
+		mgr.GetLogger().Info("Anyone who reaches the port may call the webhooks, and learn of any namespace; pass " + callers.Flag + " or --client-ca-file")
+	}
+	return nil, nil
 }
 
 func setupControllers(mgr manager.Manager, live *cluster.Live, opts Options) error {

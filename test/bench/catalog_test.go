@@ -46,7 +46,7 @@ func BenchmarkCatalog(b *testing.B) {
 		name, url string
 		pid       int
 	}{
-		{name: "gantry", url: "https://" + gantry.Webhook + "/validate-catalog", pid: gantry.Pid},
+		{name: "gantry", url: "https://" + gantry.Webhook + r.CalledPath(b, "/validate-catalog"), pid: gantry.Pid},
 		{name: "opa", url: "https://" + opa + "/v0/data/catalog/review", pid: opaPid}, {name: "floor", url: "https://" + floor, pid: floorPid},
 	}
 

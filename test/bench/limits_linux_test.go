@@ -18,10 +18,12 @@ import (
 const installMemory = 512 << 20
 
 // capped starts a server that ends if it asks the kernel for more memory than that.
-func capped(b *testing.B, bytes uint64) *harness.Process {
-	p := newRig(b).gantry(b)
+// It returns the server's URL for a documented path.
+func capped(b *testing.B, bytes uint64) (_ *harness.Process, urlOf func(path string) string) {
+	r := newRig(b)
+	p := r.gantry(b)
 	NoError(b, unix.Prlimit(p.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: bytes, Max: bytes}, nil))
-	return p
+	return p, func(path string) string { return "https://" + p.Webhook + r.CalledPath(b, path) }
 }
 
 func with(object map[string]any, path string, value any) map[string]any {
@@ -36,7 +38,7 @@ func dense(b *testing.B, n int) []any {
 
 // BenchmarkPastALimit sends what is just past each limit straight to the server.
 func BenchmarkPastALimit(b *testing.B) {
-	p := capped(b, installMemory/2)
+	p, urlOf := capped(b, installMemory/2)
 	text := func(bytes int) string { return strings.Repeat("x", bytes) }
 	nested := func(levels int) any {
 		return Value(b, strings.Repeat("{not: ", levels)+"{}"+strings.Repeat("}", levels))
@@ -82,9 +84,9 @@ func BenchmarkPastALimit(b *testing.B) {
 		{name: "values", object: with(Template(b), "spec.examples", dense(b, 500_000)), says: "more than 200000 values"},
 		{name: "review-bytes", object: with(Template(b), "spec.description", text(7<<20)), says: "past the limit of 7 MiB"},
 	} {
-		url, review := "https://"+p.Webhook+"/validate-catalog", reviewOf(past.object, nil)
+		url, review := urlOf("/validate-catalog"), reviewOf(past.object, nil)
 		if past.object["kind"] == "Workflow" {
-			url = "https://" + p.Webhook + "/validate-workflow"
+			url = urlOf("/validate-workflow")
 		}
 		b.Run(past.name, func(b *testing.B) {
 			for b.Loop() {
@@ -100,8 +102,8 @@ func BenchmarkPastALimit(b *testing.B) {
 
 // BenchmarkLargeAtOnce sends 16 Workflows at once that are as dense as the limits allow, and one usual one after them.
 func BenchmarkLargeAtOnce(b *testing.B) {
-	p := capped(b, installMemory)
-	url := "https://" + p.Webhook + "/mutate-workflow?timeout=30s"
+	p, urlOf := capped(b, installMemory)
+	url := urlOf("/mutate-workflow") + "?timeout=30s"
 	large := reviewOf(with(withOverrides(b, 1), "spec.dependencies[0].x", listOf(b, 49_000, "{a: [b, %s]}")), nil)
 	usual := reviewOf(withOverrides(b, 1), nil)
 	var waited time.Duration

@@ -89,5 +89,5 @@ func TestTheAuditLogHasTheRulesOfBothWebhooks(t *testing.T) {
 	e.User(t).Tries(Workflow(t, harness.On("aws"), "$trainer.image: a:latest",
 		"spec.overrides: [{when: {platform: {equals: gke}}, orchestration: {iterations: 2}}]")).OK()
 	harness.Eventually(t, "it is logged", func() bool { return strings.Contains(File(t, auditLog), "workflow.dead-condition") })
-	Contains(t, File(t, auditLog), `"workflows.gantry.admission/warn":"image.mutable-tag"`, `"workflows.gantry.admission/resolve-warn":"workflow.dead-condition"`)
+	Contains(t, File(t, auditLog), `"private.workflows.gantry.admission/warn":"image.mutable-tag"`, `"private.workflows.gantry.admission/resolve-warn":"workflow.dead-condition"`)
 }

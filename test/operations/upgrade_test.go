@@ -49,12 +49,15 @@ func TestAnUpgradeFromTheLastReleaseFailsNoRequest(t *testing.T) {
 	sent, stop := keepApplying(t, e)
 	defer stop()
 	install(t, e, Root("config", "default"))
+	var latest *harness.Process
 	for _, old := range replicas {
-		service.refresh(launch(current).Ready(t))
+		latest = launch(current).Ready(t)
+		service.refresh(latest)
 		before := sent.Load()
 		NoError(t, old.Terminate())
 		Equal(t, "requests went on meanwhile", true, sent.Load() > before)
 	}
+	harness.Eventually(t, "strangers are refused", func() bool { return refusesStrangers(t, latest.Webhook) })
 	t.Logf("%d rounds of requests", sent.Load())
 }
 

@@ -156,11 +156,11 @@ rules:
   resources: [reports, clusterreports]
   verbs: [get, create, update, delete]
 
-# Readiness compares the served certificate with the live CA bundles.
+# The webhooks' secret paths, and their CA bundles.
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   resourceNames: [gantry]
-  verbs: [get, list, watch]
+  verbs: [get, list, watch, update]
 
 # Denials, in the object's namespace.
 - apiGroups: [""]
@@ -193,6 +193,11 @@ rules:
   resources: [secrets]
   resourceNames: [gantry-serving-cert]
   verbs: [get, list, watch]
+
+# Whether replicas of an earlier release run.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list, watch]
 
 # Leader election.
 - apiGroups: [coordination.k8s.io]
@@ -377,26 +382,6 @@ metadata:
   name: gantry-self-signed
   namespace: {{ .Release.Namespace }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gantry-self-signed}
-subjects:
-- kind: ServiceAccount
-  name: gantry
-  namespace: {{ .Release.Namespace }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: gantry-self-signed
-rules:
-- apiGroups: [admissionregistration.k8s.io]
-  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-  resourceNames: [gantry]
-  verbs: [update]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: gantry-self-signed
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gantry-self-signed}
 subjects:
 - kind: ServiceAccount
   name: gantry

@@ -69,6 +69,7 @@ spec:
         - --catalog-status
         {{- end }}
         - --leader-elect
+        - --secret-paths
         - --cert-source={{ .Values.certSource }}
         {{- if eq .Values.certSource "files" }}
         - --cert-dir=/etc/gantry-serving

@@ -17,6 +17,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/server/callers"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -28,11 +29,15 @@ func (in *Install) lookAtWebhooks(ctx context.Context) {
 		return
 	}
 	var untrusting []string
-	closed := 0
+	all, closed := 0, 0
 	count := func(name string, config admissionv1.WebhookClientConfig, onFailure *admissionv1.FailurePolicyType) {
 		if len(config.CABundle) == 0 && config.Service != nil {
 			untrusting = append(untrusting, name)
 		}
+		if strings.HasPrefix(name, callers.PrivatePrefix) {
+			return
+		}
+		all++
 		if ptr.Deref(onFailure, admissionv1.Fail) == admissionv1.Fail {
 			closed++
 		}
@@ -47,7 +52,12 @@ func (in *Install) lookAtWebhooks(ctx context.Context) {
 		in.say(part, Wrong, "no caBundle in %s; the certificate's source has to fill them", finding.List(untrusting))
 		return
 	}
-	in.say(part, OK, "%d, of which %d fail closed", len(mutating.Webhooks)+len(in.validating.Webhooks), closed)
+	in.say(part, OK, "%d, of which %d fail closed", all, closed)
+	if callers.CallsOpenly(&mutating) || callers.CallsOpenly(&in.validating) {
+		in.say("callers", Off, "the paths have no secret, so Gantry answers whoever reaches its port; its log says why")
+	} else {
+		in.say("callers", OK, "only the API server knows the paths")
+	}
 }
 
 // lookAtAnswers dry-runs an object that Gantry is bound to speak of.

@@ -50,6 +50,7 @@ func Setup(mgr manager.Manager, opts Options) (*cluster.Live, error) {
 	syncs := settle.New(live, again, recorder, cmp.Or(opts.SettleTime, settle.DefaultTime), log.WithName("settle"))
 	for path, handler := range handlers(e, witnesses{events: recorder, syncs: syncs}, cmp.Or(opts.Timeout, DefaultTimeout), log) {
 		mgr.GetWebhookServer().Register(path, handler)
+		mgr.GetWebhookServer().Register(path+"/", handler) // a server that checks no secret may stand in for one that has written some
 	}
 	warm := &warmer{live: live}
 	return live, errors.Join(mgr.Add(policyFile), mgr.Add(live), mgr.Add(recorder), mgr.Add(syncs), mgr.Add(warm), mgr.AddReadyzCheck("caches", warm.check))

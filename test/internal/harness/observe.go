@@ -2,6 +2,8 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
+	"regexp"
 	"sync"
 	"time"
 
@@ -37,6 +39,14 @@ func Metric(t testkit.T, name string, labelValues ...string) (sum float64) {
 		}
 	}
 	return sum
+}
+
+// CalledPath returns the path at which the API server calls for a documented one, with any secret.
+func (e *Env) CalledPath(t testkit.T, documented string) string {
+	t.Helper()
+	listed := e.User(t).MustKubectl(nil, "get", "mutatingwebhookconfiguration,validatingwebhookconfiguration", "gantry",
+		"--output=jsonpath={.items[*].webhooks[*].clientConfig.service.path}")
+	return cmp.Or(regexp.MustCompile(documented+`/\w+`).FindString(listed), documented)
 }
 
 // Buffer is a bytes.Buffer for several goroutines.
