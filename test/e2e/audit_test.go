@@ -35,6 +35,14 @@ func TestTheAudit(t *testing.T) {
 	reportOf("Report", "engram-nightly", "instance.template fail").Is("metadata.ownerReferences[0].name", "nightly").Is("scope.kind", "Engram").Is("summary.fail", "1")
 	Equal(t, "the gauge counts it", true, harness.Metric(t, "gantry_audit_findings", "instance.template", "deny") >= 1)
 
+	// What a Workflow owns is reported with that. The audit takes a kind's objects in turn.
+	owned := TrainJob(t, "metadata.name: owned", "metadata.ownerReferences: [{apiVersion: nvcre.nvidia.com/v1alpha1, kind: Job, name: a, uid: a}]")
+	for _, trainJob := range []map[string]any{owned, TrainJob(t)} {
+		u.As(harness.Controller).Creates(trainJob).OK()
+	}
+	reportOf("Report", "trainjob-demo", "preflight.runtime-missing fail")
+	reportOf("Report", "trainjob-owned", "<nil> <nil>")
+
 	template := Template(t, "metadata.name: late", "spec.image: a", "spec.configSchema.required: [a]")
 	u.Creates(template).OK()
 	version := Get(reportOf("Report", "engram-nightly", "instance.config fail").Object, "metadata.resourceVersion")

@@ -46,8 +46,7 @@ func Setup(mgr manager.Manager, opts Options) (*cluster.Live, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	again := kinds.NewEngine(live, registry.ForBulk(), policyFile.Current)
-	syncs := settle.New(live, again, recorder, cmp.Or(opts.SettleTime, settle.DefaultTime), log.WithName("settle"))
+	syncs := settle.New(live, policyFile.Current, recorder, cmp.Or(opts.SettleTime, settle.DefaultTime), log.WithName("settle"))
 	for path, handler := range handlers(e, witnesses{events: recorder, syncs: syncs}, cmp.Or(opts.Timeout, DefaultTimeout), log) {
 		mgr.GetWebhookServer().Register(path, handler)
 		mgr.GetWebhookServer().Register(path+"/", handler) // a server that checks no secret may stand in for one that has written some

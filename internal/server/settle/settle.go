@@ -9,6 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gantry-admission/gantry/internal/image/registry"
+	"github.com/gantry-admission/gantry/internal/policy"
+
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -40,12 +43,13 @@ const (
 
 // Judge follows the objects that this replica has spared. A nil one does nothing.
 type Judge struct {
-	live   *cluster.Live
-	engine *engine.Engine
-	events *events.Recorder
-	log    logr.Logger
-	quiet  time.Duration
-	queue  workqueue.TypedDelayingInterface[key]
+	live *cluster.Live
+	// thorough makes dry-runs, and quick does not.
+	thorough, quick *engine.Engine
+	events          *events.Recorder
+	log             logr.Logger
+	quiet           time.Duration
+	queue           workqueue.TypedDelayingInterface[key]
 
 	mutex     sync.Mutex
 	lastWrite time.Time
@@ -70,14 +74,16 @@ type followed struct {
 }
 
 // New takes the time after which a sync counts as settled.
-func New(live *cluster.Live, e *engine.Engine, recorder *events.Recorder, quiet time.Duration, log logr.Logger) *Judge {
+func New(live *cluster.Live, current func() *policy.Policy, recorder *events.Recorder, quiet time.Duration, log logr.Logger) *Judge {
 	for _, rule := range kinds.Rules() {
 		if rule.Default == finding.DenyOrdered {
 			metrics.SettledFindings.WithLabelValues(string(rule.ID))
 		}
 	}
+	images := registry.ForBulk()
 	return &Judge{
-		live: live, engine: e, events: recorder, log: log, quiet: quiet,
+		thorough: kinds.NewEngine(live, images, current), quick: kinds.NewEngine(cluster.WithoutDryRuns{Live: live}, images, current),
+		live: live, events: recorder, log: log, quiet: quiet,
 		queue: workqueue.NewTypedDelayingQueue[key](), followed: map[key]*followed{},
 	}
 }
@@ -144,7 +150,7 @@ func (j *Judge) look(ctx context.Context, object key) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, judgeTime)
 	defer cancel()
-	stored, faults, err := j.judge(ctx, object, cause)
+	stored, faults, err := j.judge(ctx, object, cause, f.faults)
 	if err == nil {
 		j.report(f, stored, cause.request, faults)
 	}
@@ -173,7 +179,7 @@ func (j *Judge) state(object key) (_ *followed, _ write, wait time.Duration) {
 }
 
 // judge returns what would deny the stored object today. It has no faults if it is gone.
-func (j *Judge) judge(ctx context.Context, object key, cause write) (corev1.ObjectReference, []engine.Ruling, error) {
+func (j *Judge) judge(ctx context.Context, object key, cause write, known []engine.Ruling) (corev1.ObjectReference, []engine.Ruling, error) {
 	fields, err := j.live.Get(ctx, object.GroupVersionKind().GroupKind(), object.Namespace, object.Name)
 	stored := unstructured.Unstructured{Object: fields}
 	switch {
@@ -185,10 +191,21 @@ func (j *Judge) judge(ctx context.Context, object key, cause write) (corev1.Obje
 	if err := j.followInstances(ctx, object, cause); err != nil {
 		return object, nil, err
 	}
-	verdict, err := j.engine.Audit(ctx, fields)
 	object.UID = stored.GetUID()
+	// To see that a fault is still there seldom takes a dry-run.
+	if len(known) > 0 {
+		if again, err := faultsOf(ctx, j.quick, fields); err == nil && slices.Equal(again, known) {
+			return object, known, nil
+		}
+	}
+	faults, err := faultsOf(ctx, j.thorough, fields)
+	return object, faults, err
+}
+
+func faultsOf(ctx context.Context, e *engine.Engine, stored map[string]any) ([]engine.Ruling, error) {
+	verdict, err := e.Audit(ctx, stored)
 	isDoubt := func(r engine.Ruling) bool { return r.Rule == finding.PreflightUnverified }
-	return object, slices.DeleteFunc(verdict.Denials(), isDoubt), errors.Join(err, ctx.Err())
+	return slices.DeleteFunc(verdict.Denials(), isDoubt), errors.Join(err, ctx.Err())
 }
 
 // followInstances is for a template, whose update is spared what it breaks in those.
