@@ -34,7 +34,7 @@ metricsPort: 8080
 healthPort: 8081
 networkPolicy:
   enabled: true
-# The addresses of the API servers. If empty, any address may reach the webhook port.
+# The addresses of the API servers. If empty, any address may reach the webhook port, where only the API server is answered.
 apiServerCIDRs: []
 
 webhooks:
@@ -57,7 +57,7 @@ clientCAConfigMap: ""
 # Deny nothing, change no spec, and fail open.
 observe: false
 audit: true
-# Leave this off where bobrapet's controller runs.
+# Keep the status of templates current.
 catalogStatus: false
 # Let Gantry read Secrets, to tell whether those that a run names exist.
 readSecrets: false
