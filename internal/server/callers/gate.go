@@ -67,9 +67,7 @@ func (g *Gate) knowsAfterReading(path string) bool {
 		ctx, cancel := context.WithTimeout(context.Background(), rereadTimeout)
 		defer cancel()
 		paths, _ := g.read(ctx) // what cannot be read stays unknown
-		g.mutex.Lock()
-		g.letPass(paths)
-		g.mutex.Unlock()
+		g.allowBriefly(paths)
 	}
 	return g.knows(path)
 }
@@ -85,6 +83,13 @@ func (g *Gate) set(paths []string, hasServed bool) {
 		clear(g.passing)
 	}
 	g.current = next
+}
+
+// allowBriefly lets some paths pass for as long as an API server may lag.
+func (g *Gate) allowBriefly(paths []string) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.letPass(paths)
 }
 
 // letPass needs the mutex.

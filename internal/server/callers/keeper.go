@@ -10,14 +10,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/go-logr/logr"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -61,9 +61,13 @@ type keeper struct {
 	lastMessage string
 }
 
+func emptyConfigurations() []client.Object {
+	return []client.Object{&admissionv1.MutatingWebhookConfiguration{}, &admissionv1.ValidatingWebhookConfiguration{}}
+}
+
 // read leaves out a configuration that does not exist.
 func read(ctx context.Context, from client.Reader) (found []client.Object, _ error) {
-	for _, configuration := range []client.Object{&admissionv1.MutatingWebhookConfiguration{}, &admissionv1.ValidatingWebhookConfiguration{}} {
+	for _, configuration := range emptyConfigurations() {
 		err := from.Get(ctx, client.ObjectKey{Name: installName}, configuration)
 		if client.IgnoreNotFound(err) != nil {
 			return nil, fmt.Errorf("reading the webhook configurations: %w", err)
@@ -108,7 +112,22 @@ func Setup(ctx context.Context, mgr manager.Manager, opts Options) (*Gate, error
 	if opts.FillsBundles && k.mayHaveBeenServed(ctx) {
 		k.notBefore = time.Now().Add(handover)
 	}
-	return k.gate, errors.Join(mgr.Add(k), mgr.AddReadyzCheck("paths", k.ready))
+	return k.gate, errors.Join(k.followUpdates(ctx), mgr.Add(k), mgr.AddReadyzCheck("paths", k.ready))
+}
+
+// followUpdates lets the paths of each version pass. The API server may call one that is replaced again before the next sync.
+func (k *keeper) followUpdates(ctx context.Context) error {
+	handler := toolscache.ResourceEventHandlerFuncs{UpdateFunc: func(_, updated any) { k.gate.allowBriefly(calledPaths(updated.(client.Object))) }}
+	for _, configuration := range emptyConfigurations() {
+		informer, err := k.watches.GetInformer(ctx, configuration)
+		if err == nil {
+			_, err = informer.AddEventHandler(handler)
+		}
+		if err != nil {
+			return fmt.Errorf("watching the webhook configurations: %w", err)
+		}
+	}
+	return nil
 }
 
 func (k *keeper) mayHaveBeenServed(ctx context.Context) bool {
@@ -163,6 +182,9 @@ func (k *keeper) sync(ctx context.Context) error {
 	if err := k.watches.List(ctx, &pods); err != nil {
 		k.isReady.Store(true)
 		return fmt.Errorf("listing the replicas: %w", err)
+	}
+	if slices.ContainsFunc(configurations, func(c client.Object) bool { return secretOf(c) != "" }) {
+		k.notBefore = time.Time{} // another replica has ended the handover
 	}
 	// An earlier release answers a secret path with 404. Its replicas are there in an upgrade, and again in a rollback.
 	hasEarlier := slices.ContainsFunc(pods.Items, isEarlierReplica) || time.Now().Before(k.notBefore)
