@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -54,6 +55,7 @@ type claims struct {
 // claimsOf returns nil for a pod that has none. It leaves out the templates that do not exist yet, such as a ComputeDomain's.
 func (c *checker) claimsOf(pod Pod) *claims {
 	wanted := &claims{rooms: map[allocation]int{}}
+	hasStoredTemplate := false
 	for i, claim := range pod.Spec.ResourceClaims[:min(len(pod.Spec.ResourceClaims), maxClaims)] {
 		name := ptr.Deref(claim.ResourceClaimTemplateName, "")
 		if name == "" || c.Run.Brings(claimTemplateKind.Kind, name) {
@@ -64,6 +66,7 @@ func (c *checker) claimsOf(pod Pod) *claims {
 				return own.Path.Child("spec", "spec", "devices", "requests").Index(request)
 			})
 		} else if template, err := c.cluster.Get(c.ctx, claimTemplateKind, c.Run.Namespace, name); err == nil { // pre-flight reports any other
+			hasStoredTemplate = true
 			wanted.add(claim.Name, template, func(int) *field.Path { return locate(pod.Pod, fmt.Sprintf("spec.resourceClaims[%d]", i)) })
 		}
 	}
@@ -74,9 +77,10 @@ func (c *checker) claimsOf(pod Pod) *claims {
 	var err error
 	wanted.devices, err = c.cluster.Devices(c.ctx)
 	if err == nil {
-		wanted.classes = c.classesOf(wanted)
+		wanted.classes, err = c.classesOf(wanted)
 	}
-	if wanted.classes == nil {
+	isReported := apierrors.IsNotFound(err) && !hasStoredTemplate // pre-flight looks up the classes of dependencies
+	if err != nil && !isReported {
 		c.NotChecked = append(c.NotChecked, "the DRA claims, beyond their number of GPUs")
 	}
 	wanted.deadline = time.Now().Add(allocationTime)
@@ -146,8 +150,7 @@ func (w *claims) describe() string {
 	return strings.Join(parts, ", ")
 }
 
-// classesOf returns nil if a class is missing or unknown, which pre-flight reports.
-func (c *checker) classesOf(wanted *claims) deviceClasses {
+func (c *checker) classesOf(wanted *claims) (deviceClasses, error) {
 	classes := deviceClasses{}
 	for name := range wanted.requests {
 		if classes[name] != nil {
@@ -155,11 +158,14 @@ func (c *checker) classesOf(wanted *claims) deviceClasses {
 		}
 		classes[name] = &resourcev1.DeviceClass{}
 		fields, err := c.cluster.Get(c.ctx, deviceClassKind, "", name)
-		if err != nil || run.Decode(fields, classes[name]) != nil {
-			return nil
+		if err == nil {
+			err = run.Decode(fields, classes[name])
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
-	return classes
+	return classes, nil
 }
 
 // deviceClasses is what the allocator reads them from.
