@@ -120,6 +120,7 @@ func (w *workflow) objectsFor(group []corev1.Node, index, groups int) (objects [
 			"app.kubernetes.io/managed-by": "nvcre", "nvcre.nvidia.com/workflow": w.Metadata.Name, "nvcre.nvidia.com/group": fmt.Sprint("group-", index),
 		})
 	metadata := object{"name": cut(jobName+"-workload", 44), "labels": testkit.Get(decode([]byte(jobText)), "workloadMetadata.labels")}
+	metadata["ownerReferences"] = []any{object{"apiVersion": "nvcre.nvidia.com/v1alpha1", "kind": "Job", "name": jobName, "uid": "of-" + jobName, "controller": true}}
 	add(object{"apiVersion": "trainer.kubeflow.org/v1alpha1", "kind": "TrainJob", "metadata": metadata, "spec": trainJob},
 		map[string]string{"app.kubernetes.io/managed-by": "nvcre", "nvcre.nvidia.com/job": jobName})
 	return objects

@@ -17,6 +17,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/yaml"
 
@@ -27,6 +28,8 @@ import (
 // project is one whose own code runs in a program of test/stack.
 type project struct {
 	name, module string
+	// account is the one that its own install gives it.
+	account string
 	// crds and webhooks are its files in the module.
 	crds, webhooks string
 	// served are the ends of the webhook paths that the program serves.
@@ -37,7 +40,7 @@ type project struct {
 
 var (
 	trainer = project{
-		name: "trainer", module: "github.com/kubeflow/trainer/v2",
+		name: "trainer", module: "github.com/kubeflow/trainer/v2", account: "system:serviceaccount:kubeflow-system:kubeflow-trainer-controller-manager",
 		crds: "manifests/base/crds/trainer.*.yaml", webhooks: "manifests/base/webhook/manifests.yaml",
 		served: []string{"trainjob", "trainingruntime"},
 	}
@@ -50,7 +53,7 @@ var (
 		}},
 	}
 	kueue = project{
-		name: "kueue", module: "sigs.k8s.io/kueue",
+		name: "kueue", module: "sigs.k8s.io/kueue", account: "system:serviceaccount:kueue-system:kueue-controller-manager",
 		crds: "config/components/crd/bases/*.yaml", webhooks: "config/components/webhook/manifests.yaml",
 		served: []string{"-clusterqueue", "-cohort", "-resourceflavor", "-workload", "-job", "-jobset", "-pod", "-trainjob"},
 	}
@@ -124,14 +127,31 @@ func serve(e *harness.Env, program string, projects []project, flags ...string) 
 	if err := hooks.Install(e.Config); err != nil {
 		return err
 	}
+	kubeconfig, err := kubeconfigAs(e, projects[0].account)
+	if err != nil {
+		return err
+	}
 	port := strconv.Itoa(hooks.LocalServingPort)
-	if err := launch(e, binary, append(flags, "--kubeconfig", e.Kubeconfig, "--port", port, "--cert-dir", hooks.LocalServingCertDir)...); err != nil {
+	if err := launch(e, binary, append(flags, "--kubeconfig", kubeconfig, "--port", port, "--cert-dir", hooks.LocalServingCertDir)...); err != nil {
 		return err
 	}
 	return wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
 		connection, err := new(net.Dialer).DialContext(ctx, "tcp", "127.0.0.1:"+port)
 		return err == nil && connection.Close() == nil, nil
 	})
+}
+
+// kubeconfigAs writes one that has every right under an account's name.
+func kubeconfigAs(e *harness.Env, account string) (file string, _ error) {
+	config, err := clientcmd.LoadFromFile(e.Kubeconfig)
+	if err != nil {
+		return "", err
+	}
+	for _, user := range config.AuthInfos {
+		user.Impersonate, user.ImpersonateGroups = account, []string{"system:masters"}
+	}
+	file = filepath.Join(e.Dir, "kubeconfig-"+strings.ReplaceAll(account, ":", "-"))
+	return file, clientcmd.WriteToFile(*config, file)
 }
 
 // launch runs a program until the Env closes. If it has ended before, that fails the tests and shows the end of its log.
