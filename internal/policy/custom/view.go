@@ -3,11 +3,10 @@ package custom
 import (
 	"maps"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/google/cel-go/common/types"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
