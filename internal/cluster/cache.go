@@ -52,7 +52,8 @@ type watch struct {
 	synced  func() bool
 	changes atomic.Uint64
 	// nodes is empty for any other kind.
-	nodes nodeList
+	nodes    nodeList
+	progress progress
 }
 
 func (w *watch) OnAdd(added any, _ bool) {
@@ -60,6 +61,7 @@ func (w *watch) OnAdd(added any, _ bool) {
 		w.nodes.put(node)
 	}
 	w.changes.Add(1)
+	w.progress.note(added)
 }
 
 func (w *watch) OnDelete(deleted any) {
@@ -73,6 +75,7 @@ func (w *watch) OnUpdate(old, updated any) {
 	if !isNode || !sameNode(before, updated.(*corev1.Node)) {
 		w.OnAdd(updated, false)
 	}
+	w.progress.note(updated)
 }
 
 // clientFor returns the cache and its version if it has a fact in sync. Otherwise it
@@ -114,7 +117,7 @@ func (l *Live) watchOf(ctx context.Context, f *fact) *watch {
 	if err != nil {
 		return nil
 	}
-	w := &watch{}
+	w := &watch{progress: newProgress(f.kind.Kind)}
 	registration, err := informer.AddEventHandler(w)
 	if err != nil {
 		return nil

@@ -69,7 +69,10 @@ func listWatchOf[List runtime.Object](source listerWatcher[List]) *toolscache.Li
 
 func (w *draWatch) prepare(f *fact) error {
 	w.wanted = make(chan struct{})
-	w.want = sync.OnceFunc(func() { close(w.wanted) })
+	w.want = sync.OnceFunc(func() {
+		w.progress = newProgress(f.kind.Kind)
+		close(w.wanted)
+	})
 	w.informer = toolscache.NewSharedIndexInformer(w.source, f.newObject(), 0, nil)
 	registration, err := w.informer.AddEventHandler(&w.watch)
 	if err != nil {

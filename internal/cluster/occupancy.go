@@ -14,7 +14,8 @@ import (
 type occupancy struct {
 	mutex sync.RWMutex
 	// byNode is nil until the pods have been listed.
-	byNode map[string]nodeLoad
+	byNode   map[string]nodeLoad
+	progress progress
 }
 
 // nodeLoad is the pods of one node. Its total is replaced and never changed, so that readers may keep it.
@@ -62,6 +63,9 @@ func (o *occupancy) Replace(pods []any, _ string) error {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	o.byNode = byNode
+	for _, pod := range pods {
+		o.progress.note(pod)
+	}
 	return nil
 }
 
@@ -73,12 +77,14 @@ func (o *occupancy) Update(item any) error {
 		load.remove(pod)
 		load.add(pod)
 	})
+	o.progress.note(pod)
 	return nil
 }
 
 func (o *occupancy) Delete(item any) error {
 	pod := item.(*heldPod)
 	o.change(pod.node, func(load *nodeLoad) { load.remove(pod) })
+	o.progress.note(pod)
 	return nil
 }
 

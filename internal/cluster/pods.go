@@ -80,6 +80,7 @@ func newPodWatch(config *rest.Config) (*podWatch, error) {
 
 // run is a reflector's own loop, but silent where the pods are forbidden. An informer would keep a second record of every pod.
 func (w *podWatch) run(ctx context.Context) {
+	w.occupancy.progress = newProgress("Pod")
 	reflector := toolscache.NewReflector(&toolscache.ListWatch{ListWithContextFunc: w.list, WatchFuncWithContext: w.watch}, &heldPod{}, &w.occupancy, 0)
 	backoff := wait.Backoff{Duration: time.Second, Factor: 2, Jitter: 1, Steps: 5}
 	_ = backoff.DelayWithReset(clock.RealClock{}, 2*time.Minute).Until(ctx, true, true, func(ctx context.Context) (done bool, _ error) {

@@ -58,6 +58,11 @@ var (
 		Help: "1 if the last attempt to watch the nodes worked, 0 if the cached nodes are growing old.",
 	})
 
+	WatchVersion = register.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "gantry_watch_resource_version",
+		Help: "The highest resource version that a watch has brought, by kind. An object with a higher one is not in the cache yet.",
+	}, []string{"kind"})
+
 	PolicyValid = register.NewGauge(prometheus.GaugeOpts{
 		Name: "gantry_policy_valid",
 		Help: "1 if the policy file was last read without error, 0 if an older policy is in force.",

@@ -21,7 +21,7 @@ func TestDiagnoseNamesTheStageAtWhichTheRealStackStops(t *testing.T) {
 	} {
 		all.run(want, func(t *testing.T) {
 			st := s.build(t)
-			Equal(t, "it is stopped", true, cluster.Play(t, st.manifest, false).Obstacle != "")
+			Equal(t, "it is stopped", true, cluster.Play(t, st.manifest).Obstacle != "")
 			name := st.MustKubectl(nil, "get", "trainjobs", "--output=jsonpath={.items[0].metadata.name}")
 			var said string
 			var code int

@@ -20,7 +20,7 @@ func TestTheExamplesStartWithoutAWord(t *testing.T) {
 			Set(example, "spec.orchestration.target", Get(st.manifest, "spec.orchestration.target"))
 			st.manifest["spec"] = example["spec"]
 			st.expect()
-			Equal(t, "the obstacle", "", cluster.Play(t, st.manifest, true).Obstacle)
+			Equal(t, "the obstacle", "", cluster.Play(t, st.manifest).Obstacle)
 		})
 	}
 	all.wait()

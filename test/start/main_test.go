@@ -26,7 +26,7 @@ type together struct {
 
 func newTogether(t *testing.T) *together {
 	all := &together{t: t}
-	all.group.SetLimit(12)
+	all.group.SetLimit(20)
 	return all
 }
 

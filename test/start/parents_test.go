@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/test/internal/harness"
 )
 
 // verdict is Gantry's word on a WorkloadRun or a Certification, which the scene's edits change.
@@ -91,8 +92,10 @@ func TestAControllerThatMayNotWorkInTheNamespace(t *testing.T) {
 		}
 	}
 	grant("ClusterRole", `[{apiGroups: [""], resources: [nodes], verbs: [list]}]`)
+	st.awaitRight(harness.Controller, "list", "nodes")
 	expectOfBoth(warned("preflight.admission metadata.namespace"), "may not create trainjobs")
 	grant("Role",
 		`[{apiGroups: ["", trainer.kubeflow.org], resources: [configmaps, pods/log, trainjobs, trainingruntimes], verbs: [get, create, update, delete]}]`)
+	st.awaitRight(harness.Controller, "create", "trainjobs")
 	expectOfBoth(nil)
 }

@@ -42,7 +42,7 @@ func TestThePredictedPodsAreTheRealOnes(t *testing.T) {
 		all.run(name, func(t *testing.T) {
 			st := s.build(t)
 			predicted := st.predictedPods()
-			outcome := cluster.Play(t, st.manifest, true)
+			outcome := cluster.Play(t, st.manifest)
 			Equal(t, "obstacle", "", outcome.Obstacle)
 			comparePods(t, outcome.Pods, predicted)
 		})

@@ -28,13 +28,11 @@ func TestRandomTrainJobs(t *testing.T) {
 	playScenes(t, func(t *testing.T, seed uint64, results *matrix) {
 		s := drawScene(seed, false)
 		st := s.buildTrainJob(t)
-		answer := st.askUntilSteady()
+		answer := st.ask()
 		found := answer.Findings()
-		obstacle := cluster.PlayTrainJob(t, st.manifest, len(found) == 0)
+		obstacle := cluster.PlayTrainJob(t, st.manifest)
 		results.add(obstacle == "", found)
-		if starts := obstacle == ""; starts != (len(found) == 0) || starts && answer.Err != nil {
-			t.Errorf("Gantry: %s\nobstacle: %s\nscene: %s", answer, obstacle, s)
-		}
+		compareVerdicts(t, s, answer, found, obstacle)
 	})
 }
 
@@ -49,10 +47,10 @@ func playScenes(t *testing.T, play func(_ *testing.T, seed uint64, results *matr
 
 func playAgainstGantry(t *testing.T, s scene, results *matrix) {
 	st := s.build(t)
-	answer := st.askUntilSteady()
+	answer := st.ask()
 	found := answer.Findings()
 	predicted := st.predictedPods()
-	outcome := cluster.Play(t, st.manifest, len(found) == 0)
+	outcome := cluster.Play(t, st.manifest)
 	// A node that is left out is not certified. That is said even of a run that starts.
 	isOfLeftOut := func(f finding.Finding) bool {
 		return f.Rule == finding.WorkflowMixedGPUs || strings.Contains(f.Message, "INCOMPLETE")
@@ -64,22 +62,26 @@ func playAgainstGantry(t *testing.T, s scene, results *matrix) {
 
 	starts := outcome.Obstacle == ""
 	results.add(starts, found)
-	if starts != (len(found) == 0) || starts && answer.Err != nil {
-		t.Errorf("Gantry: %s\nobstacle: %s\nscene: %s", answer, outcome.Obstacle, s)
-	}
+	compareVerdicts(t, s, answer, found, outcome.Obstacle)
 	// Kueue adds to a pod when it admits the run, and a policy against bare pods keeps the dry-run from returning one.
 	if starts && !slices.Contains(s.edits, inQueue) && !strings.Contains(s.String(), "ownerReferences") {
 		comparePods(t, outcome.Pods, predicted)
 	}
 }
 
-// askUntilSteady takes an answer that has come three times running, since Gantry's caches trail the scene.
-func (st *stage) askUntilSteady() *harness.Answer {
-	var answers []string
-	return st.ask(func(found []finding.Finding) bool {
-		answers = append(answers, fmt.Sprint(found))
-		return len(answers) >= 3 && len(slices.Compact(slices.Clone(answers[len(answers)-3:]))) == 1
-	})
+func compareVerdicts(t *testing.T, s scene, answer *harness.Answer, found []finding.Finding, obstacle string) {
+	var disagreement string
+	switch starts := obstacle == ""; {
+	case starts && answer.Err != nil:
+		disagreement = "a false denial"
+	case starts && len(found) > 0:
+		disagreement = "a false warning"
+	case !starts && len(found) == 0:
+		disagreement = "a miss"
+	default:
+		return
+	}
+	t.Errorf("%s\nGantry: %s\nobstacle: %s\nscene: %s", disagreement, answer, obstacle, s)
 }
 
 // matrix counts the scenes by what became of them and what Gantry said, and the findings by rule.

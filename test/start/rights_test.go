@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -45,6 +46,8 @@ func (st *stage) replace(reference string, edit func(installed map[string]any)) 
 	st.t.Cleanup(func() { swap(installed) })
 }
 
+const gantrysAccount = "system:serviceaccount:gantry-system:gantry"
+
 func TestNoPodIsSentUnlessTheGuardBindsGantrysAccount(t *testing.T) {
 	// Only a Pod's dry-run could show this refusal.
 	st := scene{given: podPolicy("false")}.build(t)
@@ -54,6 +57,8 @@ func TestNoPodIsSentUnlessTheGuardBindsGantrysAccount(t *testing.T) {
 		func(guard map[string]any) {
 			Edit(t, guard, `spec.matchConditions[0].expression: "request.userInfo.username == 'system:serviceaccount:elsewhere:gantry'"`)
 		})
+	st.awaitPolicies()
+	time.Sleep(guardMemory)
 	st.expect("preflight.unverified $pod (advisory)").Says("gantry-dry-run-only does not bind")
 }
 
@@ -70,7 +75,7 @@ func TestWithoutThePermissionWhatIsInUseIsNotChecked(t *testing.T) {
 	harness.Eventually(t, "the log says so", func() bool { return strings.Contains(cluster.Log.String(), "no permission to list and watch pods") })
 	st.expect()
 
-	_, stderr, _ := st.Gantry(st.manifest, "render", "--dry-run", "--as", "system:serviceaccount:gantry-system:gantry", "-")
+	_, stderr, _ := st.Gantry(st.manifest, "render", "--dry-run", "--as", gantrysAccount, "-")
 	Contains(t, stderr, "Not checked: what is in use on the nodes now (no permission to list and watch pods)")
 }
 
@@ -88,7 +93,8 @@ func TestSecretsAreLookedUpOnlyWhereThatIsGranted(t *testing.T) {
 	st.MustKubectl(nil, "apply", "-k", Root("config", "secrets"))
 	t.Cleanup(func() { st.MustKubectl(nil, "delete", "-k", Root("config", "secrets")) })
 	st = s.build(t)
+	st.awaitRight(gantrysAccount, "get", "secrets")
 	answer := st.expect(missing).Says(`no key "token"`)
 	Equal(t, "the Secret's keys or values show", false, strings.Contains(answer.String(), "password") || strings.Contains(answer.String(), "hunter2"))
-	Contains(t, cluster.Play(t, st.manifest, false).Obstacle, "couldn't find key")
+	Contains(t, cluster.Play(t, st.manifest).Obstacle, "couldn't find key")
 }

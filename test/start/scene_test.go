@@ -10,10 +10,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/rand"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	. "github.com/gantry-admission/gantry/internal/testkit"
-	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
 
@@ -59,12 +59,14 @@ type stage struct {
 	given []map[string]any
 	// manifest is what Gantry is asked about.
 	manifest map[string]any
+	// lastWrites has the resource version of the scene's last object of each kind.
+	lastWrites map[string]string
 }
 
 // newStage has only a namespace.
 func newStage(t *testing.T, labels ...string) *stage {
 	u := cluster.User(t, labels...)
-	st := &stage{User: u, t: t, names: strings.NewReplacer("OWN", u.Namespace, "NEIGHBOUR", u.Namespace+"-neighbour")}
+	st := &stage{User: u, t: t, lastWrites: map[string]string{}, names: strings.NewReplacer("OWN", u.Namespace, "NEIGHBOUR", u.Namespace+"-neighbour")}
 	st.await(u.Own(Object(t, "{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}")), "metadata")
 	return st
 }
@@ -146,7 +148,45 @@ func (st *stage) add(fields map[string]any) map[string]any {
 		created.Object["status"] = status
 		NoError(st.t, st.Status().Patch(st.t.Context(), created, before))
 	}
+	st.lastWrites[created.GetKind()] = created.GetResourceVersion()
+	st.awaitEffect(created)
 	return written
+}
+
+// awaitEffect is for the kinds whose effect on others shows in no field of their own.
+func (st *stage) awaitEffect(created *unstructured.Unstructured) {
+	switch created.GetKind() {
+	case "CustomResourceDefinition":
+		time.Sleep(discoveryMemory)
+	case "PriorityClass":
+		pod := Object(st.t, "{apiVersion: v1, kind: Pod, metadata: {name: probe}, spec: {containers: [{name: probe, image: pause}]}}", "spec.priorityClassName: "+created.GetName())
+		harness.Eventually(st.t, "admission has the class", func() bool { return !strings.Contains(fmt.Sprint(st.Tries(pod).Err), "no PriorityClass") })
+	case "Job":
+		st.awaitReservation()
+	}
+}
+
+// How long Gantry remembers that a kind is not served, and that its guard holds. docs/operations.md states both.
+const (
+	discoveryMemory = 2 * time.Second
+	guardMemory     = 5 * time.Second
+)
+
+// awaitReservation returns when the scene's ClusterQueue shows what a Job has taken of it.
+func (st *stage) awaitReservation() {
+	queue := st.Own(st.object("{apiVersion: kueue.x-k8s.io/v1beta2, kind: ClusterQueue, metadata: {name: OWN}}"))
+	harness.Eventually(st.t, "the queue has reserved quota", func() bool {
+		err := st.Get(st.t.Context(), client.ObjectKeyFromObject(queue), queue)
+		return err == nil && Get(queue.Object, "status.reservingWorkloads") == int64(1)
+	})
+}
+
+// awaitRight returns when the API server's authorizer has seen a grant. The arguments are those of `kubectl auth can-i`.
+func (st *stage) awaitRight(account string, action ...string) {
+	harness.Eventually(st.t, account+" has the right", func() bool {
+		_, err := st.Kubectl(nil, append([]string{"auth", "can-i", "--as", account}, action...)...)
+		return err == nil
+	})
 }
 
 func (st *stage) await(object *unstructured.Unstructured, field string) {
@@ -158,34 +198,24 @@ func (st *stage) await(object *unstructured.Unstructured, field string) {
 
 // awaitPolicies adds one more. When that holds, so do those before it.
 func (st *stage) awaitPolicies() {
-	for _, text := range policy("last", `{apiGroups: [""], resources: [services]`, "object.metadata.name != 'probe'") {
+	probe := "probe-" + rand.String(5)
+	for _, text := range policy(probe, `{apiGroups: [""], resources: [services]`, "object.metadata.name != '"+probe+"'") {
 		st.add(st.object(text))
 	}
-	service := Object(st.t, "{apiVersion: v1, kind: Service, metadata: {name: probe}, spec: {clusterIP: None}}")
+	service := Object(st.t, "{apiVersion: v1, kind: Service, spec: {clusterIP: None}}", "metadata.name: "+probe)
 	harness.Eventually(st.t, "the policies hold", func() bool { return st.Tries(service).Err != nil })
 }
 
-// ask applies the manifest as a dry-run. Gantry's caches trail the scene, so it asks again while the answer is not yet as expected.
-func (st *stage) ask(isExpected func([]finding.Finding) bool) *harness.Answer {
-	const retries = 40
-	answer := st.Tries(st.manifest)
-	for range retries {
-		if isExpected(answer.Findings()) {
-			break
-		}
-		time.Sleep(250 * time.Millisecond)
-		answer = st.Tries(st.manifest)
+// ask applies the manifest as a dry-run, once, when Gantry's watches have the scene.
+func (st *stage) ask() *harness.Answer {
+	for kind, version := range st.lastWrites {
+		harness.AwaitWatch(st.t, kind, version)
 	}
-	return answer
+	return st.Tries(st.manifest)
 }
 
-// awaitAnswer asks until the findings are those, or time is up.
-func (st *stage) awaitAnswer(want ...string) *harness.Answer {
-	return st.ask(func(found []finding.Finding) bool { return slices.Equal(want, Places(found)) })
-}
-
-// expect ends the test unless the findings come to be those.
+// expect ends the test unless the findings are those.
 func (st *stage) expect(want ...string) *harness.Answer {
 	st.t.Helper()
-	return st.awaitAnswer(want...).Has(want...)
+	return st.ask().Has(want...)
 }

@@ -98,7 +98,7 @@ func TestATrainJobMayUseAnyNode(t *testing.T) {
 			st, want := tr.buildTrainJob(t), tr.wanted()
 			t.Log(st.expect(want...).Says(tr.says...))
 			st.checkAgrees(want)
-			obstacle := cluster.PlayTrainJob(t, st.manifest, tr.obstacle == "")
+			obstacle := cluster.PlayTrainJob(t, st.manifest)
 			Equal(t, "it starts", tr.obstacle == "", obstacle == "")
 			Contains(t, obstacle, tr.obstacle)
 		})
@@ -142,7 +142,7 @@ func TestTrainersOwnRuntimesAreNotDenied(t *testing.T) {
 			st.manifest = TrainJob(t, fmt.Sprintf("spec: {runtimeRef: {name: %s}, trainer: {numNodes: %d, resourcesPerNode: {limits: {nvidia.com/gpu: 2}}}}",
 				name, size))
 			st.awaitRuntime()
-			answer := st.ask(onlyOfTags).OK()
+			answer := st.ask().OK()
 			Equal(t, "the TrainJob is too: "+answer.String(), true, onlyOfTags(answer.Findings()))
 
 			found, _ := st.Checks(st.manifest, d.File, "--nodes-file", Write(t, st.NodesFile()))
@@ -161,7 +161,7 @@ func TestWhatAWorkflowBringsIsNotJudgedAgain(t *testing.T) {
 	st.expect()
 	found, _ := st.Checks(st.manifest, "--dry-run")
 	Equal(t, "what the command's dry-runs find", []string(nil), Places(found))
-	Equal(t, "obstacle", "", cluster.Play(t, st.manifest, true).Obstacle)
+	Equal(t, "obstacle", "", cluster.Play(t, st.manifest).Obstacle)
 	Equal(t, "reviews, after Gantry's dry-runs, the controller's creates and Kueue's updates", before, reviewsOfRuns(t))
 }
 

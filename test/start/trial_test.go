@@ -38,13 +38,13 @@ func (tr trial) wanted() []string {
 
 func (tr trial) run(t *testing.T) {
 	st, want := tr.build(t), tr.wanted()
-	answer := st.awaitAnswer(want...)
+	answer := st.ask()
 	t.Log(answer)
 	if !tr.onlyLive {
 		st.checkAgrees(want)
 	}
 
-	outcome := cluster.Play(t, st.manifest, tr.obstacle == "")
+	outcome := cluster.Play(t, st.manifest)
 	t.Log("obstacle:", outcome.Obstacle)
 	Equal(t, "it starts", tr.obstacle == "", outcome.Obstacle == "")
 	Contains(t, outcome.Obstacle, tr.obstacle)

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	. "github.com/gantry-admission/gantry/internal/testkit"
-	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
 
@@ -48,7 +47,7 @@ func TestReportedFaults(t *testing.T) {
 			st := stageFiles(t, filepath.Join(dir, "cluster.yaml"), filepath.Join(dir, "workflow.yaml"))
 			right := rightAnswer.FindStringSubmatch(File(t, filepath.Join(dir, "about.txt")))
 			verdict, named := right[1], right[2]
-			answer := st.ask(func(found []finding.Finding) bool { return verdictOf(found) == verdict })
+			answer := st.ask()
 			t.Log(answer)
 			Equal(t, "verdict", verdict, verdictOf(answer.Says(named).Findings()))
 

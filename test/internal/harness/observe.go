@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"regexp"
+	"strconv"
 	"sync"
 	"time"
 
@@ -24,7 +25,23 @@ func Eventually(t testkit.T, what string, condition func() bool) {
 }
 
 // Metric sums the series of a counter or a gauge whose labels have all the given values.
-func Metric(t testkit.T, name string, labelValues ...string) (sum float64) {
+func Metric(t testkit.T, name string, labelValues ...string) float64 {
+	sum, _ := sumSeries(t, name, labelValues)
+	return sum
+}
+
+// AwaitWatch returns when the Gantry of this process has seen a write, or has no watch of its kind.
+func AwaitWatch(t testkit.T, kind, resourceVersion string) {
+	t.Helper()
+	written, err := strconv.ParseFloat(resourceVersion, 64)
+	testkit.NoError(t, err)
+	Eventually(t, "Gantry has seen the "+kind, func() bool {
+		seen, isWatched := sumSeries(t, "gantry_watch_resource_version", []string{kind})
+		return !isWatched || seen >= written
+	})
+}
+
+func sumSeries(t testkit.T, name string, labelValues []string) (sum float64, exists bool) {
 	families, err := metrics.Registry.Gather()
 	testkit.NoError(t, err)
 	for _, family := range families {
@@ -35,10 +52,11 @@ func Metric(t testkit.T, name string, labelValues ...string) (sum float64) {
 			}
 			if family.GetName() == name && values.HasAll(labelValues...) {
 				sum += series.GetCounter().GetValue() + series.GetGauge().GetValue()
+				exists = true
 			}
 		}
 	}
-	return sum
+	return sum, exists
 }
 
 // CalledPath returns the path at which the API server calls for a documented one, with any secret.

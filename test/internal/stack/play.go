@@ -25,7 +25,8 @@ const (
 	labelReplicatedJob = "jobset.sigs.k8s.io/replicatedjob-name"
 
 	// settling is how long an obstacle must stand, with no pod moving on, before a run counts as stopped.
-	settling = 4 * time.Second
+	// It is the same for every run: the judge is not told what anyone expects.
+	settling = 10 * time.Second
 	// patience is a bound that only a run which hangs without a word reaches.
 	patience = 90 * time.Second
 )
@@ -47,8 +48,7 @@ type Outcome struct {
 }
 
 // Play runs a Workflow's jobs, one after the other, and removes them when the test ends.
-// With mustStart it waits out any obstacle, so that a slow machine cannot fail the test.
-func (s *Stack) Play(t testing.TB, manifest map[string]any, mustStart bool) (outcome Outcome) {
+func (s *Stack) Play(t testing.TB, manifest map[string]any) (outcome Outcome) {
 	t.Helper()
 	ctx, w := t.Context(), &workflow{}
 	encoded, err := json.Marshal(manifest)
@@ -61,7 +61,7 @@ func (s *Stack) Play(t testing.TB, manifest map[string]any, mustStart bool) (out
 	outcome.LeftOut = leftOut
 	for i, group := range groups {
 		var pods []corev1.Pod
-		pods, err = s.playJob(t, w.objectsFor(group, i, len(groups)), mustStart)
+		pods, err = s.playJob(t, w.objectsFor(group, i, len(groups)))
 		if i == 0 {
 			outcome.Pods = pods
 		}
@@ -79,17 +79,17 @@ func (s *Stack) Play(t testing.TB, manifest map[string]any, mustStart bool) (out
 }
 
 // PlayTrainJob runs a plain one, whatever Gantry would say of it. It returns the obstacle, or "".
-func (s *Stack) PlayTrainJob(t testing.TB, trainJob map[string]any, mustStart bool) string {
+func (s *Stack) PlayTrainJob(t testing.TB, trainJob map[string]any) string {
 	t.Helper()
 	t.Cleanup(func() { testkit.NoError(t, s.clear(testkit.Get(trainJob, "metadata.namespace").(string))) })
-	if _, err := s.playJob(t, []object{trainJob}, mustStart); err != nil {
+	if _, err := s.playJob(t, []object{trainJob}); err != nil {
 		return err.Error()
 	}
 	return ""
 }
 
 // playJob returns the obstacle as its error.
-func (s *Stack) playJob(t testing.TB, objects []object, mustStart bool) ([]corev1.Pod, error) {
+func (s *Stack) playJob(t testing.TB, objects []object) ([]corev1.Pod, error) {
 	var last *unstructured.Unstructured
 	for _, fields := range objects {
 		encoded, err := json.Marshal(fields)
@@ -111,7 +111,7 @@ func (s *Stack) playJob(t testing.TB, objects []object, mustStart bool) ([]corev
 		switch outOfTime := time.Since(began) > patience; {
 		case now.hasStarted:
 			return now.pods, nil
-		case now.obstacle != "" && (outOfTime || !mustStart && time.Since(changed) > settling):
+		case now.obstacle != "" && (outOfTime || time.Since(changed) > settling):
 			return now.pods, errors.New(now.obstacle)
 		case outOfTime:
 			t.Fatalf("the run has not started, and nothing says why: %s", now.progress)
