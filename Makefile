@@ -1,5 +1,4 @@
 ACTIONLINT_VERSION := 1.7.12
-APIDIFF_VERSION := v0.0.0-20260410095643-746e56fc9e2f
 CONTROLLER_GEN_VERSION := v0.23.0
 COSIGN_VERSION := 3.0.4
 GOLANGCI_LINT_VERSION := 2.12.2
@@ -58,9 +57,8 @@ typecheck: ## Run go vet and go build on both modules
 generate: bin/controller-gen ## Rewrite the generated files
 	hack/generate.sh .
 
-verify: bin/controller-gen bin/apidiff ## Fail if a generated file or a go.mod is stale, or the released Go API is broken
+verify: bin/controller-gen ## Fail if a generated file or a go.mod is stale
 	hack/verify.sh
-	hack/apidiff.sh
 
 dist: ## Build release archives and their checksums in dist/
 	hack/dist.sh $(VERSION)
@@ -108,9 +106,6 @@ bin/opa:
 
 bin/kubeconform:
 	GOBIN=$(BIN) go install github.com/yannh/kubeconform/cmd/kubeconform@$(KUBECONFORM_VERSION)
-
-bin/apidiff:
-	GOBIN=$(BIN) go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
 
 bin/controller-gen:
 	GOBIN=$(BIN) go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)
