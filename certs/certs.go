@@ -13,7 +13,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/gantry-admission/gantry/internal/metrics"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 )
 
 // Source is where the certificate comes from.
@@ -103,19 +103,6 @@ func (p *Provider) SetupWithManager(mgr manager.Manager) (err error) {
 	return err
 }
 
-// Setup is NewProvider and SetupWithManager in one, for a manager that exists
-// already. It returns the provider's ConfigureTLS.
-func Setup(mgr manager.Manager, opts Options) (func(*tls.Config), error) {
-	provider, err := NewProvider(opts)
-	if err == nil {
-		err = provider.SetupWithManager(mgr)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return provider.ConfigureTLS, nil
-}
-
 func readClientCAs(name string) (*x509.CertPool, error) {
 	if name == "" {
 		return nil, nil
@@ -132,5 +119,5 @@ func readClientCAs(name string) (*x509.CertPool, error) {
 }
 
 func recordExpiry(served tls.Certificate) {
-	metrics.CertificateExpiry.Set(float64(served.Leaf.NotAfter.Unix()))
+	telemetry.CertificateExpiry.Set(float64(served.Leaf.NotAfter.Unix()))
 }

@@ -8,7 +8,7 @@ for platform in ${PLATFORMS:-linux/amd64 linux/arm64 darwin/arm64}; do
   name=gantry_${version}_${platform/\//_}
   mkdir -p "dist/$name"
   CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} go build -trimpath -o "dist/$name/" \
-    -ldflags "-s -w -X github.com/gantry-admission/gantry/internal/version.release=$version" ./cmd/...
+    -ldflags "-s -w -X github.com/gantry-admission/gantry/internal/telemetry.release=$version" ./cmd/...
   ln -s gantry "dist/$name/kubectl-gantry"
   cp -R LICENSE README.md examples "dist/$name"
   tar -C dist -czf "dist/$name.tar.gz" "$name"

@@ -4,8 +4,9 @@ set -euo pipefail
 out=$(cd "$1" && pwd)
 cd "$(dirname "$0")/.."
 
-rm -f "$out"/config/crd/*_*.yaml
-bin/controller-gen crd:maxDescLen=0,generateEmbeddedObjectMeta=true paths=./internal/{api,kinds}/... output:dir="$out/config/crd"
+# The small stand-ins of other groups are written by hand.
+rm -f "$out"/config/crd/{nvcre.nvidia.com,trainer.kubeflow.org}_*.yaml
+bin/controller-gen crd:maxDescLen=0,generateEmbeddedObjectMeta=true paths=./internal/api/... output:dir="$out/config/crd"
 go run ./hack/generate "$out"
 
 # The chart takes from config/ whatever has few or no values in it.

@@ -6,6 +6,6 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 for arch in amd64 arm64; do
   CGO_ENABLED=0 GOOS=linux GOARCH=$arch go build -trimpath -o "$work/$arch" \
-    -ldflags "-s -w -X github.com/gantry-admission/gantry/internal/version.release=$2" ./cmd/webhook
+    -ldflags "-s -w -X github.com/gantry-admission/gantry/internal/telemetry.release=$2" ./cmd/webhook
 done
 go run ./hack/image "$1" "$work"/*

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
 
-generated=(charts config docs pkg)
+generated=(charts config docs)
 cp -R "${generated[@]}" "$copy"
 hack/generate.sh "$copy"
 for dir in "${generated[@]}"; do

@@ -20,9 +20,7 @@ import (
 	"github.com/gantry-admission/gantry/certs"
 	"github.com/gantry-admission/gantry/internal/server"
 	"github.com/gantry-admission/gantry/internal/server/admission"
-	"github.com/gantry-admission/gantry/internal/server/pace"
-	"github.com/gantry-admission/gantry/internal/server/settle"
-	"github.com/gantry-admission/gantry/internal/version"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 )
 
 func main() {
@@ -47,7 +45,7 @@ func run() error {
 	flag.StringVar(&opts.Certs.Namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), "gantry-system"), "namespace of Gantry's Service, Secret and Lease")
 	flag.StringVar(&opts.WebhookAddress, "webhook-bind-address", ":9443", "`address` of the webhooks")
 	flag.DurationVar(&opts.Webhooks.Timeout, "webhook-timeout", admission.DefaultTimeout, "timeoutSeconds of the webhook configurations")
-	flag.DurationVar(&opts.Webhooks.SettleTime, "settle-time", settle.DefaultTime, "how long after its last write a GitOps sync is judged again")
+	flag.DurationVar(&opts.Webhooks.SettleTime, "settle-time", admission.DefaultSettleTime, "how long after its last write a GitOps sync is judged again")
 	flag.StringVar(&opts.HealthAddress, "health-probe-bind-address", ":8081", "`address` of /healthz and /readyz")
 	flag.StringVar(&opts.MetricsAddress, "metrics-bind-address", ":8080", "`address` of /metrics, or 0 for none")
 	flag.DurationVar(&opts.ShutdownDelay, "shutdown-delay", 5*time.Second, "how long to go on serving after SIGTERM")
@@ -59,7 +57,7 @@ func run() error {
 	showVersion := flag.Bool("version", false, "print the version and exit")
 	flag.Parse() // controller-runtime adds --kubeconfig
 	if *showVersion {
-		fmt.Println("webhook", version.String())
+		fmt.Println("webhook", telemetry.Version())
 		return nil
 	}
 	if flag.NArg() > 0 {
@@ -78,8 +76,8 @@ func run() error {
 	if err != nil {
 		return fmt.Errorf("finding the cluster: %w", err)
 	}
-	restConfig.UserAgent = "gantry/" + version.String()
-	logger.Info("Starting", "version", version.String())
-	pace.Collector()
+	restConfig.UserAgent = "gantry/" + telemetry.Version()
+	logger.Info("Starting", "version", telemetry.Version())
+	server.PaceCollector()
 	return server.Run(signals.SetupSignalHandler(), restConfig, opts, logger)
 }

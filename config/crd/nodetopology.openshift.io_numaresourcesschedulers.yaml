@@ -1,8 +1,6 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  annotations:
-    controller-gen.kubebuilder.io/version: v0.23.0
   name: numaresourcesschedulers.nodetopology.openshift.io
 spec:
   group: nodetopology.openshift.io

@@ -3,7 +3,6 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     api-approved.kubernetes.io: unapproved, a stand-in for tests
-    controller-gen.kubebuilder.io/version: v0.23.0
   name: noderesourcetopologies.topology.node.k8s.io
 spec:
   group: topology.node.k8s.io

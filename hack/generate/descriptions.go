@@ -14,6 +14,8 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
 )
 
 type description struct{ Path, Text string }
@@ -46,6 +48,9 @@ func describeCRD(root, file string, byKind map[string][]description) error {
 		return err
 	}
 	kind, fields := crd.Spec.Names.Kind, reference{}
+	if byKind[kind] == nil && crd.Spec.Group != nvcre.Group {
+		return nil // it is written by hand
+	}
 	for _, d := range byKind[kind] {
 		field, isRequired, exists := describe(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, strings.FieldsFunc(d.Path, isDot), d.Text)
 		if !exists {

@@ -83,17 +83,3 @@ TrainingRuntime: &runtime
 - {path: spec.mlPolicy, text: "The framework that Trainer sets up, such as `torch` or `mpi`."}
 - {path: spec.template, text: "A JobSet. Its job with the label `trainer.kubeflow.org/trainjob-ancestor-step: trainer` gets the TrainJob's settings."}
 ClusterTrainingRuntime: *runtime
-EngramTemplate: &template
-- {path: "", text: "A reusable component of bobrapet: an image, and the settings that its instances give."}
-- {path: spec.version, text: "A semantic version. Raise the major one for a change that breaks instances."}
-- {path: spec.image, text: "The image that instances run."}
-- {path: spec.supportedModes, text: "How it can run: `job`, `deployment` or `statefulset`."}
-- {path: spec.configSchema, text: "A JSON Schema of an instance's `with`."}
-- {path: spec.secretSchema, text: "The secrets that an instance names, by key."}
-ImpulseTemplate: *template
-Engram: &instance
-- {path: "", text: "One use of a template, with its settings."}
-- {path: spec.templateRef, text: "The template's `name`, and any `version` that it must have."}
-- {path: spec.with, text: "Settings that meet the template's `configSchema`."}
-- {path: spec.secrets, text: "The name of a Secret for each key of the template's `secretSchema`."}
-Impulse: *instance

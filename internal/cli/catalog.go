@@ -71,7 +71,7 @@ func catalogOfFiles(cmd *cobra.Command, paths []string) (*browse.Catalog, error)
 	for _, fault := range contents.Unreadable {
 		printf(cmd.ErrOrStderr(), "Not read: %s\n", fault)
 	}
-	worlds := repo.FindWorlds(contents)
+	worlds := repo.FindClusters(contents)
 	c := &browse.Catalog{Meet: func(a, b string) bool { return worlds.Nearness(a, b) >= 0 }}
 	for _, o := range contents.Objects {
 		c.Add(browse.Entry{Unstructured: &unstructured.Unstructured{Object: o.Object()}, File: o.File, Place: o.Place})

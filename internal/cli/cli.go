@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gantry-admission/gantry/internal/version"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -36,7 +36,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 These commands use the engine of the admission webhook.
 
 Exit codes: 0 fine or warnings only, 1 something is denied, 2 the command could not run.`,
-		Version:       version.String(),
+		Version:       telemetry.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -46,7 +46,7 @@ Exit codes: 0 fine or warnings only, 1 something is denied, 2 the command could 
 	root.AddCommand(renderCommand(), checkCommand(), auditCommand(), rulesCommand(), nodesCommand(), diagnoseCommand(), sandboxCommand())
 	root.AddCommand(statusCommand(), catalogCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
-		Run: func(cmd *cobra.Command, _ []string) { printf(cmd.OutOrStdout(), "gantry %s\n", version.String()) },
+		Run: func(cmd *cobra.Command, _ []string) { printf(cmd.OutOrStdout(), "gantry %s\n", telemetry.Version()) },
 	})
 	root.SetArgs(args[1:])
 	root.SetIn(stdin)

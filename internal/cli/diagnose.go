@@ -18,8 +18,8 @@ import (
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/api/trainer"
 	"github.com/gantry-admission/gantry/internal/cli/diagnose"
-	"github.com/gantry-admission/gantry/internal/node/devices"
-	"github.com/gantry-admission/gantry/internal/object/metapatch"
+	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -114,12 +114,12 @@ func (d *diagnosis) releaseDevices(name string) error {
 		return err
 	}
 	var boundTo string
-	change, err := metapatch.Apply(d.cmd.Context(), doctor.Cluster.Client(), client.ObjectKey{Namespace: doctor.Namespace, Name: name}, func(pod *corev1.Pod) error {
+	change, err := cluster.PatchMetadata(d.cmd.Context(), doctor.Cluster.Client(), client.ObjectKey{Namespace: doctor.Namespace, Name: name}, func(pod *corev1.Pod) error {
 		boundTo = pod.Spec.NodeName
 		if boundTo != "" {
 			return nil
 		}
-		return devices.Release(pod)
+		return hardware.ReleaseDevices(pod)
 	})
 	switch {
 	case err != nil:

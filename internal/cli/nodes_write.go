@@ -13,9 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gantry-admission/gantry/internal/node/devices"
-	"github.com/gantry-admission/gantry/internal/node/smi"
-	"github.com/gantry-admission/gantry/internal/object/metapatch"
+	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -24,8 +23,8 @@ func labelCommand() *cobra.Command {
 		Use:     "label NODE",
 		Short:   "Label a node with the serials of its GPUs and chassis",
 		Example: `  ssh gpu-1 nvidia-smi -q -x | gantry nodes label gpu-1 --smi-xml -`,
-	}, func(node *corev1.Node, gpus []smi.GPU) error {
-		node.Labels = smi.Relabel(node.Labels, smi.Labels(gpus))
+	}, func(node *corev1.Node, gpus []hardware.GPU) error {
+		node.Labels = hardware.Relabel(node.Labels, hardware.SerialLabels(gpus))
 		return nil
 	})
 }
@@ -33,14 +32,14 @@ func labelCommand() *cobra.Command {
 func advertiseCommand() *cobra.Command {
 	return writeCommand(&cobra.Command{
 		Use:     "advertise NODE",
-		Short:   "Write a node's GPUs into its " + devices.Annotation + " annotation",
+		Short:   "Write a node's GPUs into its " + hardware.DeviceAnnotation + " annotation",
 		Example: `  gantry nodes advertise "$NODE_NAME" --interval 5m`,
-	}, devices.Advertise)
+	}, hardware.AdvertiseDevices)
 }
 
 // nodeWriter is what label and advertise share.
 type nodeWriter struct {
-	edit     func(*corev1.Node, []smi.GPU) error
+	edit     func(*corev1.Node, []hardware.GPU) error
 	file     string
 	dryRun   bool
 	interval time.Duration
@@ -55,7 +54,7 @@ type written struct {
 	Changes map[string]*string `json:"changes,omitempty"`
 }
 
-func writeCommand(cmd *cobra.Command, edit func(*corev1.Node, []smi.GPU) error) *cobra.Command {
+func writeCommand(cmd *cobra.Command, edit func(*corev1.Node, []hardware.GPU) error) *cobra.Command {
 	w := &nodeWriter{edit: edit, output: addOutput(cmd, "table", "json", "yaml")}
 	cmd.Flags().StringVar(&w.file, "smi-xml", "", "file with the output of 'nvidia-smi -q -x', or - for stdin (default: run it)")
 	cmd.Flags().BoolVar(&w.dryRun, "dry-run", false, "show the change and have the API server check it, but store nothing")
@@ -97,7 +96,7 @@ func (w *nodeWriter) write(cmd *cobra.Command, c client.Client, name string) err
 	if w.dryRun {
 		opts = append(opts, client.DryRunAll)
 	}
-	change, err := metapatch.Apply(cmd.Context(), c, client.ObjectKey{Name: name}, func(node *corev1.Node) error { return w.edit(node, gpus) }, opts...)
+	change, err := cluster.PatchMetadata(cmd.Context(), c, client.ObjectKey{Name: name}, func(node *corev1.Node) error { return w.edit(node, gpus) }, opts...)
 	if err != nil {
 		return fmt.Errorf("node %s: %w", finding.Quote(name), err)
 	}
@@ -123,19 +122,19 @@ func (w *nodeWriter) write(cmd *cobra.Command, c client.Client, name string) err
 	return nil
 }
 
-func (w *nodeWriter) read(cmd *cobra.Command) ([]smi.GPU, error) {
+func (w *nodeWriter) read(cmd *cobra.Command) ([]hardware.GPU, error) {
 	switch w.file {
 	case "":
-		return smi.Run(cmd.Context())
+		return hardware.RunSMI(cmd.Context())
 	case "-":
-		return smi.Read(cmd.InOrStdin())
+		return hardware.ReadSMI(cmd.InOrStdin())
 	}
 	file, err := os.Open(w.file)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	return smi.Read(file)
+	return hardware.ReadSMI(file)
 }
 
 func differences(before, after map[string]string) map[string]*string {

@@ -11,8 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/policy"
-	"github.com/gantry-admission/gantry/internal/rule/example"
+	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -41,8 +42,8 @@ func rulesCommand() *cobra.Command {
   gantry rules fit.gpus`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	for _, info := range finding.Rules() {
-		cmd.ValidArgs = append(cmd.ValidArgs, string(info.Rule))
+	for _, info := range kinds.Rules() {
+		cmd.ValidArgs = append(cmd.ValidArgs, string(info.ID))
 	}
 	chosenPolicy := addPolicy(cmd)
 	output := addOutput(cmd, "table", "json", "yaml")
@@ -113,11 +114,11 @@ func printRules(w io.Writer, rules []ruleRow) {
 	printf(w, "By default the Workflow controller is denied only by the image, custom and RBAC rules, and by preflight.scope.\n")
 }
 
-func explainRule(w io.Writer, p *policy.Policy, rule ruleRow) {
-	printf(w, "%s (%s)\n%s.\n\n", rule.Rule, rule.Action, strings.TrimSuffix(rule.Finds, "."))
-	own := p.CustomRule(rule.Rule)
+func explainRule(w io.Writer, p *policy.Policy, row ruleRow) {
+	printf(w, "%s (%s)\n%s.\n\n", row.Rule, row.Action, strings.TrimSuffix(row.Finds, "."))
+	own := p.CustomRule(row.Rule)
 	if own == nil {
-		printf(w, "%s", example.ByRule()[rule.Rule].Markdown())
+		printf(w, "%s", rule.Examples()[row.Rule].Markdown())
 		return
 	}
 	printf(w, "This must hold for each %s:\n", strings.Join(own.Kinds, ", "))

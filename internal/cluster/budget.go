@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/gantry-admission/gantry/internal/object/rawjson"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
 // A small request can name a large runtime, of which judging makes several copies.
@@ -59,7 +59,7 @@ func (unlimited) CoverDryRun(context.Context, int64) error { return nil }
 type sizer func(body []byte) int64
 
 // keysSize is for a ConfigMap or a Secret, whose values a review drops at once.
-func keysSize(body []byte) int64 { return rawjson.DecodedSize(body) - int64(len(body)) }
+func keysSize(body []byte) int64 { return untyped.DecodedSize(body) - int64(len(body)) }
 
 // read decodes the answer to a request.
 func (l *Live) read(ctx context.Context, request *rest.Request, sizeOf sizer) (map[string]any, error) {
@@ -80,7 +80,7 @@ func (l *Live) read(ctx context.Context, request *rest.Request, sizeOf sizer) (m
 	if err := budgetOf(ctx).Cover(ctx, sizeOf(body)); err != nil {
 		return nil, err
 	}
-	return rawjson.Decode(body)
+	return untyped.Decode(body)
 }
 
 func (l *Live) fetch(ctx context.Context, request *rest.Request, into io.Writer) error {

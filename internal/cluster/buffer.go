@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/gantry-admission/gantry/internal/object/rawjson"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
 var errNoRoom = errors.New("other answers take all the memory for them")
@@ -64,12 +64,12 @@ func (b *answerBuffer) free() {
 // withoutManagedFields drops what no check reads, and what is often the larger part of an object.
 func withoutManagedFields(body []byte) []byte {
 	var object, metadata map[string]jsontext.Value
-	if jsonv2.Unmarshal(body, &object, rawjson.Lenient) != nil || jsonv2.Unmarshal(object["metadata"], &metadata, rawjson.Lenient) != nil {
+	if jsonv2.Unmarshal(body, &object, untyped.Lenient) != nil || jsonv2.Unmarshal(object["metadata"], &metadata, untyped.Lenient) != nil {
 		return body // decoding reports it
 	}
 	delete(metadata, "managedFields")
 	// Both were decoded from JSON, and so can be encoded.
-	object["metadata"], _ = jsonv2.Marshal(metadata, rawjson.Lenient)
-	shorter, _ := jsonv2.Marshal(object, rawjson.Lenient)
+	object["metadata"], _ = jsonv2.Marshal(metadata, untyped.Lenient)
+	shorter, _ := jsonv2.Marshal(object, untyped.Lenient)
 	return shorter
 }

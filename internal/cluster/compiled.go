@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
-	"github.com/gantry-admission/gantry/internal/object/rawjson"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/catalog"
 )
 
@@ -47,11 +47,11 @@ func (c *compiledTemplates) find(s *Stored) *catalog.Template {
 }
 
 func (c *compiledTemplates) add(s *Stored) (*catalog.Template, error) {
-	object, err := rawjson.Decode(s.text)
+	object, err := untyped.Decode(s.text)
 	if err != nil {
 		return nil, err
 	}
-	size := rawjson.DecodedSize(s.text) + compiledSize(fieldpath.At[any](object, "spec", "configSchema"))
+	size := untyped.DecodedSize(s.text) + compiledSize(fieldpath.At[any](object, "spec", "configSchema"))
 	entry := compiledTemplate{Template: catalog.NewTemplate(object), bytes: size}
 	key := revision{uid: s.UID, generation: s.Generation}
 

@@ -12,11 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
-	"github.com/gantry-admission/gantry/internal/metrics"
-	"github.com/gantry-admission/gantry/internal/object/digest"
-	"github.com/gantry-admission/gantry/internal/object/rawjson"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/run/preflight"
-	"github.com/gantry-admission/gantry/internal/span"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 )
 
 // sharedFor is how long an accepted object is taken to be accepted again. A
@@ -28,9 +26,9 @@ var errClusterScoped = errors.New("its kind is not namespaced, and Gantry asks o
 
 // DryRun sends a create that stores nothing.
 func (l *Live) DryRun(ctx context.Context, object *unstructured.Unstructured) (warnings []string, err error) {
-	key := digest.Of(object.Object) // the namespace is part of it
+	key := untyped.Digest(object.Object) // the namespace is part of it
 	if kept, ok := l.shared.Get(key); ok {
-		metrics.DryRuns.WithLabelValues("shared").Inc()
+		telemetry.DryRuns.WithLabelValues("shared").Inc()
 		return kept.([]string), nil
 	}
 	_, err = l.sendDryRun(context.WithValue(ctx, warningsKey{}, &warnings), object)
@@ -50,10 +48,10 @@ func (l *Live) Admit(ctx context.Context, object *unstructured.Unstructured) (*u
 			return nil, err
 		}
 	}
-	key := digest.Of(object.Object)
+	key := untyped.Digest(object.Object)
 	if kept, ok := l.admitted.Get(key); ok {
-		metrics.DryRuns.WithLabelValues("shared").Inc()
-		fields, err := rawjson.Decode(kept.([]byte))
+		telemetry.DryRuns.WithLabelValues("shared").Inc()
+		fields, err := untyped.Decode(kept.([]byte))
 		return &unstructured.Unstructured{Object: fields}, err
 	}
 	answered, err := l.sendDryRun(ctx, object)
@@ -61,7 +59,7 @@ func (l *Live) Admit(ctx context.Context, object *unstructured.Unstructured) (*u
 		return nil, err
 	}
 	admitted := &unstructured.Unstructured{}
-	admitted.Object, err = rawjson.Decode(answered)
+	admitted.Object, err = untyped.Decode(answered)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +75,7 @@ func (l *Live) Admit(ctx context.Context, object *unstructured.Unstructured) (*u
 
 // sendDryRun returns the JSON of the object as it would have been stored.
 func (l *Live) sendDryRun(ctx context.Context, object *unstructured.Unstructured) (admitted []byte, _ error) {
-	ctx, end := span.Start(ctx, "dry-run "+object.GetKind())
+	ctx, end := telemetry.StartSpan(ctx, "dry-run "+object.GetKind())
 	defer end()
 	find := l.endpointOf
 	if object.GetKind() == "JobSet" {
@@ -99,7 +97,7 @@ func (l *Live) post(ctx context.Context, at endpoint, object *unstructured.Unstr
 		return nil, err
 	}
 	// The answer is about as large as what is sent.
-	if err := budgetOf(ctx).CoverDryRun(ctx, rawjson.DecodedSize(body)); err != nil {
+	if err := budgetOf(ctx).CoverDryRun(ctx, untyped.DecodedSize(body)); err != nil {
 		return nil, err
 	}
 	if err := l.dryRuns.Acquire(ctx, 1); err != nil {
@@ -107,7 +105,7 @@ func (l *Live) post(ctx context.Context, at endpoint, object *unstructured.Unstr
 	}
 	defer l.dryRuns.Release(1)
 
-	metrics.DryRuns.WithLabelValues("called").Inc()
+	telemetry.DryRuns.WithLabelValues("called").Inc()
 	result := l.api.Post().AbsPath(at.path(object.GetNamespace())).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).
 		Param("dryRun", metav1.DryRunAll).Param("fieldManager", preflight.FieldManager).Param("fieldValidation", metav1.FieldValidationWarn).Do(ctx)
 	admitted, _ := result.Raw()

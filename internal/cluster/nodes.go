@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/gantry-admission/gantry/internal/object/digest"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
@@ -29,7 +29,7 @@ func (l *Live) selectNodes(ctx context.Context, target fleet.Target, topologyKey
 	if err != nil {
 		return selected{}, err
 	}
-	key := digest.Of([]any{target, topologyKey})
+	key := untyped.Digest([]any{target, topologyKey})
 	return derive(inv.targets, key, unchanging, func() (selected, error) {
 		if !watched {
 			return selected{Fleet: inv.fleet(target, topologyKey), from: inv}, nil

@@ -13,7 +13,7 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
-	"github.com/gantry-admission/gantry/internal/metrics"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 )
 
 // brokenAfter is how long the cache is believed while its watch fails. An API server restarts within that.
@@ -57,10 +57,10 @@ func (h *watchHealth) note(ctx context.Context, err error) {
 	}
 	h.err = err
 	if err != nil {
-		metrics.NodeWatchUp.Set(0)
+		telemetry.NodeWatchUp.Set(0)
 		return
 	}
-	metrics.NodeWatchUp.Set(1)
+	telemetry.NodeWatchUp.Set(1)
 	if h.isLogged {
 		klog.FromContext(ctx).Info("The node watch works again")
 	}

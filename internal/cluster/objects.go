@@ -21,7 +21,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
-	"github.com/gantry-admission/gantry/internal/object/rawjson"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
 // WorkflowSchema returns the schema that the cluster serves, or the stand-in
@@ -64,7 +64,7 @@ func (l *Live) Get(ctx context.Context, kind schema.GroupKind, namespace, name s
 	if refusal, known := l.forbidden.Get(namespace); known && isSecret {
 		return nil, refusal.(error)
 	}
-	sizeOf := rawjson.DecodedSize
+	sizeOf := untyped.DecodedSize
 	if isSecret || kind == (schema.GroupKind{Kind: "ConfigMap"}) {
 		sizeOf = keysSize
 	}
@@ -85,7 +85,7 @@ func (l *Live) Get(ctx context.Context, kind schema.GroupKind, namespace, name s
 func (l *Live) List(ctx context.Context, kind schema.GroupKind, namespace string) (objects []map[string]any, _ error) {
 	var page map[string]any
 	err := l.callAt(ctx, kind.WithVersion(""), l.optionalEndpoint, func(at endpoint) (err error) {
-		page, err = l.read(ctx, l.api.Get().AbsPath(at.path(namespace)).Param("limit", strconv.Itoa(itemsPerPage)), rawjson.DecodedSize)
+		page, err = l.read(ctx, l.api.Get().AbsPath(at.path(namespace)).Param("limit", strconv.Itoa(itemsPerPage)), untyped.DecodedSize)
 		return err
 	})
 	for _, item := range fieldpath.At[[]any](page, "items") {

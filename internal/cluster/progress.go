@@ -6,7 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gantry-admission/gantry/internal/metrics"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 )
 
 // progress publishes how far one watch has got. Only that watch's goroutine uses it. The zero value publishes nothing.
@@ -16,7 +16,7 @@ type progress struct {
 }
 
 func newProgress(kind string) progress {
-	return progress{gauge: metrics.WatchVersion.WithLabelValues(kind)}
+	return progress{gauge: telemetry.WatchVersion.WithLabelValues(kind)}
 }
 
 // note takes an object that reviews can now see.

@@ -17,7 +17,7 @@ import (
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 
-	"github.com/gantry-admission/gantry/internal/object/rawjson"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
 const itemsPerPage = 500
@@ -123,7 +123,7 @@ func streamList(ctx context.Context, request *rest.Request, visit func(*Stored) 
 		Metadata metav1.ListMeta `json:"metadata"`
 		Items    itemStream      `json:"items"`
 	}{Items: itemStream{visit: visit}}
-	err = jsonv2.UnmarshalDecode(jsontext.NewDecoder(body, rawjson.Lenient), &list)
+	err = jsonv2.UnmarshalDecode(jsontext.NewDecoder(body, untyped.Lenient), &list)
 	if ctx.Err() != nil {
 		return list.Metadata, ctx.Err()
 	}

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gantry-admission/gantry/internal/node/smi"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
@@ -57,7 +57,7 @@ func Describe(inventory fleet.Inventory, numa fit.NUMA) []NodeFacts {
 			f.NUMAPolicy, f.NUMAScope = topology.Policy, topology.Scope
 		}
 		for key, value := range node.Labels {
-			if name, ok := strings.CutPrefix(key, smi.LabelPrefix); ok {
+			if name, ok := strings.CutPrefix(key, hardware.SerialLabelPrefix); ok {
 				f.Serials[name] = value
 			}
 		}

@@ -20,7 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	toolscache "k8s.io/client-go/tools/cache"
 
-	"github.com/gantry-admission/gantry/internal/object/rawjson"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
 const (
@@ -159,21 +159,21 @@ func (l *Live) Load(ctx context.Context, s *Stored) (*unstructured.Unstructured,
 	if s == nil || err != nil {
 		return nil, err
 	}
-	object, err := rawjson.Decode(s.text)
+	object, err := untyped.Decode(s.text)
 	return &unstructured.Unstructured{Object: object}, err
 }
 
 // Mentioning visits the objects of a judged kind that have a text among their values. It asks the API server, since a watch may trail.
 func (l *Live) Mentioning(ctx context.Context, kind, namespace, text string, visit func(map[string]any) error) error {
-	value, _ := jsonv2.Marshal(text, rawjson.Lenient) // a string always encodes
+	value, _ := jsonv2.Marshal(text, untyped.Lenient) // a string always encodes
 	_, err := l.stores[kind].resource.eachIn(ctx, namespace, func(s *Stored) error {
 		if !bytes.Contains(s.text, value) {
 			return nil
 		}
-		if err := budgetOf(ctx).Cover(ctx, rawjson.DecodedSize(s.text)); err != nil {
+		if err := budgetOf(ctx).Cover(ctx, untyped.DecodedSize(s.text)); err != nil {
 			return err
 		}
-		object, err := rawjson.Decode(s.text)
+		object, err := untyped.Decode(s.text)
 		if err != nil {
 			return err
 		}

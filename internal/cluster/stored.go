@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/gantry-admission/gantry/internal/object/rawjson"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/catalog"
 )
 
@@ -60,12 +60,12 @@ var hashSeed = maphash.MakeSeed()
 // UnmarshalJSON reads the API server's JSON of an object.
 func (s *Stored) UnmarshalJSON(raw []byte) error {
 	var fields storedFields
-	if err := jsonv2.Unmarshal(raw, &fields, rawjson.Lenient); err != nil {
+	if err := jsonv2.Unmarshal(raw, &fields, untyped.Lenient); err != nil {
 		return err
 	}
 	meta := fields.Metadata
 	delete(meta.Annotations, corev1.LastAppliedConfigAnnotation)
-	text, err := jsonv2.Marshal(fields, rawjson.Lenient)
+	text, err := jsonv2.Marshal(fields, untyped.Lenient)
 	*s = Stored{
 		TypeMeta: metav1.TypeMeta{APIVersion: fields.APIVersion, Kind: fields.Kind},
 		ObjectMeta: metav1.ObjectMeta{
@@ -91,7 +91,7 @@ func templateOf(fields storedFields) string {
 			Name string `json:"name"`
 		} `json:"templateRef"`
 	}
-	_ = jsonv2.Unmarshal(fields.Spec, &spec, rawjson.Lenient) // a spec without one names no template
+	_ = jsonv2.Unmarshal(fields.Spec, &spec, untyped.Lenient) // a spec without one names no template
 	if fields.Kind == catalog.KindEngram {
 		return strings.TrimSpace(spec.TemplateRef.Name) // bobrapet trims only an Engram's
 	}

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 
-	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/internal/hardware"
 )
 
 const nodesPerPage = 200
@@ -64,8 +64,8 @@ func stripNode(node *corev1.Node) *corev1.Node {
 	for key, value := range node.Labels {
 		stripped.Labels[unique.Make(key).Value()] = unique.Make(value).Value()
 	}
-	if value, ok := node.Annotations[devices.Annotation]; ok {
-		stripped.Annotations = map[string]string{devices.Annotation: value}
+	if value, ok := node.Annotations[hardware.DeviceAnnotation]; ok {
+		stripped.Annotations = map[string]string{hardware.DeviceAnnotation: value}
 	}
 	return stripped
 }

@@ -18,13 +18,13 @@ import (
 
 // Manifest is an object as it is written. It is decoded once, however many clusters it is admitted to.
 type Manifest struct {
-	written object
+	written map[string]any
 	schema  *crd.Schema
 	decoded func() decodedManifest
 }
 
 type decodedManifest struct {
-	object        object
+	object        map[string]any
 	unknownFields []string
 	metadataErrs  field.ErrorList
 }

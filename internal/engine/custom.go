@@ -11,7 +11,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/policy/custom"
-	"github.com/gantry-admission/gantry/internal/span"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -85,7 +85,7 @@ func (r *Review) checkRules(ctx context.Context, rules []*custom.Rule) {
 	if len(rules) == 0 {
 		return
 	}
-	ctx, end := span.Start(ctx, "custom rules")
+	ctx, end := telemetry.StartSpan(ctx, "custom rules")
 	defer end()
 	j := newCustomJudge(ctx, r, rules)
 	onViews, asWritten := splitByNeed(rules)

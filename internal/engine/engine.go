@@ -14,10 +14,8 @@ import (
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/policy"
-	"github.com/gantry-admission/gantry/internal/span"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 )
-
-type object = map[string]any
 
 // Engine judges objects for one cluster. It is safe for concurrent use.
 // An error of its methods means that it could not decide.
@@ -68,7 +66,7 @@ func (e *Engine) Mutate(ctx context.Context, req Request) (map[string]any, Verdi
 	if mutator == nil || req.Object == nil || mutator.Skips(req) {
 		return stored, Verdict{}, nil
 	}
-	ctx, end := span.Start(ctx, "mutate")
+	ctx, end := telemetry.StartSpan(ctx, "mutate")
 	defer end()
 	verdict, err := e.Run(ctx, req, func(ctx context.Context, review *Review) (err error) {
 		stored, err = mutator.Mutate(ctx, review)
@@ -84,7 +82,7 @@ func (e *Engine) Validate(ctx context.Context, req Request) (Verdict, error) {
 	if !isJudged || deletesAgain || kind.JudgedElsewhere != nil && kind.JudgedElsewhere(req, e.Policy()) {
 		return Verdict{}, nil
 	}
-	ctx, end := span.Start(ctx, "validate")
+	ctx, end := telemetry.StartSpan(ctx, "validate")
 	defer end()
 	if req.keepsSpec() {
 		return e.validateMetadata(ctx, req)

@@ -15,8 +15,6 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-type object = map[string]any
-
 // step is a check of a made-up kind. It reports a finding if it has a rule, and then ends with its error.
 type step struct {
 	rule    finding.Rule
@@ -25,11 +23,11 @@ type step struct {
 }
 
 func engineOf(steps []step, admitted *int) *engine.Engine {
-	var checks []engine.Check[object]
+	var checks []engine.Check[map[string]any]
 	for _, s := range steps {
-		checks = append(checks, engine.Check[object]{
-			When: func(object) bool { return !s.skipped },
-			Run: func(_ context.Context, review *engine.Review, _ object) error {
+		checks = append(checks, engine.Check[map[string]any]{
+			When: func(map[string]any) bool { return !s.skipped },
+			Run: func(_ context.Context, review *engine.Review, _ map[string]any) error {
 				if s.rule != "" {
 					review.Add(finding.New(s.rule, field.NewPath("spec", "size"), "is wrong"))
 				}
@@ -56,7 +54,7 @@ func TestTheFlowOfAnyKind(t *testing.T) {
 		Undecided bool
 		Admitted  int
 	}
-	toy := func(spec string) object { return Object(t, "{kind: Toy, spec: "+spec+"}") }
+	toy := func(spec string) map[string]any { return Object(t, "{kind: Toy, spec: "+spec+"}") }
 	create := engine.Request{Object: toy("{size: 1}")}
 	denies, fails := step{rule: "toy.denies"}, step{err: errors.New("no route")}
 	for name, c := range map[string]struct {
@@ -70,7 +68,7 @@ func TestTheFlowOfAnyKind(t *testing.T) {
 		},
 		"a check whose subject is not ready is left out": {req: create, steps: []step{{rule: "toy.denies", skipped: true}}, want: outcome{Admitted: 1}},
 		"a dry-run is not heard of":                      {req: engine.Request{Object: create.Object, DryRun: true}},
-		"another kind passes":                            {req: engine.Request{Object: object{"kind": "Pod"}}, steps: []step{denies}},
+		"another kind passes":                            {req: engine.Request{Object: map[string]any{"kind": "Pod"}}, steps: []step{denies}},
 		"an unchanged spec passes":                       {req: engine.Request{Object: toy("{size: 1}"), Old: toy("{size: 1}")}, steps: []step{denies}},
 		"a limit ends the checks": {
 			req: create, steps: []step{{rule: "toy.limit"}, denies},

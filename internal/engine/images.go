@@ -5,13 +5,13 @@ import (
 	"slices"
 
 	"github.com/gantry-admission/gantry/internal/image"
-	"github.com/gantry-admission/gantry/internal/span"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // CheckImages applies the image rules that hold wherever an image runs. It returns their findings, and adds only what it could not tell.
 func (r *Review) CheckImages(ctx context.Context, uses []image.Use) []finding.Finding {
-	ctx, end := span.Start(ctx, "images")
+	ctx, end := telemetry.StartSpan(ctx, "images")
 	defer end()
 	found := r.images.Check(uses)
 	if !r.IsOn(finding.ImageSignature) {
@@ -32,7 +32,7 @@ func (r *Review) CheckPulls(ctx context.Context, pulls []image.Pull) {
 	if !r.IsOn(finding.ImagePull) {
 		return
 	}
-	ctx, end := span.Start(ctx, "pulls")
+	ctx, end := telemetry.StartSpan(ctx, "pulls")
 	defer end()
 	report := r.images.CheckPulls(ctx, pulls)
 	r.noteSkipped(report, finding.ImagePull)

@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/gantry-admission/gantry/internal/object/digest"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -53,7 +53,7 @@ func (r *Review) forgiveOldFaults(ctx context.Context, validate Stage) {
 }
 
 // subject is the object that the paths of Findings lead into.
-func (r *Review) subject() object {
+func (r *Review) subject() map[string]any {
 	if r.Resolved != nil {
 		return r.Resolved
 	}
@@ -71,12 +71,12 @@ var listIndex = regexp.MustCompile(`\[[0-9]+\]`)
 
 // faults finds the things of one object, each once.
 type faults struct {
-	subject object
+	subject map[string]any
 	grounds map[finding.Finding]string
 	digests map[string]string
 }
 
-func (r *Review) faultsIn(subject object) faults {
+func (r *Review) faultsIn(subject map[string]any) faults {
 	return faults{subject: subject, grounds: r.grounds, digests: map[string]string{}}
 }
 
@@ -86,7 +86,7 @@ func (s faults) of(f finding.Finding) fault {
 	}
 	place, thing := fieldpath.Item(s.subject, f.Path)
 	if s.digests[place] == "" {
-		s.digests[place] = digest.Of(thing)
+		s.digests[place] = untyped.Digest(thing)
 	}
 	return fault{rule: f.Rule, path: listIndex.ReplaceAllLiteralString(f.Path, "[]"), thing: s.digests[place]}
 }

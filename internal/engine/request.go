@@ -28,7 +28,7 @@ type Request struct {
 func (req Request) Kind() string { return fieldpath.At[string](req.latest(), "kind") }
 
 // latest is the object, or for a delete the old one.
-func (req Request) latest() object {
+func (req Request) latest() map[string]any {
 	if req.Object == nil {
 		return req.Old
 	}
@@ -42,7 +42,7 @@ func (req Request) Terminating() bool {
 
 // releasesDelete reports an update that takes a finalizer off an object that is being deleted.
 func (req Request) releasesDelete() bool {
-	finalizers := func(of object) int { return len(fieldpath.At[[]any](of, "metadata", "finalizers")) }
+	finalizers := func(of map[string]any) int { return len(fieldpath.At[[]any](of, "metadata", "finalizers")) }
 	return req.Terminating() && finalizers(req.Object) < finalizers(req.Old)
 }
 
@@ -66,7 +66,7 @@ func (req Request) Name() string {
 // HasEnded reports a stored object with one of some conditions.
 func (req Request) HasEnded(conditions ...string) bool {
 	return req.IsStored() && slices.ContainsFunc(fieldpath.At[[]any](req.Object, "status", "conditions"), func(item any) bool {
-		condition, _ := item.(object)
+		condition, _ := item.(map[string]any)
 		return condition["status"] == "True" && slices.Contains(conditions, fieldpath.At[string](condition, "type"))
 	})
 }

@@ -3,7 +3,7 @@ package engine
 import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/gantry-admission/gantry/internal/object/extent"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -31,7 +31,7 @@ const (
 // checkSize is all that is said of an object past a limit.
 func checkSize(req Request) []finding.Finding {
 	const fix = "move large data into an image or a volume"
-	size := extent.Of(req.Object)
+	size := untyped.ExtentOf(req.Object)
 	switch {
 	case req.Oversized || size.Values > MaxValues:
 		return overLimit("the %s has more than %d values; %s", req.Kind(), MaxValues, fix)

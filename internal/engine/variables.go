@@ -39,31 +39,31 @@ func (r *Review) variables(ctx context.Context, rules []*custom.Rule) (custom.Va
 }
 
 // requestValue has no requester for the audit, or for a command that names none.
-func requestValue(req Request) object {
+func requestValue(req Request) map[string]any {
 	gvk := (&unstructured.Unstructured{Object: req.Object}).GroupVersionKind()
 	plural, _ := meta.UnsafeGuessKindToResource(gvk)
-	kind := object{"group": gvk.Group, "version": gvk.Version, "kind": gvk.Kind}
-	resource := object{"group": gvk.Group, "version": gvk.Version, "resource": plural.Resource}
+	kind := map[string]any{"group": gvk.Group, "version": gvk.Version, "kind": gvk.Kind}
+	resource := map[string]any{"group": gvk.Group, "version": gvk.Version, "resource": plural.Resource}
 	operation, options := "CREATE", "CreateOptions"
 	if req.Old != nil {
 		operation, options = "UPDATE", "UpdateOptions"
 	}
-	value := object{
+	value := map[string]any{
 		"kind": kind, "requestKind": kind, "resource": resource, "requestResource": resource,
 		"name": req.Name(), "namespace": req.Namespace, "operation": operation,
 		"dryRun": false, "userInfo": custom.Unknown, "options": custom.Unknown,
 	}
 	if req.User.Username != "" {
 		value["dryRun"], value["userInfo"] = req.DryRun, userValue(req.User)
-		value["options"] = object{"apiVersion": "meta.k8s.io/v1", "kind": options, "fieldManager": req.FieldManager}
+		value["options"] = map[string]any{"apiVersion": "meta.k8s.io/v1", "kind": options, "fieldManager": req.FieldManager}
 	}
 	return value
 }
 
-func userValue(user authenticationv1.UserInfo) object {
-	extra := object{}
+func userValue(user authenticationv1.UserInfo) map[string]any {
+	extra := map[string]any{}
 	for key, values := range user.Extra {
 		extra[key] = []string(values)
 	}
-	return object{"username": user.Username, "uid": user.UID, "groups": append([]string{}, user.Groups...), "extra": extra}
+	return map[string]any{"username": user.Username, "uid": user.UID, "groups": append([]string{}, user.Groups...), "extra": extra}
 }

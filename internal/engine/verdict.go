@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/gantry-admission/gantry/internal/object/secret"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -75,11 +75,11 @@ func (v Verdict) and(other Verdict) Verdict {
 }
 
 // withoutSecretsOf hides what the rulings quote from the secret places of an object.
-func (v Verdict) withoutSecretsOf(written object) Verdict {
+func (v Verdict) withoutSecretsOf(written map[string]any) Verdict {
 	if len(v.Rulings) == 0 {
 		return v
 	}
-	secrets := secret.In(written)
+	secrets := untyped.SecretsIn(written)
 	for i, ruling := range v.Rulings {
 		v.Rulings[i].Path = secrets.HideInPath(ruling.Path)
 		v.Rulings[i].Message = secrets.Hide(ruling.Message)

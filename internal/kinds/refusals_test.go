@@ -11,11 +11,9 @@ import (
 	"github.com/gantry-admission/gantry/internal/testkit/offline"
 )
 
-type object = map[string]any
-
 func TestACRDsRefusalIsReportedByTheRuleThatSpeaksForItsField(t *testing.T) {
 	for name, c := range map[string]struct {
-		object object
+		object map[string]any
 		want   string
 	}{
 		"any field of a Workflow":  {object: Workflow(t, "spec.orchestration.placement: Nowhere"), want: "workflow.resolved spec.orchestration.placement"},

@@ -18,9 +18,9 @@ func TestByDefaultOnlyTheGuardsAndTheLimitsDenyTheController(t *testing.T) {
 	denying := func(text string) (rules []finding.Rule) {
 		p, _, err := policyfile.Load(Write(t, "apiVersion: gantry.admission/v1alpha1\nkind: Policy\n"+text), kinds.Terms())
 		NoError(t, err)
-		for _, info := range finding.Rules() {
-			if p.Action(finding.Finding{Rule: info.Rule}, nil, controller) == finding.Deny {
-				rules = append(rules, info.Rule)
+		for _, info := range kinds.Rules() {
+			if p.Action(finding.Finding{Rule: info.ID}, nil, controller) == finding.Deny {
+				rules = append(rules, info.ID)
 			}
 		}
 		return rules

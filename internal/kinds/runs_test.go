@@ -15,9 +15,9 @@ const runtimePod = "spec.template.spec.replicatedJobs[0].template.spec.template.
 func TestTheImageRulesCoverEveryImageThatAUserChooses(t *testing.T) {
 	const elsewhere = "spec.overrides: [{when: {platform: {equals: oci}}, %s}]"
 	for name, c := range map[string]struct {
-		object object
+		object map[string]any
 		// held is a runtime in the cluster.
-		held object
+		held map[string]any
 		want string
 	}{
 		"a WorkloadRun's":      {object: WorkloadRun(t, "spec.image: busybox:1"), want: "spec.image"},
@@ -57,7 +57,7 @@ func TestAFaultOfItsOwnHidesNoImageOfAWorkloadRun(t *testing.T) {
 }
 
 func TestAFieldOfANewerReleaseDeniesNoRun(t *testing.T) {
-	for _, run := range []object{
+	for _, run := range []map[string]any{
 		WorkloadRun(t, "spec.newer: 1", "spec.framework.torch.newer: 1"),
 		Certification(t, "spec.gemmFloorTFLOPS: 600", "spec.categories[0].options.gemmFloorTFLOPS: 600"),
 	} {
@@ -93,7 +93,7 @@ func TestWhatCanBeToldOfARuntimeWithoutAJob(t *testing.T) {
 func TestNoValueOfAnyFieldBreaksARunOrShowsItsSourceRepo(t *testing.T) {
 	const repository = "sourceRepo: https://bot:hunter2@git.example.com/megatron"
 	e := offline.Engine(t, offline.OnAWS(t, Runtime(t, "metadata.namespace: team")), offline.OnlyNVIDIA)
-	for _, run := range []object{
+	for _, run := range []map[string]any{
 		Certification(t, "spec."+repository, "spec.gpusPerNode: 8", "spec.thresholds.goodputRatio: value > 1",
 			"spec.categories[1]: {domain: training, variant: nemotron5-8b, options: {nodesPerJob: 2, resources: {limits: {cpu: 4}}, "+strings.Replace(repository, ": ", `: "`, 1)+`"}}`),
 		WorkloadRun(t, "spec.gpusPerNode: 8", "spec.checkpoint.storageSize: 1Ti", "spec.config.inline.a: b", "spec.gangScheduler.schedulerName: kai-scheduler",
@@ -102,7 +102,7 @@ func TestNoValueOfAnyFieldBreaksARunOrShowsItsSourceRepo(t *testing.T) {
 		Runtime(t),
 	} {
 		EveryField(run["spec"], func(replace func(any)) {
-			for _, value := range []any{nil, "", int64(0), int64(-1), []any{nil}, object{}} {
+			for _, value := range []any{nil, "", int64(0), int64(-1), []any{nil}, map[string]any{}} {
 				replace(value)
 				verdict, err := e.Validate(t.Context(), engine.Request{Object: run, Namespace: "team"})
 				NoError(t, err)

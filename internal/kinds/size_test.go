@@ -16,8 +16,8 @@ func TestEveryEntryPointRefusesAnObjectPastALimit(t *testing.T) {
 	e := offline.Engine(t, offline.OnAWS(t), "")
 	for name, value := range map[string]any{
 		"too many values":  slices.Repeat([]any{true}, engine.MaxValues),
-		"too many objects": slices.Repeat([]any{object{}}, 50_000),
-		"a long key":       object{strings.Repeat("k", 5000): object{"containers": []any{object{"image": "a"}}}},
+		"too many objects": slices.Repeat([]any{map[string]any{}}, 50_000),
+		"a long key":       map[string]any{strings.Repeat("k", 5000): map[string]any{"containers": []any{map[string]any{"image": "a"}}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			req := engine.Request{Object: Workflow(t), Namespace: "team"}

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/image"
-	"github.com/gantry-admission/gantry/internal/object/digest"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -45,7 +45,7 @@ func (r *reader) prefixes(path *field.Path, written []string) (prefixes []string
 }
 
 func (r *reader) signers(path *field.Path, entry fileSigners, root []byte) *image.Signers {
-	signers := &image.Signers{Images: r.prefixes(path.Child("images"), entry.Images), TrustedRoot: root, ID: digest.Of([]any{entry, root})}
+	signers := &image.Signers{Images: r.prefixes(path.Child("images"), entry.Images), TrustedRoot: root, ID: untyped.Digest([]any{entry, root})}
 	r.require(path.Child("images"), len(entry.Images) > 0, "list the prefixes of the images that must be signed")
 	r.require(path.Child("publicKeys"), len(entry.PublicKeys) > 0 || entry.Keyless != nil, "or name an identity under keyless")
 	for i, text := range entry.PublicKeys {

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/gantry-admission/gantry/internal/object/quantity"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
 // Decode makes a typed view of an object. Its errors leave out the library's, which can show a value.
@@ -33,7 +33,7 @@ var holdsQuantities = sets.New(
 // refuses those, but a runtime in the cluster has not been through it.
 func hasHugeQuantity(value any, inQuantity bool) bool {
 	switch value := value.(type) {
-	case object:
+	case map[string]any:
 		for key, child := range value {
 			if hasHugeQuantity(child, inQuantity || holdsQuantities.Has(key)) {
 				return true
@@ -42,7 +42,7 @@ func hasHugeQuantity(value any, inQuantity bool) bool {
 	case []any:
 		return slices.ContainsFunc(value, func(item any) bool { return hasHugeQuantity(item, false) })
 	case string:
-		return inQuantity && quantity.Huge(value)
+		return inQuantity && untyped.IsHugeQuantity(value)
 	}
 	return false
 }

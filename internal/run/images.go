@@ -16,14 +16,14 @@ import (
 func RuntimeImages(runtime map[string]any, trainJobHasImage bool) []string {
 	var all []string
 	for _, item := range fieldpath.At[[]any](runtime, "spec", "template", "spec", "replicatedJobs") {
-		job, _ := item.(object)
+		job, _ := item.(map[string]any)
 		var images []string
 		for _, use := range image.Find(job, nil, "") {
 			images = append(images, use.Image)
 		}
 		isTrainer := fieldpath.At[string](job, "template", "metadata", "labels", labelAncestor) == ancestorTrainer
 		if isTrainer && trainJobHasImage {
-			pod := Pod{Template: fieldpath.At[object](job, podOfJob...)}
+			pod := Pod{Template: fieldpath.At[map[string]any](job, podOfJob...)}
 			replaced := fieldpath.At[string](pod.container("containers", node), "image")
 			if i := slices.Index(images, replaced); i >= 0 {
 				images = slices.Delete(images, i, i+1)

@@ -47,7 +47,7 @@ func (r *Run) checkJobs() (found []finding.Finding) {
 		}
 	}
 
-	checkTargets := func(policy object, path *field.Path) {
+	checkTargets := func(policy map[string]any, path *field.Path) {
 		for i, item := range fieldpath.At[[]any](policy, "targetReplicatedJobs") {
 			if name, _ := item.(string); !slices.Contains(jobs, name) && len(found) < finding.MaxPerRule {
 				refuse(r.LocateJobSet(path.Child("targetReplicatedJobs").Index(i).String()), "the runtime has no job %s, so JobSet refuses it; %s",
@@ -55,8 +55,8 @@ func (r *Run) checkJobs() (found []finding.Finding) {
 			}
 		}
 	}
-	spec := fieldpath.At[object](r.runtimeObject, "spec", "template", "spec")
-	checkTargets(fieldpath.At[object](spec, "successPolicy"), field.NewPath("spec", "successPolicy"))
+	spec := fieldpath.At[map[string]any](r.runtimeObject, "spec", "template", "spec")
+	checkTargets(fieldpath.At[map[string]any](spec, "successPolicy"), field.NewPath("spec", "successPolicy"))
 	for i, rule := range objectsAt(spec, "failurePolicy", "rules") {
 		checkTargets(rule, field.NewPath("spec", "failurePolicy", "rules").Index(i))
 	}

@@ -12,31 +12,31 @@ import (
 // Child returns the object at a path, which it makes if it is not there.
 func Child(parent map[string]any, path ...string) map[string]any {
 	for _, key := range path {
-		if fieldpath.At[object](parent, key) == nil {
-			parent[key] = object{}
+		if fieldpath.At[map[string]any](parent, key) == nil {
+			parent[key] = map[string]any{}
 		}
-		parent = parent[key].(object)
+		parent = parent[key].(map[string]any)
 	}
 	return parent
 }
 
 // objectsAt returns the items of a list, with nil for one that is no object.
-func objectsAt(parent object, path ...string) []object {
+func objectsAt(parent map[string]any, path ...string) []map[string]any {
 	items := fieldpath.At[[]any](parent, path...)
-	objects := make([]object, len(items))
+	objects := make([]map[string]any, len(items))
 	for i, item := range items {
-		objects[i], _ = item.(object)
+		objects[i], _ = item.(map[string]any)
 	}
 	return objects
 }
 
 func nameOf(item any) string {
-	fields, _ := item.(object)
+	fields, _ := item.(map[string]any)
 	return fieldpath.At[string](fields, "name")
 }
 
 // upsert puts each item in the place of the first with the same key, or else at the end of the list.
-func upsert(parent object, list, key string, added ...object) {
+func upsert(parent map[string]any, list, key string, added ...map[string]any) {
 	items := fieldpath.At[[]any](parent, list)
 	places := map[string]int{}
 	for i, item := range slices.Backward(objectsAt(parent, list)) {
@@ -53,14 +53,14 @@ func upsert(parent object, list, key string, added ...object) {
 }
 
 // copyMetadata adds the labels and annotations of one object to another's.
-func copyMetadata(to, from object) {
+func copyMetadata(to, from map[string]any) {
 	for _, key := range []string{"labels", "annotations"} {
-		if added := fieldpath.At[object](from, "metadata", key); len(added) > 0 {
+		if added := fieldpath.At[map[string]any](from, "metadata", key); len(added) > 0 {
 			maps.Copy(Child(to, "metadata", key), added)
 		}
 	}
 }
 
-func containersOf(podSpec object) []object {
+func containersOf(podSpec map[string]any) []map[string]any {
 	return slices.Concat(objectsAt(podSpec, "initContainers"), objectsAt(podSpec, "containers"))
 }

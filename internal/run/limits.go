@@ -3,7 +3,7 @@ package run
 import (
 	"fmt"
 
-	"github.com/gantry-admission/gantry/internal/object/extent"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
 // The limits bound the work on the pods of one run. Past one the run is refused,
@@ -29,7 +29,7 @@ func (e LimitError) Error() string { return string(e) }
 type work struct{ values, bytes, mergeSteps int }
 
 func (w *work) addPod(template any) error {
-	size := extent.Of(template)
+	size := untyped.ExtentOf(template)
 	w.values += size.Values
 	w.bytes += size.Bytes
 	if w.values > maxPodValues || w.bytes > maxPodBytes {
@@ -39,7 +39,7 @@ func (w *work) addPod(template any) error {
 	return nil
 }
 
-func (w *work) addMerge(template, patch object) error {
+func (w *work) addMerge(template, patch map[string]any) error {
 	w.mergeSteps += mergeSteps(template, patch)
 	if w.mergeSteps > maxMergeSteps {
 		return LimitError("its runtime patches merge lists of thousands of items; shorten them, or write them in the runtime")
@@ -50,8 +50,8 @@ func (w *work) addMerge(template, patch object) error {
 // mergeSteps is about what a strategic merge takes, which compares each item of a list with every other.
 func mergeSteps(base, patch any) (steps int) {
 	switch patch := patch.(type) {
-	case object:
-		fields, _ := base.(object)
+	case map[string]any:
+		fields, _ := base.(map[string]any)
 		for key, child := range patch {
 			steps += mergeSteps(fields[key], child)
 		}

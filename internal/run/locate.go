@@ -18,7 +18,7 @@ import (
 
 // layer is one source of a pod template.
 type layer struct {
-	template object
+	template map[string]any
 	path     string // in the manifest; "" for a runtime in the cluster
 	// isSettings says that the template is one container, made of the trainer's or an initializer's settings.
 	isSettings bool
@@ -26,8 +26,8 @@ type layer struct {
 	isSpec bool
 }
 
-func (p *Pod) addSettingsLayer(container object, path *field.Path) {
-	p.layers = append(p.layers, layer{template: object{"spec": object{"containers": []any{container}}}, path: path.String(), isSettings: true})
+func (p *Pod) addSettingsLayer(container map[string]any, path *field.Path) {
+	p.layers = append(p.layers, layer{template: map[string]any{"spec": map[string]any{"containers": []any{container}}}, path: path.String(), isSettings: true})
 }
 
 // settingsFields spells a container's fields as those settings do.
@@ -62,7 +62,7 @@ func (p *Pod) Locate(podField string) (_ *field.Path, inManifest bool) {
 }
 
 // locateIn returns the place of a field of one of the pod's containers.
-func (p *Pod) locateIn(container object, containerField string) *field.Path {
+func (p *Pod) locateIn(container map[string]any, containerField string) *field.Path {
 	podField := "spec"
 	for _, list := range []string{"initContainers", "containers"} {
 		items := fieldpath.At[[]any](p.Template, "spec", list)
@@ -111,8 +111,8 @@ func (l layer) follow(merged any, steps []string) (path string, depth int) {
 	var own any = l.template
 	for _, step := range steps {
 		switch parent := merged.(type) {
-		case object:
-			fields, _ := own.(object)
+		case map[string]any:
+			fields, _ := own.(map[string]any)
 			merged, own = parent[step], fields[step]
 			if own == nil {
 				return path, depth

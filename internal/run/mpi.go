@@ -18,29 +18,29 @@ func (r *Run) applyMPI(p *Pod) {
 	if p.Job != node && p.Job != launcher {
 		return
 	}
-	file := func(key, path string, mode int64) any { return object{"key": key, "path": path, "mode": mode} }
+	file := func(key, path string, mode int64) any { return map[string]any{"key": key, "path": path, "mode": mode} }
 	spec := Child(p.Template, "spec")
 	container := p.container("containers", node)
 	if container == nil {
-		container = object{} // the volumes are added all the same
+		container = map[string]any{} // the volumes are added all the same
 	}
-	upsert(spec, "volumes", "name", object{"name": sshVolume, "secret": object{
+	upsert(spec, "volumes", "name", map[string]any{"name": sshVolume, "secret": map[string]any{
 		"secretName": r.Name + "-" + sshVolume, "defaultMode": int64(0o400),
 		"items": []any{file("ssh-privatekey", "id_rsa", 0o640), file("ssh-publickey", "id_rsa.pub", 0o644), file("ssh-publickey", "authorized_keys", 0o644)},
 	}})
-	upsert(container, "volumeMounts", "mountPath", object{"name": sshVolume, "mountPath": cmp.Or(r.policy().MPI.SSHAuthMountPath, "/root/.ssh")})
+	upsert(container, "volumeMounts", "mountPath", map[string]any{"name": sshVolume, "mountPath": cmp.Or(r.policy().MPI.SSHAuthMountPath, "/root/.ssh")})
 	if p.Job != launcher {
 		return
 	}
-	upsert(spec, "volumes", "name", object{"name": hostfileVolume, "configMap": object{
+	upsert(spec, "volumes", "name", map[string]any{"name": hostfileVolume, "configMap": map[string]any{
 		"name": r.Name + "-" + hostfileVolume, "items": []any{file("hostfile", "hostfile", 0o444)},
 	}})
-	upsert(container, "volumeMounts", "mountPath", object{"name": hostfileVolume, "mountPath": "/etc/mpi"})
+	upsert(container, "volumeMounts", "mountPath", map[string]any{"name": hostfileVolume, "mountPath": "/etc/mpi"})
 	upsert(container, "env", "name",
-		object{"name": "OMPI_MCA_orte_default_hostfile", "value": "/etc/mpi/hostfile"},
-		object{"name": "OMPI_MCA_orte_keep_fqdn_hostnames", "value": "true"},
-		object{"name": "OMPI_MCA_orte_set_default_slots", "value": fmt.Sprint(r.mpiSlots())},
-		object{"name": "OMPI_MCA_plm_rsh_args", "value": "-o ConnectionAttempts=10"},
+		map[string]any{"name": "OMPI_MCA_orte_default_hostfile", "value": "/etc/mpi/hostfile"},
+		map[string]any{"name": "OMPI_MCA_orte_keep_fqdn_hostnames", "value": "true"},
+		map[string]any{"name": "OMPI_MCA_orte_set_default_slots", "value": fmt.Sprint(r.mpiSlots())},
+		map[string]any{"name": "OMPI_MCA_plm_rsh_args", "value": "-o ConnectionAttempts=10"},
 	)
 }
 

@@ -31,9 +31,9 @@ const (
 
 // JobSet returns the JobSet that Trainer makes, with the defaults of JobSet's webhook that reach a Job.
 func (r *Run) JobSet() *unstructured.Unstructured {
-	template := fieldpath.At[object](r.runtimeObject, "spec", "template")
-	spec := object{}
-	maps.Copy(spec, fieldpath.At[object](template, "spec"))
+	template := fieldpath.At[map[string]any](r.runtimeObject, "spec", "template")
+	spec := map[string]any{}
+	maps.Copy(spec, fieldpath.At[map[string]any](template, "spec"))
 	delete(spec, "replicatedJobs")
 	spec = runtime.DeepCopyJSON(spec)
 	spec["suspend"] = ptr.Deref(r.TrainJob.Suspend, false)
@@ -50,11 +50,11 @@ func (r *Run) JobSet() *unstructured.Unstructured {
 }
 
 // jobSetMetadata returns an object with the JobSet's labels and annotations.
-func (r *Run) jobSetMetadata() object {
-	merged := object{}
-	copyMetadata(merged, fieldpath.At[object](r.runtimeObject, "spec", "template"))
+func (r *Run) jobSetMetadata() map[string]any {
+	merged := map[string]any{}
+	copyMetadata(merged, fieldpath.At[map[string]any](r.runtimeObject, "spec", "template"))
 	for _, patch := range objectsAt(r.Spec, "runtimePatches") {
-		copyMetadata(merged, fieldpath.At[object](patch, "trainingRuntimeSpec", "template"))
+		copyMetadata(merged, fieldpath.At[map[string]any](patch, "trainingRuntimeSpec", "template"))
 	}
 	return merged
 }
@@ -64,7 +64,7 @@ func (r *Run) JobSetLabel(key string) string {
 	return fieldpath.At[string](r.jobSetMetadata(), "metadata", "labels", key)
 }
 
-func (p *Pod) defaultedJob() object {
+func (p *Pod) defaultedJob() map[string]any {
 	job := runtime.DeepCopyJSON(p.replicatedJob)
 	spec := Child(job, "template", "spec")
 	job["name"], job["replicas"] = p.Job, int64(p.Replicas)
@@ -76,7 +76,7 @@ func (p *Pod) defaultedJob() object {
 	return job
 }
 
-func setDefault(parent object, key, value string) {
+func setDefault(parent map[string]any, key, value string) {
 	if parent[key] == nil || parent[key] == "" {
 		parent[key] = value
 	}
@@ -85,12 +85,12 @@ func setDefault(parent object, key, value string) {
 // FirstJob returns the first Job that JobSet makes for a replicated job, or nil if it has no such job.
 func (r *Run) FirstJob(jobSet *unstructured.Unstructured, p *Pod) *unstructured.Unstructured {
 	jobs := objectsAt(jobSet.Object, "spec", "replicatedJobs")
-	index := slices.IndexFunc(jobs, func(job object) bool { return job["name"] == p.Job })
+	index := slices.IndexFunc(jobs, func(job map[string]any) bool { return job["name"] == p.Job })
 	if index < 0 {
 		return nil
 	}
-	template := object{}
-	maps.Copy(template, runtime.DeepCopyJSON(fieldpath.At[object](jobs[index], "template")))
+	template := map[string]any{}
+	maps.Copy(template, runtime.DeepCopyJSON(fieldpath.At[map[string]any](jobs[index], "template")))
 	job := r.owned("batch/v1", "Job", r.Name+"-"+p.Job+"-0", Child(template, "spec"))
 	copyMetadata(job.Object, template)
 	setOwner(job, jobSetVersion, "JobSet", r.Name)
@@ -101,19 +101,19 @@ func (r *Run) FirstJob(jobSet *unstructured.Unstructured, p *Pod) *unstructured.
 	copyMetadata(podTemplate, marks)
 
 	podSpec := Child(podTemplate, "spec")
-	if network := fieldpath.At[object](jobSet.Object, "spec", "network"); network["enableDNSHostnames"] != false {
+	if network := fieldpath.At[map[string]any](jobSet.Object, "spec", "network"); network["enableDNSHostnames"] != false {
 		podSpec["subdomain"] = cmp.Or(fieldpath.At[string](network, "subdomain"), r.Name)
 	}
 	for _, name := range sets.List(r.claimPolicyNames().Intersection(mountedVolumes(podSpec))) {
-		podSpec["volumes"] = append(fieldpath.At[[]any](podSpec, "volumes"), object{"name": name, "persistentVolumeClaim": object{"claimName": name + "-" + r.Name}})
+		podSpec["volumes"] = append(fieldpath.At[[]any](podSpec, "volumes"), map[string]any{"name": name, "persistentVolumeClaim": map[string]any{"claimName": name + "-" + r.Name}})
 	}
 	return job
 }
 
 // jobSetMarks returns the metadata that JobSet adds to a Job and to its pods.
-func jobSetMarks(jobSet *unstructured.Unstructured, jobs []object, index int, job *unstructured.Unstructured) object {
+func jobSetMarks(jobSet *unstructured.Unstructured, jobs []map[string]any, index int, job *unstructured.Unstructured) map[string]any {
 	group := fieldpath.At[string](jobs[index], "groupName")
-	replicas := func(jobs []object, onlyGroup bool) string {
+	replicas := func(jobs []map[string]any, onlyGroup bool) string {
 		var sum int64
 		for _, job := range jobs {
 			if !onlyGroup || job["groupName"] == group {
@@ -122,7 +122,7 @@ func jobSetMarks(jobSet *unstructured.Unstructured, jobs []object, index int, jo
 		}
 		return fmt.Sprint(sum)
 	}
-	labels := object{}
+	labels := map[string]any{}
 	for key, value := range map[string]string{
 		"jobset-name": jobSet.GetName(), "jobset-uid": AnyUID, "restart-attempt": "0",
 		"replicatedjob-name": nameOf(jobs[index]), "replicatedjob-replicas": replicas(jobs[index:index+1], false),
@@ -138,13 +138,13 @@ func jobSetMarks(jobSet *unstructured.Unstructured, jobs []object, index int, jo
 			annotations[key] = value
 		}
 	}
-	return object{"metadata": object{"labels": labels, "annotations": annotations}}
+	return map[string]any{"metadata": map[string]any{"labels": labels, "annotations": annotations}}
 }
 
 // FirstPod returns the pod of index 0 that the Job controller makes.
 func (r *Run) FirstPod(job *unstructured.Unstructured) *unstructured.Unstructured {
-	template := object{}
-	maps.Copy(template, runtime.DeepCopyJSON(fieldpath.At[object](job.Object, "spec", "template")))
+	template := map[string]any{}
+	maps.Copy(template, runtime.DeepCopyJSON(fieldpath.At[map[string]any](job.Object, "spec", "template")))
 	name, spec := job.GetName(), Child(template, "spec")
 	indexed := fieldpath.At[string](job.Object, "spec", "completionMode") == string(batchv1.IndexedCompletion)
 	if indexed {
@@ -155,7 +155,7 @@ func (r *Run) FirstPod(job *unstructured.Unstructured) *unstructured.Unstructure
 	copyMetadata(pod.Object, template)
 	setOwner(pod, "batch/v1", "Job", job.GetName())
 	labels := Child(pod.Object, "metadata", "labels")
-	maps.Copy(labels, object{batchv1.JobNameLabel: job.GetName(), "job-name": job.GetName(), batchv1.ControllerUidLabel: AnyUID, "controller-uid": AnyUID})
+	maps.Copy(labels, map[string]any{batchv1.JobNameLabel: job.GetName(), "job-name": job.GetName(), batchv1.ControllerUidLabel: AnyUID, "controller-uid": AnyUID})
 	if !indexed {
 		return pod
 	}
@@ -166,15 +166,15 @@ func (r *Run) FirstPod(job *unstructured.Unstructured) *unstructured.Unstructure
 	for _, container := range containersOf(spec) {
 		env := fieldpath.At[[]any](container, "env")
 		if container != nil && !slices.ContainsFunc(env, func(v any) bool { return nameOf(v) == variable }) {
-			container["env"] = append(env, object{"name": variable, "valueFrom": object{"fieldRef": object{"fieldPath": "metadata.labels['" + completionIndex + "']"}}})
+			container["env"] = append(env, map[string]any{"name": variable, "valueFrom": map[string]any{"fieldRef": map[string]any{"fieldPath": "metadata.labels['" + completionIndex + "']"}}})
 		}
 	}
 	return pod
 }
 
-func (r *Run) owned(apiVersion, kind, name string, spec object) *unstructured.Unstructured {
-	return &unstructured.Unstructured{Object: object{
-		"apiVersion": apiVersion, "kind": kind, "metadata": object{"namespace": r.Namespace, "name": name}, "spec": spec,
+func (r *Run) owned(apiVersion, kind, name string, spec map[string]any) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": apiVersion, "kind": kind, "metadata": map[string]any{"namespace": r.Namespace, "name": name}, "spec": spec,
 	}}
 }
 

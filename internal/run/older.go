@@ -21,7 +21,7 @@ func (r *Run) applyOlderOverrides(p *Pod) error {
 			l := layer{template: maps.Clone(override), path: r.Path.Child(list).Index(i).String()}
 			delete(l.template, "targetJobs")
 			if list == "podSpecOverrides" {
-				l.template, l.isSpec = object{"spec": l.template}, true
+				l.template, l.isSpec = map[string]any{"spec": l.template}, true
 			}
 			if err := errors.Join(r.work.addPod(l.template), r.work.addMerge(p.Template, l.template)); err != nil {
 				return err

@@ -61,19 +61,19 @@ func (r *Run) PodGroupKind() (_ schema.GroupKind, place *field.Path, makesOne bo
 func (r *Run) applyTrainer(p *Pod) {
 	isTrainer := p.ancestor == ancestorTrainer
 	container := p.container("containers", node)
-	settings := fieldpath.At[object](r.Spec, "trainer")
+	settings := fieldpath.At[map[string]any](r.Spec, "trainer")
 	if container == nil || settings == nil || !isTrainer && (!r.launcherIsNode() || p.Job != node) {
 		return
 	}
 	settings = runtime.DeepCopyJSON(settings)
-	applied := object{"name": node, "env": settings["env"]}
+	applied := map[string]any{"name": node, "env": settings["env"]}
 	for _, key := range []string{"image", "command", "args"} {
 		if isTrainer && settings[key] != nil {
 			container[key], applied[key] = settings[key], settings[key]
 		}
 	}
 	upsert(container, "env", "name", objectsAt(settings, "env")...)
-	if resources := fieldpath.At[object](settings, "resourcesPerNode"); resources != nil && r.spec.MLPolicy != nil {
+	if resources := fieldpath.At[map[string]any](settings, "resourcesPerNode"); resources != nil && r.spec.MLPolicy != nil {
 		r.applyResources(p, container, resources)
 		applied["resources"] = resources
 	}
@@ -82,18 +82,18 @@ func (r *Run) applyTrainer(p *Pod) {
 
 func (r *Run) applyInitializer(p *Pod, name, job string) {
 	container := p.container("containers", job)
-	settings := fieldpath.At[object](r.Spec, "initializer", name)
+	settings := fieldpath.At[map[string]any](r.Spec, "initializer", name)
 	if p.ancestor != job || container == nil || settings == nil {
 		return
 	}
 	settings = runtime.DeepCopyJSON(settings)
-	applied := object{"name": job, "env": settings["env"]}
+	applied := map[string]any{"name": job, "env": settings["env"]}
 	if uri := settings["storageUri"]; uri != nil {
-		upsert(container, "env", "name", object{"name": "STORAGE_URI", "value": uri})
+		upsert(container, "env", "name", map[string]any{"name": "STORAGE_URI", "value": uri})
 	}
 	upsert(container, "env", "name", objectsAt(settings, "env")...)
 	if secret := settings["secretRef"]; secret != nil {
-		source := object{"secretRef": secret}
+		source := map[string]any{"secretRef": secret}
 		container["envFrom"] = append(fieldpath.At[[]any](container, "envFrom"), source)
 		applied["envFrom"] = []any{source}
 	}
@@ -102,17 +102,17 @@ func (r *Run) applyInitializer(p *Pod, name, job string) {
 
 // standInForFluxVolumes declares each volume that is mounted, since Flux's plugin adds its own later.
 func (p *Pod) standInForFluxVolumes(addedByJobSet sets.Set[string]) {
-	spec := fieldpath.At[object](p.Template, "spec")
+	spec := fieldpath.At[map[string]any](p.Template, "spec")
 	missing := mountedVolumes(spec).Difference(addedByJobSet)
 	for _, volume := range objectsAt(spec, "volumes") {
 		missing.Delete(nameOf(volume))
 	}
 	for _, name := range sets.List(missing) {
-		spec["volumes"] = append(fieldpath.At[[]any](spec, "volumes"), object{"name": name, "emptyDir": object{}})
+		spec["volumes"] = append(fieldpath.At[[]any](spec, "volumes"), map[string]any{"name": name, "emptyDir": map[string]any{}})
 	}
 }
 
-func mountedVolumes(podSpec object) sets.Set[string] {
+func mountedVolumes(podSpec map[string]any) sets.Set[string] {
 	names := sets.New[string]()
 	for _, container := range containersOf(podSpec) {
 		for _, mount := range objectsAt(container, "volumeMounts") {

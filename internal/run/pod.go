@@ -34,7 +34,7 @@ type Pod struct {
 	MergedOnly []corev1.ResourceName
 
 	// replicatedJob holds Template.
-	replicatedJob object
+	replicatedJob map[string]any
 	ancestor      string
 	layers        []layer
 	trainJobPath  *field.Path
@@ -48,12 +48,12 @@ func (p *Pod) Count() int { return p.Replicas * p.Parallelism }
 var podOfJob = []string{"template", "spec", "template"}
 
 // buildPod applies the runtime patches to a replicated job.
-func (r *Run) buildPod(index int, job object) (*Pod, error) {
+func (r *Run) buildPod(index int, job map[string]any) (*Pod, error) {
 	typed := r.spec.Template.Spec.ReplicatedJobs[index]
-	p := &Pod{trainJobPath: r.Path, Job: typed.Name, replicatedJob: object{}}
+	p := &Pod{trainJobPath: r.Path, Job: typed.Name, replicatedJob: map[string]any{}}
 	maps.Copy(p.replicatedJob, runtime.DeepCopyJSON(job))
 	p.Template = Child(p.replicatedJob, podOfJob...)
-	base := layer{template: fieldpath.At[object](job, podOfJob...)}
+	base := layer{template: fieldpath.At[map[string]any](job, podOfJob...)}
 	if r.Runtime.inManifest() {
 		base.path = r.jobsPath().Index(index).Child("template", "spec", "template").String()
 	}
@@ -67,7 +67,7 @@ func (r *Run) buildPod(index int, job object) (*Pod, error) {
 			if patched["name"] != p.Job {
 				continue
 			}
-			template := fieldpath.At[object](patched, podOfJob...)
+			template := fieldpath.At[map[string]any](patched, podOfJob...)
 			if err := r.work.addMerge(p.Template, template); err != nil {
 				return nil, err
 			}
@@ -75,7 +75,7 @@ func (r *Run) buildPod(index int, job object) (*Pod, error) {
 			if err := p.merge(layer{template: template, path: path.String()}); err != nil {
 				return nil, err
 			}
-			copyMetadata(Child(p.replicatedJob, "template"), fieldpath.At[object](patched, "template"))
+			copyMetadata(Child(p.replicatedJob, "template"), fieldpath.At[map[string]any](patched, "template"))
 		}
 	}
 	Child(p.replicatedJob, "template", "spec")["template"] = p.Template
@@ -95,7 +95,7 @@ func (p *Pod) merge(l layer) (err error) {
 		return nil
 	}
 	patch := runtime.DeepCopyJSON(l.template)
-	spec := fieldpath.At[object](patch, "spec")
+	spec := fieldpath.At[map[string]any](patch, "spec")
 	for _, list := range []string{"containers", "initContainers"} {
 		if items, ok := spec[list].([]any); ok {
 			spec[list] = slices.DeleteFunc(items, func(item any) bool { return p.container(list, nameOf(item)) == nil })
@@ -111,10 +111,10 @@ func (p *Pod) merge(l layer) (err error) {
 
 var errUnmergeable = errors.New("a runtime patch cannot be merged into the runtime")
 
-func (p *Pod) container(list, name string) object {
+func (p *Pod) container(list, name string) map[string]any {
 	items := fieldpath.At[[]any](p.Template, "spec", list)
 	if i := slices.IndexFunc(items, func(item any) bool { return nameOf(item) == name }); i >= 0 {
-		fields, _ := items[i].(object)
+		fields, _ := items[i].(map[string]any)
 		return fields
 	}
 	return nil

@@ -10,12 +10,12 @@ import (
 // Trainer takes two ports of a container for the same if their numbers or their
 // names are equal, and so also if neither has a name.
 
-func isUnnamed(port object) bool { return nameOf(port) == "" }
+func isUnnamed(port map[string]any) bool { return nameOf(port) == "" }
 
 // addTorchPort warns where torchrun's port takes the place of another.
-func (p *Pod) addTorchPort(container object) {
+func (p *Pod) addTorchPort(container map[string]any) {
 	ports := fieldpath.At[[]any](container, "ports")
-	added := object{"containerPort": TorchPort}
+	added := map[string]any{"containerPort": TorchPort}
 	for i, port := range objectsAt(container, "ports") {
 		if port["containerPort"] != TorchPort && !isUnnamed(port) {
 			continue
@@ -31,7 +31,7 @@ func (p *Pod) addTorchPort(container object) {
 
 // warnOfUnnamedPorts reports a container of whose ports Trainer would make duplicates.
 func (p *Pod) warnOfUnnamedPorts() {
-	for _, container := range containersOf(fieldpath.At[object](p.Template, "spec")) {
+	for _, container := range containersOf(fieldpath.At[map[string]any](p.Template, "spec")) {
 		named := slices.DeleteFunc(objectsAt(container, "ports"), isUnnamed)
 		unnamed := len(objectsAt(container, "ports")) - len(named)
 		if unnamed > 1 && len(p.warnings) < maxWarnings {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
-	"github.com/gantry-admission/gantry/internal/object/secret"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -92,7 +92,7 @@ func (r *Report) All() []finding.Finding {
 }
 
 // HideSecrets takes some values out of all that the report says. It asks for them only if it says something.
-func (r *Report) HideSecrets(secrets func() secret.Values) {
+func (r *Report) HideSecrets(secrets func() untyped.Secrets) {
 	for i, f := range r.Findings {
 		r.Findings[i].Message = secrets().Hide(f.Message)
 	}

@@ -15,8 +15,8 @@ import (
 // the two key by key. Gantry does not know the release. So it follows 2.3, unless
 // only 2.2 makes a valid pod, and warns where just one of them does.
 
-func (r *Run) applyResources(p *Pod, container, given object) {
-	own := fieldpath.At[object](container, "resources")
+func (r *Run) applyResources(p *Pod, container, given map[string]any) {
+	own := fieldpath.At[map[string]any](container, "resources")
 	path := r.Path.Child("trainer", "resourcesPerNode")
 	if len(objectsAt(own, "claims")) > 0 || len(objectsAt(given, "claims")) > 0 {
 		p.warn(path,
@@ -36,7 +36,7 @@ func (r *Run) applyResources(p *Pod, container, given object) {
 	}
 	container["resources"] = merged
 	for _, list := range []string{"limits", "requests"} {
-		for name := range fieldpath.At[object](merged, list) {
+		for name := range fieldpath.At[map[string]any](merged, list) {
 			if fieldpath.At[any](given, "limits", name) == nil && fieldpath.At[any](given, "requests", name) == nil {
 				p.MergedOnly = append(p.MergedOnly, corev1.ResourceName(name))
 			}
@@ -44,11 +44,11 @@ func (r *Run) applyResources(p *Pod, container, given object) {
 	}
 }
 
-func mergeResources(base, override object) object {
-	merged := object{}
+func mergeResources(base, override map[string]any) map[string]any {
+	merged := map[string]any{}
 	for _, list := range []string{"limits", "requests"} {
-		for _, source := range []object{base, override} {
-			if amounts := fieldpath.At[object](source, list); len(amounts) > 0 {
+		for _, source := range []map[string]any{base, override} {
+			if amounts := fieldpath.At[map[string]any](source, list); len(amounts) > 0 {
 				maps.Copy(Child(merged, list), amounts)
 			}
 		}
@@ -56,7 +56,7 @@ func mergeResources(base, override object) object {
 	return merged
 }
 
-func mismatch(fields object) string {
+func mismatch(fields map[string]any) string {
 	var resources corev1.ResourceRequirements
 	_ = Decode(fields, &resources) // both sources have been decoded before
 	_, problem := Mismatch(resources)

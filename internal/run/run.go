@@ -16,8 +16,6 @@ import (
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 
-type object = map[string]any
-
 const (
 	labelAncestor   = trainer.Group + "/trainjob-ancestor-step"
 	ancestorTrainer = "trainer"
@@ -60,7 +58,7 @@ type Run struct {
 	Unreadable error
 
 	// runtimeObject is the runtime's or a bare one, and spec a typed view of it.
-	runtimeObject object
+	runtimeObject map[string]any
 	spec          trainer.RuntimeSpec
 	work          work
 }
@@ -77,7 +75,7 @@ func New(ctx context.Context, cluster Reader, written Written) *Run {
 }
 
 func (r *Run) buildPods() (pods []*Pod, _ error) {
-	err := errors.Join(Decode(r.Spec, &r.TrainJob), Decode(fieldpath.At[object](r.runtimeObject, "spec"), &r.spec))
+	err := errors.Join(Decode(r.Spec, &r.TrainJob), Decode(fieldpath.At[map[string]any](r.runtimeObject, "spec"), &r.spec))
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +87,7 @@ func (r *Run) buildPods() (pods []*Pod, _ error) {
 		return nil, LimitError(fmt.Sprintf("it has %d runtime patches, and the limit is %d; combine them", len(r.TrainJob.RuntimePatches), maxPatches))
 	}
 	for i, job := range jobs {
-		fields, _ := job.(object)
+		fields, _ := job.(map[string]any)
 		pod, err := r.buildPod(i, fields)
 		if err != nil {
 			return nil, err
@@ -99,7 +97,7 @@ func (r *Run) buildPods() (pods []*Pod, _ error) {
 	r.countPods(pods)
 	for _, pod := range pods {
 		r.applyPlugins(pod, pods)
-		if err := errors.Join(r.work.addPod(pod.Template), Decode(fieldpath.At[object](pod.Template, "spec"), &pod.Spec)); err != nil {
+		if err := errors.Join(r.work.addPod(pod.Template), Decode(fieldpath.At[map[string]any](pod.Template, "spec"), &pod.Spec)); err != nil {
 			return nil, err
 		}
 	}

@@ -57,7 +57,7 @@ func (r Runtime) Supported() bool {
 }
 
 func findRuntime(ctx context.Context, cluster Reader, written Written) Runtime {
-	ref := fieldpath.At[object](written.Spec, "runtimeRef")
+	ref := fieldpath.At[map[string]any](written.Spec, "runtimeRef")
 	found := Runtime{Ref: trainer.RuntimeRef{
 		Name:     fieldpath.At[string](ref, "name"),
 		APIGroup: cmp.Or(fieldpath.At[string](ref, "apiGroup"), trainer.Group),
@@ -74,12 +74,12 @@ func findRuntime(ctx context.Context, cluster Reader, written Written) Runtime {
 	return found
 }
 
-func bareRuntime() object {
-	return object{"spec": object{"mlPolicy": object{}, "template": object{"spec": object{"replicatedJobs": []any{object{
+func bareRuntime() map[string]any {
+	return map[string]any{"spec": map[string]any{"mlPolicy": map[string]any{}, "template": map[string]any{"spec": map[string]any{"replicatedJobs": []any{map[string]any{
 		"name": node,
-		"template": object{
-			"metadata": object{"labels": object{labelAncestor: ancestorTrainer}},
-			"spec":     object{"template": object{"spec": object{"containers": []any{object{"name": node}}}}},
+		"template": map[string]any{
+			"metadata": map[string]any{"labels": map[string]any{labelAncestor: ancestorTrainer}},
+			"spec":     map[string]any{"template": map[string]any{"spec": map[string]any{"containers": []any{map[string]any{"name": node}}}}},
 		},
 	}}}}}}
 }

@@ -22,10 +22,10 @@ func (r *Run) applyTorch(p *Pod, all []*Pod) {
 	if i := slices.IndexFunc(all, func(p *Pod) bool { return p.Trains }); i >= 0 {
 		nodes = all[i].Parallelism
 	}
-	variables := []object{
+	variables := []map[string]any{
 		{"name": "PET_NNODES", "value": strconv.Itoa(nodes)},
 		{"name": "PET_NPROC_PER_NODE", "value": r.torchProcesses()},
-		{"name": "PET_NODE_RANK", "valueFrom": object{"fieldRef": object{"fieldPath": "metadata.annotations['" + completionIndex + "']"}}},
+		{"name": "PET_NODE_RANK", "valueFrom": map[string]any{"fieldRef": map[string]any{"fieldPath": "metadata.annotations['" + completionIndex + "']"}}},
 		{"name": "PET_MASTER_ADDR", "value": r.Name + "-node-0-0." + r.Name},
 		{"name": "PET_MASTER_PORT", "value": fmt.Sprint(TorchPort)},
 	}
@@ -40,7 +40,7 @@ func (r *Run) applyTorch(p *Pod, all []*Pod) {
 			injected.Insert(target.ContainerNames...)
 		}
 	}
-	for _, container := range containersOf(fieldpath.At[object](p.Template, "spec")) {
+	for _, container := range containersOf(fieldpath.At[map[string]any](p.Template, "spec")) {
 		if container != nil && injected.Has(nameOf(container)) {
 			upsert(container, "env", "name", variables...)
 		}

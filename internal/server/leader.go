@@ -15,7 +15,7 @@ import (
 	ctrlelection "sigs.k8s.io/controller-runtime/pkg/leaderelection"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/gantry-admission/gantry/internal/metrics"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 )
 
 const (
@@ -93,6 +93,6 @@ func (c *candidate) lead(ctx context.Context) {
 		})
 	}
 	running.Wait()
-	metrics.AuditFindings.Reset()
+	telemetry.AuditFindings.Reset()
 	log.Info("No longer leading; the background controllers have stopped")
 }

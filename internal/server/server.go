@@ -22,11 +22,10 @@ import (
 	"github.com/gantry-admission/gantry/certs"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/policy/policyfile"
 	"github.com/gantry-admission/gantry/internal/server/admission"
-	"github.com/gantry-admission/gantry/internal/server/audit"
 	"github.com/gantry-admission/gantry/internal/server/callers"
-	"github.com/gantry-admission/gantry/internal/server/catalogstatus"
-	"github.com/gantry-admission/gantry/internal/server/reload"
+	"github.com/gantry-admission/gantry/internal/server/controllers"
 )
 
 // Options are the flags of the webhook command.
@@ -51,7 +50,12 @@ func Run(ctx context.Context, restConfig *rest.Config, opts Options, log logr.Lo
 	if err := checkAddress(opts.WebhookAddress); err != nil {
 		return err
 	}
+	certificate, err := certs.NewProvider(opts.Certs)
+	if err != nil {
+		return err
+	}
 	listener := newListener(opts.WebhookAddress)
+	certificate.ConfigureTLS(listener.tls)
 	server := &drainingServer{Server: listener}
 	traces, err := newTracing(ctx)
 	if err != nil {
@@ -73,11 +77,9 @@ func Run(ctx context.Context, restConfig *rest.Config, opts Options, log logr.Lo
 	if err != nil {
 		return fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	serveCertificate, err := certs.Setup(mgr, opts.Certs)
-	if err != nil {
+	if err := certificate.SetupWithManager(mgr); err != nil {
 		return err
 	}
-	serveCertificate(listener.tls)
 	listener.gate, err = setupGate(ctx, mgr, opts)
 	if err != nil {
 		return err
@@ -115,16 +117,16 @@ func setupControllers(mgr manager.Manager, live *cluster.Live, opts Options) err
 	if !opts.Audit && !opts.CatalogStatus {
 		return nil
 	}
-	policyFile, err := reload.Open(opts.Webhooks.PolicyFile, kinds.Terms(), false, logr.Discard()) // the webhooks log its reloads
+	policyFile, err := policyfile.Watch(opts.Webhooks.PolicyFile, kinds.Terms(), false, logr.Discard()) // the webhooks log its reloads
 	if err != nil {
 		return err
 	}
 	setup := func(mgr manager.Manager) (err error) {
 		if opts.CatalogStatus {
-			err = catalogstatus.Setup(mgr, live, policyFile.Current)
+			err = controllers.SetupCatalogStatus(mgr, live, policyFile.Current)
 		}
 		if opts.Audit {
-			err = errors.Join(err, audit.Setup(mgr, live, policyFile.Current, opts.AuditInterval))
+			err = errors.Join(err, controllers.SetupAudit(mgr, live, policyFile.Current, opts.AuditInterval))
 		}
 		return err
 	}

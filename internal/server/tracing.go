@@ -22,7 +22,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	"github.com/gantry-admission/gantry/internal/version"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 )
 
 // tracing joins each review to the API server's trace of the request, and Gantry's own calls to the review.
@@ -46,7 +46,7 @@ func newTracing(ctx context.Context) (*tracing, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting the exporter of traces: %w", err)
 	}
-	service, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "gantry"), attribute.String("service.version", version.String())), resource.WithFromEnv())
+	service, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "gantry"), attribute.String("service.version", telemetry.Version())), resource.WithFromEnv())
 	if err != nil {
 		return nil, fmt.Errorf("reading OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}

@@ -1,14 +1,13 @@
 package testkit
 
 import (
-	"github.com/gantry-admission/gantry/internal/object/edit"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 
 // Value decodes YAML as Kubernetes does.
 func Value(t T, text string) any {
 	t.Helper()
-	value, err := edit.Value(text)
+	value, err := fieldpath.ParseYAML(text)
 	if err != nil {
 		t.Fatalf("bad YAML in the test: %v\n%s", err, text)
 	}
@@ -25,18 +24,18 @@ func Object(t T, text string, edits ...string) map[string]any {
 // Edit applies edits of the form "path: YAML" in place. The value ~ removes the field.
 func Edit(t T, object map[string]any, edits ...string) map[string]any {
 	t.Helper()
-	if err := edit.Apply(object, edits...); err != nil {
+	if err := fieldpath.Edit(object, edits...); err != nil {
 		t.Fatalf("bad YAML in the test: %v\n%s", err, edits)
 	}
 	return object
 }
 
 // Set is [edit.Set].
-func Set(object map[string]any, path string, value any) { edit.Set(object, path, value) }
+func Set(object map[string]any, path string, value any) { fieldpath.Set(object, path, value) }
 
 // Get returns the value at a path, or nil.
 func Get(object any, path string) any {
-	_, value := fieldpath.Follow(object, edit.Expand(path))
+	_, value := fieldpath.Follow(object, fieldpath.ExpandAlias(path))
 	return value
 }
 

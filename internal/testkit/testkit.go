@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/gantry-admission/gantry/internal/object/edit"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -23,7 +23,7 @@ type T interface {
 func Places(found []finding.Finding) []string {
 	var places []string
 	for _, f := range finding.Sorted(found) {
-		place := string(f.Rule) + " " + edit.Shorten(f.Path)
+		place := string(f.Rule) + " " + fieldpath.WithAlias(f.Path)
 		if f.Advisory {
 			place += " (advisory)"
 		}

@@ -26,12 +26,12 @@ import (
 type apiServer struct {
 	t      T
 	engine *engine.Engine
-	stored object
+	stored map[string]any
 }
 
-func (s *apiServer) create(manifest object) { s.update("kubectl-create", manifest) }
+func (s *apiServer) create(manifest map[string]any) { s.update("kubectl-create", manifest) }
 
-func (s *apiServer) replace(manifest object) {
+func (s *apiServer) replace(manifest map[string]any) {
 	replacement := runtime.DeepCopyJSON(manifest)
 	Set(replacement, "metadata.managedFields", Get(s.stored, "metadata.managedFields"))
 	s.update("kubectl-replace", replacement)
@@ -43,7 +43,7 @@ func (s *apiServer) patch(manager string, patch []byte) {
 	s.update(manager, Object(s.t, string(patched)))
 }
 
-func (s *apiServer) applyClientSide(manifest object) {
+func (s *apiServer) applyClientSide(manifest map[string]any) {
 	const manager, lastApplied = "kubectl-client-side-apply", "metadata.annotations[" + corev1.LastAppliedConfigAnnotation + "]"
 	modified := runtime.DeepCopyJSON(manifest)
 	Set(modified, lastApplied, string(s.encode(manifest)))
@@ -57,13 +57,13 @@ func (s *apiServer) applyClientSide(manifest object) {
 	s.patch(manager, patch)
 }
 
-func (s *apiServer) applyServerSide(manager string, manifest object) {
+func (s *apiServer) applyServerSide(manager string, manifest map[string]any) {
 	merged, err := fieldManager().Apply(s.live(), &unstructured.Unstructured{Object: runtime.DeepCopyJSON(manifest)}, manager, true)
 	NoError(s.t, err)
 	s.admit(manager, merged)
 }
 
-func (s *apiServer) update(manager string, next object) {
+func (s *apiServer) update(manager string, next map[string]any) {
 	next = runtime.DeepCopyJSON(next)
 	crd.Workflow().Decode(next)
 	owned, err := fieldManager().Update(s.live(), &unstructured.Unstructured{Object: next}, manager)
@@ -89,12 +89,12 @@ func (s *apiServer) admit(manager string, written runtime.Object) {
 
 func (s *apiServer) live() runtime.Object {
 	if s.stored == nil {
-		return &unstructured.Unstructured{Object: object{"apiVersion": nvcre.APIVersion, "kind": "Workflow"}}
+		return &unstructured.Unstructured{Object: map[string]any{"apiVersion": nvcre.APIVersion, "kind": "Workflow"}}
 	}
 	return &unstructured.Unstructured{Object: runtime.DeepCopyJSON(s.stored)}
 }
 
-func (s *apiServer) encode(value object) []byte {
+func (s *apiServer) encode(value map[string]any) []byte {
 	encoded, err := json.Marshal(value)
 	NoError(s.t, err)
 	return encoded
@@ -104,7 +104,7 @@ var fieldManager = sync.OnceValue(func() *managedfields.FieldManager {
 	kind := schema.FromAPIVersionAndKind(nvcre.APIVersion, "Workflow")
 	model := crd.Workflow().Structural.ToKubeOpenAPI()
 	model.Properties["metadata"] = spec.Schema{VendorExtensible: spec.VendorExtensible{Extensions: spec.Extensions{"x-kubernetes-preserve-unknown-fields": true}}}
-	model.AddExtension("x-kubernetes-group-version-kind", []any{object{"group": kind.Group, "version": kind.Version, "kind": kind.Kind}})
+	model.AddExtension("x-kubernetes-group-version-kind", []any{map[string]any{"group": kind.Group, "version": kind.Version, "kind": kind.Kind}})
 	types, err := managedfields.NewTypeConverter(map[string]*spec.Schema{"Workflow": model}, false)
 	if err != nil {
 		panic(err)

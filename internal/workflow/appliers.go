@@ -23,7 +23,7 @@ func (m *mutation) isByArgoCD() bool { return m.applier.ByArgoCD() || policy.IsA
 func (m *mutation) showChangeToArgoCD() {
 	isResolved := hasOverrides(m.Object) && !hasOverrides(m.out)
 	if isResolved && m.applier.IsServerSideDiff() && !reflect.DeepEqual(m.out["spec"], m.Old["spec"]) {
-		fieldpath.At[object](m.out, "spec")["overrides"] = []any{}
+		fieldpath.At[map[string]any](m.out, "spec")["overrides"] = []any{}
 	}
 }
 
@@ -85,8 +85,8 @@ func (m *mutation) keepHelmPatch() {
 }
 
 func (m *mutation) changesNodeChoice() bool {
-	choice := func(workflow object) []any {
-		orchestration := fieldpath.At[object](workflow, "spec", "orchestration")
+	choice := func(workflow map[string]any) []any {
+		orchestration := fieldpath.At[map[string]any](workflow, "spec", "orchestration")
 		return []any{orchestration["target"], orchestration["topology"]}
 	}
 	return !reflect.DeepEqual(choice(m.Object), choice(m.Old))

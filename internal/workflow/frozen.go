@@ -57,7 +57,7 @@ func firstDifference(before, after any, path *field.Path) *field.Path {
 	return path
 }
 
-func asObject(value any) object {
-	fields, _ := value.(object)
+func asObject(value any) map[string]any {
+	fields, _ := value.(map[string]any)
 	return fields
 }

@@ -22,7 +22,7 @@ const maxRuntimes = 64
 
 // guardWritten keeps only what denies: a warning about an image that does not run here is noise.
 func guardWritten(ctx context.Context, review *engine.Review, s *subject) error {
-	spec := fieldpath.At[object](s.manifest, "spec")
+	spec := fieldpath.At[map[string]any](s.manifest, "spec")
 	found := review.CheckImages(ctx, possible.Images(spec))
 	for _, op := range possible.BlindOperations(spec) {
 		for _, rule := range review.ImageRestrictions() {
@@ -45,7 +45,7 @@ func guardWritten(ctx context.Context, review *engine.Review, s *subject) error 
 // guardRuntimes judges the images of each runtime that the Workflow could take from the cluster.
 func guardRuntimes(cluster run.Reader) engine.CheckFunc[*subject] {
 	return func(ctx context.Context, review *engine.Review, s *subject) error {
-		spec := fieldpath.At[object](s.manifest, "spec")
+		spec := fieldpath.At[map[string]any](s.manifest, "spec")
 		runtimes := possible.Runtimes(spec)
 		if len(runtimes) > maxRuntimes {
 			review.Written = append(review.Written, finding.New(finding.RequestLimit, overridesPath,

@@ -102,8 +102,8 @@ func TestTheGuardsCoverOverridesThatDoNotMatchToday(t *testing.T) {
 }
 
 // clusterRuntime returns the test Workflow's runtime as one of the cluster's, with edits as for that Workflow.
-func clusterRuntime(t T, name string, edits ...string) object {
-	runtime := Get(Workflow(t, edits...), "spec.dependencies[0]").(object)
+func clusterRuntime(t T, name string, edits ...string) map[string]any {
+	runtime := Get(Workflow(t, edits...), "spec.dependencies[0]").(map[string]any)
 	return Edit(t, runtime, "kind: ClusterTrainingRuntime", "metadata.name: "+name)
 }
 
@@ -160,7 +160,7 @@ func (c troubled) Fleet(ctx context.Context, target fleet.Target, key string, fr
 	return c.Offline.Fleet(ctx, target, key, fresh)
 }
 
-func (troubled) Get(context.Context, schema.GroupKind, string, string) (object, error) {
+func (troubled) Get(context.Context, schema.GroupKind, string, string) (map[string]any, error) {
 	return nil, errors.New("connection reset")
 }
 

@@ -10,10 +10,10 @@ import (
 	"github.com/gantry-admission/gantry/internal/testkit/offline"
 )
 
-var appliers = map[string]func(*apiServer, object){
+var appliers = map[string]func(*apiServer, map[string]any){
 	"client-side": (*apiServer).applyClientSide,
-	"server-side": func(s *apiServer, manifest object) { s.applyServerSide("kubectl", manifest) },
-	"replace": func(s *apiServer, manifest object) {
+	"server-side": func(s *apiServer, manifest map[string]any) { s.applyServerSide("kubectl", manifest) },
+	"replace": func(s *apiServer, manifest map[string]any) {
 		if s.stored == nil {
 			s.create(manifest)
 		} else {
@@ -28,7 +28,7 @@ func TestHistoryDoesNotMatter(t *testing.T) {
 	for name, apply := range appliers {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			server := &apiServer{t: t, engine: e}
-			var manifest object
+			var manifest map[string]any
 			for step := range rapid.IntRange(2, 5).Draw(t, "applies") {
 				if step > 0 && rapid.Bool().Draw(t, "a label is patched in") {
 					server.patch("patcher", fmt.Appendf(nil, `{"metadata": {"labels": {"step": "s%d"}}}`, step))

@@ -91,7 +91,7 @@ type mutation struct {
 	cluster Resolver
 	applier reapply.Request
 	schema  *crd.Schema
-	out     object
+	out     map[string]any
 
 	settings, oldSettings settings
 	// record is the stored object's, and recordErr says why that cannot be read.
@@ -181,7 +181,7 @@ func (m *mutation) resolve(ctx context.Context, manifest *reapply.Manifest) erro
 
 // takeOverrides puts the manifest's own overrides in the spec, and returns any that someone else has patched in.
 func (m *mutation) takeOverrides(manifest *reapply.Manifest, mode policy.Mode) (foreign any) {
-	spec := fieldpath.At[object](m.out, "spec")
+	spec := fieldpath.At[map[string]any](m.out, "spec")
 	switch {
 	case mode == policy.Annotate || spec == nil:
 	case manifest.Overrides != nil:
@@ -195,12 +195,12 @@ func (m *mutation) takeOverrides(manifest *reapply.Manifest, mode policy.Mode) (
 
 func (m *mutation) restoreForeignOverrides(foreign any) {
 	if foreign != nil {
-		fieldpath.At[object](m.out, "spec")["overrides"] = foreign
+		fieldpath.At[map[string]any](m.out, "spec")["overrides"] = foreign
 		m.leftUnresolved(overridesPath, "came from an edit and not from this manifest, and are left to the controller; move them into the manifest")
 	}
 }
 
-func hasOverrides(workflow object) bool {
+func hasOverrides(workflow map[string]any) bool {
 	overrides := fieldpath.At[any](workflow, "spec", "overrides")
 	list, isList := overrides.([]any)
 	return overrides != nil && (!isList || len(list) > 0)

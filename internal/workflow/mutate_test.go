@@ -15,8 +15,6 @@ import (
 	"github.com/gantry-admission/gantry/internal/workflow/reapply"
 )
 
-type object = map[string]any
-
 const (
 	asksFor  = "metadata.annotations[gantry.admission/resolve]: "
 	forces   = "metadata.annotations[gantry.admission/platform]: "
@@ -24,7 +22,7 @@ const (
 )
 
 // threeOnAWS returns a Workflow whose override sets three iterations on aws.
-func threeOnAWS(t T, edits ...string) object {
+func threeOnAWS(t T, edits ...string) map[string]any {
 	w := Workflow(t, "spec.overrides: [{when: {platform: {equals: aws}}, orchestration: {iterations: 3}}]")
 	crd.Workflow().Default(Edit(t, w, edits...))
 	return w

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/internal/run/predict"
@@ -63,13 +63,13 @@ func checkNodeCount(_ context.Context, review *engine.Review, s *subject) error 
 
 func describeGPUs(nodes predict.Nodes) string {
 	return fit.DescribeGPUs(slices.Concat(nodes.Remaining, nodes.LeftOut), func(node *corev1.Node) int64 {
-		return node.Status.Allocatable.Name(devices.ResourceGPU, "").Value()
+		return node.Status.Allocatable.Name(hardware.ResourceGPU, "").Value()
 	})
 }
 
 // checkPartition reports nodes of which the controller can form no groups.
 func checkPartition(s *subject) []finding.Finding {
-	orchestration := fieldpath.At[object](s.result.Spec, "orchestration")
+	orchestration := fieldpath.At[map[string]any](s.result.Spec, "orchestration")
 	switch {
 	case s.predicted.Placement.Pinned && orchestration["diagnose"] == nil:
 		return checkTopologyKey(s, "topology", finding.FitPlacement, "so the controller can form no groups")

@@ -20,7 +20,7 @@ type resolution struct {
 }
 
 // resolveManifest takes "" for no forced platform, and nil for no record.
-func resolveManifest(ctx context.Context, cluster Resolver, manifest object, schema *crd.Schema, forced string, record *reapply.Record) (r resolution, err error) {
+func resolveManifest(ctx context.Context, cluster Resolver, manifest map[string]any, schema *crd.Schema, forced string, record *reapply.Record) (r resolution, err error) {
 	r.parsed, r.parseFindings = resolve.Parse(manifest, schema.Props)
 	if r.parsed == nil {
 		return r, nil

@@ -14,7 +14,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/internal/run/predict"
 	"github.com/gantry-admission/gantry/internal/run/preflight"
-	"github.com/gantry-admission/gantry/internal/span"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -31,7 +31,7 @@ type prediction struct {
 // predictRun works out what the controller will create for the first job.
 func predictRun(cluster run.Reader) engine.CheckFunc[*subject] {
 	return func(ctx context.Context, review *engine.Review, s *subject) error {
-		ctx, end := span.Start(ctx, "predict")
+		ctx, end := telemetry.StartSpan(ctx, "predict")
 		defer end()
 		s.predicted = newPrediction(ctx, rememberingReader{Reader: cluster, known: s.firstRuntime}, review.Request, s.result.Spec, s.nodes)
 		s.predicted.ExtraKinds = review.Policy.ExtraKinds
@@ -39,7 +39,7 @@ func predictRun(cluster run.Reader) engine.CheckFunc[*subject] {
 	}
 }
 
-func newPrediction(ctx context.Context, cluster run.Reader, req engine.Request, spec object, nodes *fit.Fleet) prediction {
+func newPrediction(ctx context.Context, cluster run.Reader, req engine.Request, spec map[string]any, nodes *fit.Fleet) prediction {
 	templatePath := specPath.Child("jobTemplate")
 	objects := predict.Workflow{Namespace: req.Namespace, Name: req.Name(), Spec: spec, Nodes: nodes.Selection}.Objects()
 	objects.Placement.Path = targetPath

@@ -14,7 +14,7 @@ var stampKeys = []string{resolve.AnnotationPlatform, resolve.AnnotationArchitect
 
 // stamp rewrites all the render annotations and the record, which may be nil.
 // It changes nothing, and returns false, where they would not fit.
-func stamp(workflow object, stamps map[string]string, record *reapply.Record) bool {
+func stamp(workflow map[string]any, stamps map[string]string, record *reapply.Record) bool {
 	before := annotationsOf(workflow)
 	annotations := map[string]string{}
 	maps.Copy(annotations, before)
@@ -37,17 +37,17 @@ func stamp(workflow object, stamps map[string]string, record *reapply.Record) bo
 	return true
 }
 
-func setAnnotations(workflow object, annotations map[string]string) {
+func setAnnotations(workflow map[string]any, annotations map[string]string) {
 	if len(annotations) == 0 {
 		annotations = nil
 	}
 	if workflow["metadata"] == nil {
-		workflow["metadata"] = object{}
+		workflow["metadata"] = map[string]any{}
 	}
 	(&unstructured.Unstructured{Object: workflow}).SetAnnotations(annotations)
 }
 
-func stampsOf(annotations object) map[string]string {
+func stampsOf(annotations map[string]any) map[string]string {
 	stamps := map[string]string{}
 	for _, key := range stampKeys {
 		if value, ok := annotations[key].(string); ok {

@@ -43,7 +43,7 @@ func (m *mutation) inline(result *resolve.Result, record *reapply.Record, stamps
 		return "an override sets jobTemplate.metadata, which the CRD would drop"
 	}
 	resolved := runtime.DeepCopyJSON(m.out)
-	record.Changed = reapply.Overlay(fieldpath.At[object](resolved, "spec"), result)
+	record.Changed = reapply.Overlay(fieldpath.At[map[string]any](resolved, "spec"), result)
 	if record.Changed != nil {
 		m.schema.Default(resolved)
 	}
@@ -79,7 +79,7 @@ func (m *mutation) inline(result *resolve.Result, record *reapply.Record, stamps
 }
 
 // newRefusals returns what the CRD refuses in a resolved Workflow, and did not in the stored one.
-func (m *mutation) newRefusals(resolved object) []finding.Finding {
+func (m *mutation) newRefusals(resolved map[string]any) []finding.Finding {
 	if m.Old != nil && reflect.DeepEqual(resolved["spec"], m.Old["spec"]) {
 		return nil
 	}
@@ -91,11 +91,11 @@ func (m *mutation) newRefusals(resolved object) []finding.Finding {
 }
 
 func (m *mutation) losesMetadata(result *resolve.Result) bool {
-	metadata := fieldpath.At[object](result.Spec, "jobTemplate", "metadata")
-	if reflect.DeepEqual(metadata, fieldpath.At[object](result.Base, "jobTemplate", "metadata")) {
+	metadata := fieldpath.At[map[string]any](result.Spec, "jobTemplate", "metadata")
+	if reflect.DeepEqual(metadata, fieldpath.At[map[string]any](result.Base, "jobTemplate", "metadata")) {
 		return false
 	}
-	probe := runtime.DeepCopyJSON(object{"spec": object{"jobTemplate": object{"metadata": metadata}}})
+	probe := runtime.DeepCopyJSON(map[string]any{"spec": map[string]any{"jobTemplate": map[string]any{"metadata": metadata}}})
 	return len(m.schema.Decode(probe)) > 0
 }
 
@@ -174,7 +174,7 @@ func (m *mutation) fallBack(reason string) {
 
 // restoreOverrides takes back takeOverrides, for a spec that is stored as it came.
 func (m *mutation) restoreOverrides() {
-	if spec, sent := fieldpath.At[object](m.out, "spec"), fieldpath.At[any](m.Object, "spec", "overrides"); spec["overrides"] != nil && sent != nil {
+	if spec, sent := fieldpath.At[map[string]any](m.out, "spec"), fieldpath.At[any](m.Object, "spec", "overrides"); spec["overrides"] != nil && sent != nil {
 		spec["overrides"] = sent
 	}
 }

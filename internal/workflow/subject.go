@@ -12,7 +12,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/internal/run/preflight"
-	"github.com/gantry-admission/gantry/internal/span"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 	"github.com/gantry-admission/gantry/internal/workflow/reapply"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
@@ -21,7 +21,7 @@ import (
 
 // subject is a Workflow, and what the checks have made of it so far.
 type subject struct {
-	manifest object
+	manifest map[string]any
 
 	// These are nil from where resolving has failed.
 	parsed *resolve.Workflow
@@ -43,7 +43,7 @@ func mayResolveOtherwise(s *subject) bool { return s.result == nil || hasOverrid
 // resolveForToday applies any overrides that are left, for the nodes of today.
 func resolveForToday(cluster Resolver) engine.CheckFunc[*subject] {
 	return func(ctx context.Context, review *engine.Review, s *subject) error {
-		ctx, end := span.Start(ctx, "resolve")
+		ctx, end := telemetry.StartSpan(ctx, "resolve")
 		defer end()
 		schema, err := cluster.WorkflowSchema(ctx)
 		if err != nil {
@@ -78,10 +78,10 @@ func resolveForToday(cluster Resolver) engine.CheckFunc[*subject] {
 	}
 }
 
-func (s *subject) resolvedObject() object {
+func (s *subject) resolvedObject() map[string]any {
 	spec := maps.Clone(s.result.Spec)
 	spec["overrides"] = fieldpath.At[any](s.manifest, "spec", "overrides") // for the findings about them
-	return object{"metadata": s.manifest["metadata"], "spec": spec}
+	return map[string]any{"metadata": s.manifest["metadata"], "spec": spec}
 }
 
 // origins has those of the record too, since only that knows overrides which are gone. It words findings, and decides none.

@@ -127,16 +127,16 @@ func describe(clusters []string) string {
 
 func (v *viewing) withoutCondition(overrides []any, index int) *resolve.Workflow {
 	override := maps.Clone(asObject(overrides[index]))
-	override["when"] = object{}
+	override["when"] = map[string]any{}
 	overrides = slices.Clone(overrides)
 	overrides[index] = override
-	spec := maps.Clone(fieldpath.At[object](v.Object, "spec"))
+	spec := maps.Clone(fieldpath.At[map[string]any](v.Object, "spec"))
 	spec["overrides"] = overrides
 	parsed, _ := resolve.Parse(v.withSpec(spec), v.schema.Props) // it has parsed with the condition
 	return parsed
 }
 
-func (v *viewing) withSpec(spec object) object {
+func (v *viewing) withSpec(spec map[string]any) map[string]any {
 	workflow := maps.Clone(v.Object)
 	workflow["spec"] = spec
 	return workflow
@@ -164,7 +164,7 @@ func (v *viewing) show(ctx context.Context, view custom.View, w *resolve.Workflo
 	return nil
 }
 
-func (v *viewing) addRun(ctx context.Context, view *custom.View, spec object) {
+func (v *viewing) addRun(ctx context.Context, view *custom.View, spec map[string]any) {
 	if nvcre.TrainJobOf(spec) == nil {
 		view.RunGap = custom.Gap{Cause: custom.NotYet, Why: "its workload is no TrainJob"}
 		return

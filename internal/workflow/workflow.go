@@ -18,8 +18,6 @@ import (
 	"github.com/gantry-admission/gantry/internal/run/preflight"
 )
 
-type object = map[string]any
-
 var (
 	specPath      = field.NewPath("spec")
 	overridesPath = specPath.Child("overrides")
@@ -86,6 +84,6 @@ func validating(checks []check) engine.Stage {
 	}
 }
 
-func annotationsOf(workflow object) map[string]string {
+func annotationsOf(workflow map[string]any) map[string]string {
 	return (&unstructured.Unstructured{Object: workflow}).GetAnnotations()
 }

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/gantry-admission/gantry/internal/object/quantity"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -82,7 +82,7 @@ func (p *problems) resources(path *field.Path, amounts map[string]string) {
 		if amounts[name] == "" {
 			return nil
 		}
-		q, err := quantity.Parse(amounts[name])
+		q, err := untyped.ParseQuantity(amounts[name])
 		if err != nil {
 			p.add(path.Child(name), "%s %v", finding.Quote(amounts[name]), err)
 			return nil

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
-	"github.com/gantry-admission/gantry/pkg/internal/shape"
 )
 
 // Instance is an Engram or an Impulse.
@@ -36,7 +36,7 @@ func NewInstance(object map[string]any) *Instance {
 	i.unreadable = r.findings
 	i.with, _ = r.spec["with"].(map[string]any)
 	if i.with == nil && r.spec["with"] != nil {
-		i.unreadable = append(i.unreadable, finding.New(finding.InstanceConfig, specPath.Child("with"), "%s", shape.Mismatch("an object", r.spec["with"])))
+		i.unreadable = append(i.unreadable, finding.New(finding.InstanceConfig, specPath.Child("with"), "%s", untyped.TypeMismatch("an object", r.spec["with"])))
 	}
 	return i
 }

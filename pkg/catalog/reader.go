@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
-	"github.com/gantry-admission/gantry/pkg/internal/shape"
 )
 
 // reader fills typed views from a spec, and reports fields of the wrong type.
@@ -27,7 +27,7 @@ func newReader(object map[string]any, rule finding.Rule) *reader {
 	r := &reader{kind: u.GetKind(), namespace: u.GetNamespace(), name: u.GetName()}
 	r.spec, _ = object["spec"].(map[string]any)
 	if r.spec == nil {
-		r.findings = []finding.Finding{finding.New(rule, specPath, "%s", shape.Mismatch("an object", object["spec"]))}
+		r.findings = []finding.Finding{finding.New(rule, specPath, "%s", untyped.TypeMismatch("an object", object["spec"]))}
 	}
 	return r
 }
@@ -39,7 +39,7 @@ func (r *reader) read(into any, rule finding.Rule, fields ...string) {
 	for _, name := range fields {
 		parent, ok := value.(map[string]any)
 		if !ok {
-			r.findings = append(r.findings, finding.New(rule, path, "%s", shape.Mismatch("an object", value)))
+			r.findings = append(r.findings, finding.New(rule, path, "%s", untyped.TypeMismatch("an object", value)))
 			return
 		}
 		value, path = parent[name], path.Child(name)
@@ -80,7 +80,7 @@ func wrongType(rule finding.Rule, path *field.Path, err error) finding.Finding {
 		path = path.Child(mismatch.Field)
 	}
 	got, _, _ := strings.Cut(mismatch.Value, " ")
-	return finding.New(rule, path, "%s", shape.Mismatch(shape.Named(typeNames[mismatch.Type.Kind()]), sampleOf[got]))
+	return finding.New(rule, path, "%s", untyped.TypeMismatch(untyped.DescribeSchemaType(typeNames[mismatch.Type.Kind()]), sampleOf[got]))
 }
 
 // problems collects the findings of one rule.

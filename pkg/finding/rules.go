@@ -1,11 +1,9 @@
 package finding
 
-import "slices"
-
 // Rule is the stable ID of a check.
 type Rule string
 
-// The rules. [Rules] describes each.
+// The rules. docs/rules.md describes each.
 const (
 	WorkflowOverride       Rule = "workflow.override"
 	WorkflowResolved       Rule = "workflow.resolved"
@@ -90,13 +88,3 @@ const (
 	Audit Action = "audit"
 	Off   Action = "off"
 )
-
-// RuleInfo describes a rule.
-type RuleInfo struct {
-	Rule    Rule
-	Default Action
-	Finds   string
-}
-
-// Rules returns every rule, in the order of the manual.
-func Rules() []RuleInfo { return slices.Clone(rules) }

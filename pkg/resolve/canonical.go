@@ -17,9 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
-	"github.com/gantry-admission/gantry/internal/object/quantity"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
-	"github.com/gantry-admission/gantry/pkg/internal/shape"
 )
 
 // A CRD's schema cannot say these things of a Go type, so they go by field name.
@@ -66,7 +65,7 @@ func (c *canonicalizer) value(value any, s *schema, path *field.Path) any {
 		return c.intOrString(value, s, path)
 	}
 	switch v := value.(type) {
-	case object:
+	case map[string]any:
 		if s.Type == "object" {
 			return c.object(v, s, path)
 		}
@@ -86,8 +85,8 @@ func (c *canonicalizer) value(value any, s *schema, path *field.Path) any {
 			return v
 		}
 	}
-	if want := shape.Named(s.Type); s.Type != "" && want != shape.Of(value) {
-		c.fault(path, shape.Mismatch(want, value)+asMatcher(value, s))
+	if want := untyped.DescribeSchemaType(s.Type); s.Type != "" && want != untyped.DescribeType(value) {
+		c.fault(path, untyped.TypeMismatch(want, value)+asMatcher(value, s))
 	}
 	return value
 }
@@ -119,8 +118,8 @@ func (c *canonicalizer) list(items []any, s *schema, path *field.Path) []any {
 	return out
 }
 
-func (c *canonicalizer) object(fields object, s *schema, path *field.Path) object {
-	out := make(object, len(fields))
+func (c *canonicalizer) object(fields map[string]any, s *schema, path *field.Path) map[string]any {
+	out := make(map[string]any, len(fields))
 	// In sorted order the right spelling of a key comes after a capitalised one, and wins.
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		value := fields[key]
@@ -146,7 +145,7 @@ func (c *canonicalizer) object(fields object, s *schema, path *field.Path) objec
 	return out
 }
 
-func (c *canonicalizer) setProperty(out object, name string, value any, parent *schema, path *field.Path) {
+func (c *canonicalizer) setProperty(out map[string]any, name string, value any, parent *schema, path *field.Path) {
 	s := property(parent, name)
 	value = c.value(value, s, path)
 	if spelled, ok := value.(string); ok && durations.Has(name) {
@@ -154,11 +153,11 @@ func (c *canonicalizer) setProperty(out object, name string, value any, parent *
 	}
 	optional := !slices.Contains(parent.Required, name)
 	switch v := value.(type) {
-	case object:
+	case map[string]any:
 		if len(v) == 0 && (omittedWhenEmpty.Has(name) || optional && s.AdditionalProperties != nil) {
 			return
 		}
-		if earlier, ok := out[name].(object); ok {
+		if earlier, ok := out[name].(map[string]any); ok {
 			value = mergeObjects(earlier, v)
 		}
 	case []any:
@@ -186,14 +185,14 @@ func (c *canonicalizer) intOrString(value any, s *schema, path *field.Path) any 
 	if s.Pattern == "" {
 		return value
 	}
-	q, err := quantity.Parse(fmt.Sprint(value))
+	q, err := untyped.ParseQuantity(fmt.Sprint(value))
 	if err != nil {
 		c.fault(path, err.Error())
 	}
 	return q.String()
 }
 
-func (c *canonicalizer) checkEmbedded(resource object, path *field.Path) {
+func (c *canonicalizer) checkEmbedded(resource map[string]any, path *field.Path) {
 	for _, key := range []string{"apiVersion", "kind"} {
 		if value := resource[key]; value != nil {
 			c.value(value, &text, path.Child(key))
@@ -207,9 +206,9 @@ func (c *canonicalizer) checkMetadata(metadata any) {
 }
 
 func (c *canonicalizer) checkIdentity(metadata any, path *field.Path, keys ...string) {
-	fields, ok := metadata.(object)
+	fields, ok := metadata.(map[string]any)
 	if !ok && metadata != nil {
-		c.fault(path, shape.Mismatch("an object", metadata))
+		c.fault(path, untyped.TypeMismatch("an object", metadata))
 	}
 	for _, key := range keys {
 		if value := fields[key]; value != nil {
@@ -252,14 +251,14 @@ func property(s *schema, name string) *schema {
 }
 
 // withAlwaysWritten adds the fields that upstream writes even when they are empty.
-func withAlwaysWritten(spec object) object {
+func withAlwaysWritten(spec map[string]any) map[string]any {
 	fill := func(zero any, path ...string) {
-		if parent := at[object](spec, path[:len(path)-1]...); parent != nil && parent[path[len(path)-1]] == nil {
+		if parent := at[map[string]any](spec, path[:len(path)-1]...); parent != nil && parent[path[len(path)-1]] == nil {
 			spec = with(spec, zero, path...)
 		}
 	}
-	fill(object{}, "orchestration")
-	fill(object{}, "orchestration", "execution")
+	fill(map[string]any{}, "orchestration")
+	fill(map[string]any{}, "orchestration", "execution")
 	fill(false, "validation", "performance", "enabled")
 	fill(false, "validation", "performance", "tracking", "perNode")
 	fill(false, "validation", "performance", "tracking", "perDomain")

@@ -29,16 +29,16 @@ func unresolvable(path *field.Path, format string, args ...any) []finding.Findin
 	return []finding.Finding{finding.New(finding.WorkflowResolved, path, format, args...)}
 }
 
-func isUnpinned(spec object) bool {
+func isUnpinned(spec map[string]any) bool {
 	return at[string](spec, "orchestration", "placement") == "Unpinned"
 }
 
-func checkPlacement(spec object) []finding.Finding {
+func checkPlacement(spec map[string]any) []finding.Finding {
 	if !isUnpinned(spec) {
 		return nil
 	}
 	var found []finding.Finding
-	if at[object](spec, "orchestration", "diagnose") != nil {
+	if at[map[string]any](spec, "orchestration", "diagnose") != nil {
 		found = unresolvable(orchestrationPath.Child("diagnose"), "needs to choose nodes, which placement Unpinned leaves to the scheduler; remove one of the two")
 	}
 	if at[bool](spec, "orchestration", "topology", "strictDomain") {
@@ -48,7 +48,7 @@ func checkPlacement(spec object) []finding.Finding {
 	return found
 }
 
-func checkSize(spec object) []finding.Finding {
+func checkSize(spec map[string]any) []finding.Finding {
 	path := trainJobPath.Child("trainer", "numNodes")
 	switch nodes, set := at[any](nvcre.TrainJobOf(spec), "trainer", "numNodes").(int64); {
 	case nvcre.TrainJobOf(spec) == nil:
@@ -63,7 +63,7 @@ func checkSize(spec object) []finding.Finding {
 	return nil
 }
 
-func checkCheckpoint(spec object) []finding.Finding {
+func checkCheckpoint(spec map[string]any) []finding.Finding {
 	name := at[string](spec, "jobTemplate", "spec", "checkpoint", "pvcName")
 	var claims []string
 	for _, dependency := range at[[]any](spec, "dependencies") {
@@ -78,7 +78,7 @@ func checkCheckpoint(spec object) []finding.Finding {
 		finding.Quote(name), finding.Hint(name, claims, "add it to spec.dependencies"))
 }
 
-func checkExpressions(spec object) []finding.Finding {
+func checkExpressions(spec map[string]any) []finding.Finding {
 	var found []finding.Finding
 	for path, expression := range expressions(spec) {
 		if err := checkSyntax(expression); err != nil && len(found) < maxReported {
@@ -89,7 +89,7 @@ func checkExpressions(spec object) []finding.Finding {
 }
 
 // expressions yields the CEL that the controller evaluates during the run.
-func expressions(spec object) iter.Seq2[*field.Path, string] {
+func expressions(spec map[string]any) iter.Seq2[*field.Path, string] {
 	return func(yield func(*field.Path, string) bool) {
 		if health := at[string](spec, "jobTemplate", "spec", "nodeHealthMonitor", "cel", "expression"); health != "" {
 			if !yield(jobPath.Child("nodeHealthMonitor", "cel", "expression"), health) {
@@ -97,7 +97,7 @@ func expressions(spec object) iter.Seq2[*field.Path, string] {
 			}
 		}
 		for _, path := range [][]string{{"jobTemplate", "spec", "thresholds"}, {"validation", "performance", "thresholds", "thresholds"}} {
-			thresholds := at[object](spec, path...)
+			thresholds := at[map[string]any](spec, path...)
 			for _, metric := range slices.Sorted(maps.Keys(thresholds)) {
 				if !yield(specPath.Child(path[0], path[1:]...).Key(metric), at[string](thresholds, metric)) {
 					return

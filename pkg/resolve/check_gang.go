@@ -20,15 +20,15 @@ const (
 
 type gang struct{ scheduler, queue, label string }
 
-func gangOf(spec object) (gang, bool) {
-	settings := at[object](spec, "gangScheduler")
+func gangOf(spec map[string]any) (gang, bool) {
+	settings := at[map[string]any](spec, "gangScheduler")
 	g := gang{scheduler: at[string](settings, "schedulerName")}
 	g.label, g.queue = nvcre.GangScheduler{Queue: at[string](settings, "queue"), QueueLabelKey: at[string](settings, "queueLabelKey")}.QueueLabel()
 	return g, g.scheduler != ""
 }
 
 // withQueueLabel is the one change to a spec that no override asks for.
-func withQueueLabel(spec object) object {
+func withQueueLabel(spec map[string]any) map[string]any {
 	g, ok := gangOf(spec)
 	if !ok || workloadLabels(spec)[g.label] != nil || g.checkSettings() != nil {
 		return spec
@@ -41,7 +41,7 @@ func (g gang) checkSettings() []finding.Finding {
 	return slices.Concat(checkLabelKey(g.label, path.Child("queueLabelKey")), checkLabelValue(g.queue, path.Child("queue")))
 }
 
-func checkGang(spec object) []finding.Finding {
+func checkGang(spec map[string]any) []finding.Finding {
 	g, ok := gangOf(spec)
 	trainJob := nvcre.TrainJobOf(spec)
 	if !ok || trainJob == nil {
@@ -52,7 +52,7 @@ func checkGang(spec object) []finding.Finding {
 	}
 	found := g.checkQueue(workloadLabels(spec)[g.label], workloadLabelsPath)
 
-	ref := at[object](trainJob, "runtimeRef")
+	ref := at[map[string]any](trainJob, "runtimeRef")
 	refPath := trainJobPath.Child("runtimeRef")
 	if group, set := ref["apiGroup"]; set && group != trainerGroup || ref["kind"] != kindRuntime {
 		return append(found, unresolvable(refPath, "gangScheduler needs a runtime among the dependencies; set kind: %s and apiGroup: %s",
@@ -67,7 +67,7 @@ func checkGang(spec object) []finding.Finding {
 		return append(found, unresolvable(refPath.Child("name"), "gangScheduler needs the %s %s among the dependencies; add it",
 			kindRuntime, finding.Quote(at[string](ref, "name")))...)
 	}
-	runtime, _ := dependencies[i].(object)
+	runtime, _ := dependencies[i].(map[string]any)
 	jobsPath := dependenciesPath.Index(i).Child("spec", "template", "spec", "replicatedJobs")
 	jobs := at[[]any](runtime, "spec", "template", "spec", "replicatedJobs")
 	if jobs == nil {
@@ -77,15 +77,15 @@ func checkGang(spec object) []finding.Finding {
 		return past
 	}
 	for j, item := range jobs {
-		job, _ := item.(object)
+		job, _ := item.(map[string]any)
 		found = append(found, g.checkJob(job, trainJob, jobsPath.Index(j))...)
 	}
 	return found
 }
 
-func (g gang) checkJob(job, trainJob object, path *field.Path) []finding.Finding {
+func (g gang) checkJob(job, trainJob map[string]any, path *field.Path) []finding.Finding {
 	podPath := path.Child("template", "spec", "template")
-	if at[object](job, "template", "spec", "template") == nil {
+	if at[map[string]any](job, "template", "spec", "template") == nil {
 		return unresolvable(podPath, "is missing; gangScheduler needs a pod template in every replicated job")
 	}
 	found := slices.Concat(
@@ -101,13 +101,13 @@ func (g gang) checkJob(job, trainJob object, path *field.Path) []finding.Finding
 
 // checkJobQueue judges the labels at a place in a replicated job, as the last
 // runtime patch to set the queue leaves them.
-func (g gang) checkJobQueue(job, trainJob object, path *field.Path, labels ...string) []finding.Finding {
-	queue := at[object](job, labels...)[g.label]
+func (g gang) checkJobQueue(job, trainJob map[string]any, path *field.Path, labels ...string) []finding.Finding {
+	queue := at[map[string]any](job, labels...)[g.label]
 	for i, item := range at[[]any](trainJob, "runtimePatches") {
-		patch, _ := item.(object)
+		patch, _ := item.(map[string]any)
 		for j, item := range at[[]any](patch, "trainingRuntimeSpec", "template", "spec", "replicatedJobs") {
-			if patched, _ := item.(object); nameOf(patched) == nameOf(job) && at[object](patched, labels...)[g.label] != nil {
-				queue = at[object](patched, labels...)[g.label]
+			if patched, _ := item.(map[string]any); nameOf(patched) == nameOf(job) && at[map[string]any](patched, labels...)[g.label] != nil {
+				queue = at[map[string]any](patched, labels...)[g.label]
 				path = trainJobPath.Child("runtimePatches").Index(i).Child("trainingRuntimeSpec", "template", "spec", "replicatedJobs").Index(j)
 			}
 		}

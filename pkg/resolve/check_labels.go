@@ -18,11 +18,11 @@ const maxWorkloadLabels = 32
 
 var workloadLabelsPath = jobPath.Child("workloadMetadata", "labels")
 
-func workloadLabels(spec object) object {
-	return at[object](spec, "jobTemplate", "spec", "workloadMetadata", "labels")
+func workloadLabels(spec map[string]any) map[string]any {
+	return at[map[string]any](spec, "jobTemplate", "spec", "workloadMetadata", "labels")
 }
 
-func checkWorkloadLabels(spec object) []finding.Finding {
+func checkWorkloadLabels(spec map[string]any) []finding.Finding {
 	labels := workloadLabels(spec)
 	if len(labels) > maxWorkloadLabels {
 		return unresolvable(workloadLabelsPath, "has %d labels, with any queue label, and the most is %d; remove some", len(labels), maxWorkloadLabels)

@@ -11,7 +11,7 @@ import (
 type identity struct{ apiVersion, kind, name string }
 
 func identityOf(dependency any) identity {
-	fields, _ := dependency.(object)
+	fields, _ := dependency.(map[string]any)
 	return identity{apiVersion: at[string](fields, "apiVersion"), kind: at[string](fields, "kind"), name: at[string](fields, "metadata", "name")}
 }
 
@@ -34,11 +34,11 @@ func (r *resolution) mergeDependencies(o override) []finding.Finding {
 			dependencies = append(dependencies, entry)
 			continue
 		}
-		before, _ := dependencies[i].(object)
+		before, _ := dependencies[i].(map[string]any)
 		if failure := r.charge(before, path.Index(j)); failure != nil {
 			return failure
 		}
-		patch, _ := entry.(object)
+		patch, _ := entry.(map[string]any)
 		patch = maps.Clone(patch)
 		delete(patch, "when") // the base keeps its own
 		after := mergeObjects(before, patch)
@@ -52,8 +52,8 @@ func (r *resolution) mergeDependencies(o override) []finding.Finding {
 
 // mergeObjects is the untyped merge of dependencies: null deletes a key,
 // objects and named lists merge, and anything else is replaced as written.
-func mergeObjects(base, patch object) object {
-	merged := make(object, len(base)+len(patch))
+func mergeObjects(base, patch map[string]any) map[string]any {
+	merged := make(map[string]any, len(base)+len(patch))
 	maps.Copy(merged, base)
 	for key, value := range patch {
 		if value == nil {
@@ -67,8 +67,8 @@ func mergeObjects(base, patch object) object {
 
 func mergeValues(base, patch any) any {
 	switch patch := patch.(type) {
-	case object:
-		if base, ok := base.(object); ok {
+	case map[string]any:
+		if base, ok := base.(map[string]any); ok {
 			return mergeObjects(base, patch)
 		}
 	case []any:
@@ -105,6 +105,6 @@ func isNamedList(items []any) bool {
 }
 
 func nameOf(item any) string {
-	fields, _ := item.(object)
+	fields, _ := item.(map[string]any)
 	return at[string](fields, "name")
 }

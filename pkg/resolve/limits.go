@@ -8,8 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/gantry-admission/gantry/internal/object/extent"
-	"github.com/gantry-admission/gantry/internal/object/quantity"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
@@ -56,11 +55,11 @@ func pastLimit(path *field.Path, what string, count, limit int, fix string) []fi
 }
 
 // checkLimits judges a spec as it was written, before its types are known.
-func checkLimits(spec object) []finding.Finding {
+func checkLimits(spec map[string]any) []finding.Finding {
 	overrides := at[[]any](spec, "overrides")
 	var operations, celBytes int
 	for _, item := range overrides {
-		o, _ := item.(object)
+		o, _ := item.(map[string]any)
 		operations += len(at[[]any](o, "jobTemplatePatch"))
 		celBytes += len(at[string](o, "when", "expression"))
 	}
@@ -68,7 +67,7 @@ func checkLimits(spec object) []finding.Finding {
 		pastLimit(overridesPath, "overrides", len(overrides), maxOverrides, "combine them, or split the Workflow"),
 		pastLimit(overridesPath, "patch operations", operations, maxPatchOperations, "use jobTemplate for large changes"),
 		pastLimit(overridesPath, "bytes of CEL", celBytes, maxCELBytes, "use the plain matchers where they do"),
-		pastLimit(specPath, "levels of nesting", extent.Of(spec).Depth, maxDepth, "flatten it"),
+		pastLimit(specPath, "levels of nesting", untyped.ExtentOf(spec).Depth, maxDepth, "flatten it"),
 		checkDependencyCount(at[[]any](spec, "dependencies"), dependenciesPath),
 	)
 }
@@ -77,8 +76,8 @@ func checkDependencyCount(dependencies []any, path *field.Path) []finding.Findin
 	return pastLimit(path, "dependencies", len(dependencies), maxDependencies, "create the shared ones outside the Workflow")
 }
 
-func checkResolvedLimits(spec object) []finding.Finding {
-	if found := pastLimit(specPath, "bytes when resolved", extent.Of(spec).Bytes, maxSpecBytes, "move large data into an image or a volume"); found != nil {
+func checkResolvedLimits(spec map[string]any) []finding.Finding {
+	if found := pastLimit(specPath, "bytes when resolved", untyped.ExtentOf(spec).Bytes, maxSpecBytes, "move large data into an image or a volume"); found != nil {
 		return found
 	}
 	var celBytes int
@@ -93,8 +92,8 @@ func checkResolvedLimits(spec object) []finding.Finding {
 
 // charge counts the size of what an override is about to go through, so that
 // many small overrides cannot multiply the work of one large object.
-func (r *resolution) charge(target object, override *field.Path) []finding.Finding {
-	size := extent.Of(target)
+func (r *resolution) charge(target map[string]any, override *field.Path) []finding.Finding {
+	size := untyped.ExtentOf(target)
 	r.workBytes += size.Bytes
 	r.workValues += size.Values
 	const fix = "combine overrides, or make what they change smaller"
@@ -124,7 +123,7 @@ var holdsQuantities = sets.New("limits", "requests", "overhead", "sizeLimit", "d
 // reader of a dependency, the API server included.
 func checkQuantities(value any, path *field.Path, inQuantity bool) []finding.Finding {
 	switch v := value.(type) {
-	case object:
+	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(v)) {
 			if found := checkQuantities(v[key], path.Child(key), inQuantity || holdsQuantities.Has(key)); found != nil {
 				return found
@@ -137,7 +136,7 @@ func checkQuantities(value any, path *field.Path, inQuantity bool) []finding.Fin
 			}
 		}
 	case string:
-		if inQuantity && quantity.Huge(v) {
+		if inQuantity && untyped.IsHugeQuantity(v) {
 			return failed(finding.RequestLimit, path, errors.New(`has too many digits or too large an exponent; write a quantity such as "16Gi"`))
 		}
 	}

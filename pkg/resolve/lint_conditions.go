@@ -25,7 +25,7 @@ func (w *Workflow) deadConditions() []finding.Finding {
 func ignoredConditions(dependencies []any, path *field.Path) []finding.Finding {
 	var found []finding.Finding
 	for i, dependency := range dependencies {
-		if fields, _ := dependency.(object); len(at[object](fields, "when")) > 0 {
+		if fields, _ := dependency.(map[string]any); len(at[map[string]any](fields, "when")) > 0 {
 			found = append(found, finding.New(finding.WorkflowDeadCondition, path.Index(i).Child("when"),
 				"is ignored, and the dependency is always created; put the dependency in an override with this condition"))
 		}

@@ -19,8 +19,8 @@ import (
 func droppedItems(before, after any, path *field.Path, fix string) []finding.Finding {
 	var found []finding.Finding
 	switch after := after.(type) {
-	case object:
-		if before, ok := before.(object); ok {
+	case map[string]any:
+		if before, ok := before.(map[string]any); ok {
 			for _, key := range slices.Sorted(maps.Keys(after)) {
 				found = append(found, droppedItems(before[key], after[key], path.Child(key), fix)...)
 			}
@@ -53,6 +53,6 @@ func droppedItems(before, after any, path *field.Path, fix string) []finding.Fin
 }
 
 func itemName(item any) string {
-	fields, _ := item.(object)
+	fields, _ := item.(map[string]any)
 	return cmp.Or(at[string](fields, "name"), at[string](fields, "manager"))
 }

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
-	"github.com/gantry-admission/gantry/pkg/internal/shape"
 )
 
 // mergeTemplate applies an override's jobTemplate as a strategic merge.
@@ -18,9 +18,9 @@ func (r *resolution) mergeTemplate(o override) []finding.Finding {
 		return nil
 	}
 	path := o.path().Child("jobTemplate")
-	patch, ok := o.jobTemplate.(object)
+	patch, ok := o.jobTemplate.(map[string]any)
 	if !ok {
-		return failed(finding.WorkflowOverride, path, errors.New(shape.Mismatch("an object", o.jobTemplate)+"; start it at spec"))
+		return failed(finding.WorkflowOverride, path, errors.New(untyped.TypeMismatch("an object", o.jobTemplate)+"; start it at spec"))
 	}
 	before, failure := r.template(path)
 	if failure != nil {
@@ -47,10 +47,10 @@ func (r *resolution) mergeTemplate(o override) []finding.Finding {
 
 // template returns the job template so far, and charges its size to the
 // override at path.
-func (r *resolution) template(path *field.Path) (object, []finding.Finding) {
-	template := at[object](r.spec, "jobTemplate")
-	if at[object](template, "spec", "workload") == nil {
-		template = with(template, object{}, "spec", "workload")
+func (r *resolution) template(path *field.Path) (map[string]any, []finding.Finding) {
+	template := at[map[string]any](r.spec, "jobTemplate")
+	if at[map[string]any](template, "spec", "workload") == nil {
+		template = with(template, map[string]any{}, "spec", "workload")
 	}
 	return template, r.charge(template, path)
 }
@@ -58,7 +58,7 @@ func (r *resolution) template(path *field.Path) (object, []finding.Finding) {
 // errDirective replaces the library's errors, which print the user's values.
 var errDirective = errors.New(`has a directive that cannot be applied; "$patch" is "replace" or "delete", and "$retainKeys" lists every key beside it`)
 
-func strategicMerge(template, patch object) (merged object, err error) {
+func strategicMerge(template, patch map[string]any) (merged map[string]any, err error) {
 	defer func() {
 		if recover() != nil { // the library trusts the types of a directive's values
 			merged, err = nil, errDirective

@@ -13,11 +13,11 @@ func (r *resolution) replaceOrchestration(o override) []finding.Finding {
 		return nil
 	}
 	path := o.path().Child("orchestration")
-	before := at[object](r.spec, "orchestration")
+	before := at[map[string]any](r.spec, "orchestration")
 	if failure := r.charge(before, path); failure != nil {
 		return failure
 	}
-	replaced := object{}
+	replaced := map[string]any{}
 	maps.Copy(replaced, before)
 	maps.Copy(replaced, o.orchestration)
 	c := canonicalizer{rule: finding.WorkflowOverride}
@@ -26,8 +26,8 @@ func (r *resolution) replaceOrchestration(o override) []finding.Finding {
 		return c.faults
 	}
 
-	if execution := at[object](o.orchestration, "execution"); execution != nil {
-		lost := slices.DeleteFunc(slices.Sorted(maps.Keys(at[object](before, "execution"))), func(key string) bool { return execution[key] != nil })
+	if execution := at[map[string]any](o.orchestration, "execution"); execution != nil {
+		lost := slices.DeleteFunc(slices.Sorted(maps.Keys(at[map[string]any](before, "execution"))), func(key string) bool { return execution[key] != nil })
 		if len(lost) > 0 {
 			r.warn(finding.New(finding.WorkflowDroppedItems, path.Child("execution"),
 				"replaces execution whole and drops %s; repeat it here to keep it", finding.List(lost)))

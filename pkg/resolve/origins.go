@@ -66,8 +66,8 @@ func isStep(c byte) bool { return c == '.' || c == '[' }
 
 // addCopies records the differences made by a patch that has the shape of its target.
 func (origins *Origins) addCopies(before, after any, path, from *field.Path) {
-	b, wasObject := before.(object)
-	a, isObject := after.(object)
+	b, wasObject := before.(map[string]any)
+	a, isObject := after.(map[string]any)
 	switch {
 	case wasObject && isObject:
 		for _, key := range fieldpath.Keys(b, a) {
@@ -80,8 +80,8 @@ func (origins *Origins) addCopies(before, after any, path, from *field.Path) {
 
 // addChanges records the differences made by any other patch.
 func (origins *Origins) addChanges(before, after any, path, from *field.Path) {
-	b, wasObject := before.(object)
-	a, isObject := after.(object)
+	b, wasObject := before.(map[string]any)
+	a, isObject := after.(map[string]any)
 	oldItems, wasList := before.([]any)
 	items, isList := after.([]any)
 	switch {

@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
-	"github.com/gantry-admission/gantry/pkg/internal/shape"
 )
 
 // override is one entry of spec.overrides. An absent part is nil.
@@ -18,7 +18,7 @@ type override struct {
 	jobTemplate      any
 	jobTemplatePatch any
 	dependencies     []any
-	orchestration    object
+	orchestration    map[string]any
 }
 
 func (o override) path() *field.Path { return overridesPath.Index(o.index) }
@@ -31,20 +31,20 @@ func (c *canonicalizer) overrides(value any, s *schema) []override {
 	c.rule, c.keepZero = finding.WorkflowOverride, true
 	items, ok := c.value(value, s, overridesPath).([]any)
 	if !ok && c.faults == nil {
-		c.fault(overridesPath, shape.Mismatch("a list", value))
+		c.fault(overridesPath, untyped.TypeMismatch("a list", value))
 	}
 	if c.faults != nil {
 		return nil
 	}
 	overrides := make([]override, len(items))
 	for i, item := range items {
-		fields, _ := item.(object)
+		fields, _ := item.(map[string]any)
 		o := override{
 			index:            i,
 			jobTemplate:      fields["jobTemplate"],
 			jobTemplatePatch: fields["jobTemplatePatch"],
 			dependencies:     at[[]any](fields, "dependencies"),
-			orchestration:    at[object](fields, "orchestration"),
+			orchestration:    at[map[string]any](fields, "orchestration"),
 		}
 		c.decode(fields["when"], &o.when, o.path().Child("when"))
 		overrides[i] = o

@@ -9,8 +9,8 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
-	"github.com/gantry-admission/gantry/pkg/internal/shape"
 )
 
 // patchTemplate applies an override's jobTemplatePatch, an RFC 6902 patch.
@@ -21,7 +21,7 @@ func (r *resolution) patchTemplate(o override) []finding.Finding {
 	path := o.path().Child("jobTemplatePatch")
 	operations, ok := o.jobTemplatePatch.([]any)
 	if !ok {
-		return failed(finding.WorkflowOverride, path, errors.New(shape.Mismatch("a list", o.jobTemplatePatch)+"; write each operation as `- {op, path, value}`"))
+		return failed(finding.WorkflowOverride, path, errors.New(untyped.TypeMismatch("a list", o.jobTemplatePatch)+"; write each operation as `- {op, path, value}`"))
 	}
 	before, failure := r.template(path)
 	if failure != nil {
@@ -53,7 +53,7 @@ func (r *resolution) patchTemplate(o override) []finding.Finding {
 }
 
 // applyPatch returns the patched template, or the index of the operation that failed.
-func applyPatch(template object, operations []any) (_ object, culprit int, _ error) {
+func applyPatch(template map[string]any, operations []any) (_ map[string]any, culprit int, _ error) {
 	patch := make(jsonpatch.Patch, len(operations))
 	for i, operation := range operations {
 		encoded, _ := json.Marshal([]any{operation}) // it was decoded from JSON
@@ -78,7 +78,7 @@ func applyPatch(template object, operations []any) (_ object, culprit int, _ err
 
 var errNotAnObject = errors.New("the job template is no longer an object")
 
-func runPatch(document []byte, patch jsonpatch.Patch) (patched object, err error) {
+func runPatch(document []byte, patch jsonpatch.Patch) (patched map[string]any, err error) {
 	defer func() {
 		if recover() != nil { // the library follows a path through a null
 			patched, err = nil, jsonpatch.ErrMissing

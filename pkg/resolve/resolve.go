@@ -74,7 +74,7 @@ func (w *Workflow) Resolve(facts fleet.Facts) (*Result, []finding.Finding) {
 // spec and leaves the earlier one whole.
 type resolution struct {
 	schema                *schema
-	spec                  object
+	spec                  map[string]any
 	origins               Origins
 	warnings              []finding.Finding
 	workBytes, workValues int // merged and patched

@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/gantry-admission/gantry/internal/object/extent"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -19,19 +19,19 @@ func (r *resolution) chargeSteps(steps int, override *field.Path, fix string) []
 }
 
 // patchSteps is the most that the operations of a JSON patch can take.
-func patchSteps(template object, operations []any) int {
-	longest := extent.Of(template).Longest
+func patchSteps(template map[string]any, operations []any) int {
+	longest := untyped.ExtentOf(template).Longest
 	for _, operation := range operations {
-		longest = max(longest, extent.Of(operation).Longest)
+		longest = max(longest, untyped.ExtentOf(operation).Longest)
 	}
 	return len(operations) * longest
 }
 
 // mergeSteps is about what a strategic merge takes for the lists that it does not replace whole.
-func mergeSteps(template, patch object) (steps int) {
+func mergeSteps(template, patch map[string]any) (steps int) {
 	for key, value := range patch {
-		if fields, isObject := value.(object); isObject {
-			steps += mergeSteps(at[object](template, key), fields)
+		if fields, isObject := value.(map[string]any); isObject {
+			steps += mergeSteps(at[map[string]any](template, key), fields)
 			continue
 		}
 		list := key

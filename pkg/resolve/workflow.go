@@ -18,15 +18,12 @@ import (
 	"github.com/gantry-admission/gantry/config"
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
-	"github.com/gantry-admission/gantry/pkg/internal/shape"
 )
 
-type (
-	object = map[string]any
-	schema = apiextensionsv1.JSONSchemaProps
-)
+type schema = apiextensionsv1.JSONSchemaProps
 
 var (
 	specPath          = field.NewPath("spec")
@@ -41,8 +38,8 @@ var (
 // Workflow is a Workflow whose fields have the right types. It is never
 // changed, so it can be resolved many times, also concurrently.
 type Workflow struct {
-	schema    *schema // of the spec
-	base      object  // the canonical spec, without overrides
+	schema    *schema        // of the spec
+	base      map[string]any // the canonical spec, without overrides
 	overrides []override
 	nodes     nodeChoice
 }
@@ -62,10 +59,10 @@ func Parse(workflow map[string]any, crd *apiextensionsv1.JSONSchemaProps) (*Work
 	if crd == nil {
 		crd = standIn()
 	}
-	spec, ok := workflow["spec"].(object)
+	spec, ok := workflow["spec"].(map[string]any)
 	if !ok {
 		return nil, []finding.Finding{finding.New(finding.WorkflowResolved, specPath, "%s; a Workflow needs jobTemplate and orchestration",
-			shape.Mismatch("an object", workflow["spec"]))}
+			untyped.TypeMismatch("an object", workflow["spec"]))}
 	}
 	if found := checkLimits(spec); found != nil {
 		return nil, found
@@ -124,23 +121,23 @@ func view(value, into any) error {
 	if value == nil {
 		return nil
 	}
-	fields, ok := value.(object)
+	fields, ok := value.(map[string]any)
 	if !ok {
-		return errors.New(shape.Mismatch("an object", value))
+		return errors.New(untyped.TypeMismatch("an object", value))
 	}
 	return runtime.DefaultUnstructuredConverter.FromUnstructured(fields, into)
 }
 
 // at is short for what nearly every line here does.
-func at[T any](root object, path ...string) T { return fieldpath.At[T](root, path...) }
+func at[T any](root map[string]any, path ...string) T { return fieldpath.At[T](root, path...) }
 
 // with returns a copy of root that has value at a path. It copies only the
 // objects along the path, and shares the rest.
-func with(root object, value any, path ...string) object {
-	changed := make(object, len(root)+1)
+func with(root map[string]any, value any, path ...string) map[string]any {
+	changed := make(map[string]any, len(root)+1)
 	maps.Copy(changed, root)
 	if len(path) > 1 {
-		value = with(at[object](root, path[0]), value, path[1:]...)
+		value = with(at[map[string]any](root, path[0]), value, path[1:]...)
 	}
 	changed[path[0]] = value
 	return changed

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/cli"
-	"github.com/gantry-admission/gantry/internal/object/metapatch"
+	"github.com/gantry-admission/gantry/internal/cluster"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
@@ -76,7 +76,7 @@ func TestAMetadataPatchLosesNoConcurrentChange(t *testing.T) {
 	u := env.User(t)
 	node := newNode(t, u, "raced")
 	attempts := 0
-	_, err := metapatch.Apply(context.Background(), u.Client, client.ObjectKey{Name: "raced"}, func(n *corev1.Node) error {
+	_, err := cluster.PatchMetadata(context.Background(), u.Client, client.ObjectKey{Name: "raced"}, func(n *corev1.Node) error {
 		attempts++
 		if attempts == 1 {
 			u.Patches(node, "metadata: {labels: {count: a}}").OK()
@@ -89,7 +89,7 @@ func TestAMetadataPatchLosesNoConcurrentChange(t *testing.T) {
 	u.Reads(node).Is("metadata.labels.count", "ab").Is("spec.unschedulable", "null")
 
 	ctx, cancel := context.WithCancel(context.Background())
-	_, err = metapatch.Apply(ctx, u.Client, client.ObjectKey{Name: "raced"}, func(n *corev1.Node) error {
+	_, err = cluster.PatchMetadata(ctx, u.Client, client.ObjectKey{Name: "raced"}, func(n *corev1.Node) error {
 		cancel()
 		n.Labels["count"] = "c"
 		return nil
@@ -106,7 +106,7 @@ func TestTheDaemonSetsAccountMayChangeOnlyItsOwnKeys(t *testing.T) {
 	c, err := client.New(config, client.Options{})
 	NoError(t, err)
 	label := func(key string) error {
-		_, err := metapatch.Apply(context.Background(), c, client.ObjectKey{Name: "guarded"}, func(n *corev1.Node) error {
+		_, err := cluster.PatchMetadata(context.Background(), c, client.ObjectKey{Name: "guarded"}, func(n *corev1.Node) error {
 			n.Labels[key] = "a"
 			return nil
 		}, client.DryRunAll)

@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/gantry-admission/gantry/internal/cli"
+	"github.com/gantry-admission/gantry/internal/kinds"
 	. "github.com/gantry-admission/gantry/internal/testkit"
-	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
 
@@ -59,8 +59,8 @@ func flagNames(t *testing.T) (names []string) {
 }
 
 func ruleNames() (names []string) {
-	for _, info := range finding.Rules() {
-		names = append(names, "rule "+string(info.Rule))
+	for _, info := range kinds.Rules() {
+		names = append(names, "rule "+string(info.ID))
 	}
 	return names
 }

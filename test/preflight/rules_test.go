@@ -10,7 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/cli/sandbox"
-	"github.com/gantry-admission/gantry/internal/rule/example"
+	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/rule"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/test/internal/harness"
@@ -29,7 +30,7 @@ func asFiles(t *testing.T, stored []map[string]any, object map[string]any) (args
 }
 
 // serveExampleImages pushes those that the examples speak of, and returns what points an example at them.
-func serveExampleImages(t *testing.T) func(example.Example) example.Example {
+func serveExampleImages(t *testing.T) func(rule.Example) rule.Example {
 	registry, key := signing.NewRegistry(t), signing.NewKey(t)
 	registry.Push("acme/train:1-arm64", "arm64")
 	registry.Push("acme/train:1", "amd64", "arm64")
@@ -38,7 +39,7 @@ func serveExampleImages(t *testing.T) func(example.Example) example.Example {
 	registry.Push("acme/sender:1.2.0", "amd64")
 	_, digest, _ := strings.Cut(signed, "@sha256:")
 	replace := strings.NewReplacer("registry.example.com", registry.Host, "COSIGN_PUB", strconv.Quote(key.Public), "DIGEST", digest).Replace
-	return func(sample example.Example) example.Example {
+	return func(sample rule.Example) rule.Example {
 		sample.Policy = replace(sample.Policy)
 		sample.Fails = slices.Clone(sample.Fails)
 		sample.Fixed = slices.Clone(sample.Fixed)
@@ -76,9 +77,9 @@ func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 	nodes := Write(t, u.NodesFile())
 	onLoopback := serveExampleImages(t)
 
-	for _, info := range finding.Rules() {
-		t.Run(string(info.Rule), func(t *testing.T) {
-			sample := onLoopback(example.ByRule()[info.Rule])
+	for _, info := range kinds.Rules() {
+		t.Run(string(info.ID), func(t *testing.T) {
+			sample := onLoopback(rule.Examples()[info.ID])
 			given := slices.Clip(given)
 			if sample.Policy != "" {
 				env.SetPolicy(t, sample.Policy)
@@ -94,7 +95,7 @@ func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 				} else {
 					answer = u.Applies(object, client.DryRunAll)
 				}
-				return answer, slices.ContainsFunc(answer.Findings(), func(f finding.Finding) bool { return f.Rule == info.Rule })
+				return answer, slices.ContainsFunc(answer.Findings(), func(f finding.Finding) bool { return f.Rule == info.ID })
 			}
 			harness.Eventually(t, "the example fails", func() bool {
 				_, found := try(sample.Fails)
@@ -109,7 +110,7 @@ func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 			for _, edits := range [][]string{sample.Fails, sample.Fixed} {
 				object := sample.Object(edits)
 				answer, _ := try(edits)
-				u.CheckAgrees(string(info.Rule), object, answer, append(asFiles(t, given, object), "--nodes-file", nodes, "--policy", env.PolicyFile(), "--ask-registries")...)
+				u.CheckAgrees(string(info.ID), object, answer, append(asFiles(t, given, object), "--nodes-file", nodes, "--policy", env.PolicyFile(), "--ask-registries")...)
 			}
 		})
 	}

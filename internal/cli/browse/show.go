@@ -11,8 +11,6 @@ import (
 	"github.com/gantry-admission/gantry/pkg/catalog"
 )
 
-type object = map[string]any
-
 // A schema may refer to itself, or fan out through its references.
 const (
 	maxDepth      = 8
@@ -25,7 +23,7 @@ type Details struct {
 	Parameters []Parameter `json:"parameters"`
 	Secrets    []Secret    `json:"secrets"`
 	// Instance has what is required, with values to replace.
-	Instance object `json:"instance"`
+	Instance map[string]any `json:"instance"`
 }
 
 // Parameter is a field of an instance's with.
@@ -58,17 +56,17 @@ func (c *Catalog) Show(name string) (found []Details) {
 
 func (c *Catalog) describe(template Entry) Details {
 	d := Details{Summary: c.summarize(template), Secrets: []Secret{}}
-	config := &configSchema{root: fieldpath.At[object](template.Object, "spec", "configSchema"), parameters: []Parameter{}}
-	spec := object{"templateRef": object{"name": d.Name}}
+	config := &configSchema{root: fieldpath.At[map[string]any](template.Object, "spec", "configSchema"), parameters: []Parameter{}}
+	spec := map[string]any{"templateRef": map[string]any{"name": d.Name}}
 	if with := config.visit(config.root, "", 0); len(with) > 0 {
 		spec["with"] = with
 	}
 	d.Parameters = config.parameters
 
-	secrets := object{}
-	declared := fieldpath.At[object](template.Object, "spec", "secretSchema")
+	secrets := map[string]any{}
+	declared := fieldpath.At[map[string]any](template.Object, "spec", "secretSchema")
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
-		entry, _ := declared[name].(object)
+		entry, _ := declared[name].(map[string]any)
 		secret := Secret{Name: name, Required: entry["required"] == true, Keys: texts(entry["expectedKeys"]), Description: fieldpath.At[string](entry, "description")}
 		d.Secrets = append(d.Secrets, secret)
 		if secret.Required {
@@ -81,35 +79,35 @@ func (c *Catalog) describe(template Entry) Details {
 
 	kind, _ := kinds.InstancesOf(d.Kind)
 	if kind.Kind == catalog.KindImpulse {
-		spec["storyRef"] = object{"name": "name-of-a-story"}
+		spec["storyRef"] = map[string]any{"name": "name-of-a-story"}
 	}
-	d.Instance = object{"apiVersion": kind.GroupVersion().String(), "kind": kind.Kind, "metadata": object{"name": "my-" + d.Name}, "spec": spec}
+	d.Instance = map[string]any{"apiVersion": kind.GroupVersion().String(), "kind": kind.Kind, "metadata": map[string]any{"name": "my-" + d.Name}, "spec": spec}
 	return d
 }
 
 type configSchema struct {
-	root       object
+	root       map[string]any
 	parameters []Parameter
 }
 
 // follow resolves references within the document.
-func (s *configSchema) follow(node any) object {
-	schema, _ := node.(object)
+func (s *configSchema) follow(node any) map[string]any {
+	schema, _ := node.(map[string]any)
 	for range maxDepth {
 		pointer, isLocal := strings.CutPrefix(fieldpath.At[string](schema, "$ref"), "#/")
 		if !isLocal {
 			break
 		}
-		schema = fieldpath.At[object](s.root, strings.Split(pointer, "/")...)
+		schema = fieldpath.At[map[string]any](s.root, strings.Split(pointer, "/")...)
 	}
 	return schema
 }
 
 // visit lists the properties of an object's schema, and returns samples of the required ones.
-func (s *configSchema) visit(schema object, prefix string, depth int) object {
+func (s *configSchema) visit(schema map[string]any, prefix string, depth int) map[string]any {
 	schema = s.follow(schema)
-	sample := object{}
-	properties := fieldpath.At[object](schema, "properties")
+	sample := map[string]any{}
+	properties := fieldpath.At[map[string]any](schema, "properties")
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
 		if depth == maxDepth || len(s.parameters) == maxParameters {
 			break
@@ -134,7 +132,7 @@ var formatSamples = map[string]string{
 }
 
 // sample lists the parameters below a property too. It meets a schema's type and its simple bounds, but no pattern.
-func (s *configSchema) sample(schema object, name string, depth int) any {
+func (s *configSchema) sample(schema map[string]any, name string, depth int) any {
 	fields := s.visit(schema, name+".", depth+1)
 	var item any = "replace-me"
 	if items := s.follow(schema["items"]); items != nil && depth < maxDepth {

@@ -16,7 +16,7 @@ import (
 )
 
 // pairWithBase gives each subject the object that it was, and returns the earlier ones that are gone.
-func pairWithBase(current, earlier []*subject, worlds repo.Worlds) (gone []*subject) {
+func pairWithBase(current, earlier []*subject, clusters repo.Clusters) (gone []*subject) {
 	type versions struct{ current, earlier []*subject }
 	byIdentity := map[identity]versions{}
 	for _, s := range current {
@@ -36,7 +36,7 @@ func pairWithBase(current, earlier []*subject, worlds repo.Worlds) (gone []*subj
 			continue // each of these is created anew
 		}
 		for _, key := range pairingKeys {
-			pair(groupBy(v.current, key, paired), groupBy(v.earlier, key, paired), worlds, paired)
+			pair(groupBy(v.current, key, paired), groupBy(v.earlier, key, paired), clusters, paired)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(earlier), func(s *subject) bool { return paired[s] })
@@ -69,10 +69,10 @@ func groupBy(subjects []*subject, key func(string) string, paired map[*subject]b
 }
 
 // pair leaves alone what is in doubt, which is then judged as a create.
-func pair(current, earlier map[string][]*subject, worlds repo.Worlds, paired map[*subject]bool) {
+func pair(current, earlier map[string][]*subject, clusters repo.Clusters, paired map[*subject]bool) {
 	for key, now := range current {
 		before := earlier[key]
-		if !inOnePlace(now) || !inOnePlace(before) || worlds.Nearness(now[0].written.Place, before[0].written.Place) < 0 {
+		if !inOnePlace(now) || !inOnePlace(before) || clusters.Nearness(now[0].written.Place, before[0].written.Place) < 0 {
 			continue
 		}
 		// One file may have an object several times, as when the builds for several clusters are piped in.
@@ -90,11 +90,11 @@ func inOnePlace(subjects []*subject) bool {
 }
 
 // judgeDeletes returns a result for each template that is gone while instances of the input still use it.
-func (c *Checker) judgeDeletes(ctx context.Context, current, gone []*subject, worlds repo.Worlds) (results []Result, _ error) {
+func (c *Checker) judgeDeletes(ctx context.Context, current, gone []*subject, clusters repo.Clusters) (results []Result, _ error) {
 	orphans := orphansByTemplate(current)
 	for _, template := range gone {
 		users := slices.DeleteFunc(slices.Clone(orphans[template.kind.Kind+"/"+template.name]), func(user *subject) bool {
-			return worlds.Nearness(user.written.Place, template.written.Place) < 0
+			return clusters.Nearness(user.written.Place, template.written.Place) < 0
 		})
 		if len(users) == 0 {
 			continue

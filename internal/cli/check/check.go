@@ -52,12 +52,12 @@ type Checker struct {
 func (c *Checker) Run(ctx context.Context, input repo.Contents) ([]Result, error) {
 	input = input.WithoutPruned(c.Base)
 	files := &cluster.Files{CRDs: c.CRDs}
-	worlds := repo.FindWorlds(input, c.Base)
+	clusters := repo.FindClusters(input, c.Base)
 	current := c.subjects(input.Objects, files)
 	for _, s := range current {
-		s.files = files.SeenFrom(s.written.Place, worlds.Nearness)
+		s.files = files.SeenFrom(s.written.Place, clusters.Nearness)
 	}
-	gone := pairWithBase(current, c.subjects(c.Base.Objects, &cluster.Files{}), worlds)
+	gone := pairWithBase(current, c.subjects(c.Base.Objects, &cluster.Files{}), clusters)
 
 	results, err := c.judgeAll(ctx, current)
 	if err != nil {
@@ -66,7 +66,7 @@ func (c *Checker) Run(ctx context.Context, input repo.Contents) ([]Result, error
 	// What seems gone may be in a part of the input that could not be read.
 	isWhole := input.Unreadable == nil && !slices.ContainsFunc(input.Skipped, func(s repo.Skipped) bool { return s.MayHideObjects(c.Base) })
 	if c.JudgesDeletes && isWhole {
-		deletes, err := c.judgeDeletes(ctx, current, gone, worlds)
+		deletes, err := c.judgeDeletes(ctx, current, gone, clusters)
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/rule/example"
+	"github.com/gantry-admission/gantry/internal/rule"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
 
@@ -15,7 +15,7 @@ import (
 func FuzzCheck(f *testing.F) {
 	nodes := File(f, "testdata/nodes.yaml")
 	limits := File(f, "testdata/limits.yaml") + "---\n" + File(f, Root("examples", "kueue", "queue.yaml"))
-	examples := example.ByRule()
+	examples := rule.Examples()
 	for _, id := range slices.Sorted(maps.Keys(examples)) {
 		failing := examples[id].Object(examples[id].Fails)
 		f.Add(YAML(f, failing), limits, nodes)

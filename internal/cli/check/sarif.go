@@ -7,8 +7,7 @@ import (
 	"strings"
 
 	"github.com/gantry-admission/gantry/internal/rule"
-	"github.com/gantry-admission/gantry/internal/rule/example"
-	"github.com/gantry-admission/gantry/internal/version"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 )
 
 // sarifObject is untyped, since SARIF nests one field in each of a dozen levels.
@@ -37,7 +36,7 @@ func (r Report) sarif(w io.Writer) error {
 		notifications = append(notifications, sarifObject{"level": "note", "message": sarifText("Not checked: " + describeSkipped(s))})
 	}
 	return writeJSON(w, sarifObject{"version": "2.1.0", "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "runs": []sarifObject{{
-		"tool":        sarifObject{"driver": sarifObject{"name": "gantry", "version": version.String(), "rules": rules}},
+		"tool":        sarifObject{"driver": sarifObject{"name": "gantry", "version": telemetry.Version(), "rules": rules}},
 		"columnKind":  "unicodeCodePoints",
 		"invocations": []sarifObject{{"executionSuccessful": true, "toolExecutionNotifications": notifications}},
 		"results":     results,
@@ -47,7 +46,7 @@ func (r Report) sarif(w io.Writer) error {
 func sarifRule(info rule.Rule) sarifObject {
 	sentence := strings.TrimSuffix(info.Finds, ".") + "."
 	help := sarifText(sentence + " The message has the field and the fix.")
-	if e, has := example.ByRule()[info.ID]; has {
+	if e, has := rule.Examples()[info.ID]; has {
 		text := sentence + "\n\n" + e.Markdown()
 		help = sarifObject{"text": text, "markdown": text}
 	}

@@ -9,7 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -84,7 +84,7 @@ var signs = []struct {
 	{text: "cannot align sidecar container", cause: CannotAlignSidecar, rule: finding.FitNUMA},
 	{text: "cannot align container", cause: CannotAlignContainer, rule: finding.FitNUMA},
 	{text: "invalid node topology data", cause: StaleTopology, rule: ""},
-	{text: "Insufficient " + devices.ResourceGPU, cause: FailedScheduling, rule: finding.FitGPUs},
+	{text: "Insufficient " + hardware.ResourceGPU, cause: FailedScheduling, rule: finding.FitGPUs},
 	{text: "Insufficient ", cause: FailedScheduling, rule: finding.FitResources},
 	{text: "cannot allocate all claims", cause: FailedScheduling, rule: finding.FitDevices},
 	{text: "not found", cause: FailedScheduling, rule: finding.PreflightReference},
@@ -191,13 +191,13 @@ func (d *Diagnosis) readFailure(message string) {
 }
 
 func (d *Diagnosis) readDevices(pod *corev1.Pod) {
-	info, err := devices.ReadPod(pod)
+	info, err := hardware.ReadPodDevices(pod)
 	if err != nil {
 		d.DevicesError = err.Error()
 		return
 	}
 	d.GPUs, d.Devices = info.GPUs(), map[string][]string{}
-	for _, containers := range []map[string]devices.ContainerInfo{info.InitContainers, info.RunningContainers} {
+	for _, containers := range []map[string]hardware.ContainerDevices{info.InitContainers, info.RunningContainers} {
 		for name, container := range containers {
 			for _, device := range container.AllocateFrom {
 				d.Devices[name] = append(d.Devices[name], device)

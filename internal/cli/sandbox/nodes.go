@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
@@ -45,7 +45,7 @@ func (p Pool) Build() ([]*corev1.Node, error) {
 			corev1.ResourceMemory:           resource.MustParse("2Ti"),
 			corev1.ResourceEphemeralStorage: resource.MustParse("4Ti"),
 			corev1.ResourcePods:             resource.MustParse("110"),
-			devices.ResourceGPU:             *resource.NewQuantity(int64(p.GPUs), resource.DecimalSI),
+			hardware.ResourceGPU:            *resource.NewQuantity(int64(p.GPUs), resource.DecimalSI),
 		}
 		if p.Platform == "aws" && p.Architecture == "h100" {
 			node.Status.Capacity["vpc.amazonaws.com/efa"] = resource.MustParse("32")

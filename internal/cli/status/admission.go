@@ -95,12 +95,12 @@ func (in *Install) leavesOutNamespaces() bool {
 
 // probe returns a faulty object of a kind that is served. A Workflow's is past a limit, which no policy lifts.
 func (in *Install) probe(ctx context.Context) *unstructured.Unstructured {
-	type object = map[string]any
-	absent := object{"name": "gantry-status-probe"}
-	specs := map[string]object{
+
+	absent := map[string]any{"name": "gantry-status-probe"}
+	specs := map[string]map[string]any{
 		"Workflow": {
-			"overrides": slices.Repeat([]any{object{"when": object{}}}, 1000), "orchestration": object{},
-			"jobTemplate": object{"spec": object{"workload": object{"trainJob": object{"runtimeRef": absent}}}},
+			"overrides": slices.Repeat([]any{map[string]any{"when": map[string]any{}}}, 1000), "orchestration": map[string]any{},
+			"jobTemplate": map[string]any{"spec": map[string]any{"workload": map[string]any{"trainJob": map[string]any{"runtimeRef": absent}}}},
 		},
 		"Engram":   {"templateRef": absent},
 		"TrainJob": {"runtimeRef": absent},

@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gantry-admission/gantry/internal/server/events"
+	"github.com/gantry-admission/gantry/internal/server/admission"
 )
 
 const maxDenials = 10
@@ -26,7 +26,7 @@ type Denial struct {
 // latestDenials has the newest first.
 func (in *Install) latestDenials(ctx context.Context) []Denial {
 	var list corev1.EventList
-	if err := in.Cluster.Client().List(ctx, &list, client.MatchingFields{"source": events.Source}); err != nil {
+	if err := in.Cluster.Client().List(ctx, &list, client.MatchingFields{"source": admission.EventSource}); err != nil {
 		in.say("denials", Unknown, "%v", err)
 	}
 	denials := []Denial{}

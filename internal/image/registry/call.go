@@ -15,8 +15,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
 	"github.com/gantry-admission/gantry/internal/image"
-	"github.com/gantry-admission/gantry/internal/image/cosign"
-	"github.com/gantry-admission/gantry/internal/version"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 )
 
 const (
@@ -70,7 +69,7 @@ func (c *Client) pullerOf(key login) (*remote.Puller, error) {
 		auth = authn.FromConfig(key.credentials)
 	}
 	return remote.NewPuller(
-		remote.WithAuth(auth), remote.WithTransport(smallBodies{}), remote.WithUserAgent("gantry/"+version.String()),
+		remote.WithAuth(auth), remote.WithTransport(smallBodies{}), remote.WithUserAgent("gantry/"+telemetry.Version()),
 		remote.WithRetryBackoff(quickRetries), remote.WithJobs(maxCalls),
 	)
 }
@@ -106,7 +105,7 @@ func absentIfNotFound(err error) error {
 // explain uses Gantry's own words, since a server's and a URL can hold a token.
 func explain(ctx context.Context, err error) error {
 	switch status := statusOf(err); {
-	case err == nil, errors.Is(err, image.ErrAbsent), errors.As(err, &image.UnsignedError{}), errors.Is(err, cosign.ErrNoRoot):
+	case err == nil, errors.Is(err, image.ErrAbsent), errors.As(err, &image.UnsignedError{}), errors.Is(err, ErrNoRoot):
 		return err
 	case ctx.Err() != nil:
 		return errors.New("the registry did not answer in time")

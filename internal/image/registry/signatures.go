@@ -17,7 +17,6 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/gantry-admission/gantry/internal/image"
-	"github.com/gantry-admission/gantry/internal/image/cosign"
 	"github.com/gantry-admission/gantry/internal/parallel"
 )
 
@@ -90,12 +89,12 @@ func (s *search) findReferrer(ctx context.Context) bool {
 
 // mayBeSignature allows for registries that list the type of a referrer's empty configuration in place of its own.
 func mayBeSignature(referrer v1.Descriptor) bool {
-	predicate := cmp.Or(referrer.Annotations["dev.sigstore.bundle.predicateType"], cosign.Predicate)
-	return predicate == cosign.Predicate && slices.Contains([]string{cosign.BundleType, referrerType, "application/vnd.oci.empty.v1+json", ""}, referrer.ArtifactType)
+	predicate := cmp.Or(referrer.Annotations["dev.sigstore.bundle.predicateType"], cosignPredicate)
+	return predicate == cosignPredicate && slices.Contains([]string{BundleType, referrerType, "application/vnd.oci.empty.v1+json", ""}, referrer.ArtifactType)
 }
 
 func holdsSignature(layer v1.Descriptor) bool {
-	return (layer.MediaType == cosign.BundleType || layer.MediaType == cosign.OlderType) && layer.Size <= maxBodyBytes
+	return (layer.MediaType == BundleType || layer.MediaType == OlderType) && layer.Size <= maxBodyBytes
 }
 
 func latest(all []v1.Descriptor, isWanted func(v1.Descriptor) bool) (wanted []v1.Descriptor) {
@@ -123,11 +122,11 @@ func (s *search) isSignature(ctx context.Context, layer v1.Descriptor) bool {
 		s.note(err)
 		return false
 	}
-	var signature cosign.Signature
-	if layer.MediaType == cosign.BundleType {
-		signature, err = cosign.FromBundle(content, s.image)
+	var signature cosignSignature
+	if layer.MediaType == BundleType {
+		signature, err = signatureFromBundle(content, s.image)
 	} else {
-		signature, err = cosign.FromLayer(content, layer.Annotations, s.image)
+		signature, err = signatureFromLayer(content, layer.Annotations, s.image)
 	}
 	if err != nil {
 		return false

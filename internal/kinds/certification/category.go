@@ -12,7 +12,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/kinds/parent"
-	"github.com/gantry-admission/gantry/internal/object/digest"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/upstream"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -108,7 +108,7 @@ func (c *category) nameWorkflow(certification string) {
 	c.hasHash = len(own.Env) > 0 || len(own.NetworkAttachments) > 0 || own.NICResourceName != ""
 	if c.hasHash {
 		env := slices.SortedFunc(slices.Values(own.Env), func(a, b corev1.EnvVar) int { return strings.Compare(a.Name, b.Name) })
-		tokens = append(tokens, digest.Of([]any{env, own.NetworkAttachments, own.NICResourceName}))
+		tokens = append(tokens, untyped.Digest([]any{env, own.NetworkAttachments, own.NICResourceName}))
 	}
 	c.workflow = strings.Join(slices.DeleteFunc(tokens, func(token string) bool { return token == "" }), "-")
 }

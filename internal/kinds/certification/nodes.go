@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/kinds/parent"
-	"github.com/gantry-admission/gantry/internal/node/devices"
 	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/internal/upstream"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -43,7 +43,7 @@ func checkGPUs(s *subject, c *category) []finding.Finding {
 	f := finding.New(finding.FitNodeCount, path,
 		"%s, so the controller leaves out %s, with fewer GPUs; repair what is short, or leave it out of the target", asks, finding.List(fit.Names(leftOut)))
 	if len(eligible) == 0 {
-		has := fit.DescribeGPUs(leftOut, func(node *corev1.Node) int64 { return node.Status.Allocatable.Name(devices.ResourceGPU, "").Value() })
+		has := fit.DescribeGPUs(leftOut, func(node *corev1.Node) int64 { return node.Status.Allocatable.Name(hardware.ResourceGPU, "").Value() })
 		f = finding.New(finding.FitGPUs, path, "%s, and the target nodes have %s; set it to what they have", asks, has)
 	}
 	if given == nil {

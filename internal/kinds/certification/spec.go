@@ -9,7 +9,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/kinds/parent"
-	"github.com/gantry-admission/gantry/internal/workflow/threshold"
+	"github.com/gantry-admission/gantry/internal/upstream"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -93,13 +93,13 @@ func checkThresholds(s *subject, c *category) (found []finding.Finding) {
 
 	metrics := slices.Sorted(maps.Keys(options.Thresholds))
 	for _, metric := range metrics[:min(len(metrics), maxThresholds)] {
-		switch measurement := threshold.Measurement(metric); {
-		case threshold.Compile(options.Thresholds[metric]) != threshold.None:
-			f := finding.New(finding.RunSpec, path.Key(metric), "%s", threshold.BadExpression)
+		switch measurement := upstream.Measurement(metric); {
+		case upstream.CompileThreshold(options.Thresholds[metric]) != upstream.NoFault:
+			f := finding.New(finding.RunSpec, path.Key(metric), "%s", upstream.BadThreshold)
 			f.Advisory = !c.isKnown
 			found = append(found, f)
 		case measurement == "":
-			found = append(found, parent.Catalog(path.Key(metric), "%s", threshold.UnknownMetric(metric)))
+			found = append(found, parent.Catalog(path.Key(metric), "%s", upstream.UnknownMetric(metric)))
 		case c.isKnown && measurement != c.known.Measures:
 			found = append(found, parent.Catalog(path.Key(metric),
 				"is not measured by %s, which then ends in MeasurementTimeout; remove it, or give that category thresholds of its own", finding.Quote(c.name)))

@@ -96,8 +96,8 @@ func (p *Parent) checkNameIsFree(ctx context.Context, report *run.Report, cluste
 
 func checkDefaultClass(ctx context.Context, report *run.Report, cluster run.Lister, path *field.Path) {
 	classes, err := cluster.List(ctx, storageClassKind, "")
-	hasDefault := slices.ContainsFunc(classes, func(class object) bool {
-		annotations := fieldpath.At[object](class, "metadata", "annotations")
+	hasDefault := slices.ContainsFunc(classes, func(class map[string]any) bool {
+		annotations := fieldpath.At[map[string]any](class, "metadata", "annotations")
 		return annotations["storageclass.kubernetes.io/is-default-class"] == "true" || annotations["storageclass.beta.kubernetes.io/is-default-class"] == "true"
 	})
 	switch {

@@ -25,8 +25,6 @@ import (
 	"github.com/gantry-admission/gantry/pkg/resolve"
 )
 
-type object = map[string]any
-
 // Family is what the rules call both kinds.
 const Family = "run"
 
@@ -68,7 +66,7 @@ type Parent struct {
 
 // Of returns the object of a request.
 func Of(req engine.Request) *Parent {
-	return &Parent{Kind: req.Kind(), Namespace: req.Namespace, Name: req.Name(), Written: fieldpath.At[object](req.Object, "spec")}
+	return &Parent{Kind: req.Kind(), Namespace: req.Namespace, Name: req.Name(), Written: fieldpath.At[map[string]any](req.Object, "spec")}
 }
 
 // Read decodes a request's spec into a typed view. It returns nil if there is nothing to judge.
@@ -96,7 +94,7 @@ type NodeFinder interface {
 
 // FindNodes discovers them as the Workflow controller does, within the limits of a Workflow's target.
 func (p *Parent) FindNodes(ctx context.Context, cluster NodeFinder) (_ []finding.Finding, err error) {
-	w, found := resolve.Parse(object{"spec": object{"orchestration": object{"target": p.Written["target"]}}}, nil)
+	w, found := resolve.Parse(map[string]any{"spec": map[string]any{"orchestration": map[string]any{"target": p.Written["target"]}}}, nil)
 	if w == nil {
 		return AtOwnTarget(found), nil
 	}

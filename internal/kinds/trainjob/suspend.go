@@ -12,8 +12,8 @@ import (
 	"github.com/gantry-admission/gantry/internal/api/trainer"
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/object/extent"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
 // A suspended TrainJob has no pods. A resume makes them, from the patches and the runtime as
@@ -50,7 +50,7 @@ func sameBut(req engine.Request, part string, keys ...string) bool {
 
 // takesBack reports an update that leaves less in the spec than there was.
 func takesBack(req engine.Request) bool {
-	return extent.Of(req.Object["spec"]).Values < extent.Of(req.Old["spec"]).Values
+	return untyped.ExtentOf(req.Object["spec"]).Values < untyped.ExtentOf(req.Old["spec"]).Values
 }
 
 // ownPartOnResume keeps what the runtime has become in the meantime from passing as an old fault.

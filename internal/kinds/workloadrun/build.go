@@ -20,7 +20,7 @@ type draft struct {
 	// Otherwise it asks for no more than any release would.
 	assumes bool
 
-	workflowSpec object
+	workflowSpec map[string]any
 	workers      pod
 	// requested are the extended resources that the controller gives the workers.
 	requested map[string]int64
@@ -34,7 +34,7 @@ var (
 )
 
 func (s *subject) draft(assumes bool) *draft {
-	d := &draft{subject: s, assumes: assumes, workflowSpec: object{}, requested: map[string]int64{}, places: places{}}
+	d := &draft{subject: s, assumes: assumes, workflowSpec: map[string]any{}, requested: map[string]int64{}, places: places{}}
 	d.places.made(parent.NamePath, parent.NamePath)
 	d.copyField(d.workflowSpec, specPath, "gangScheduler")
 	d.copyField(d.workflowSpec, specPath, "overrides")
@@ -48,15 +48,15 @@ func (s *subject) draft(assumes bool) *draft {
 	return d
 }
 
-func (d *draft) manifest() object {
-	return object{
-		"apiVersion": nvcre.APIVersion, "kind": nvcre.WorkflowKind.Kind, "metadata": object{"namespace": d.Namespace, "name": d.Name},
+func (d *draft) manifest() map[string]any {
+	return map[string]any{
+		"apiVersion": nvcre.APIVersion, "kind": nvcre.WorkflowKind.Kind, "metadata": map[string]any{"namespace": d.Namespace, "name": d.Name},
 		"spec": d.workflowSpec,
 	}
 }
 
 // copyField puts a field of the run's spec in an object of the Workflow, under the same name.
-func (d *draft) copyField(into object, intoPath *field.Path, name string) {
+func (d *draft) copyField(into map[string]any, intoPath *field.Path, name string) {
 	if value := d.Written[name]; value != nil {
 		into[name] = value
 	}
@@ -69,9 +69,9 @@ func (d *draft) addOrchestration() {
 	if err != nil {
 		timeout = 24 * time.Hour
 	}
-	orchestration := object{
+	orchestration := map[string]any{
 		"iterations": int64(max(1, settings.RepeatCount)),
-		"execution":  object{"maxConcurrent": int64(max(0, settings.MaxConcurrent)), "timeoutPerJob": timeout.String()},
+		"execution":  map[string]any{"maxConcurrent": int64(max(0, settings.MaxConcurrent)), "timeoutPerJob": timeout.String()},
 	}
 	if settings.Placement != "" {
 		orchestration["placement"] = string(settings.Placement)
@@ -94,7 +94,7 @@ func (s *subject) processesPerNode() int64 { return max(1, s.GPUsPerNode(s.spec.
 
 func (d *draft) addJob() {
 	job := run.Child(d.workflowSpec, "jobTemplate", "spec")
-	job["workload"] = object{"trainJob": d.trainJob()}
+	job["workload"] = map[string]any{"trainJob": d.trainJob()}
 	for _, name := range []string{"goodputMeasurement", "bandwidthMeasurement", "workloadMetadata"} {
 		d.copyField(job, jobPath, name)
 	}
@@ -106,9 +106,9 @@ func (d *draft) addJob() {
 	}
 }
 
-func (d *draft) trainJob() object {
+func (d *draft) trainJob() map[string]any {
 	command, args, programPath := d.commandLine()
-	settings := object{"command": list(command), "args": list(args), "numNodes": d.nodesPerJob(), "numProcPerNode": d.processesPerNode()}
+	settings := map[string]any{"command": list(command), "args": list(args), "numNodes": d.nodesPerJob(), "numProcPerNode": d.processesPerNode()}
 	settingsPath := nvcre.TrainJobPath.Child("trainer")
 	d.copyField(settings, settingsPath, "image")
 	d.places.made(settingsPath.Child("command"), programPath)
@@ -116,7 +116,7 @@ func (d *draft) trainJob() object {
 	d.places.made(settingsPath.Child("numNodes"), specPath.Child("numNodes"))
 	d.places.made(settingsPath.Child("numProcPerNode"), specPath.Child("gpusPerNode"))
 
-	trainJob := object{"runtimeRef": object{"apiGroup": trainer.Group, "kind": trainer.KindRuntime, "name": d.runtimeName()}, "trainer": settings}
+	trainJob := map[string]any{"runtimeRef": map[string]any{"apiGroup": trainer.Group, "kind": trainer.KindRuntime, "name": d.runtimeName()}, "trainer": settings}
 	if d.isMPI() || len(d.spec.ImagePullSecrets) > 0 {
 		trainJob["runtimePatches"] = []any{d.runtimePatch()}
 	}
@@ -124,10 +124,10 @@ func (d *draft) trainJob() object {
 }
 
 // runtimePatch names each job, which is what makes the controller steer it to the target.
-func (d *draft) runtimePatch() object {
+func (d *draft) runtimePatch() map[string]any {
 	var jobs []any
 	for i, name := range d.jobNames() {
-		job := object{"name": name}
+		job := map[string]any{"name": name}
 		jobPath := nvcre.TrainJobPath.Child("runtimePatches").Index(0).Child("trainingRuntimeSpec", "template", "spec", "replicatedJobs").Index(i)
 		podPath := jobPath.Child("template", "spec", "template", "spec")
 		d.places.made(jobPath, parent.TargetPath)
@@ -136,7 +136,7 @@ func (d *draft) runtimePatch() object {
 		}
 		jobs = append(jobs, job)
 	}
-	return object{"manager": nvcre.Group + "/controller", "trainingRuntimeSpec": object{"template": object{"spec": object{"replicatedJobs": jobs}}}}
+	return map[string]any{"manager": nvcre.Group + "/controller", "trainingRuntimeSpec": map[string]any{"template": map[string]any{"spec": map[string]any{"replicatedJobs": jobs}}}}
 }
 
 func (d *draft) addThresholds() {
@@ -149,7 +149,7 @@ func (d *draft) addThresholds() {
 }
 
 // addDependency returns its place in the Workflow.
-func (d *draft) addDependency(apiVersion, kind, name string, dependency object, from place) *field.Path {
+func (d *draft) addDependency(apiVersion, kind, name string, dependency map[string]any, from place) *field.Path {
 	dependencies := fieldpath.At[[]any](d.workflowSpec, "dependencies")
 	path := dependenciesPath.Index(len(dependencies))
 	dependency["apiVersion"], dependency["kind"] = apiVersion, kind
@@ -166,7 +166,7 @@ func (d *draft) addConfig() {
 		return
 	}
 	from := specPath.Child("config", "inline")
-	path := d.addDependency("v1", "ConfigMap", d.configMapName(), object{"data": fieldpath.At[any](d.Written, "config", "inline")}, place{path: from})
+	path := d.addDependency("v1", "ConfigMap", d.configMapName(), map[string]any{"data": fieldpath.At[any](d.Written, "config", "inline")}, place{path: from})
 	d.places.copied(path.Child("data"), from)
 }
 
@@ -179,15 +179,15 @@ func (d *draft) addCheckpoint() {
 	if checkpoint == nil {
 		return
 	}
-	claim := object{"accessModes": []any{"ReadWriteMany"}, "resources": object{"requests": object{"storage": string(checkpoint.StorageSize)}}}
+	claim := map[string]any{"accessModes": []any{"ReadWriteMany"}, "resources": map[string]any{"requests": map[string]any{"storage": string(checkpoint.StorageSize)}}}
 	if checkpoint.StorageClassName != nil {
 		claim["storageClassName"] = *checkpoint.StorageClassName
 	}
-	path := d.addDependency("v1", "PersistentVolumeClaim", d.checkpointClaim(), object{"spec": claim}, place{path: from})
+	path := d.addDependency("v1", "PersistentVolumeClaim", d.checkpointClaim(), map[string]any{"spec": claim}, place{path: from})
 	d.places.made(path.Child("spec", "storageClassName"), from.Child("storageClassName"))
 	d.places.made(path.Child("spec", "resources"), from.Child("storageSize"))
 
-	run.Child(d.workflowSpec, "jobTemplate", "spec")["checkpoint"] = object{"pvcName": d.checkpointClaim(), "maxRestarts": int64(checkpoint.MaxRestarts)}
+	run.Child(d.workflowSpec, "jobTemplate", "spec")["checkpoint"] = map[string]any{"pvcName": d.checkpointClaim(), "maxRestarts": int64(checkpoint.MaxRestarts)}
 	d.places.made(jobPath.Child("checkpoint"), from)
 }
 

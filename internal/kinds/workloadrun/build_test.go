@@ -12,7 +12,7 @@ import (
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
-func workflowOn(t *testing.T, platform, architecture string, run object) object {
+func workflowOn(t *testing.T, platform, architecture string, run map[string]any) map[string]any {
 	node, err := fleet.Profile(platform, architecture)
 	NoError(t, err)
 	s := &subject{}
@@ -54,7 +54,7 @@ func TestWhatEachPlatformAsksOfANode(t *testing.T) {
 			if c.edit != "" {
 				Edit(t, run, c.edit)
 			}
-			limits, _ := Get(workflowOn(t, c.platform, c.architecture, run), "$pod.containers[0].resources.limits").(object)
+			limits, _ := Get(workflowOn(t, c.platform, c.architecture, run), "$pod.containers[0].resources.limits").(map[string]any)
 			Equal(t, "limits", Object(t, c.want), limits)
 		})
 	}

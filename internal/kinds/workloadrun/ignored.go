@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/kinds/parent"
-	"github.com/gantry-admission/gantry/internal/node/devices"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -53,7 +53,7 @@ func (s *subject) ownGPUs() (count int64, isSet bool) {
 		return 0, false
 	}
 	for _, amounts := range []corev1.ResourceList{s.spec.Resources.Limits, s.spec.Resources.Requests} {
-		if amount, isSet := amounts[devices.ResourceGPU]; isSet {
+		if amount, isSet := amounts[hardware.ResourceGPU]; isSet {
 			return amount.Value(), true
 		}
 	}

@@ -69,8 +69,8 @@ func (d *draft) judge(ctx context.Context, review *engine.Review, validate engin
 
 // doubtPatch softens the failure of a patch of the variables or the command, which built-in overrides also write.
 func (d *draft) doubtPatch(f finding.Finding) finding.Finding {
-	_, item := fieldpath.Item(object{"spec": d.Written}, f.Path)
-	operation, _ := item.(object)
+	_, item := fieldpath.Item(map[string]any{"spec": d.Written}, f.Path)
+	operation, _ := item.(map[string]any)
 	settings := "/" + strings.Join(nvcre.TrainJobKeys, "/") + "/trainer/"
 	isBuiltInsToo := slices.ContainsFunc([]string{"env/", "command/", "args/"}, func(list string) bool {
 		return strings.HasPrefix(fieldpath.At[string](operation, "path"), settings+list)

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/kinds/parent"
-	"github.com/gantry-admission/gantry/internal/node/devices"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/internal/upstream"
@@ -47,7 +47,7 @@ func (d *draft) addPlatform() {
 }
 
 func (d *draft) requestGPUs(additions []upstream.Addition) {
-	const gpu = string(devices.ResourceGPU)
+	const gpu = string(hardware.ResourceGPU)
 	replacement := ""
 	for _, addition := range additions {
 		replacement = cmp.Or(addition.GPURequest, replacement)
@@ -56,7 +56,7 @@ func (d *draft) requestGPUs(additions []upstream.Addition) {
 		return
 	}
 	for _, list := range resourceLists {
-		delete(fieldpath.At[object](d.workers.container, "resources", list), gpu)
+		delete(fieldpath.At[map[string]any](d.workers.container, "resources", list), gpu)
 	}
 	if replacement != "none" && (d.assumes || d.spec.GPUsPerNode != nil) {
 		d.request(gpu, d.GPUsPerNode(d.spec.GPUsPerNode), place{path: specPath.Child("gpusPerNode")})
@@ -84,7 +84,7 @@ func (d *draft) tolerateEveryKnownTaint() {
 		}
 	}
 	for _, key := range sets.List(keys) {
-		appendTo(d.workers.spec, "tolerations", object{"key": key, "operator": string(corev1.TolerationOpExists)})
+		appendTo(d.workers.spec, "tolerations", map[string]any{"key": key, "operator": string(corev1.TolerationOpExists)})
 	}
 }
 
@@ -101,7 +101,7 @@ func (d *draft) addAssumptions(additions []upstream.Addition, facts fleet.Facts)
 		d.apply(addition)
 	}
 	if capabilities.Len() > 0 {
-		d.workers.container["securityContext"] = object{"capabilities": object{"add": list(sets.List(capabilities))}}
+		d.workers.container["securityContext"] = map[string]any{"capabilities": map[string]any{"add": list(sets.List(capabilities))}}
 	}
 }
 
@@ -120,7 +120,7 @@ func (d *draft) apply(addition upstream.Addition) {
 		appendTo(d.workers.spec, "tolerations", fields)
 	}
 	if addition.TopologyKey != "" {
-		run.Child(d.workflowSpec, "orchestration")["topology"] = object{"topologyKey": addition.TopologyKey}
+		run.Child(d.workflowSpec, "orchestration")["topology"] = map[string]any{"topologyKey": addition.TopologyKey}
 		d.places.set(orchestrationPath.Child("topology"), place{path: parent.TargetPath, fix: "label the nodes, or use placement Unpinned"})
 	}
 }
@@ -160,8 +160,8 @@ func leastOf(nodes []*corev1.Node, name corev1.ResourceName) (least int64) {
 
 func (d *draft) addComputeDomain() {
 	channel := d.Name + "-channel"
-	spec := object{"numNodes": d.nodesPerJob(), "channel": object{"resourceClaimTemplate": object{"name": channel}}}
-	d.addDependency("resource.nvidia.com/v1beta1", "ComputeDomain", d.Name+"-compute-domain", object{"spec": spec}, builtIn)
+	spec := map[string]any{"numNodes": d.nodesPerJob(), "channel": map[string]any{"resourceClaimTemplate": map[string]any{"name": channel}}}
+	d.addDependency("resource.nvidia.com/v1beta1", "ComputeDomain", d.Name+"-compute-domain", map[string]any{"spec": spec}, builtIn)
 	d.claim("compute-domain", channel)
 }
 
@@ -170,13 +170,13 @@ func (d *draft) addClaimTemplate(claim upstream.Claim) {
 	if count <= 0 {
 		return
 	}
-	request := object{"name": claim.Name, "exactly": object{"deviceClassName": claim.DeviceClass, "count": count}}
-	d.addDependency("resource.k8s.io/v1", "ResourceClaimTemplate", name, object{"spec": object{"spec": object{"devices": object{"requests": []any{request}}}}}, builtIn)
+	request := map[string]any{"name": claim.Name, "exactly": map[string]any{"deviceClassName": claim.DeviceClass, "count": count}}
+	d.addDependency("resource.k8s.io/v1", "ResourceClaimTemplate", name, map[string]any{"spec": map[string]any{"spec": map[string]any{"devices": map[string]any{"requests": []any{request}}}}}, builtIn)
 	d.claim(claim.Name, name)
 }
 
 func (d *draft) claim(name, template string) {
-	appendTo(d.workers.spec, "resourceClaims", object{"name": name, "resourceClaimTemplateName": template})
-	appendTo(run.Child(d.workers.container, "resources"), "claims", object{"name": name})
+	appendTo(d.workers.spec, "resourceClaims", map[string]any{"name": name, "resourceClaimTemplateName": template})
+	appendTo(run.Child(d.workers.container, "resources"), "claims", map[string]any{"name": name})
 	d.places.set(d.workers.path.Child("spec", "resourceClaims"), builtIn)
 }

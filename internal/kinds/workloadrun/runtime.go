@@ -28,7 +28,7 @@ const (
 
 // pod is the template of one replicated job. The run's own items come first in its lists, so that their indexes stay.
 type pod struct {
-	job, template, spec, container object
+	job, template, spec, container map[string]any
 	// path leads to the template, and containerPath to its main container.
 	path, containerPath *field.Path
 }
@@ -43,12 +43,12 @@ func (s *subject) jobNames() []string {
 }
 
 func (d *draft) addRuntime() {
-	framework, jobSet := "torch", object{}
+	framework, jobSet := "torch", map[string]any{}
 	if d.isMPI() {
 		framework = "mpi"
 	}
-	spec := object{"template": object{"spec": jobSet}}
-	content := object{"metadata": object{"labels": object{labelFramework: framework}}, "spec": spec}
+	spec := map[string]any{"template": map[string]any{"spec": jobSet}}
+	content := map[string]any{"metadata": map[string]any{"labels": map[string]any{labelFramework: framework}}, "spec": spec}
 	path := d.addDependency(trainer.APIVersion, trainer.KindRuntime, d.runtimeName(), content, place{path: specPath})
 	jobsPath := path.Child("spec", "template", "spec", "replicatedJobs")
 
@@ -56,29 +56,29 @@ func (d *draft) addRuntime() {
 	if !d.isMPI() {
 		labels := run.Child(d.workers.job, "template", "metadata", "labels")
 		labels[labelAncestor], labels["app"] = "trainer", d.Name
-		d.workers.spec["securityContext"] = object{"seccompProfile": object{"type": "RuntimeDefault"}}
-		spec["mlPolicy"] = object{"numNodes": d.nodesPerJob(), "torch": object{}}
+		d.workers.spec["securityContext"] = map[string]any{"seccompProfile": map[string]any{"type": "RuntimeDefault"}}
+		spec["mlPolicy"] = map[string]any{"numNodes": d.nodesPerJob(), "torch": map[string]any{}}
 		jobSet["replicatedJobs"] = []any{d.workers.job}
 		return
 	}
 	d.workers.container["command"] = []any{"/usr/sbin/sshd", "-De"}
 	d.workers.joinMPI()
-	mpi := object{"mpiImplementation": "OpenMPI", "numProcPerNode": d.processesPerNode(), "sshAuthMountPath": sshAuthPath}
-	spec["mlPolicy"] = object{"numNodes": int64(1), "mpi": mpi}
+	mpi := map[string]any{"mpiImplementation": "OpenMPI", "numProcPerNode": d.processesPerNode(), "sshAuthMountPath": sshAuthPath}
+	spec["mlPolicy"] = map[string]any{"numNodes": int64(1), "mpi": mpi}
 	d.places.made(path.Child("spec", "mlPolicy", "mpi", "numProcPerNode"), specPath.Child("gpusPerNode"))
 	jobSet["replicatedJobs"] = []any{d.workers.job, d.launcherPod(jobsPath.Index(1)).job}
-	jobSet["successPolicy"] = object{"operator": "All", "targetReplicatedJobs": []any{launcher}}
+	jobSet["successPolicy"] = map[string]any{"operator": "All", "targetReplicatedJobs": []any{launcher}}
 }
 
 // joinMPI gives a pod the keys that Trainer makes.
 func (p pod) joinMPI() {
 	p.spec["restartPolicy"] = "OnFailure"
-	appendTo(p.container, "volumeMounts", object{"name": sshAuthVolume, "mountPath": sshAuthPath, "readOnly": true})
+	appendTo(p.container, "volumeMounts", map[string]any{"name": sshAuthVolume, "mountPath": sshAuthPath, "readOnly": true})
 }
 
 // newPod has what the workers and the launcher share.
 func (d *draft) newPod(name string, jobPath *field.Path) pod {
-	p := pod{job: object{"name": name}, container: object{"name": worker}, path: jobPath.Child("template", "spec", "template")}
+	p := pod{job: map[string]any{"name": name}, container: map[string]any{"name": worker}, path: jobPath.Child("template", "spec", "template")}
 	p.template = run.Child(p.job, "template", "spec", "template")
 	p.spec = run.Child(p.template, "spec")
 	p.containerPath = p.path.Child("spec", "containers").Index(0)
@@ -116,7 +116,7 @@ func (d *draft) addEnv(p pod) {
 	}
 	for _, variable := range upstream.Known().WorkloadRun.Env {
 		if _, isSet := last[variable.Name]; !isSet {
-			env = append(env, object{"name": variable.Name, "value": variable.Value})
+			env = append(env, map[string]any{"name": variable.Name, "value": variable.Value})
 		}
 	}
 	p.container["env"] = env
@@ -128,11 +128,11 @@ func (d *draft) workerPod(jobPath *field.Path) pod {
 	d.copyField(p.spec, p.path.Child("spec"), "volumes")
 	d.copyField(p.container, p.containerPath, "volumeMounts")
 	d.addConfigVolume(p)
-	appendTo(p.spec, "volumes", object{"name": sharedMemoryVolume, "emptyDir": object{"medium": "Memory"}})
+	appendTo(p.spec, "volumes", map[string]any{"name": sharedMemoryVolume, "emptyDir": map[string]any{"medium": "Memory"}})
 	p.mount(sharedMemoryVolume, sharedMemoryPath)
 
-	p.container["resources"] = object{}
-	if own := fieldpath.At[object](d.Written, "resources"); own != nil {
+	p.container["resources"] = map[string]any{}
+	if own := fieldpath.At[map[string]any](d.Written, "resources"); own != nil {
 		p.container["resources"] = runtime.DeepCopyJSON(own)
 	}
 	d.places.copied(p.containerPath.Child("resources"), specPath.Child("resources"))
@@ -151,19 +151,19 @@ func (d *draft) launcherPod(jobPath *field.Path) pod {
 	p := d.newPod(launcher, jobPath)
 	run.Child(p.job, "template", "metadata", "labels")[labelAncestor] = "trainer"
 	if d.spec.GangScheduler == nil || d.spec.GangScheduler.SchedulerName != "kai-scheduler" { // KAI places all pods at once
-		p.job["dependsOn"] = []any{object{"name": worker, "status": "Ready"}}
+		p.job["dependsOn"] = []any{map[string]any{"name": worker, "status": "Ready"}}
 	}
 	d.addConfigVolume(p)
-	appendTo(p.spec, "volumes", object{"name": sshKeysVolume, "emptyDir": object{}})
+	appendTo(p.spec, "volumes", map[string]any{"name": sshKeysVolume, "emptyDir": map[string]any{}})
 	p.joinMPI()
 	p.mount(sshKeysVolume, sshKeysPath)
 
-	p.container["resources"] = object{"limits": object{"cpu": "2", "memory": "1Gi"}}
+	p.container["resources"] = map[string]any{"limits": map[string]any{"cpu": "2", "memory": "1Gi"}}
 	d.places.set(p.containerPath.Child("resources"), place{
 		path: specPath.Child("framework", "mpi"), fix: "leave room for the launcher, whose resources only an override can change",
 	})
 
-	fixKeys := object{"name": "fix-ssh-permissions"}
+	fixKeys := map[string]any{"name": "fix-ssh-permissions"}
 	d.copyField(fixKeys, p.path.Child("spec", "initContainers").Index(0), "image")
 	p.spec["initContainers"] = []any{fixKeys}
 	return p
@@ -179,15 +179,15 @@ func (d *draft) addConfigVolume(p pod) {
 		from = place{path: specPath.Child("config", "configMapRef", "name")}
 	}
 	d.places.set(p.path.Child("spec", "volumes").Index(len(fieldpath.At[[]any](p.spec, "volumes"))), from)
-	appendTo(p.spec, "volumes", object{"name": configVolume, "configMap": object{"name": d.configMapName()}})
+	appendTo(p.spec, "volumes", map[string]any{"name": configVolume, "configMap": map[string]any{"name": d.configMapName()}})
 	p.mount(configVolume, configPath)
 }
 
 func (p pod) mount(volume, path string) {
-	appendTo(p.container, "volumeMounts", object{"name": volume, "mountPath": path})
+	appendTo(p.container, "volumeMounts", map[string]any{"name": volume, "mountPath": path})
 }
 
 // appendTo leaves the list that was there whole, since it may be the run's.
-func appendTo(parent object, key string, items ...any) {
+func appendTo(parent map[string]any, key string, items ...any) {
 	parent[key] = slices.Concat(fieldpath.At[[]any](parent, key), items)
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/kinds/parent"
-	"github.com/gantry-admission/gantry/internal/workflow/threshold"
+	"github.com/gantry-admission/gantry/internal/upstream"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -112,8 +112,8 @@ func (s *subject) checkMountPath(written string, at *field.Path) []finding.Findi
 func checkThresholds(s *subject) (found []finding.Finding) {
 	metrics := slices.Sorted(maps.Keys(s.spec.Thresholds))
 	for _, metric := range metrics[:min(len(metrics), finding.MaxPerRule)] {
-		if threshold.Compile(s.spec.Thresholds[metric]) != threshold.None {
-			found = append(found, parent.Refuse(specPath.Child("thresholds").Key(metric), "%s", threshold.BadExpression)...)
+		if upstream.CompileThreshold(s.spec.Thresholds[metric]) != upstream.NoFault {
+			found = append(found, parent.Refuse(specPath.Child("thresholds").Key(metric), "%s", upstream.BadThreshold)...)
 		}
 	}
 	return found

@@ -15,8 +15,6 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-type object = map[string]any
-
 var specPath = parent.SpecPath
 
 // Cluster is all that the checks of a WorkloadRun ask.

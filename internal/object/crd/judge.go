@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/gantry-admission/gantry/internal/object/digest"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
 // maxSound bounds the digests that a schema remembers.
@@ -19,7 +19,7 @@ func (s *Schema) Judge(object map[string]any) (unknown []string, errs field.Erro
 	if !s.readsMetadata() {
 		body := maps.Clone(object)
 		delete(body, "metadata")
-		key = digest.Of(body)
+		key = untyped.Digest(body)
 	}
 	if _, isSound := s.sound.Get(key); isSound {
 		return nil, nil

@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
-	"github.com/gantry-admission/gantry/internal/object/digest"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -84,9 +84,9 @@ func (r *Rule) Reads(keys ...string) bool {
 func (r *Rule) Grounds(vars Variables) string {
 	values := make([]any, len(r.Condition.reads))
 	for i, keys := range r.Condition.reads {
-		values[i] = project(object(vars), keys)
+		values[i] = project(map[string]any(vars), keys)
 	}
-	return digest.Of(values)
+	return untyped.Digest(values)
 }
 
 // Outcome is what a rule makes of some variables. The zero value says that it holds.

@@ -145,7 +145,7 @@ func project(value any, keys []string) any {
 	if keys[0] == presence {
 		return value != nil
 	}
-	if fields, isMap := value.(object); isMap && keys[0] != eachItem {
+	if fields, isMap := value.(map[string]any); isMap && keys[0] != eachItem {
 		return project(fields[keys[0]], keys[1:])
 	}
 	items, isList := value.([]any)

@@ -11,8 +11,6 @@ import (
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
-type object = map[string]any
-
 // The variables of an expression.
 const (
 	VarObject    = "object"
@@ -85,7 +83,7 @@ func (vars Variables) With(view View) Variables {
 	all[VarObject] = view.Object
 	all[VarImages] = append([]string{}, view.Images...)
 	all[VarFacts] = commonFacts(view.Facts, view.WorkloadKind)
-	all[VarRun] = object{"nodes": orUnknown(view.Nodes), "gpus": orUnknown(view.GPUs)}
+	all[VarRun] = map[string]any{"nodes": orUnknown(view.Nodes), "gpus": orUnknown(view.GPUs)}
 	all[VarPods] = podValues(view.Pods)
 	return all
 }
@@ -95,13 +93,13 @@ func (vars Variables) WithUnknown(texts sets.Set[string]) Variables {
 	if len(texts) == 0 {
 		return vars
 	}
-	return withUnknown(object(vars), texts).(object)
+	return withUnknown(map[string]any(vars), texts).(map[string]any)
 }
 
 func withUnknown(value any, texts sets.Set[string]) any {
 	switch value := value.(type) {
-	case object:
-		replaced := make(object, len(value))
+	case map[string]any:
+		replaced := make(map[string]any, len(value))
 		for key, child := range value {
 			replaced[key] = withUnknown(child, texts)
 		}
@@ -144,8 +142,8 @@ func podValues(pods []*corev1.Pod) any {
 	return values
 }
 
-func commonFacts(clusters []fleet.Facts, workloadKind string) object {
-	common := object{"workloadKind": workloadKind}
+func commonFacts(clusters []fleet.Facts, workloadKind string) map[string]any {
+	common := map[string]any{"workloadKind": workloadKind}
 	for name, read := range factFields {
 		common[name] = Unknown
 		for i, facts := range clusters {

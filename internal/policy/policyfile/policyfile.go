@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/gantry-admission/gantry/internal/image/cosign"
+	"github.com/gantry-admission/gantry/internal/image/registry"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/internal/policy"
@@ -136,6 +136,6 @@ func parse(name string, documents []manifest.Document, terms policy.Terms, read 
 		if err != nil {
 			return nil, err
 		}
-		return root, cosign.CheckTrustedRoot(root)
+		return root, registry.CheckTrustedRoot(root)
 	})
 }

@@ -39,12 +39,12 @@ type question struct {
 	isList bool
 }
 
-func (a *ahead) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]object, error) {
-	return once(a, question{kind: kind, isList: true}, func() ([]object, error) { return a.Cluster.List(ctx, kind, namespace) })
+func (a *ahead) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]map[string]any, error) {
+	return once(a, question{kind: kind, isList: true}, func() ([]map[string]any, error) { return a.Cluster.List(ctx, kind, namespace) })
 }
 
-func (a *ahead) Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (object, error) {
-	return once(a, question{kind: kind, name: name}, func() (object, error) { return a.Cluster.Get(ctx, kind, namespace, name) })
+func (a *ahead) Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (map[string]any, error) {
+	return once(a, question{kind: kind, name: name}, func() (map[string]any, error) { return a.Cluster.Get(ctx, kind, namespace, name) })
 }
 
 // once keeps no object of another kind, since a run may name many large ones.

@@ -11,7 +11,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/utils/ptr"
 
-	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/internal/hardware"
 )
 
 // applicant is what the pods of one replicated job ask of a node, read once for all nodes.
@@ -57,7 +57,7 @@ func (c *checker) newApplicant(pod Pod) *applicant {
 		a.selectorInGroup = nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, requiredAffinity(spec.Affinity, c.withoutMetTerms))
 	}
 	a.resources = slices.DeleteFunc(a.requests.names(), c.servedByDRA)
-	if i := slices.Index(a.resources, devices.ResourceGPU); i > 0 {
+	if i := slices.Index(a.resources, hardware.ResourceGPU); i > 0 {
 		a.resources[0], a.resources[i] = a.resources[i], a.resources[0]
 	}
 	a.readTopology()

@@ -88,13 +88,13 @@ func (c *checker) claimsOf(pod Pod) *claims {
 }
 
 // add applies the API server's defaults, which a dependency does not have yet.
-func (w *claims) add(name string, template object, locateRequest func(int) *field.Path) {
-	spec := object{}
-	maps.Copy(spec, runtime.DeepCopyJSON(fieldpath.At[object](template, "spec", "spec")))
+func (w *claims) add(name string, template map[string]any, locateRequest func(int) *field.Path) {
+	spec := map[string]any{}
+	maps.Copy(spec, runtime.DeepCopyJSON(fieldpath.At[map[string]any](template, "spec", "spec")))
 	requests := fieldpath.At[[]any](spec, "devices", "requests")
 	for i, item := range requests {
-		if request, _ := item.(object); request["deviceClassName"] != nil {
-			requests[i] = object{"name": request["name"], "exactly": request} // before v1beta2 these fields are the request's own
+		if request, _ := item.(map[string]any); request["deviceClassName"] != nil {
+			requests[i] = map[string]any{"name": request["name"], "exactly": request} // before v1beta2 these fields are the request's own
 		}
 	}
 	claim := &resourcev1.ResourceClaim{ObjectMeta: metav1.ObjectMeta{Name: name}}

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -90,7 +90,7 @@ func (j job) keptOff(a *applicant, limit obstacle, nodes []*corev1.Node) finding
 		return finding.New(finding.FitBusy, portPath(a, limit.port),
 			"%s need the host port %d, and %s it in use now; use another port, or wait for other pods to end", pods, limit.port, have)
 	case sharedByMPS:
-		return finding.New(finding.FitGPUs, largestRequest(a.Pod.Pod, devices.ResourceGPU),
+		return finding.New(finding.FitGPUs, largestRequest(a.Pod.Pod, hardware.ResourceGPU),
 			"a container of job %s asks for %d GPUs, and %s GPUs shared by MPS, of which the kubelet grants only 1; ask for 1, or target other nodes",
 			finding.Quote(a.Job), sharedGPUs(a.Admitted), have)
 	case tooFewDevices:

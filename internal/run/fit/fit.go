@@ -11,11 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/run"
-	"github.com/gantry-admission/gantry/internal/span"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
-
-type object = map[string]any
 
 // Cluster is what fit asks. A call may answer answer.ErrNotChecked.
 type Cluster interface {
@@ -95,7 +93,7 @@ type checker struct {
 
 // Check follows the run in the order in which it would be stopped.
 func Check(ctx context.Context, cluster Cluster, in Input) run.Report {
-	ctx, end := span.Start(ctx, "fit")
+	ctx, end := telemetry.StartSpan(ctx, "fit")
 	defer end()
 	c := &checker{Input: in, ctx: ctx, cluster: cluster}
 	numa := cluster.NUMA(ctx)

@@ -13,7 +13,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/gantry-admission/gantry/internal/api/kueue"
-	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -147,7 +147,7 @@ func (c *checker) checkCovered(queue *kueue.ClusterQueue) (isCovered bool) {
 			f := finding.New(finding.FitQueue, largestRequest(pod.Pod, name),
 				"the pods of job %s ask for %s, and the ClusterQueue %s covers only %s, so Kueue never admits them; remove the request, or have it covered",
 				finding.Quote(pod.Job), name, finding.Quote(queue.Name), finding.List(covered))
-			f.Advisory = name != corev1.ResourceCPU && name != corev1.ResourceMemory && name != devices.ResourceGPU || slices.Contains(pod.MergedOnly, name)
+			f.Advisory = name != corev1.ResourceCPU && name != corev1.ResourceMemory && name != hardware.ResourceGPU || slices.Contains(pod.MergedOnly, name)
 			c.Add(f)
 			return false
 		}

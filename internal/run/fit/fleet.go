@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/policy/custom"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
@@ -72,10 +72,10 @@ func (f *Fleet) Gap() custom.Gap {
 
 // GPUs returns a node's GPUs and where the count comes from, or 0 and "".
 func GPUs(node *corev1.Node, dra map[string]int) (count int64, source string) {
-	if info, err := devices.ReadNode(node); err == nil && info.Allocatable.GPUs() > 0 {
+	if info, err := hardware.ReadNodeDevices(node); err == nil && info.Allocatable.GPUs() > 0 {
 		return info.Allocatable.GPUs(), "annotation"
 	}
-	if allocatable := node.Status.Allocatable[devices.ResourceGPU]; allocatable.Value() > 0 {
+	if allocatable := node.Status.Allocatable[hardware.ResourceGPU]; allocatable.Value() > 0 {
 		return allocatable.Value(), "allocatable"
 	}
 	if dra[node.Name] > 0 {
@@ -88,7 +88,7 @@ func GPUs(node *corev1.Node, dra map[string]int) (count int64, source string) {
 func (f *Fleet) allocatable(node *corev1.Node, name corev1.ResourceName) (amount int64, known bool) {
 	quantity, listed := node.Status.Allocatable[name]
 	amount = thousandths(quantity)
-	if name != devices.ResourceGPU {
+	if name != hardware.ResourceGPU {
 		return amount, listed || HasKubelet(node)
 	}
 	advertised := 1000 * f.advertised[node.Name]
@@ -113,7 +113,7 @@ func HasKubelet(node *corev1.Node) bool {
 
 func hasOnlyGPUShares(node *corev1.Node) bool {
 	for name := range node.Status.Allocatable {
-		if name == devices.ResourceGPU+".shared" || strings.HasPrefix(string(name), "nvidia.com/mig-") {
+		if name == hardware.ResourceGPU+".shared" || strings.HasPrefix(string(name), "nvidia.com/mig-") {
 			return true
 		}
 	}
@@ -122,6 +122,6 @@ func hasOnlyGPUShares(node *corev1.Node) bool {
 
 // mayGainGPUs reports a node that says nothing of GPUs, as it does until its device plugin has started.
 func (f *Fleet) mayGainGPUs(node *corev1.Node) bool {
-	_, listed := node.Status.Allocatable[devices.ResourceGPU]
+	_, listed := node.Status.Allocatable[hardware.ResourceGPU]
 	return !listed && HasKubelet(node) && !hasOnlyGPUShares(node) && f.advertised[node.Name] == 0
 }

@@ -4,7 +4,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -70,7 +70,7 @@ func (c *checker) checkKAIQueue() {
 		refuse("the KAI queue %s is a parent, and only a queue without children runs jobs; use one of %s", finding.Quote(name), finding.List(children))
 		return
 	}
-	gpus := float64(need[devices.ResourceGPU]) / 1000
+	gpus := float64(need[hardware.ResourceGPU]) / 1000
 	for range byName { // parents could form a loop
 		if limit := byName[name].Spec.Resources.GPU.Limit; 0 < limit && limit < gpus {
 			refuse("the run needs %v GPUs, and the KAI queue %s has a limit of %v; ask for fewer, or use another queue", gpus, finding.Quote(name), limit)

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	resourcehelper "k8s.io/component-helpers/resource"
 
-	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -51,11 +51,11 @@ func (c *checker) servedByDRA(name corev1.ResourceName) bool {
 		return false
 	}
 	classes, err := c.cluster.List(c.ctx, deviceClassKind, "")
-	if err != nil && name == devices.ResourceGPU && slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return c.Fleet.throughDRA[node.Name] > 0 }) {
+	if err != nil && name == hardware.ResourceGPU && slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return c.Fleet.throughDRA[node.Name] > 0 }) {
 		return true
 	}
 	return strings.HasPrefix(string(name), "deviceclass.resource.kubernetes.io/") ||
-		slices.ContainsFunc(classes, func(class object) bool {
+		slices.ContainsFunc(classes, func(class map[string]any) bool {
 			return fieldpath.At[string](class, "spec", "extendedResourceName") == string(name)
 		})
 }
@@ -71,7 +71,7 @@ func (c *checker) lacksResource(a *applicant, name corev1.ResourceName, nodes []
 	has := "at most " + format(name, most)
 	fix := "ask for less, or target larger nodes"
 	switch {
-	case name == devices.ResourceGPU && most > 0:
+	case name == hardware.ResourceGPU && most > 0:
 		asks = fmt.Sprintf("a pod of job %s asks for %s GPUs", finding.Quote(a.Job), format(name, a.requests[name]))
 		has = c.describeGPUs(nodes)
 		fix = "ask for fewer, or target larger nodes"
@@ -83,10 +83,10 @@ func (c *checker) lacksResource(a *applicant, name corev1.ResourceName, nodes []
 		f.Message += " (Trainer 2.2 drops this request for resourcesPerNode, and 2.3 keeps it)"
 		f.Advisory = true
 	}
-	if name == devices.ResourceGPU && c.onlyAdvertisesTooFew(nodes[0], a.requests[name]) {
+	if name == hardware.ResourceGPU && c.onlyAdvertisesTooFew(nodes[0], a.requests[name]) {
 		f.Rule = finding.FitNodeCount
 	}
-	f.Advisory = f.Advisory || name == devices.ResourceGPU && slices.ContainsFunc(nodes, c.Fleet.mayGainGPUs)
+	f.Advisory = f.Advisory || name == hardware.ResourceGPU && slices.ContainsFunc(nodes, c.Fleet.mayGainGPUs)
 	return f
 }
 
@@ -94,14 +94,14 @@ func (c *checker) lacksResource(a *applicant, name corev1.ResourceName, nodes []
 // other target nodes have enough. kube-scheduler does not read the annotation, so the pods may yet start.
 func (c *checker) onlyAdvertisesTooFew(node *corev1.Node, need int64) bool {
 	hasEnough := func(other *corev1.Node) bool {
-		have, _ := c.Fleet.allocatable(other, devices.ResourceGPU)
+		have, _ := c.Fleet.allocatable(other, hardware.ResourceGPU)
 		return have >= need
 	}
-	return thousandths(node.Status.Allocatable[devices.ResourceGPU]) >= need && slices.ContainsFunc(c.Fleet.Majority, hasEnough)
+	return thousandths(node.Status.Allocatable[hardware.ResourceGPU]) >= need && slices.ContainsFunc(c.Fleet.Majority, hasEnough)
 }
 
 func ruleOf(name corev1.ResourceName) finding.Rule {
-	if name == devices.ResourceGPU {
+	if name == hardware.ResourceGPU {
 		return finding.FitGPUs
 	}
 	return finding.FitResources
@@ -122,9 +122,9 @@ func (c *checker) insteadOf(name corev1.ResourceName, node *corev1.Node) string 
 	}
 	slices.Sort(sameVendor)
 	switch {
-	case name == devices.ResourceGPU && c.Fleet.throughDRA[node.Name] > 0:
+	case name == hardware.ResourceGPU && c.Fleet.throughDRA[node.Name] > 0:
 		return "they offer their GPUs through DRA, so claim them with a ResourceClaimTemplate"
-	case name == devices.ResourceGPU && c.Fleet.mayGainGPUs(node):
+	case name == hardware.ResourceGPU && c.Fleet.mayGainGPUs(node):
 		return "check that NVIDIA's device plugin runs there"
 	case len(sameVendor) > 0:
 		return finding.Hint(string(name), all, "ask for what they have: "+finding.List(sameVendor))
@@ -134,7 +134,7 @@ func (c *checker) insteadOf(name corev1.ResourceName, node *corev1.Node) string 
 
 func (c *checker) describeGPUs(nodes []*corev1.Node) string {
 	return DescribeGPUs(nodes, func(node *corev1.Node) int64 {
-		have, _ := c.Fleet.allocatable(node, devices.ResourceGPU)
+		have, _ := c.Fleet.allocatable(node, hardware.ResourceGPU)
 		return have / 1000
 	})
 }
@@ -155,7 +155,7 @@ func DescribeGPUs(nodes []*corev1.Node, count func(*corev1.Node) int64) string {
 // sharedGPUs returns the most GPUs that one container asks for. Under MPS the device plugin refuses more than one.
 func sharedGPUs(pod *corev1.Pod) (most int64) {
 	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		gpus := container.Resources.Requests[devices.ResourceGPU]
+		gpus := container.Resources.Requests[hardware.ResourceGPU]
 		most = max(most, gpus.Value())
 	}
 	return most

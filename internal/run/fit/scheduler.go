@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/gantry-admission/gantry/internal/api/numascheduler"
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -38,7 +37,7 @@ func NoScheduler() *Scheduler {
 
 // ReadScheduler reads a NUMAResourcesScheduler object. It returns nil for one that cannot be read.
 func ReadScheduler(object map[string]any) *Scheduler {
-	var typed numascheduler.NUMAResourcesScheduler
+	var typed numaResourcesScheduler
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(object, &typed) != nil {
 		return nil
 	}

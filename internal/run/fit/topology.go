@@ -10,8 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-
-	"github.com/gantry-admission/gantry/internal/api/topology"
 )
 
 const (
@@ -34,7 +32,7 @@ var legacyPolicies = map[string]string{"SingleNUMANode": policySingleNUMANode, "
 
 // ReadTopology reads a NodeResourceTopology object. It returns nil for one that cannot be read.
 func ReadTopology(nrt map[string]any) *Topology {
-	var typed topology.NodeResourceTopology
+	var typed nodeResourceTopology
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(nrt, &typed) != nil {
 		return nil
 	}
@@ -56,8 +54,8 @@ func ReadTopology(nrt map[string]any) *Topology {
 		}
 	}
 
-	zones := slices.DeleteFunc(typed.Zones, func(z topology.Zone) bool { return zoneID(z) < 0 })
-	slices.SortStableFunc(zones, func(a, b topology.Zone) int { return cmp.Compare(zoneID(a), zoneID(b)) })
+	zones := slices.DeleteFunc(typed.Zones, func(z numaZone) bool { return zoneID(z) < 0 })
+	slices.SortStableFunc(zones, func(a, b numaZone) int { return cmp.Compare(zoneID(a), zoneID(b)) })
 	for _, zone := range zones {
 		allocatable, available := amounts{}, amounts{}
 		for _, r := range zone.Resources {
@@ -73,7 +71,7 @@ func ReadTopology(nrt map[string]any) *Topology {
 }
 
 // zoneID is -1 for a zone that is not a NUMA node.
-func zoneID(zone topology.Zone) int {
+func zoneID(zone numaZone) int {
 	digits, ok := strings.CutPrefix(zone.Name, "node-")
 	id, err := strconv.Atoi(digits)
 	if !ok || err != nil || zone.Type != "Node" || id < 0 || id > maxZoneID {

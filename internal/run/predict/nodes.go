@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
-	"github.com/gantry-admission/gantry/internal/node/devices"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/run"
 )
 
@@ -24,7 +24,7 @@ type Nodes struct {
 	Groups [][]*corev1.Node
 }
 
-func chooseNodes(spec object, orchestration nvcre.Orchestration, size int, candidates []*corev1.Node) Nodes {
+func chooseNodes(spec map[string]any, orchestration nvcre.Orchestration, size int, candidates []*corev1.Node) Nodes {
 	var n Nodes
 	n.findGPUs(spec["jobTemplate"], field.NewPath("spec", "jobTemplate"))
 	n.findGPUs(spec["dependencies"], field.NewPath("spec", "dependencies"))
@@ -36,7 +36,7 @@ func chooseNodes(spec object, orchestration nvcre.Orchestration, size int, candi
 // WithGPUs splits off the nodes that are short of GPUs. One that reports none remains.
 func WithGPUs(candidates []*corev1.Node, need int64) (remaining, leftOut []*corev1.Node) {
 	isShort := func(node *corev1.Node) bool {
-		gpus := node.Status.Allocatable[devices.ResourceGPU]
+		gpus := node.Status.Allocatable[hardware.ResourceGPU]
 		return 0 < gpus.Value() && gpus.Value() < need
 	}
 	for _, node := range candidates {
@@ -57,12 +57,12 @@ func (n *Nodes) findGPUs(value any, path *field.Path) {
 		for i, item := range value {
 			n.findGPUs(item, path.Index(i))
 		}
-	case object:
+	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			switch child := value[key].(type) {
-			case object:
+			case map[string]any:
 				if key == "limits" || key == "requests" {
-					n.countGPUs(child[string(devices.ResourceGPU)], path.Child(key, string(devices.ResourceGPU)))
+					n.countGPUs(child[string(hardware.ResourceGPU)], path.Child(key, string(hardware.ResourceGPU)))
 				}
 				n.findGPUs(child, path.Child(key))
 			case []any:
@@ -74,7 +74,7 @@ func (n *Nodes) findGPUs(value any, path *field.Path) {
 
 func (n *Nodes) countGPUs(amount any, path *field.Path) {
 	var resources corev1.ResourceRequirements
-	if amount == nil || run.Decode(object{"limits": object{"gpus": amount}}, &resources) != nil {
+	if amount == nil || run.Decode(map[string]any{"limits": map[string]any{"gpus": amount}}, &resources) != nil {
 		return
 	}
 	if gpus := resources.Limits["gpus"]; gpus.Value() > n.GPUs {

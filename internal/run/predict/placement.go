@@ -30,9 +30,9 @@ var patchedJobsPath = []string{"trainingRuntimeSpec", "template", "spec", "repli
 func placedJobs(trainJob map[string]any) []string {
 	var jobs []string
 	for _, patch := range fieldpath.At[[]any](trainJob, "runtimePatches") {
-		fields, _ := patch.(object)
+		fields, _ := patch.(map[string]any)
 		for _, job := range fieldpath.At[[]any](fields, patchedJobsPath...) {
-			fields, _ := job.(object)
+			fields, _ := job.(map[string]any)
 			if name := fieldpath.At[string](fields, "name"); !slices.Contains(jobs, name) && len(jobs) < maxPlacedJobs {
 				jobs = append(jobs, name)
 			}
@@ -48,7 +48,7 @@ func placedJobs(trainJob map[string]any) []string {
 const maxPlacedJobs = 101
 
 // place adds the controller's patch to a TrainJob's spec, and says what it has done.
-func place(trainJob object, orchestration nvcre.Orchestration, nodes Nodes, selection *fleet.Selection, jobName string) fit.Placement {
+func place(trainJob map[string]any, orchestration nvcre.Orchestration, nodes Nodes, selection *fleet.Selection, jobName string) fit.Placement {
 	placement := fit.Placement{Pinned: orchestration.Placement != nvcre.Unpinned, Groups: nodes.Groups, Jobs: placedJobs(trainJob)}
 	hostnames := ptr.Deref(orchestration.Target, nvcre.Target{}).NodeNames
 	if placement.Pinned {
@@ -143,19 +143,19 @@ func selectsCordoned(target *nvcre.Target) bool {
 }
 
 // item returns the entry of a keyed list, which it appends if it is not there.
-func item(parent object, key, value string, list ...string) object {
+func item(parent map[string]any, key, value string, list ...string) map[string]any {
 	items := fieldpath.At[[]any](parent, list...)
 	for _, existing := range items {
-		if fields, _ := existing.(object); fields[key] == value {
+		if fields, _ := existing.(map[string]any); fields[key] == value {
 			return fields
 		}
 	}
-	added := object{key: value}
+	added := map[string]any{key: value}
 	run.Child(parent, list[:len(list)-1]...)[list[len(list)-1]] = append(items, added)
 	return added
 }
 
-func toJSON(typed any) object {
+func toJSON(typed any) map[string]any {
 	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(typed) // core types always convert
 	return fields
 }

@@ -18,8 +18,6 @@ import (
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
-type object = map[string]any
-
 const (
 	labelManagedBy       = "app.kubernetes.io/managed-by"
 	labelWorkflow        = nvcre.Group + "/workflow"
@@ -55,15 +53,15 @@ type Objects struct {
 // Objects returns new objects, which share nothing with the spec.
 func (w Workflow) Objects() Objects {
 	var orchestration nvcre.Orchestration
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fieldpath.At[object](w.Spec, "orchestration"), &orchestration) // resolving checked the types
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fieldpath.At[map[string]any](w.Spec, "orchestration"), &orchestration) // resolving checked the types
 	spec := runtime.DeepCopyJSON(w.Spec)
-	job := fieldpath.At[object](spec, "jobTemplate", "spec")
+	job := fieldpath.At[map[string]any](spec, "jobTemplate", "spec")
 	if job == nil {
-		job = object{}
+		job = map[string]any{}
 	}
-	var dependencies []object
+	var dependencies []map[string]any
 	for _, item := range fieldpath.At[[]any](spec, "dependencies") {
-		dependency := maps.Clone(item.(object))
+		dependency := maps.Clone(item.(map[string]any))
 		delete(dependency, "when")
 		dependencies = append(dependencies, dependency)
 	}
@@ -85,33 +83,33 @@ func (w Workflow) Objects() Objects {
 
 	workflow := Shorten(w.Name, maxName) // a longer one is reported by itself
 	for _, dependency := range dependencies {
-		objects.Dependencies = append(objects.Dependencies, w.own(dependency, object{labelWorkflow: workflow}, object{annotationUID: run.AnyUID}))
+		objects.Dependencies = append(objects.Dependencies, w.own(dependency, map[string]any{labelWorkflow: workflow}, map[string]any{annotationUID: run.AnyUID}))
 	}
-	annotations := object{}
+	annotations := map[string]any{}
 	if objects.Placement.Pinned {
 		annotations[annotationGroupNodes] = strings.Join(objects.Nodes.firstGroupNames(), ",")
 	}
 	objects.Job = w.own(
-		object{"apiVersion": nvcre.APIVersion, "kind": "Job", "spec": job, "metadata": fieldpath.At[object](spec, "jobTemplate", "metadata")},
-		object{labelManagedBy: "nvcre", labelWorkflow: workflow, labelGroup: firstGroup}, annotations)
+		map[string]any{"apiVersion": nvcre.APIVersion, "kind": "Job", "spec": job, "metadata": fieldpath.At[map[string]any](spec, "jobTemplate", "metadata")},
+		map[string]any{labelManagedBy: "nvcre", labelWorkflow: workflow, labelGroup: firstGroup}, annotations)
 	objects.Job.SetName(names.job())
 	if trainJob != nil {
 		objects.TrainJob = w.own(
-			runtime.DeepCopyJSON(object{
-				"apiVersion": trainer.APIVersion, "kind": "TrainJob", "spec": trainJob, "metadata": fieldpath.At[object](job, "workloadMetadata"),
+			runtime.DeepCopyJSON(map[string]any{
+				"apiVersion": trainer.APIVersion, "kind": "TrainJob", "spec": trainJob, "metadata": fieldpath.At[map[string]any](job, "workloadMetadata"),
 			}),
-			object{labelManagedBy: "nvcre", labelJob: names.job()}, nil)
+			map[string]any{labelManagedBy: "nvcre", labelJob: names.job()}, nil)
 		objects.TrainJob.SetName(names.trainJob())
 	}
 	return objects
 }
 
 // own puts an object in the Workflow's namespace, with the controller's labels and annotations.
-func (w Workflow) own(fields, labels, annotations object) *unstructured.Unstructured {
+func (w Workflow) own(fields, labels, annotations map[string]any) *unstructured.Unstructured {
 	metadata := run.Child(fields, "metadata")
 	maps.DeleteFunc(metadata, func(_ string, value any) bool { return value == nil })
 	metadata["namespace"] = w.Namespace
-	for section, added := range map[string]object{"labels": labels, "annotations": annotations} {
+	for section, added := range map[string]map[string]any{"labels": labels, "annotations": annotations} {
 		for key, value := range added {
 			_ = unstructured.SetNestedField(metadata, value, section, key) // the dry-run reports malformed metadata
 		}
@@ -119,18 +117,18 @@ func (w Workflow) own(fields, labels, annotations object) *unstructured.Unstruct
 	return &unstructured.Unstructured{Object: fields}
 }
 
-func monitor(job object, orchestration nvcre.Orchestration) {
+func monitor(job map[string]any, orchestration nvcre.Orchestration) {
 	switch {
 	case selectsCordoned(orchestration.Target):
 		delete(job, "nodeHealthMonitor")
 	case job["nodeHealthMonitor"] == nil:
-		job["nodeHealthMonitor"] = object{"cel": object{"expression": "node.spec.unschedulable == true"}}
+		job["nodeHealthMonitor"] = map[string]any{"cel": map[string]any{"expression": "node.spec.unschedulable == true"}}
 	}
 }
 
-func inheritThresholds(job, spec object) {
-	performance := fieldpath.At[object](spec, "validation", "performance")
-	if thresholds := fieldpath.At[object](performance, "thresholds", "thresholds"); len(thresholds) > 0 {
+func inheritThresholds(job, spec map[string]any) {
+	performance := fieldpath.At[map[string]any](spec, "validation", "performance")
+	if thresholds := fieldpath.At[map[string]any](performance, "thresholds", "thresholds"); len(thresholds) > 0 {
 		job["thresholds"] = thresholds
 	}
 	if timeout := performance["measurementTimeout"]; timeout != nil {

@@ -21,7 +21,7 @@ func isNameShaped(text string) bool {
 
 // renameJobScoped gives the job-scoped dependencies their suffix, wherever they are
 // named. It returns the texts that it has changed, by what they have become.
-func renameJobScoped(job object, dependencies []object, n names) map[string]string {
+func renameJobScoped(job map[string]any, dependencies []map[string]any, n names) map[string]string {
 	written := map[string]string{}
 	renamed := sets.New[string]()
 	seen := sets.New[string]()
@@ -50,12 +50,12 @@ func renameJobScoped(job object, dependencies []object, n names) map[string]stri
 }
 
 type dependency struct {
-	fields          object
+	fields          map[string]any
 	name            string
 	all, nameShaped sets.Set[string]
 }
 
-func jobScoped(job object, dependencies []object) (scoped []dependency) {
+func jobScoped(job map[string]any, dependencies []map[string]any) (scoped []dependency) {
 	var rest []dependency
 	for _, fields := range dependencies {
 		if strings.HasPrefix(fieldpath.At[string](fields, "kind"), "Cluster") {
@@ -98,14 +98,14 @@ func overlap(a, b sets.Set[string]) bool {
 }
 
 // rewriteJob spares the workload's labels and the metadata of runtime patches.
-func rewriteJob(job object, change func(string) string) {
+func rewriteJob(job map[string]any, change func(string) string) {
 	rewrite(job, change, "workloadMetadata", "metadata")
 }
 
 // rewrite replaces every string value in place, except below the spared keys.
 func rewrite(value any, change func(string) string, spared ...string) any {
 	switch v := value.(type) {
-	case object:
+	case map[string]any:
 		for key, child := range v {
 			if !slices.Contains(spared, key) {
 				v[key] = rewrite(child, change, spared...)

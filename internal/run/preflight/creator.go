@@ -34,7 +34,7 @@ var creators = map[string][]account{
 }
 
 // admitsCreator is false where that cannot be told, as for a policy with parameters or one that asks the authorizer.
-func admitsCreator(ctx context.Context, api API, fields object, sent *unstructured.Unstructured) bool {
+func admitsCreator(ctx context.Context, api API, fields map[string]any, sent *unstructured.Unstructured) bool {
 	var policy admissionv1.ValidatingAdmissionPolicy
 	var namespace corev1.Namespace
 	namespaceFields, err := api.Get(ctx, schema.GroupKind{Kind: "Namespace"}, "", sent.GetNamespace())

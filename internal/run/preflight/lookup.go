@@ -52,10 +52,10 @@ func (p *plan) planLookups(references []Reference) {
 	}
 }
 
-func dataKeys(fields object) sets.Set[string] {
+func dataKeys(fields map[string]any) sets.Set[string] {
 	keys := sets.New[string]()
 	for _, section := range []string{"data", "binaryData", "stringData"} {
-		keys = keys.Union(sets.KeySet(fieldpath.At[object](fields, section)))
+		keys = keys.Union(sets.KeySet(fieldpath.At[map[string]any](fields, section)))
 	}
 	return keys
 }
@@ -74,7 +74,7 @@ func (l *lookup) ask(ctx context.Context, api API, namespace string) {
 	}
 }
 
-func claimProblem(ctx context.Context, api API, claim object) string {
+func claimProblem(ctx context.Context, api API, claim map[string]any) string {
 	phase := fieldpath.At[string](claim, "status", "phase")
 	class := fieldpath.At[string](claim, "spec", "storageClassName")
 	switch {

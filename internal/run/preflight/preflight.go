@@ -12,13 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/gantry-admission/gantry/internal/object/secret"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/run"
 	"github.com/gantry-admission/gantry/internal/run/fit"
-	"github.com/gantry-admission/gantry/internal/span"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 )
-
-type object = map[string]any
 
 // FieldManager marks the dry-runs, so that Gantry's webhooks can leave them alone. Anyone may use it: a dry-run stores nothing.
 const FieldManager = "gantry-preflight"
@@ -87,7 +85,7 @@ type Report struct {
 
 // Check runs the whole pre-flight, and returns by the context's deadline.
 func Check(ctx context.Context, api API, in Input) Report {
-	ctx, end := span.Start(ctx, "preflight")
+	ctx, end := telemetry.StartSpan(ctx, "preflight")
 	defer end()
 	p := newPlan(in)
 	ask(ctx, api, p)
@@ -98,15 +96,15 @@ func Check(ctx context.Context, api API, in Input) Report {
 
 // hideSecrets covers a runtime of the cluster too, which the requester may have no right to read.
 func (r *Report) hideSecrets(in Input) {
-	secrets := sync.OnceValue(func() secret.Values {
-		var sent []object
+	secrets := sync.OnceValue(func() untyped.Secrets {
+		var sent []map[string]any
 		for _, dependency := range in.Dependencies {
 			sent = append(sent, dependency.Object)
 		}
 		if in.Run != nil {
 			sent = append(sent, in.Run.Spec, in.Run.Runtime.Object)
 		}
-		return secret.In(sent...)
+		return untyped.SecretsIn(sent...)
 	})
 	r.HideSecrets(secrets)
 	for i, row := range r.Rows {

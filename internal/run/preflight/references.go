@@ -51,7 +51,7 @@ func NewReference(kind schema.GroupKind, name string, path *field.Path) Referenc
 func FindReferences(value any, path *field.Path) []Reference {
 	var found []Reference
 	switch value := value.(type) {
-	case object:
+	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			name, _ := value[key].(string)
 			if kind, refers := referenceFields[key]; refers && name != "" {

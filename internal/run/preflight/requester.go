@@ -56,13 +56,13 @@ func (l *link) weighRequester(ctx context.Context, api API) {
 // harmless returns a pod with the same name and owner, which the restricted profile of Pod Security allows.
 func harmless(pod *unstructured.Unstructured) *unstructured.Unstructured {
 	control := pod.DeepCopy()
-	small := object{"cpu": "1", "memory": "1Gi"}
-	control.Object["spec"] = object{
+	small := map[string]any{"cpu": "1", "memory": "1Gi"}
+	control.Object["spec"] = map[string]any{
 		"restartPolicy":   "Never",
-		"securityContext": object{"runAsNonRoot": true, "seccompProfile": object{"type": "RuntimeDefault"}},
-		"containers": []any{object{
-			"name": "node", "image": "registry.k8s.io/pause:3.10", "resources": object{"limits": small, "requests": small},
-			"securityContext": object{"allowPrivilegeEscalation": false, "capabilities": object{"drop": []any{"ALL"}}},
+		"securityContext": map[string]any{"runAsNonRoot": true, "seccompProfile": map[string]any{"type": "RuntimeDefault"}},
+		"containers": []any{map[string]any{
+			"name": "node", "image": "registry.k8s.io/pause:3.10", "resources": map[string]any{"limits": small, "requests": small},
+			"securityContext": map[string]any{"allowPrivilegeEscalation": false, "capabilities": map[string]any{"drop": []any{"ALL"}}},
 		}},
 	}
 	return control

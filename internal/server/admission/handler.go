@@ -16,9 +16,9 @@ import (
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/kinds"
-	"github.com/gantry-admission/gantry/internal/metrics"
-	"github.com/gantry-admission/gantry/internal/object/rawjson"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/parallel"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -75,8 +75,8 @@ var unreadable = outcome{kind: "other", decision: "error"}
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
 	result := h.serve(w, r)
-	metrics.Decisions.WithLabelValues(h.name, result.kind, result.decision).Inc()
-	metrics.ReviewSeconds.WithLabelValues(h.name).Observe(time.Since(start).Seconds())
+	telemetry.Decisions.WithLabelValues(h.name, result.kind, result.decision).Inc()
+	telemetry.ReviewSeconds.WithLabelValues(h.name).Observe(time.Since(start).Seconds())
 }
 
 func (h *handler) serve(w http.ResponseWriter, r *http.Request) outcome {
@@ -94,7 +94,7 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) outcome {
 		writeResponse(w, "", malformed(err))
 		return unreadable
 	}
-	decodedSize := rawjson.DecodedSize(body)
+	decodedSize := untyped.DecodedSize(body)
 	releaseObjects, err := h.objects.reserve(ctx, decodedSize)
 	if err != nil {
 		return h.turnAway(w, body[:min(len(body), headBytes)])
@@ -141,7 +141,7 @@ func (h *handler) turnAway(w http.ResponseWriter, head []byte) outcome {
 
 func (h *handler) answer(w http.ResponseWriter, review review, verdict engine.Verdict, patch []jsonpatch.Operation) outcome {
 	for _, ruling := range verdict.Rulings {
-		metrics.Findings.WithLabelValues(string(ruling.Rule), string(ruling.Action)).Inc()
+		telemetry.Findings.WithLabelValues(string(ruling.Rule), string(ruling.Action)).Inc()
 	}
 	response := respond(verdict)
 	response.AuditAnnotations = auditAnnotations(verdict, h.mutates)
@@ -189,7 +189,7 @@ func (h *handler) request(review review) (req engine.Request, err error) {
 	if operation != admissionv1.Create && operation != admissionv1.Update && operation != admissionv1.Delete {
 		return req, fmt.Errorf("request.operation is %s, and not CREATE, UPDATE or DELETE", finding.Quote(string(operation)))
 	}
-	var versions rawjson.Versions
+	var versions untyped.Versions
 	if operation != admissionv1.Delete {
 		req.Object, req.Oversized, err = decodeObject(&versions, review.Object, "object", kind)
 	}

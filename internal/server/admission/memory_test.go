@@ -13,13 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/object/rawjson"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
 
 func TestLargeReviewsTakeTurnsAndNeverKeepAUsualOneWaiting(t *testing.T) {
 	objects := newObjectLimiter()
-	dense := rawjson.DecodedSize(bytes.Repeat([]byte(`{"a":1},`), 100_000))
+	dense := untyped.DecodedSize(bytes.Repeat([]byte(`{"a":1},`), 100_000))
 	leave, err := objects.reserve(t.Context(), dense)
 	NoError(t, err)
 
@@ -28,7 +28,7 @@ func TestLargeReviewsTakeTurnsAndNeverKeepAUsualOneWaiting(t *testing.T) {
 	_, err = objects.reserve(outOfTime, dense/10)
 	Equal(t, "a second large one is turned away", true, errors.Is(err, errNoMemory))
 	example := Object(t, File(t, Root("examples", "workflow.yaml")))
-	_, err = objects.reserve(t.Context(), rawjson.DecodedSize(reviewOf(example, example)))
+	_, err = objects.reserve(t.Context(), untyped.DecodedSize(reviewOf(example, example)))
 	NoError(t, err)
 
 	leave()

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/object/rawjson"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
 // outline is what is decoded of an object with too many values. A stored one can
@@ -26,8 +26,8 @@ type outline struct {
 }
 
 // decodeObject returns the whole object, or else its outline. name is its field in the review.
-func decodeObject(versions *rawjson.Versions, raw jsontext.Value, name, kind string) (_ map[string]any, oversized bool, err error) {
-	oversized = rawjson.HasMoreValues(raw, engine.MaxValues)
+func decodeObject(versions *untyped.Versions, raw jsontext.Value, name, kind string) (_ map[string]any, oversized bool, err error) {
+	oversized = untyped.HasMoreValues(raw, engine.MaxValues)
 	if oversized {
 		raw = outlineOf(raw)
 	}
@@ -45,12 +45,12 @@ func decodeObject(versions *rawjson.Versions, raw jsontext.Value, name, kind str
 // equals only the same spec. It returns nil for what is not a Kubernetes object.
 func outlineOf(raw jsontext.Value) jsontext.Value {
 	var o outline
-	if jsonv2.Unmarshal(raw, &o, rawjson.Lenient) != nil || o.APIVersion.Kind() != '"' || o.Kind.Kind() != '"' {
+	if jsonv2.Unmarshal(raw, &o, untyped.Lenient) != nil || o.APIVersion.Kind() != '"' || o.Kind.Kind() != '"' {
 		return nil
 	}
-	if rawjson.HasMoreValues(o.Spec, engine.MaxValues) {
+	if untyped.HasMoreValues(o.Spec, engine.MaxValues) {
 		o.Spec = fmt.Appendf(nil, `"%x"`, sha256.Sum256(o.Spec))
 	}
-	encoded, _ := jsonv2.Marshal(o, rawjson.Lenient) // it was decoded from JSON
+	encoded, _ := jsonv2.Marshal(o, untyped.Lenient) // it was decoded from JSON
 	return encoded
 }

@@ -16,9 +16,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/image/registry"
 	"github.com/gantry-admission/gantry/internal/kinds"
-	"github.com/gantry-admission/gantry/internal/server/events"
-	"github.com/gantry-admission/gantry/internal/server/reload"
-	"github.com/gantry-admission/gantry/internal/server/settle"
+	"github.com/gantry-admission/gantry/internal/policy/policyfile"
 )
 
 // Options are those of the public package webhooks, which describes them.
@@ -32,7 +30,7 @@ type Options struct {
 // Setup adds the webhooks to a manager. It returns their view of the cluster, for the background controllers to share.
 func Setup(mgr manager.Manager, opts Options) (*cluster.Live, error) {
 	log := mgr.GetLogger().WithName("admission")
-	policyFile, err := reload.Open(opts.PolicyFile, kinds.Terms(), opts.Observe, log.WithName("policy"))
+	policyFile, err := policyfile.Watch(opts.PolicyFile, kinds.Terms(), opts.Observe, log.WithName("policy"))
 	if err != nil {
 		return nil, fmt.Errorf("reading the policy: %w", err)
 	}
@@ -42,11 +40,11 @@ func Setup(mgr manager.Manager, opts Options) (*cluster.Live, error) {
 	}
 	e := kinds.NewEngine(live, registry.ForAdmission(), policyFile.Current)
 	e.WarnsOfUnchecked = true
-	recorder, err := events.NewRecorder(mgr.GetConfig())
+	recorder, err := newEventRecorder(mgr.GetConfig())
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	syncs := settle.New(live, policyFile.Current, recorder, cmp.Or(opts.SettleTime, settle.DefaultTime), log.WithName("settle"))
+	syncs := newSyncWatcher(live, policyFile.Current, recorder, cmp.Or(opts.SettleTime, DefaultSettleTime), log.WithName("settle"))
 	for path, handler := range handlers(e, witnesses{events: recorder, syncs: syncs}, cmp.Or(opts.Timeout, DefaultTimeout), log) {
 		mgr.GetWebhookServer().Register(path, handler)
 		mgr.GetWebhookServer().Register(path+"/", handler) // a server that checks no secret may stand in for one that has written some

@@ -24,7 +24,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
-	"github.com/gantry-admission/gantry/internal/object/rawjson"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -105,7 +105,7 @@ func decodeReview(body []byte) (review, error) {
 	var envelope struct {
 		Request *review `json:"request"`
 	}
-	err := jsonv2.Unmarshal(body, &envelope, rawjson.Lenient)
+	err := jsonv2.Unmarshal(body, &envelope, untyped.Lenient)
 	switch {
 	case err != nil:
 		return ptr.Deref(envelope.Request, review{}), errors.New("the body is not the JSON of an AdmissionReview")

@@ -8,15 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/server/events"
-	"github.com/gantry-admission/gantry/internal/server/settle"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // witnesses hear of each write that is no dry-run. The zero value tells nobody.
 type witnesses struct {
-	events *events.Recorder
-	syncs  *settle.Judge
+	events *eventRecorder
+	syncs  *syncWatcher
 }
 
 // tell leaves an Event of what the requester will not see, or of a denial. What a sync was spared waits until that has settled.

@@ -85,8 +85,8 @@ var (
 func namedBy(w *resolve.Workflow, overrides []any) (architectures []string, domains []int, _ error) {
 	named, bounds := sets.New[string](), sets.New[int]()
 	for _, override := range overrides {
-		fields, _ := override.(object)
-		when := fieldpath.At[object](fields, "when")
+		fields, _ := override.(map[string]any)
+		when := fieldpath.At[map[string]any](fields, "when")
 		expression := fieldpath.At[string](when, "expression")
 		for _, match := range quoted.FindAllStringSubmatch(fmt.Sprintf("%q %s", when["gpuArchitecture"], expression), -1) {
 			named.Insert(match[1])

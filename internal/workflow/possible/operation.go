@@ -21,11 +21,11 @@ type Operation struct {
 	value          any
 }
 
-func operations(spec object) []Operation {
+func operations(spec map[string]any) []Operation {
 	var all []Operation
 	for path, override := range overrides(spec) {
 		for i, item := range fieldpath.At[[]any](override, "jobTemplatePatch") {
-			fields, _ := item.(object)
+			fields, _ := item.(map[string]any)
 			all = append(all, Operation{
 				Op:     fieldpath.At[string](fields, "op"),
 				Path:   path.Child("jobTemplatePatch").Index(i),
@@ -59,7 +59,7 @@ func (op Operation) images() []image.Use {
 	}
 	names := slices.Concat([]string{"", ""}, op.target)
 	parent, name := names[len(names)-2], names[len(names)-1]
-	uses := image.Find(object{name: op.value}, op.Path, parent)
+	uses := image.Find(map[string]any{name: op.value}, op.Path, parent)
 	for i := range uses {
 		uses[i].Path = op.Path.Child("value")
 	}

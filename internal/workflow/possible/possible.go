@@ -15,15 +15,13 @@ import (
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 
-type object = map[string]any
-
 var specPath = field.NewPath("spec")
 
 // overrides yields each override with its path.
-func overrides(spec object) iter.Seq2[*field.Path, object] {
-	return func(yield func(*field.Path, object) bool) {
+func overrides(spec map[string]any) iter.Seq2[*field.Path, map[string]any] {
+	return func(yield func(*field.Path, map[string]any) bool) {
 		for i, item := range fieldpath.At[[]any](spec, "overrides") {
-			override, _ := item.(object)
+			override, _ := item.(map[string]any)
 			if !yield(specPath.Child("overrides").Index(i), override) {
 				return
 			}
@@ -40,9 +38,9 @@ type Dependency struct {
 // Dependencies returns those of the spec and of every override.
 func Dependencies(spec map[string]any) []Dependency {
 	var all []Dependency
-	collect := func(path *field.Path, holder object) {
+	collect := func(path *field.Path, holder map[string]any) {
 		for i, item := range fieldpath.At[[]any](holder, "dependencies") {
-			fields, _ := item.(object)
+			fields, _ := item.(map[string]any)
 			all = append(all, Dependency{Object: fields, Path: path.Child("dependencies").Index(i)})
 		}
 	}

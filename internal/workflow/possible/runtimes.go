@@ -22,7 +22,7 @@ type Runtime struct {
 	Path *field.Path
 }
 
-func trainJobValues(spec object, keys ...string) []value {
+func trainJobValues(spec map[string]any, keys ...string) []value {
 	return values(spec, slices.Concat(nvcre.TrainJobKeys, keys)...)
 }
 
@@ -53,9 +53,9 @@ func Runtimes(spec map[string]any) []Runtime {
 	return runtimes
 }
 
-func isDependency(spec object, runtime Runtime) bool {
+func isDependency(spec map[string]any, runtime Runtime) bool {
 	return slices.ContainsFunc(fieldpath.At[[]any](spec, "dependencies"), func(item any) bool {
-		fields, _ := item.(object)
+		fields, _ := item.(map[string]any)
 		dependency := unstructured.Unstructured{Object: fields}
 		return dependency.GetName() == runtime.Name && dependency.GroupVersionKind().GroupKind() == runtime.Kind
 	})

@@ -17,7 +17,7 @@ type value struct {
 }
 
 // values returns what the field of the job template under the keys could be, the spec's own first.
-func values(spec object, keys ...string) []value {
+func values(spec map[string]any, keys ...string) []value {
 	all := valuesIn(spec["jobTemplate"], keys, specPath.Child("jobTemplate"), true)
 	for path, override := range overrides(spec) {
 		if patch := override["jobTemplate"]; patch != nil {
@@ -43,7 +43,7 @@ func leadsTo(names, keys []string) bool {
 
 // valuesIn looks below a part of a template that either replaces the old one, or is merged into it.
 func valuesIn(part any, keys []string, path *field.Path, replaces bool) []value {
-	fields, isObject := part.(object)
+	fields, isObject := part.(map[string]any)
 	if len(keys) == 0 || !isObject {
 		text, _ := part.(string)
 		return []value{{text: text, path: path}}
@@ -65,7 +65,7 @@ func valuesIn(part any, keys []string, path *field.Path, replaces bool) []value 
 // mentions reports whether any key or text within a value contains a word.
 func mentions(part any, word string) bool {
 	switch part := part.(type) {
-	case object:
+	case map[string]any:
 		for key, child := range part {
 			if strings.Contains(fieldpath.Fold(key), word) || mentions(child, word) {
 				return true

@@ -65,7 +65,7 @@ func (r Request) ByClientSideHelm() bool {
 // RisksNulls reports overrides with nulls under client-side Helm. Its upgrades are
 // merge patches, from whose lists the API server strips every null.
 func (r Request) RisksNulls() bool {
-	hasNulls := func(workflow object) bool {
+	hasNulls := func(workflow map[string]any) bool {
 		return !reflect.DeepEqual(overridesOf(workflow), withoutNulls(overridesOf(workflow)))
 	}
 	if !r.ByClientSideHelm() || overridesOf(r.Workflow) == nil {

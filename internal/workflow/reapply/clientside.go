@@ -12,7 +12,7 @@ import (
 
 // clientSide recognises `kubectl apply` by its copy of the manifest: that has
 // changed, or the overrides in it have come back.
-func clientSide(workflow, old object, schema *crd.Schema) *Manifest {
+func clientSide(workflow, old map[string]any, schema *crd.Schema) *Manifest {
 	text, _ := annotation(workflow, corev1.LastAppliedConfigAnnotation)
 	before, _ := annotation(old, corev1.LastAppliedConfigAnnotation)
 	arrived := overridesOf(workflow) != nil && !reflect.DeepEqual(overridesOf(workflow), overridesOf(old))
@@ -32,12 +32,12 @@ func clientSide(workflow, old object, schema *crd.Schema) *Manifest {
 
 // lastApplied returns kubectl's copy of the manifest as the API server would
 // have decoded it, or nil.
-func lastApplied(workflow object, schema *crd.Schema) *Manifest {
+func lastApplied(workflow map[string]any, schema *crd.Schema) *Manifest {
 	applied := kubectlCopy(workflow)
 	if applied["spec"] == nil {
 		return nil
 	}
-	stripped := withoutNulls(applied).(object)
+	stripped := withoutNulls(applied).(map[string]any)
 	schema.Decode(applied)
 	schema.Decode(stripped)
 
@@ -49,7 +49,7 @@ func lastApplied(workflow object, schema *crd.Schema) *Manifest {
 }
 
 // kubectlCopy returns the last-applied annotation's object, or nil.
-func kubectlCopy(workflow object) (applied object) {
+func kubectlCopy(workflow map[string]any) (applied map[string]any) {
 	text, _ := annotation(workflow, corev1.LastAppliedConfigAnnotation)
 	if json.Unmarshal([]byte(text), &applied) != nil {
 		return nil
@@ -57,14 +57,14 @@ func kubectlCopy(workflow object) (applied object) {
 	return applied
 }
 
-func sameOverrides(m *Manifest, workflow object) bool {
+func sameOverrides(m *Manifest, workflow map[string]any) bool {
 	return reflect.DeepEqual(m.Overrides, overridesOf(workflow)) || reflect.DeepEqual(m.spec["overrides"], overridesOf(workflow))
 }
 
 func withoutNulls(value any) any {
 	switch value := value.(type) {
-	case object:
-		kept := make(object, len(value))
+	case map[string]any:
+		kept := make(map[string]any, len(value))
 		for key, child := range value {
 			if child != nil {
 				kept[key] = withoutNulls(child)
@@ -91,7 +91,7 @@ func (m *Manifest) LosesNewNulls(old map[string]any, schema *crd.Schema) bool {
 // hasDeletion overlooks the null creationTimestamp that generated manifests have.
 func hasDeletion(value any) bool {
 	switch value := value.(type) {
-	case object:
+	case map[string]any:
 		for key, child := range value {
 			if child == nil && key != "creationTimestamp" || hasDeletion(child) {
 				return true

@@ -33,23 +33,23 @@ type Foreign []ForeignField
 func FindForeign(workflow map[string]any, manifest *Manifest, schema *crd.Schema) Foreign {
 	var foreign Foreign
 	for _, item := range fieldpath.At[[]any](workflow, "metadata", "managedFields") {
-		managed, _ := item.(object)
-		claims := maps.Clone(fieldpath.At[object](managed, "fieldsV1", "f:spec"))
+		managed, _ := item.(map[string]any)
+		claims := maps.Clone(fieldpath.At[map[string]any](managed, "fieldsV1", "f:spec"))
 		if fieldpath.At[any](claims, "f:jobTemplate", "f:spec", "f:workload") != nil {
 			continue
 		}
 		delete(claims, "f:overrides")
 		owner := ForeignField{Manager: fieldpath.At[string](managed, "manager")}
-		foreign = append(foreign, owner.below(claims, fieldpath.At[object](workflow, "spec"), manifest.spec, property(schema.Structural, "spec"))...)
+		foreign = append(foreign, owner.below(claims, fieldpath.At[map[string]any](workflow, "spec"), manifest.spec, property(schema.Structural, "spec"))...)
 	}
 	return foreign
 }
 
 // below returns the claimed values within an object that the manifest does not have too.
-func (parent ForeignField) below(claims, request, manifest object, schema *structuralschema.Structural) Foreign {
+func (parent ForeignField) below(claims, request, manifest map[string]any, schema *structuralschema.Structural) Foreign {
 	var found Foreign
 	for _, key := range slices.Sorted(maps.Keys(request)) {
-		childClaims, claimed := claims["f:"+key].(object)
+		childClaims, claimed := claims["f:"+key].(map[string]any)
 		if !claimed {
 			continue
 		}
@@ -57,8 +57,8 @@ func (parent ForeignField) below(claims, request, manifest object, schema *struc
 			Keys: append(slices.Clip(parent.Keys), key), Manager: parent.Manager, value: request[key],
 			defaultValue: property(schema, key).Default.Object,
 		}
-		if fields, isObject := child.value.(object); isObject {
-			found = append(found, child.below(childClaims, fields, fieldpath.At[object](manifest, key), property(schema, key))...)
+		if fields, isObject := child.value.(map[string]any); isObject {
+			found = append(found, child.below(childClaims, fields, fieldpath.At[map[string]any](manifest, key), property(schema, key))...)
 		} else if !reflect.DeepEqual(child.value, manifest[key]) {
 			found = append(found, child)
 		}
@@ -69,7 +69,7 @@ func (parent ForeignField) below(claims, request, manifest object, schema *struc
 // Lift takes the fields out of a Workflow.
 func (foreign Foreign) Lift(workflow map[string]any, manifest *Manifest, schema *crd.Schema) {
 	for _, f := range foreign {
-		undo(fieldpath.At[object](workflow, "spec"), manifest.spec, f.Keys, property(schema.Structural, "spec"))
+		undo(fieldpath.At[map[string]any](workflow, "spec"), manifest.spec, f.Keys, property(schema.Structural, "spec"))
 	}
 	if len(foreign) > 0 {
 		schema.Default(workflow)
@@ -79,7 +79,7 @@ func (foreign Foreign) Lift(workflow map[string]any, manifest *Manifest, schema 
 // PutBack writes the fields into a Workflow.
 func (foreign Foreign) PutBack(workflow map[string]any, schema *crd.Schema) {
 	for _, f := range foreign {
-		_ = unstructured.SetNestedField(fieldpath.At[object](workflow, "spec"), f.value, f.Keys...) // its parents are objects, or absent
+		_ = unstructured.SetNestedField(fieldpath.At[map[string]any](workflow, "spec"), f.value, f.Keys...) // its parents are objects, or absent
 	}
 	if len(foreign) > 0 {
 		schema.Default(workflow)

@@ -24,12 +24,12 @@ type Manifest struct {
 	// Otherwise is a second reading of a request that does not show all of its manifest, or nil.
 	Otherwise *Manifest
 
-	spec object
+	spec map[string]any
 }
 
-func newManifest(workflow object) *Manifest {
-	spec := fieldpath.At[object](workflow, "spec")
-	return &Manifest{spec: spec, Overrides: spec["overrides"], Annotations: fieldpath.At[object](workflow, "metadata", "annotations")}
+func newManifest(workflow map[string]any) *Manifest {
+	spec := fieldpath.At[map[string]any](workflow, "spec")
+	return &Manifest{spec: spec, Overrides: spec["overrides"], Annotations: fieldpath.At[map[string]any](workflow, "metadata", "annotations")}
 }
 
 // Rendered reports whether the manifest is the output of an earlier resolution.
@@ -70,13 +70,15 @@ func (r Request) Manifest(schema *crd.Schema) *Manifest {
 }
 
 // replaced tells `kubectl replace` from an edit that only removes the record.
-func replaced(workflow, old object) bool {
+func replaced(workflow, old map[string]any) bool {
 	_, recorded := annotation(workflow, AnnotationRecord)
 	_, stamped := annotation(workflow, resolve.AnnotationPlatform)
 	return !recorded && (!stamped || !reflect.DeepEqual(workflow["spec"], old["spec"]))
 }
 
-func overridesOf(workflow object) any { return fieldpath.At[any](workflow, "spec", "overrides") }
+func overridesOf(workflow map[string]any) any {
+	return fieldpath.At[any](workflow, "spec", "overrides")
+}
 
 // Edited returns an edited object as its own manifest, for one that is stored as written.
 func Edited(workflow map[string]any) *Manifest {

@@ -18,7 +18,7 @@ const (
 )
 
 // storedInline returns a Workflow whose override has set its iterations, with edits.
-func storedInline(t T, edits ...string) object {
+func storedInline(t T, edits ...string) map[string]any {
 	stored := Workflow(t, "spec.orchestration.iterations: 3", recordPath+": a record", "metadata.annotations[nvcrectl.nvidia.com/detected-platform]: aws")
 	return Edit(t, stored, edits...)
 }

@@ -24,16 +24,16 @@ func Overlay(spec map[string]any, result *resolve.Result) (changed []string) {
 	return overlay(spec, result.Base, result.Spec, "")
 }
 
-func overlay(written, before, after object, parent string) (changed []string) {
+func overlay(written, before, after map[string]any, parent string) (changed []string) {
 	for _, key := range fieldpath.Keys(before, after) {
 		value, kept := after[key]
 		if reflect.DeepEqual(before[key], value) {
 			continue
 		}
 		pointer := parent + "/" + escaper.Replace(key)
-		writtenChild, isWritten := written[key].(object)
-		beforeChild, wasObject := before[key].(object)
-		afterChild, isObject := value.(object)
+		writtenChild, isWritten := written[key].(map[string]any)
+		beforeChild, wasObject := before[key].(map[string]any)
+		afterChild, isObject := value.(map[string]any)
 		switch {
 		case isWritten && wasObject && isObject:
 			changed = append(changed, overlay(writtenChild, beforeChild, afterChild, pointer)...)

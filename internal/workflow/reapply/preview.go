@@ -15,17 +15,17 @@ import (
 // manifest's values on top, so the manifest is what the last one had and what differs.
 
 // previewed returns nil for a dry-run that brings its own copy of the manifest.
-func previewed(workflow, old object, schema *crd.Schema) *Manifest {
+func previewed(workflow, old map[string]any, schema *crd.Schema) *Manifest {
 	text, _ := annotation(workflow, corev1.LastAppliedConfigAnnotation)
 	before, _ := annotation(old, corev1.LastAppliedConfigAnnotation)
 	last := lastApplied(workflow, schema)
 	if text != before || last == nil {
 		return nil
 	}
-	spec := fieldpath.At[object](workflow, "spec")
-	withoutDefaults := fieldpath.At[object](kubectlCopy(workflow), "spec")
+	spec := fieldpath.At[map[string]any](workflow, "spec")
+	withoutDefaults := fieldpath.At[map[string]any](kubectlCopy(workflow), "spec")
 	m := &Manifest{
-		spec:        sentFields(spec, fieldpath.At[object](old, "spec"), withoutDefaults),
+		spec:        sentFields(spec, fieldpath.At[map[string]any](old, "spec"), withoutDefaults),
 		Overrides:   withNullsOf(spec["overrides"], last.Overrides),
 		Annotations: last.Annotations,
 	}
@@ -36,15 +36,15 @@ func previewed(workflow, old object, schema *crd.Schema) *Manifest {
 	return m
 }
 
-func sentFields(request, stored, last object) object {
-	sent := object{}
+func sentFields(request, stored, last map[string]any) map[string]any {
+	sent := map[string]any{}
 	for key, value := range request {
 		_, inLast := last[key]
 		if !inLast && reflect.DeepEqual(value, stored[key]) {
 			continue
 		}
-		if fields, isObject := value.(object); isObject {
-			value = sentFields(fields, fieldpath.At[object](stored, key), fieldpath.At[object](last, key))
+		if fields, isObject := value.(map[string]any); isObject {
+			value = sentFields(fields, fieldpath.At[map[string]any](stored, key), fieldpath.At[map[string]any](last, key))
 		}
 		sent[key] = value
 	}
@@ -54,8 +54,8 @@ func sentFields(request, stored, last object) object {
 // withNullsOf puts back the nulls that kubectl strips, where the last manifest had them.
 func withNullsOf(value, last any) any {
 	switch value := value.(type) {
-	case object:
-		lastFields, _ := last.(object)
+	case map[string]any:
+		lastFields, _ := last.(map[string]any)
 		restored := maps.Clone(value)
 		for key, lastChild := range lastFields {
 			child, present := value[key]
@@ -81,7 +81,7 @@ const maxMoved = 8
 // counterpart returns the last manifest's version of a list item: a nearby one
 // that is the same but for nulls, or else the one in its place.
 func counterpart(item any, index int, lastItems []any) any {
-	if _, isObject := item.(object); !isObject {
+	if _, isObject := item.(map[string]any); !isObject {
 		return nil
 	}
 	for i := max(0, index-maxMoved); i < min(len(lastItems), index+maxMoved+1); i++ {

@@ -14,14 +14,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gantry-admission/gantry/internal/object/digest"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 	"github.com/gantry-admission/gantry/pkg/resolve"
 )
-
-type object = map[string]any
 
 // AnnotationRecord holds a Record.
 const AnnotationRecord = "gantry.admission/record"
@@ -80,13 +78,13 @@ const asWritten = "as-written"
 func (r *Record) Describe(workflow map[string]any) {
 	r.Spec = asWritten
 	if r.Mode == policy.Inline {
-		r.Spec = digest.Of(workflow["spec"])
+		r.Spec = untyped.Digest(workflow["spec"])
 	}
 }
 
 // Describes reports whether the record was made for this very spec.
 func (r *Record) Describes(workflow map[string]any) bool {
-	return r.Spec == digest.Of(workflow["spec"])
+	return r.Spec == untyped.Digest(workflow["spec"])
 }
 
 // Pinned returns the facts if they were detected from the same inputs. The record may be nil.
@@ -99,10 +97,10 @@ func (r *Record) Pinned(inputs string) (fleet.Facts, bool) {
 
 // Inputs returns a digest of all in a manifest that decides which facts are detected.
 func Inputs(w *resolve.Workflow, forcedPlatform string) string {
-	return digest.Of([]any{w.Target(), w.TopologyKey(), forcedPlatform})
+	return untyped.Digest([]any{w.Target(), w.TopologyKey(), forcedPlatform})
 }
 
-func annotation(workflow object, key string) (string, bool) {
-	value, ok := fieldpath.At[object](workflow, "metadata", "annotations")[key].(string)
+func annotation(workflow map[string]any, key string) (string, bool) {
+	value, ok := fieldpath.At[map[string]any](workflow, "metadata", "annotations")[key].(string)
 	return value, ok
 }

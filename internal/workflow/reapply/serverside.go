@@ -12,13 +12,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/object/crd"
-	"github.com/gantry-admission/gantry/internal/object/digest"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
 // isServerSide recognises a server-side apply of a whole Workflow.
 func (r Request) isServerSide() bool {
-	spec := fieldpath.At[object](entry(r.Workflow, r.Manager, "Apply"), "fieldsV1", "f:spec")
+	spec := fieldpath.At[map[string]any](entry(r.Workflow, r.Manager, "Apply"), "fieldsV1", "f:spec")
 	switch {
 	case fieldpath.At[any](spec, "f:jobTemplate", "f:spec", "f:workload", "f:trainJob", "f:runtimeRef") == nil:
 		return false // it applies a part, such as a label
@@ -32,8 +32,8 @@ func (r Request) serverSide(schema *crd.Schema) *Manifest {
 	if !r.isServerSide() {
 		return nil
 	}
-	claims := fieldpath.At[object](entry(r.Workflow, r.Manager, "Apply"), "fieldsV1")
-	projected, _ := project(r.Workflow, claims, schema.Structural).(object)
+	claims := fieldpath.At[map[string]any](entry(r.Workflow, r.Manager, "Apply"), "fieldsV1")
+	projected, _ := project(r.Workflow, claims, schema.Structural).(map[string]any)
 	return newManifest(projected)
 }
 
@@ -41,21 +41,21 @@ func (r Request) serverSide(schema *crd.Schema) *Manifest {
 func (r Request) patched() bool {
 	now := entry(r.Workflow, r.Manager, "Update")
 	before := entry(r.Old, r.Manager, "Update")
-	return now != nil && (!reflect.DeepEqual(now["time"], before["time"]) || !subset(fieldpath.At[object](now, "fieldsV1"), fieldpath.At[object](before, "fieldsV1")))
+	return now != nil && (!reflect.DeepEqual(now["time"], before["time"]) || !subset(fieldpath.At[map[string]any](now, "fieldsV1"), fieldpath.At[map[string]any](before, "fieldsV1")))
 }
 
-func subset(claims, of object) bool {
+func subset(claims, of map[string]any) bool {
 	for key := range claims {
-		if of[key] == nil || !subset(fieldpath.At[object](claims, key), fieldpath.At[object](of, key)) {
+		if of[key] == nil || !subset(fieldpath.At[map[string]any](claims, key), fieldpath.At[map[string]any](of, key)) {
 			return false
 		}
 	}
 	return true
 }
 
-func entry(workflow object, manager, operation string) object {
+func entry(workflow map[string]any, manager, operation string) map[string]any {
 	for _, item := range fieldpath.At[[]any](workflow, "metadata", "managedFields") {
-		if e, _ := item.(object); e["manager"] == manager && e["operation"] == operation && e["subresource"] == nil {
+		if e, _ := item.(map[string]any); e["manager"] == manager && e["operation"] == operation && e["subresource"] == nil {
 			return e
 		}
 	}
@@ -66,7 +66,7 @@ func entry(workflow object, manager, operation string) object {
 func AppliedSpecs(workflow map[string]any) map[string]any {
 	claims := map[string]any{}
 	for _, item := range fieldpath.At[[]any](workflow, "metadata", "managedFields") {
-		e, _ := item.(object)
+		e, _ := item.(map[string]any)
 		if spec := fieldpath.At[any](e, "fieldsV1", "f:spec"); spec != nil && e["operation"] == "Apply" {
 			claims[fieldpath.At[string](e, "manager")] = spec
 		}
@@ -75,15 +75,15 @@ func AppliedSpecs(workflow map[string]any) map[string]any {
 }
 
 // project returns the part of a value that the claims cover.
-func project(value any, claims object, schema *structuralschema.Structural) any {
+func project(value any, claims map[string]any, schema *structuralschema.Structural) any {
 	switch value := value.(type) {
-	case object:
+	case map[string]any:
 		if ptr.Deref(schema.XMapType, "") == "atomic" {
 			return value
 		}
-		kept := object{}
+		kept := map[string]any{}
 		for key, child := range value {
-			if below, ok := claims["f:"+key].(object); ok {
+			if below, ok := claims["f:"+key].(map[string]any); ok {
 				kept[key] = project(child, below, property(schema, key))
 			}
 		}
@@ -98,25 +98,25 @@ func project(value any, claims object, schema *structuralschema.Structural) any 
 }
 
 // projectItems keeps the claimed items of a keyed list or a set.
-func projectItems(items []any, claims object, schema *structuralschema.Structural) []any {
-	byIdentity := map[string]object{}
+func projectItems(items []any, claims map[string]any, schema *structuralschema.Structural) []any {
+	byIdentity := map[string]map[string]any{}
 	for claim := range claims {
 		var identity any
 		if _, encoded, _ := strings.Cut(claim, ":"); json.Unmarshal([]byte(encoded), &identity) == nil {
-			byIdentity[digest.Of(identity)] = fieldpath.At[object](claims, claim)
+			byIdentity[untyped.Digest(identity)] = fieldpath.At[map[string]any](claims, claim)
 		}
 	}
 	kept := []any{}
 	for _, item := range items {
 		identity := item
-		if fields, ok := item.(object); ok && len(schema.XListMapKeys) > 0 {
-			keys := object{}
+		if fields, ok := item.(map[string]any); ok && len(schema.XListMapKeys) > 0 {
+			keys := map[string]any{}
 			for _, key := range schema.XListMapKeys {
 				keys[key] = fields[key]
 			}
 			identity = keys
 		}
-		if below, ok := byIdentity[digest.Of(identity)]; ok {
+		if below, ok := byIdentity[untyped.Digest(identity)]; ok {
 			kept = append(kept, project(item, below, schema.Items))
 		}
 	}

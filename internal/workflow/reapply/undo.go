@@ -15,7 +15,7 @@ import (
 // gets the manifest's value, or goes. Stored old values would not do, since the
 // manifest may have changed them in the same apply.
 func Undo(workflow map[string]any, record *Record, manifest *Manifest, schema *crd.Schema) {
-	spec := fieldpath.At[object](workflow, "spec")
+	spec := fieldpath.At[map[string]any](workflow, "spec")
 	if spec == nil || len(record.Changed) == 0 {
 		return
 	}
@@ -29,13 +29,13 @@ func Undo(workflow map[string]any, record *Record, manifest *Manifest, schema *c
 	schema.Default(workflow)
 }
 
-func undo(request, manifest object, path []string, schema *structuralschema.Structural) {
+func undo(request, manifest map[string]any, path []string, schema *structuralschema.Structural) {
 	key := path[0]
 	value, inManifest := manifest[key]
-	child, isObject := request[key].(object)
+	child, isObject := request[key].(map[string]any)
 	switch {
 	case len(path) > 1 && isObject:
-		written, _ := value.(object)
+		written, _ := value.(map[string]any)
 		undo(child, written, path[1:], property(schema, key))
 		if !inManifest && onlyDefaults(child, property(schema, key)) {
 			delete(request, key)
@@ -48,7 +48,7 @@ func undo(request, manifest object, path []string, schema *structuralschema.Stru
 }
 
 // onlyDefaults reports whether nobody asked for anything that is left in an object.
-func onlyDefaults(fields object, schema *structuralschema.Structural) bool {
+func onlyDefaults(fields map[string]any, schema *structuralschema.Structural) bool {
 	for key, value := range fields {
 		if !reflect.DeepEqual(value, property(schema, key).Default.Object) {
 			return false

@@ -38,7 +38,7 @@ func TestUndoTakesBackExactlyWhatOverlayWrote(t *testing.T) {
 			result, _ := parsed.Resolve(fleet.Facts{})
 
 			stored := runtime.DeepCopyJSON(written)
-			changed := Overlay(stored["spec"].(object), result)
+			changed := Overlay(stored["spec"].(map[string]any), result)
 			Equal(t, "the changed paths", c.changed, changed)
 
 			Undo(stored, &Record{Changed: changed}, newManifest(written), crd.Workflow())

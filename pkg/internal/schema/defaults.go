@@ -43,17 +43,17 @@ func (c *checker) checkDefaults(entries []entry, use DefaultsUse) ([]finding.Fin
 
 // withDefaults fills the required keys that an object lacks from their own
 // defaults, as bobrapet would. The optional ones are checked where they stand.
-func withDefaults(value any, schema object) any {
-	fields, isObject := value.(object)
+func withDefaults(value any, schema map[string]any) any {
+	fields, isObject := value.(map[string]any)
 	if !isObject {
 		return value
 	}
 	filled := maps.Clone(fields)
-	properties, _ := schema["properties"].(object)
+	properties, _ := schema["properties"].(map[string]any)
 	required, _ := schema["required"].([]any)
 	for _, item := range required {
 		name, _ := item.(string)
-		property, _ := properties[name].(object)
+		property, _ := properties[name].(map[string]any)
 		_, given := fields[name]
 		if own, hasDefault := property["default"]; hasDefault && !given {
 			filled[name] = withDefaults(own, property)

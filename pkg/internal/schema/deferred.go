@@ -19,7 +19,7 @@ func isDeferred(value any) bool {
 	switch value := value.(type) {
 	case string:
 		return strings.Contains(value, "{{") && expression.MatchString(value)
-	case object:
+	case map[string]any:
 		if value["$bubuStorageRef"] != nil {
 			return onlyStrings(value, storageKeys...)
 		}
@@ -29,7 +29,7 @@ func isDeferred(value any) bool {
 }
 
 func isKeyRef(ref any) bool {
-	fields, ok := ref.(object)
+	fields, ok := ref.(map[string]any)
 	if !ok {
 		_, ok = ref.(string)
 		return ok
@@ -38,7 +38,7 @@ func isKeyRef(ref any) bool {
 		slices.Contains([]any{nil, "auto", "json", "raw"}, fields["format"])
 }
 
-func onlyStrings(fields object, allowed ...string) bool {
+func onlyStrings(fields map[string]any, allowed ...string) bool {
 	for key, value := range fields {
 		if _, ok := value.(string); !ok || !slices.Contains(allowed, key) {
 			return false
@@ -49,7 +49,7 @@ func onlyStrings(fields object, allowed ...string) bool {
 
 func holdsDeferred(value any) bool {
 	switch v := value.(type) {
-	case object:
+	case map[string]any:
 		for _, child := range v {
 			if holdsDeferred(child) {
 				return true

@@ -14,7 +14,7 @@ import (
 // maxCompared bounds the pairs of names that one check compares for hints.
 const maxCompared = 20_000
 
-func (c *checker) missingKeys(s *jsonschema.Schema, fields object, path *field.Path) []fault {
+func (c *checker) missingKeys(s *jsonschema.Schema, fields map[string]any, path *field.Path) []fault {
 	undeclared := undeclaredKeys(s, fields)
 	var faults []fault
 	for _, name := range s.Required {
@@ -30,7 +30,7 @@ func (c *checker) missingKeys(s *jsonschema.Schema, fields object, path *field.P
 	return faults
 }
 
-func (c *checker) unknownKeys(s *jsonschema.Schema, fields object, path *field.Path) []fault {
+func (c *checker) unknownKeys(s *jsonschema.Schema, fields map[string]any, path *field.Path) []fault {
 	known := slices.Sorted(maps.Keys(s.Properties))
 	otherwise := "remove it"
 	if len(known) > 0 {
@@ -59,7 +59,7 @@ func (c *checker) nearest(word string, candidates []string) string {
 	return finding.Nearest(word, candidates)
 }
 
-func undeclaredKeys(s *jsonschema.Schema, fields object) []string {
+func undeclaredKeys(s *jsonschema.Schema, fields map[string]any) []string {
 	patterns := slices.Collect(maps.Keys(s.PatternProperties))
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(fields)), func(key string) bool {
 		return s.Properties[key] != nil || slices.Contains(s.Required, key) && s.AdditionalProperties != false ||
@@ -75,7 +75,7 @@ func (c *checker) misspeltKeys(s *jsonschema.Schema, value any, path *field.Path
 		s = s.Ref
 	}
 	switch value := value.(type) {
-	case object:
+	case map[string]any:
 		var absent []string
 		for name := range s.Properties {
 			if _, present := value[name]; !present && !slices.Contains(s.Required, name) {

@@ -10,7 +10,7 @@ import (
 
 // liftRequired returns a copy of a schema with inline `required` lifted.
 func liftRequired(schema any) any {
-	fields, isObject := schema.(object)
+	fields, isObject := schema.(map[string]any)
 	if !isObject {
 		return schema
 	}
@@ -19,16 +19,16 @@ func liftRequired(schema any) any {
 	return lifted
 }
 
-func liftFromProperties(original, lifted object) {
-	properties, _ := original["properties"].(object)
+func liftFromProperties(original, lifted map[string]any) {
+	properties, _ := original["properties"].(map[string]any)
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		property, _ := properties[name].(object)
+		property, _ := properties[name].(map[string]any)
 		required, inline := property["required"].(bool)
 		if !inline {
 			continue
 		}
 		// The property may by now have a list of its own in place of the mark.
-		if copied := lifted["properties"].(object)[name].(object); copied["required"] == required {
+		if copied := lifted["properties"].(map[string]any)[name].(map[string]any); copied["required"] == required {
 			delete(copied, "required")
 		}
 		if names, _ := lifted["required"].([]any); required && !slices.Contains(names, any(name)) {

@@ -41,7 +41,7 @@ type digest [sha256.Size]byte
 var contents = sync.Pool{New: func() any { return new([]byte) }}
 
 // measure returns the digest of a schema under a label, or names the first limit that it is past.
-func measure(schema object, label string) (_ digest, problem string) {
+func measure(schema map[string]any, label string) (_ digest, problem string) {
 	buffer := contents.Get().(*[]byte)
 	defer contents.Put(buffer)
 	t := tally{isSchema: true, content: (*buffer)[:0]}
@@ -80,7 +80,7 @@ func (t *tally) add(key string, value any, depth int) (problem string) {
 	}
 	t.note(':', key)
 	switch v := value.(type) {
-	case object:
+	case map[string]any:
 		t.note('{', strconv.Itoa(len(v)))
 		names := make([]string, 0, len(v))
 		for name := range v {

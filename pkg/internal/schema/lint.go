@@ -57,7 +57,7 @@ func lintKeywords(n node) []finding.Finding {
 	var found []finding.Finding
 	var strayProperties []string
 	for _, key := range slices.Sorted(maps.Keys(n.fields)) {
-		value, _ := n.fields[key].(object)
+		value, _ := n.fields[key].(map[string]any)
 		_, isKeyword := slices.BinarySearch(keywords, key)
 		_, looksLikeSchema := value["type"].(string)
 		switch {
@@ -91,7 +91,7 @@ func lintContradictions(n node) []finding.Finding {
 		}
 	}
 	if n.fields["additionalProperties"] == false && n.fields["patternProperties"] == nil {
-		properties, _ := n.fields["properties"].(object)
+		properties, _ := n.fields["properties"].(map[string]any)
 		required, _ := n.fields["required"].([]any)
 		for i, item := range required {
 			if name, ok := item.(string); ok && properties[name] == nil && len(found) < maxReported {

@@ -12,12 +12,12 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v5"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
-	"github.com/gantry-admission/gantry/pkg/internal/shape"
 )
 
 func (c *checker) describe(v *vertex, keyword string, err *jsonschema.ValidationError, value any, path *field.Path) []fault {
-	fields, _ := value.(object)
+	fields, _ := value.(map[string]any)
 	switch keyword {
 	case "required":
 		return c.missingKeys(v.Schema, fields, path)
@@ -26,9 +26,9 @@ func (c *checker) describe(v *vertex, keyword string, err *jsonschema.Validation
 	case "type":
 		names := make([]string, len(v.Types))
 		for i, name := range v.Types {
-			names[i] = shape.Named(name)
+			names[i] = untyped.DescribeSchemaType(name)
 		}
-		return []fault{{path: path, message: shape.Mismatch(strings.Join(names, " or "), value), wrongType: true}}
+		return []fault{{path: path, message: untyped.TypeMismatch(strings.Join(names, " or "), value), wrongType: true}}
 	case "dependencies", "dependentRequired":
 		return []fault{{path: path, message: err.Message}} // it names only keys
 	}

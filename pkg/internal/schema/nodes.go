@@ -79,7 +79,7 @@ func checkKeywords(n node) []finding.Finding {
 	if pattern, ok := n.fields["pattern"].(string); ok {
 		checkPattern(pattern, n.path.Child("pattern"))
 	}
-	patterns, _ := n.fields["patternProperties"].(object)
+	patterns, _ := n.fields["patternProperties"].(map[string]any)
 	for pattern := range maps.Keys(patterns) {
 		checkPattern(pattern, n.path.Child("patternProperties").Key(pattern))
 	}

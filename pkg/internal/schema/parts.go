@@ -30,7 +30,7 @@ func soundInParts(nodes []node) bool {
 
 // isSound judges a schema apart from its properties, unless it has a default, which they apply to.
 func isSound(schema any, budget *int) bool {
-	fields, ok := schema.(object)
+	fields, ok := schema.(map[string]any)
 	if !ok {
 		return false
 	}
@@ -39,7 +39,7 @@ func isSound(schema any, budget *int) bool {
 		delete(part, "description")
 	}
 	_, hasDefault := part["default"]
-	if properties, ok := part["properties"].(object); ok && !hasDefault {
+	if properties, ok := part["properties"].(map[string]any); ok && !hasDefault {
 		delete(part, "properties")
 		for _, property := range properties {
 			if !isSound(property, budget) {

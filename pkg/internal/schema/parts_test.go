@@ -12,11 +12,11 @@ import (
 )
 
 // agrees checks that the parts of a schema hide no fault of the whole, and reports whether they decided.
-func agrees(t T, document object) bool {
+func agrees(t T, document map[string]any) bool {
 	if _, problem := measure(document, ""); problem != "" {
 		return false
 	}
-	nodes := positions(liftRequired(document).(object), field.NewPath("schema"))
+	nodes := positions(liftRequired(document).(map[string]any), field.NewPath("schema"))
 	if checkNodes(nodes) != nil || !soundInParts(nodes) {
 		return false
 	}
@@ -26,8 +26,8 @@ func agrees(t T, document object) bool {
 	return true
 }
 
-func drawSchema(t *rapid.T, depth int) object {
-	schema := object{}
+func drawSchema(t *rapid.T, depth int) map[string]any {
+	schema := map[string]any{}
 	for _, keyword := range rapid.SliceOfN(rapid.SampledFrom([]string{
 		"type: string", "type: integer", "type: object", "description: a", "description: 7", "default: a", "default: 1", "default: {a: 1}",
 		"required: [a]", "required: true", "minimum: 2", "minimum: a", "enum: [a]", "enum: []", "additionalProperties: false", "properties: []",
@@ -36,7 +36,7 @@ func drawSchema(t *rapid.T, depth int) object {
 		Edit(t, schema, keyword)
 	}
 	if depth > 0 {
-		properties := object{}
+		properties := map[string]any{}
 		for _, name := range rapid.SliceOfN(rapid.SampledFrom([]string{"a", "description", "default", "a/b %"}), 0, 2).Draw(t, "names") {
 			properties[name] = drawSchema(t, depth-1)
 		}
@@ -46,7 +46,7 @@ func drawSchema(t *rapid.T, depth int) object {
 }
 
 func TestPartsHideNoFaultOfTheWhole(t *testing.T) {
-	decided, schemas := 0, rapid.Custom(func(t *rapid.T) object { return drawSchema(t, 2) })
+	decided, schemas := 0, rapid.Custom(func(t *rapid.T) map[string]any { return drawSchema(t, 2) })
 	for seed := range 3000 {
 		if agrees(t, schemas.Example(seed)) {
 			decided++
@@ -58,7 +58,7 @@ func TestPartsHideNoFaultOfTheWhole(t *testing.T) {
 func FuzzParts(f *testing.F) {
 	f.Add([]byte(`{"description":"d","required":["a"],"properties":{"a~/%41":{"enum":[1],"default":1,"properties":{"":{"items":[{"not":{}}]}}}}}`))
 	f.Fuzz(func(t *testing.T, encoded []byte) {
-		var document object
+		var document map[string]any
 		if json.Unmarshal(encoded, &document) == nil && document != nil {
 			agrees(t, document)
 		}

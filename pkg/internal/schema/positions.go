@@ -24,18 +24,18 @@ var (
 
 // node is one schema object within a document.
 type node struct {
-	fields  object
+	fields  map[string]any
 	path    *field.Path
 	pointer string
 	keyword string // that holds it; "" for the root
 }
 
 // positions returns every schema object in a document, the root first.
-func positions(root object, path *field.Path) []node {
+func positions(root map[string]any, path *field.Path) []node {
 	var nodes []node
 	var visit func(value any, n node)
 	visit = func(value any, n node) {
-		n.fields, _ = value.(object)
+		n.fields, _ = value.(map[string]any)
 		if n.fields == nil {
 			return
 		}
@@ -50,7 +50,7 @@ func positions(root object, path *field.Path) []node {
 				for i, item := range held {
 					visit(item, node{path: path.Index(i), pointer: pointer + "/" + strconv.Itoa(i), keyword: keyword})
 				}
-			case object:
+			case map[string]any:
 				if holdsSchemas.Has(keyword) {
 					visit(held, node{path: path, pointer: pointer, keyword: keyword})
 					continue
@@ -66,14 +66,14 @@ func positions(root object, path *field.Path) []node {
 }
 
 // mapSubschemas returns a copy of a schema with each of its direct subschemas changed.
-func mapSubschemas(schema object, change func(any) any) object {
+func mapSubschemas(schema map[string]any, change func(any) any) map[string]any {
 	changed := maps.Clone(schema)
 	for keyword, held := range schema {
-		named, isObject := held.(object)
+		named, isObject := held.(map[string]any)
 		items, isList := held.([]any)
 		switch {
 		case holdsNamed.Has(keyword) && isObject:
-			members := make(object, len(named))
+			members := make(map[string]any, len(named))
 			for name, member := range named {
 				members[name] = change(member)
 			}
@@ -110,7 +110,7 @@ func follow(root any, path *field.Path, pointer string) (trail []any, _ *field.P
 		var next any
 		found = false
 		switch parent := trail[len(trail)-1].(type) {
-		case object:
+		case map[string]any:
 			next, found = parent[token]
 			path = path.Child(token)
 		case []any:

@@ -15,11 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/lru"
 
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
-	"github.com/gantry-admission/gantry/pkg/internal/shape"
 )
-
-type object = map[string]any
 
 // judged keeps findings by content, since every sync of a template brings the same schemas again.
 var judged = lru.New(4096)
@@ -30,9 +28,9 @@ const maxCachedFindings = 4
 // Judge reports why the schema at a path of a template cannot be used, and its
 // bad defaults and lint.
 func Judge(document any, path *field.Path, defaults DefaultsUse) []finding.Finding {
-	root, ok := document.(object)
+	root, ok := document.(map[string]any)
 	if !ok {
-		return broken(path, "%s", shape.Mismatch("an object", document))
+		return broken(path, "%s", untyped.TypeMismatch("an object", document))
 	}
 	key, problem := measure(root, fmt.Sprint(path, defaults))
 	if problem != "" {
@@ -41,7 +39,7 @@ func Judge(document any, path *field.Path, defaults DefaultsUse) []finding.Findi
 	if hit, ok := judged.Get(key); ok {
 		return slices.Clone(hit.([]finding.Finding))
 	}
-	found := finding.Sorted(judge(positions(liftRequired(root).(object), path), defaults))
+	found := finding.Sorted(judge(positions(liftRequired(root).(map[string]any), path), defaults))
 	if len(found) <= maxCachedFindings {
 		judged.Add(key, slices.Clone(found))
 	}
@@ -111,19 +109,19 @@ type Schema struct {
 
 // Compile returns nil for a schema that cannot be used. [Judge] says why.
 func Compile(document any) *Schema {
-	root, ok := document.(object)
+	root, ok := document.(map[string]any)
 	if _, problem := measure(root, ""); !ok || problem != "" {
 		return nil
 	}
-	lifted := liftRequired(root).(object)
+	lifted := liftRequired(root).(map[string]any)
 	s := compileLifted(lifted)
 	if s != nil {
-		s.widened = sync.OnceValue(func() *Schema { return compileLifted(widen(lifted).(object)) })
+		s.widened = sync.OnceValue(func() *Schema { return compileLifted(widen(lifted).(map[string]any)) })
 	}
 	return s
 }
 
-func compileLifted(root object) *Schema {
+func compileLifted(root map[string]any) *Schema {
 	nodes := positions(root, field.NewPath(""))
 	if checkNodes(nodes) != nil {
 		return nil

@@ -18,18 +18,18 @@ const formatDeferred = "gantry-deferred"
 
 // widen returns a copy of a schema in which each subschema also takes a deferred value.
 func widen(schema any) any {
-	fields, isObject := schema.(object)
+	fields, isObject := schema.(map[string]any)
 	if !isObject || len(fields) == 0 {
 		return schema
 	}
 	widened := mapSubschemas(fields, widen)
 	delete(widened, "$schema")
-	deferred := object{"format": formatDeferred}
+	deferred := map[string]any{"format": formatDeferred}
 	if branches, hasAnyOf := widened["anyOf"].([]any); hasAnyOf {
 		widened["anyOf"] = append(branches, deferred)
 		return widened
 	}
-	return object{"anyOf": []any{widened, deferred}}
+	return map[string]any{"anyOf": []any{widened, deferred}}
 }
 
 // checkWidened warns where bobrapet refuses a value only for what is deferred in it.

@@ -35,7 +35,7 @@ func (v *vertex) weigh() {
 func count(value any) int {
 	n := 1
 	switch value := value.(type) {
-	case object:
+	case map[string]any:
 		for _, child := range value {
 			n += count(child)
 		}
@@ -74,7 +74,7 @@ func (c *checker) walk(s *jsonschema.Schema, value any, trail int, visit func(*v
 		into(sub, value, "")
 	}
 	switch value := value.(type) {
-	case object:
+	case map[string]any:
 		for key, part := range value {
 			into(s.Properties[key], part, key)
 			if s.Properties[key] == nil {
@@ -109,7 +109,7 @@ func (c *checker) walk(s *jsonschema.Schema, value any, trail int, visit func(*v
 func (v *vertex) cost(value any) int {
 	n := v.weight
 	switch value := value.(type) {
-	case object:
+	case map[string]any:
 		for key := range value {
 			n += 2 + (1+len(key))*v.keySteps/4
 		}

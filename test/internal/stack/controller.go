@@ -94,7 +94,7 @@ func (w *workflow) partition(nodes []corev1.Node) (groups [][]corev1.Node, leftO
 }
 
 // objectsFor returns a job's dependencies, its Job and its TrainJob.
-func (w *workflow) objectsFor(group []corev1.Node, index, groups int) (objects []object) {
+func (w *workflow) objectsFor(group []corev1.Node, index, groups int) (objects []map[string]any) {
 	ending := "-job"
 	if groups > 1 {
 		ending = fmt.Sprintf("-group-%d-iter-1", index)
@@ -102,10 +102,10 @@ func (w *workflow) objectsFor(group []corev1.Node, index, groups int) (objects [
 	jobName := cut(w.Metadata.Name+ending, 35)
 	jobText, dependencies := w.withSuffix(ending)
 	job := decode([]byte(jobText))
-	trainJob := testkit.Get(job, "workload.trainJob").(object)
+	trainJob := testkit.Get(job, "workload.trainJob").(map[string]any)
 	w.steer(trainJob, group, jobName)
 
-	add := func(created object, labels map[string]string) {
+	add := func(created map[string]any, labels map[string]string) {
 		testkit.Set(created, "metadata.namespace", w.Metadata.Namespace)
 		for key, value := range labels {
 			testkit.Set(created, "metadata.labels["+key+"]", value)
@@ -115,13 +115,13 @@ func (w *workflow) objectsFor(group []corev1.Node, index, groups int) (objects [
 	for _, dependency := range dependencies {
 		add(decode([]byte(dependency)), map[string]string{"nvcre.nvidia.com/workflow": w.Metadata.Name})
 	}
-	add(object{"apiVersion": "nvcre.nvidia.com/v1alpha1", "kind": "Job", "metadata": object{"name": jobName}, "spec": job},
+	add(map[string]any{"apiVersion": "nvcre.nvidia.com/v1alpha1", "kind": "Job", "metadata": map[string]any{"name": jobName}, "spec": job},
 		map[string]string{
 			"app.kubernetes.io/managed-by": "nvcre", "nvcre.nvidia.com/workflow": w.Metadata.Name, "nvcre.nvidia.com/group": fmt.Sprint("group-", index),
 		})
-	metadata := object{"name": cut(jobName+"-workload", 44), "labels": testkit.Get(decode([]byte(jobText)), "workloadMetadata.labels")}
-	metadata["ownerReferences"] = []any{object{"apiVersion": "nvcre.nvidia.com/v1alpha1", "kind": "Job", "name": jobName, "uid": "of-" + jobName, "controller": true}}
-	add(object{"apiVersion": "trainer.kubeflow.org/v1alpha1", "kind": "TrainJob", "metadata": metadata, "spec": trainJob},
+	metadata := map[string]any{"name": cut(jobName+"-workload", 44), "labels": testkit.Get(decode([]byte(jobText)), "workloadMetadata.labels")}
+	metadata["ownerReferences"] = []any{map[string]any{"apiVersion": "nvcre.nvidia.com/v1alpha1", "kind": "Job", "name": jobName, "uid": "of-" + jobName, "controller": true}}
+	add(map[string]any{"apiVersion": "trainer.kubeflow.org/v1alpha1", "kind": "TrainJob", "metadata": metadata, "spec": trainJob},
 		map[string]string{"app.kubernetes.io/managed-by": "nvcre", "nvcre.nvidia.com/job": jobName})
 	return objects
 }
@@ -156,7 +156,7 @@ func (w *workflow) withSuffix(ending string) (job string, dependencies []string)
 }
 
 // steer adds the runtime patch that sends the pods to their nodes.
-func (w *workflow) steer(trainJob object, group []corev1.Node, jobName string) {
+func (w *workflow) steer(trainJob map[string]any, group []corev1.Node, jobName string) {
 	const patchedJobs = "trainingRuntimeSpec.template.spec.replicatedJobs"
 	patches, _ := trainJob["runtimePatches"].([]any)
 	var names []string
@@ -176,10 +176,10 @@ func (w *workflow) steer(trainJob object, group []corev1.Node, jobName string) {
 	at := slices.IndexFunc(patches, func(patch any) bool { return testkit.Get(patch, "manager") == manager })
 	if at < 0 {
 		at = len(patches)
-		patches = append(patches, object{"manager": manager})
+		patches = append(patches, map[string]any{"manager": manager})
 	}
 	trainJob["runtimePatches"] = patches
-	patch := patches[at].(object)
+	patch := patches[at].(map[string]any)
 	for _, name := range names {
 		jobs, _ := testkit.Get(patch, patchedJobs).([]any)
 		i := slices.IndexFunc(jobs, func(job any) bool { return testkit.Get(job, "name") == name })
@@ -261,7 +261,7 @@ func hash(name string) string {
 	return fmt.Sprintf("%05x", sum.Sum32())[:5]
 }
 
-func decode(text []byte) (fields object) {
+func decode(text []byte) (fields map[string]any) {
 	if err := json.Unmarshal(text, &fields); err != nil {
 		panic(err) // it has just been encoded
 	}

@@ -82,14 +82,14 @@ func (s *Stack) Play(t testing.TB, manifest map[string]any) (outcome Outcome) {
 func (s *Stack) PlayTrainJob(t testing.TB, trainJob map[string]any) string {
 	t.Helper()
 	t.Cleanup(func() { testkit.NoError(t, s.clear(testkit.Get(trainJob, "metadata.namespace").(string))) })
-	if _, err := s.playJob(t, []object{trainJob}); err != nil {
+	if _, err := s.playJob(t, []map[string]any{trainJob}); err != nil {
 		return err.Error()
 	}
 	return ""
 }
 
 // playJob returns the obstacle as its error.
-func (s *Stack) playJob(t testing.TB, objects []object) ([]corev1.Pod, error) {
+func (s *Stack) playJob(t testing.TB, objects []map[string]any) ([]corev1.Pod, error) {
 	var last *unstructured.Unstructured
 	for _, fields := range objects {
 		encoded, err := json.Marshal(fields)
@@ -129,9 +129,9 @@ func (s *Stack) create(ctx context.Context, created *unstructured.Unstructured) 
 		return s.controller.Create(ctx, created.DeepCopy())
 	})
 	if channel := testkit.Get(created.Object, "spec.channel.resourceClaimTemplate.name"); err == nil && channel != nil {
-		err = s.Client.Create(ctx, &unstructured.Unstructured{Object: object{
-			"apiVersion": "resource.k8s.io/v1", "kind": "ResourceClaimTemplate", "spec": object{"spec": object{}},
-			"metadata": object{"namespace": created.GetNamespace(), "name": channel},
+		err = s.Client.Create(ctx, &unstructured.Unstructured{Object: map[string]any{
+			"apiVersion": "resource.k8s.io/v1", "kind": "ResourceClaimTemplate", "spec": map[string]any{"spec": map[string]any{}},
+			"metadata": map[string]any{"namespace": created.GetNamespace(), "name": channel},
 		}})
 	}
 	return client.IgnoreAlreadyExists(err) // the jobs share what is workflow-scoped

@@ -15,8 +15,6 @@ import (
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
 
-type object = map[string]any
-
 // Stack is a cluster that has no nodes yet.
 type Stack struct {
 	*harness.Env

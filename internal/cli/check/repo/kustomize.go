@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/gantry-admission/gantry/internal/object/manifest"
-	"github.com/gantry-admission/gantry/internal/object/rawjson"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
 // The limits of one build. A few operations or replacements that each double an object would take any amount of memory.
@@ -76,7 +76,7 @@ func runKustomize(folder string, files filesys.FileSystem) (objects []map[string
 		if err != nil {
 			return nil, err
 		}
-		object, err := rawjson.Decode(encoded)
+		object, err := untyped.Decode(encoded)
 		if err != nil {
 			return nil, err
 		}

@@ -26,15 +26,15 @@ var (
 // stages is the family of the stage names. Any other is named after its parent folder.
 const stages = "\x00"
 
-// Worlds knows which places of a repository are applied to one cluster.
-type Worlds struct {
+// Clusters knows which places of a repository are applied to one cluster.
+type Clusters struct {
 	// families has, for a name, the sets of rival names that it is in.
 	families map[string]sets.Set[string]
 }
 
-// FindWorlds also learns from earlier revisions, about the names that are still there.
-func FindWorlds(current Contents, earlier ...Contents) Worlds {
-	w := Worlds{families: map[string]sets.Set[string]{}}
+// FindClusters also learns from earlier revisions, about the names that are still there.
+func FindClusters(current Contents, earlier ...Contents) Clusters {
+	w := Clusters{families: map[string]sets.Set[string]{}}
 	for _, o := range current.Objects {
 		for _, name := range namesIn(o.Place) {
 			w.families[name] = sets.New[string]()
@@ -47,7 +47,7 @@ func FindWorlds(current Contents, earlier ...Contents) Worlds {
 	return w
 }
 
-func (w Worlds) learnFromNames(contents Contents) {
+func (w Clusters) learnFromNames(contents Contents) {
 	for _, o := range contents.Objects {
 		names, parent := namesIn(o.Place), contents.Root
 		for i, name := range names {
@@ -62,7 +62,7 @@ func (w Worlds) learnFromNames(contents Contents) {
 	}
 }
 
-func (w Worlds) learnFromRepeats(objects []Object) {
+func (w Clusters) learnFromRepeats(objects []Object) {
 	places := map[string][]string{}
 	for _, o := range objects {
 		if IsJudged(o.Document) && objectName(o.Document) != "" {
@@ -82,7 +82,7 @@ func (w Worlds) learnFromRepeats(objects []Object) {
 	}
 }
 
-func (w Worlds) add(name, family string) {
+func (w Clusters) add(name, family string) {
 	if families, isPresent := w.families[name]; isPresent && !sharedNames.Has(name) {
 		families.Insert(family)
 	}
@@ -90,7 +90,7 @@ func (w Worlds) add(name, family string) {
 
 // Nearness is negative for places of different clusters. Otherwise it grows with
 // the folders that they are both in, and then with the clusters' names that they share.
-func (w Worlds) Nearness(from, to string) int {
+func (w Clusters) Nearness(from, to string) int {
 	shared, a, b := part(from, to)
 	nearness := len(shared) << 8
 	for _, name := range a {

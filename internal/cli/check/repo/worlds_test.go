@@ -33,7 +33,7 @@ func TestWhichPlacesGoToOneCluster(t *testing.T) {
 			if c.twin != "" {
 				contents.Objects = append(contents.Objects, at(c.twin, Template(t)))
 			}
-			Equal(t, "they meet", c.want, repo.FindWorlds(contents).Nearness(c.instance, c.template) >= 0)
+			Equal(t, "they meet", c.want, repo.FindClusters(contents).Nearness(c.instance, c.template) >= 0)
 		})
 	}
 }
