@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/rule"
 )
@@ -19,13 +19,13 @@ func main() {
 }
 
 func generate(root string) error {
-	schema, err := policy.JSONSchema(kinds.Terms())
+	schema, err := policy.JSONSchema(adapters.Terms())
 	if err != nil {
 		return err
 	}
 	return errors.Join(
 		os.WriteFile(filepath.Join(root, "docs/policy.schema.json"), append(schema, '\n'), 0o644),
-		os.WriteFile(filepath.Join(root, "docs/rules.md"), []byte(rule.Manual(kinds.Rules())), 0o644),
+		os.WriteFile(filepath.Join(root, "docs/rules.md"), []byte(rule.Manual(adapters.Rules())), 0o644),
 		describeCRDs(root),
 		fillPolicyValues(filepath.Join(root, "charts/gantry/values.schema.json"), schema),
 		fillSections(filepath.Join(root, "config/webhook/mutating.yaml"), false),

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/adapters"
 )
 
 // section matches a list in a manifest that is written from the table of kinds. It
@@ -45,7 +45,7 @@ func fillSections(file string, optIn bool) error {
 
 func resourcesOf(path string, optIn bool) (groups []schema.GroupVersion, resources map[schema.GroupVersion][]string) {
 	resources = map[schema.GroupVersion][]string{}
-	for _, k := range kinds.All {
+	for _, k := range adapters.All {
 		if k.OptIn != optIn || !slices.Contains([]string{k.ValidatePath, k.MutatePath, "/*"}, path) {
 			continue
 		}

@@ -11,10 +11,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image/registry"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -70,7 +70,7 @@ It needs only permission to read, and nothing of Gantry's installed.`,
 
 // auditCluster judges every object of a namespace, or of all for "". Templates belong to every namespace.
 func auditCluster(cmd *cobra.Command, live *cluster.Live, p *policy.Policy, namespace string) (auditReport, error) {
-	e := kinds.NewEngine(cluster.WithoutDryRuns{Live: live}, registry.ForBulk(), func() *policy.Policy { return p })
+	e := adapters.NewEngine(cluster.WithoutDryRuns{Live: live}, registry.ForBulk(), func() *policy.Policy { return p })
 	report := auditReport{Findings: []auditFinding{}}
 	lastProgress := time.Now()
 	judge := func(object *unstructured.Unstructured) error {
@@ -85,11 +85,11 @@ func auditCluster(cmd *cobra.Command, live *cluster.Live, p *policy.Policy, name
 		}
 		return err
 	}
-	for _, k := range kinds.All {
+	for _, k := range adapters.All {
 		before := report.Objects
 		err := live.Each(cmd.Context(), k.GroupVersionKind, namespace, judge)
 		// An account that audits Workflows or the catalog need not be able to list other people's runs.
-		if apierrors.IsForbidden(err) && k.ValidatePath == kinds.RunPath && report.Objects == before {
+		if apierrors.IsForbidden(err) && k.ValidatePath == adapters.RunPath && report.Objects == before {
 			printf(cmd.ErrOrStderr(), "Not checked: each %s, for want of permission to list them\n", k.Kind)
 		} else if err != nil {
 			return report, err

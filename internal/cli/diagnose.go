@@ -12,11 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gantry-admission/gantry/internal/api/nvcre"
-	"github.com/gantry-admission/gantry/internal/api/trainer"
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cli/diagnose"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/hardware"
@@ -49,8 +47,10 @@ func diagnoseCommand() *cobra.Command {
 			func(w io.Writer, all []diagnose.Diagnosis) { printCauses(w, "Workflow", all) })
 	}
 	cmd.AddCommand(pod.cmd, workflow.cmd)
-	for _, kind := range []schema.GroupVersionKind{nvcre.WorkloadRunKind, nvcre.CertificationKind, trainer.JobKind} {
-		cmd.AddCommand(diagnoseRunCommand(kind.GroupKind()))
+	for _, kind := range adapters.All {
+		if kind.ValidatePath == adapters.RunPath && kind.ReadsNodes {
+			cmd.AddCommand(diagnoseRunCommand(kind.GroupKind()))
+		}
 	}
 	return cmd
 }

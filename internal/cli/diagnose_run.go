@@ -11,11 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cli/diagnose"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image/registry"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/policy"
 )
 
@@ -71,5 +71,5 @@ func (d *diagnosis) verdict(chosen *policyFlag, kind schema.GroupKind, name stri
 	}
 	delete(stored, "status")
 	unstructured.RemoveNestedField(stored, "metadata", "ownerReferences")
-	return kinds.NewEngine(cluster.WithoutDryRuns{Live: doctor.Cluster}, registry.ForBulk(), func() *policy.Policy { return p }).Audit(d.cmd.Context(), stored)
+	return adapters.NewEngine(cluster.WithoutDryRuns{Live: doctor.Cluster}, registry.ForBulk(), func() *policy.Policy { return p }).Audit(d.cmd.Context(), stored)
 }

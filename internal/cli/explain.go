@@ -8,7 +8,7 @@ import (
 	"github.com/pmezard/go-difflib/difflib"
 	"sigs.k8s.io/yaml"
 
-	"github.com/gantry-admission/gantry/internal/workflow"
+	"github.com/gantry-admission/gantry/internal/adapters/workflow"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/policy/policyfile"
@@ -36,7 +36,7 @@ func (f *policyFlag) load(live *cluster.Live) (p *policy.Policy, err error) {
 	if live != nil && f.file == "" {
 		p, source, err = clusterPolicy(f.cmd.Context(), live)
 	} else {
-		p, _, err = policyfile.Load(f.file, kinds.Terms())
+		p, _, err = policyfile.Load(f.file, adapters.Terms())
 	}
 	if err != nil {
 		return nil, err
@@ -57,13 +57,13 @@ func clusterPolicy(ctx context.Context, live *cluster.Live) (_ *policy.Policy, s
 	configMap, err := live.Get(ctx, schema.GroupKind{Kind: "ConfigMap"}, namespace, policyfile.ConfigMapName)
 	switch {
 	case apierrors.IsNotFound(err):
-		return policy.Default(kinds.Rules()), "the default one, since " + source + " does not exist", nil
+		return policy.Default(adapters.Rules()), "the default one, since " + source + " does not exist", nil
 	case apierrors.IsForbidden(err):
-		return policy.Default(kinds.Rules()), "the default one, since you may not read " + source + "; name a copy of it with --policy", nil
+		return policy.Default(adapters.Rules()), "the default one, since you may not read " + source + "; name a copy of it with --policy", nil
 	case err != nil:
 		return nil, "", fmt.Errorf("reading %s: %w", source, err)
 	}
-	p, err := policyfile.FromConfigMap(manifest.Document{File: source, Value: configMap}, kinds.Terms())
+	p, err := policyfile.FromConfigMap(manifest.Document{File: source, Value: configMap}, adapters.Terms())
 	if err != nil {
 		return nil, "", fmt.Errorf("%w\nthe server keeps its last good policy; mend the ConfigMap, or name a policy with --policy", err)
 	}

@@ -10,16 +10,16 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
+	"github.com/gantry-admission/gantry/internal/adapters/workflow"
+	"github.com/gantry-admission/gantry/internal/admit"
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/internal/policy"
-	"github.com/gantry-admission/gantry/internal/run/preflight"
-	"github.com/gantry-admission/gantry/internal/workflow"
+	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -68,7 +68,7 @@ func (r *render) run(cmd *cobra.Command, file string) error {
 	if err != nil {
 		return err
 	}
-	e := kinds.NewEngine(on, nil, func() *policy.Policy { return p })
+	e := adapters.NewEngine(on, nil, func() *policy.Policy { return p })
 	opts := workflow.RenderOptions{Platform: r.nodes.forced(), DryRun: r.nodes.dryRun, Objects: r.objects}
 	documents, err := manifest.ReadFile(file, cmd.InOrStdin())
 	if err != nil {
@@ -96,7 +96,7 @@ func (r *render) run(cmd *cobra.Command, file string) error {
 		if err != nil {
 			return err
 		}
-		rendering, err := workflow.Render(cmd.Context(), e, on, engine.Request{Object: object, Namespace: namespace}, opts)
+		rendering, err := workflow.Render(cmd.Context(), e, workload.Request{Object: object, Namespace: namespace}, opts)
 		if err != nil {
 			return err
 		}
@@ -129,7 +129,7 @@ func (r *render) checkFlags(file string) error {
 }
 
 // cluster also returns the live one, if it is that.
-func (r *render) cluster(cmd *cobra.Command, files *cluster.Files) (kinds.Cluster, *cluster.Live, error) {
+func (r *render) cluster(cmd *cobra.Command, files *cluster.Files) (cluster.View, *cluster.Live, error) {
 	if r.nodes.dryRun {
 		live, err := r.connection.live()
 		if err != nil {
@@ -188,7 +188,7 @@ func (r *render) printObjects(w io.Writer, objects []any) error {
 
 var severity = map[finding.Action]string{finding.Deny: "Error", finding.Warn: "Warning", finding.Audit: "Note"}
 
-func printDryRuns(w io.Writer, name string, dryRuns []preflight.Row) {
+func printDryRuns(w io.Writer, name string, dryRuns []admit.Row) {
 	if len(dryRuns) == 0 {
 		return
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/duration"
 
-	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -42,7 +42,7 @@ func rulesCommand() *cobra.Command {
   gantry rules fit.gpus`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	for _, info := range kinds.Rules() {
+	for _, info := range adapters.Rules() {
 		cmd.ValidArgs = append(cmd.ValidArgs, string(info.ID))
 	}
 	chosenPolicy := addPolicy(cmd)

@@ -14,7 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
-	"github.com/gantry-admission/gantry/internal/run/fit"
+	"github.com/gantry-admission/gantry/internal/hardware"
 )
 
 // Every request reads a few attributes of each device, and a claim's selector may read any of one node's.
@@ -71,10 +71,10 @@ func stripClaim(claim *resourcev1.ResourceClaim) *resourcev1.ResourceClaim {
 }
 
 // Devices returns what DRA drivers publish, and which of it is in use.
-func (r reader) Devices(ctx context.Context) (fit.Devices, error) {
+func (r reader) Devices(ctx context.Context) (hardware.Devices, error) {
 	inv, err := r.inventory(ctx)
 	if err != nil || inv.SlicesUnknown || inv.slicesUnserved {
-		return fit.Devices{}, cmp.Or(err, answer.ErrNotChecked)
+		return hardware.Devices{}, cmp.Or(err, answer.ErrNotChecked)
 	}
 	byNode, _ := derive(inv.targets, "slices", unchanging, func() (map[string][]*resourcev1.ResourceSlice, error) {
 		byNode := map[string][]*resourcev1.ResourceSlice{}
@@ -84,7 +84,7 @@ func (r reader) Devices(ctx context.Context) (fit.Devices, error) {
 		}
 		return byNode, nil
 	})
-	return fit.Devices{
+	return hardware.Devices{
 		Allocated: r.allocatedDevices(ctx),
 		Shape:     func(node string) string { return shapeOf(byNode[node]) },
 		Slices: func(node string) (whole []*resourcev1.ResourceSlice) {
@@ -118,7 +118,7 @@ func (r reader) allocatedDevices(ctx context.Context) sets.Set[structured.Device
 		}
 		held := sets.New[structured.DeviceID]()
 		for _, claim := range claims {
-			held.Insert(fit.HeldDevices(claim.Status.Allocation)...)
+			held.Insert(hardware.HeldDevices(claim.Status.Allocation)...)
 		}
 		return held, nil
 	})

@@ -13,7 +13,6 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
-	"github.com/gantry-admission/gantry/internal/run/preflight"
 	"github.com/gantry-admission/gantry/internal/telemetry"
 )
 
@@ -21,6 +20,9 @@ import (
 // GitOps tool sends each object twice, and a burst of Workflows repeats its pods.
 // Refusals are never shared, so a fix takes effect at once.
 const sharedFor = 3 * time.Second
+
+// DryRunManager is the field manager of Gantry's dry-runs, so that its webhooks can leave them alone. Anyone may use it: a dry-run stores nothing.
+const DryRunManager = "gantry-preflight"
 
 var errClusterScoped = errors.New("its kind is not namespaced, and Gantry asks only within the run's namespace")
 
@@ -107,7 +109,7 @@ func (l *Live) post(ctx context.Context, at endpoint, object *unstructured.Unstr
 
 	telemetry.DryRuns.WithLabelValues("called").Inc()
 	result := l.api.Post().AbsPath(at.path(object.GetNamespace())).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).
-		Param("dryRun", metav1.DryRunAll).Param("fieldManager", preflight.FieldManager).Param("fieldValidation", metav1.FieldValidationWarn).Do(ctx)
+		Param("dryRun", metav1.DryRunAll).Param("fieldManager", DryRunManager).Param("fieldValidation", metav1.FieldValidationWarn).Do(ctx)
 	admitted, _ := result.Raw()
 	return admitted, result.Error() // which has the status that the API server sent
 }

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/object/crd"
 )
 
 // fact is a kind of object that the checks read. Its entry below is all that the
@@ -54,7 +54,7 @@ var (
 		offline: nodesFile,
 	}
 	namespaceFact   = &fact{kind: corev1.SchemeGroupVersion.WithKind("Namespace"), lazy: true, offline: manifests}
-	workflowCRDFact = &fact{kind: apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"), onlyName: "workflows." + nvcre.Group}
+	workflowCRDFact = &fact{kind: apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"), onlyName: "workflows." + crd.WorkflowKind.Group}
 
 	// allFacts are in the order of a snapshot.
 	allFacts = []*fact{nodeFact, sliceFact, deviceClassFact, claimFact, topologyFact, schedulerFact, namespaceFact, workflowCRDFact}

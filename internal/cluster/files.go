@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/pkg/catalog"
 )
@@ -58,15 +58,15 @@ func (f *Files) HoldAt(place string, object *unstructured.Unstructured) {
 	}
 	h := &held{object: object, place: place}
 	key := objectKey{kind: object.GroupVersionKind().GroupKind(), namespace: object.GetNamespace(), name: object.GetName()}
-	judged, isJudged := kinds.Find(object.GroupVersionKind())
-	if isJudged && !judged.Namespaced {
+	kind := object.GroupVersionKind()
+	if strings.HasPrefix(kind.Kind, "Cluster") {
 		key.namespace = "" // kustomize gives one to every kind that it does not know
 	}
-	if _, isTemplate := kinds.InstancesOf(judged.Kind); isTemplate {
-		key = templateKey(judged.Kind, key.name)
+	if catalog.IsTemplate(kind) {
+		key = templateKey(kind.Kind, key.name)
 		h.template = sync.OnceValue(func() *catalog.Template { return catalog.NewTemplate(object.Object) })
 	}
-	if judged.Template != "" {
+	if catalog.IsInstance(kind) {
 		h.instance = catalog.NewInstance(object.Object)
 		template := templateKey(h.instance.Template())
 		f.instances[template] = append(f.instances[template], h)

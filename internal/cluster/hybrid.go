@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
-	"github.com/gantry-admission/gantry/internal/run"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/catalog"
 )
 
@@ -44,7 +44,7 @@ func (h Hybrid) Get(ctx context.Context, kind schema.GroupKind, namespace, name 
 func (h Hybrid) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]map[string]any, error) {
 	written, _ := h.files.List(ctx, kind, namespace)
 	stored, err := h.Live.List(ctx, kind, namespace)
-	replaced := sets.New(run.Names(written)...)
+	replaced := sets.New(untyped.Names(written)...)
 	stored = slices.DeleteFunc(stored, func(object map[string]any) bool {
 		return replaced.Has(fieldpath.At[string](object, "metadata", "name"))
 	})

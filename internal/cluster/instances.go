@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	toolscache "k8s.io/client-go/tools/cache"
 
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/pkg/catalog"
 )
 
@@ -31,7 +30,7 @@ const (
 
 // InstanceNames returns those of a template's instances that are not being deleted.
 func (l *Live) InstanceNames(ctx context.Context, templateKind, name string) (names []types.NamespacedName, err error) {
-	err = l.eachInstance(ctx, instanceKind(templateKind), name, func(s *Stored) error {
+	err = l.eachInstance(ctx, catalog.InstanceKinds[templateKind], name, func(s *Stored) error {
 		names = append(names, keyOf(s))
 		return nil
 	})
@@ -40,7 +39,7 @@ func (l *Live) InstanceNames(ctx context.Context, templateKind, name string) (na
 
 // Instances visits the instances of a template that are not being deleted.
 func (l *Live) Instances(ctx context.Context, templateKind, name string, visit func(*catalog.Instance)) error {
-	return l.eachInstance(ctx, instanceKind(templateKind), name, func(s *Stored) error {
+	return l.eachInstance(ctx, catalog.InstanceKinds[templateKind], name, func(s *Stored) error {
 		object, err := l.Load(ctx, s)
 		if object != nil {
 			visit(catalog.NewInstance(object.Object))
@@ -49,13 +48,8 @@ func (l *Live) Instances(ctx context.Context, templateKind, name string, visit f
 	})
 }
 
-func instanceKind(templateKind string) string {
-	instances, _ := kinds.InstancesOf(templateKind)
-	return instances.Kind
-}
-
 func (l *Live) eachInstance(ctx context.Context, kind, template string, visit func(*Stored) error) error {
-	store := l.stores[kind]
+	store := l.stores.of(catalog.GroupVersionKind(kind))
 	visitUser := func(s *Stored) error {
 		if s == nil || s.Template != template || s.DeletionTimestamp != nil {
 			return nil
@@ -92,7 +86,7 @@ func (l *Live) eachInstance(ctx context.Context, kind, template string, visit fu
 // isCurrent waits a moment for the watch to have as many instances as the API
 // server, and every write for the template that this replica has admitted.
 func (l *Live) isCurrent(ctx context.Context, kind, template string) (bool, error) {
-	store := l.stores[kind]
+	store := l.stores.of(catalog.GroupVersionKind(kind))
 	if !store.HasSynced() {
 		return false, nil
 	}

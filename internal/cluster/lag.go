@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gantry-admission/gantry/internal/run/fit"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
@@ -36,7 +36,7 @@ const (
 
 // Fleet returns the nodes of a target. A small one is read again if fresh asks for
 // that, if the cache has no node for it, or if the cache was just seen to trail.
-func (l *Live) Fleet(ctx context.Context, target fleet.Target, topologyKey string, fresh bool) (*fit.Fleet, error) {
+func (l *Live) Fleet(ctx context.Context, target fleet.Target, topologyKey string, fresh bool) (*hardware.Fleet, error) {
 	cached, err := l.selectNodes(ctx, target, topologyKey)
 	if err != nil || cached.reread == nil || !fresh && len(cached.Nodes) > 0 && !l.trails(nodeFact.kind.Kind, "") {
 		return cached.Fleet, err
@@ -48,7 +48,7 @@ func (l *Live) Fleet(ctx context.Context, target fleet.Target, topologyKey strin
 }
 
 // AllNodes returns the whole cluster. A small one is read again.
-func (l *Live) AllNodes(ctx context.Context) (*fit.Fleet, error) {
+func (l *Live) AllNodes(ctx context.Context) (*hardware.Fleet, error) {
 	watched := l.cache != nil && l.version(ctx, nodeFact) != ""
 	inv, err := l.inventory(ctx)
 	if err != nil {
@@ -59,7 +59,7 @@ func (l *Live) AllNodes(ctx context.Context) (*fit.Fleet, error) {
 		return whole, nil
 	}
 	if current, changed := l.reread(ctx, selected{from: inv, reread: labels.Everything(), labelled: whole.Nodes}); changed {
-		return fit.WholeCluster(current.Inventory), nil
+		return hardware.WholeCluster(current.Inventory), nil
 	}
 	return whole, nil
 }

@@ -11,9 +11,8 @@ import (
 	reports "github.com/openreports/reports-api/apis/openreports.io/v1alpha1"
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
-	authorizationv1 "k8s.io/api/authorization/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	expiring "k8s.io/apimachinery/pkg/util/cache"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/dynamic"
@@ -23,7 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/pkg/catalog"
 )
 
 const (
@@ -42,7 +41,7 @@ type Live struct {
 	api   rest.Interface
 	cache cache.Cache // nil for a command, which asks each thing once
 
-	stores    map[string]*Store // by the name of a judged kind
+	stores    *stores
 	pods      *podWatch
 	draFacts  map[*fact]*draWatch
 	nodeWatch watchHealth
@@ -74,12 +73,9 @@ func NewWatched(config *rest.Config) (*Live, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	for _, k := range kinds.All {
-		if k.Template == "" {
-			continue
-		}
-		_, templatesErr := l.Watch(k.Template).AddEventHandler(l.compiled.forgetStale())
-		_, instancesErr := l.Watch(k.Kind).AddEventHandler(l.arrivals())
+	for templates, instances := range catalog.InstanceKinds {
+		_, templatesErr := l.Watch(catalog.GroupVersionKind(templates)).AddEventHandler(l.compiled.forgetStale())
+		_, instancesErr := l.Watch(catalog.GroupVersionKind(instances)).AddEventHandler(l.arrivals())
 		if err := errors.Join(templatesErr, instancesErr); err != nil {
 			return nil, err
 		}
@@ -93,10 +89,7 @@ func NewLive(config *rest.Config) (*Live, error) {
 	config.QPS = -1 // the API server's own fairness decides, not a limiter that requests queue in
 	config.WarningHandler = nil
 	config.WarningHandlerWithContext = warningCollector{}
-	stores, err := newStores(config)
-	if err != nil {
-		return nil, fmt.Errorf("connecting to the cluster: %w", err)
-	}
+	storeConfig := rest.CopyConfig(config)
 	pods, err := newPodWatch(config)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
@@ -117,7 +110,7 @@ func NewLive(config *rest.Config) (*Live, error) {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
 	l := &Live{
-		stores:     stores,
+		stores:     &stores{config: storeConfig, byKind: map[schema.GroupVersionKind]*Store{}},
 		compiled:   newCompiledTemplates(),
 		awaited:    expiring.NewLRUExpireCache(maxDerived),
 		client:     c,
@@ -144,25 +137,6 @@ func newJSONClient(config *rest.Config) (rest.Interface, error) {
 	config = dynamic.ConfigFor(config)
 	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
 	return rest.UnversionedRESTClientFor(config)
-}
-
-func newStores(config *rest.Config) (map[string]*Store, error) {
-	stores := map[string]*Store{}
-	for _, k := range kinds.All {
-		r, err := newResource(config, k.GroupVersionKind)
-		if err != nil {
-			return nil, err
-		}
-		stores[k.Kind], err = newStore(r)
-		if err != nil {
-			return nil, err
-		}
-		if k.OptIn {
-			plural, _ := meta.UnsafeGuessKindToResource(k.GroupVersionKind)
-			stores[k.Kind].optIn = &authorizationv1.ResourceAttributes{Verb: "watch", Group: k.Group, Resource: plural.Resource}
-		}
-	}
-	return stores, nil
 }
 
 // Client talks to the API server directly.

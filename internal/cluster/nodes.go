@@ -7,14 +7,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
-	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
 // selected is a target's nodes, and where they come from.
 type selected struct {
-	*fit.Fleet
+	*hardware.Fleet
 	from inventory
 	// reread is nil unless they are from the cache, and few enough to be read again.
 	reread labels.Selector

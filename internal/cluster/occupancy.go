@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/gantry-admission/gantry/internal/run/fit"
+	"github.com/gantry-admission/gantry/internal/hardware"
 )
 
 // occupancy is the store of the pod watch. It keeps each node's pods added up,
@@ -21,8 +21,8 @@ type occupancy struct {
 // nodeLoad is the pods of one node. Its total is replaced and never changed, so that readers may keep it.
 type nodeLoad struct {
 	uids  []types.UID
-	pods  []fit.Occupant
-	total []fit.Occupant
+	pods  []hardware.Occupant
+	total []hardware.Occupant
 }
 
 func (l *nodeLoad) add(pod *heldPod) {
@@ -42,7 +42,7 @@ func (o *occupancy) isListed() bool {
 	return o.byNode != nil
 }
 
-func (o *occupancy) on(node string) []fit.Occupant {
+func (o *occupancy) on(node string) []hardware.Occupant {
 	o.mutex.RLock()
 	defer o.mutex.RUnlock()
 	return o.byNode[node].total
@@ -57,7 +57,7 @@ func (o *occupancy) Replace(pods []any, _ string) error {
 		byNode[pod.node] = load
 	}
 	for node, load := range byNode {
-		load.total = fit.AddUp(load.pods)
+		load.total = hardware.AddUp(load.pods)
 		byNode[node] = load
 	}
 	o.mutex.Lock()
@@ -95,7 +95,7 @@ func (o *occupancy) change(node string, change func(*nodeLoad)) {
 	defer o.mutex.Unlock()
 	load := o.byNode[node]
 	change(&load)
-	load.total = fit.AddUp(load.pods)
+	load.total = hardware.AddUp(load.pods)
 	o.byNode[node] = load
 	if len(load.pods) == 0 {
 		delete(o.byNode, node)

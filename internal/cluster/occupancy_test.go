@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/gantry-admission/gantry/internal/run/fit"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/testkit"
 )
 
@@ -20,7 +20,7 @@ func TestOccupancyFollowsThePodsOfEachNode(t *testing.T) {
 	var o occupancy
 	holds := func(when, node string, pods int) {
 		t.Helper()
-		want := fit.AddUp(slices.Repeat([]fit.Occupant{pod("", "").occupant}, pods))
+		want := hardware.AddUp(slices.Repeat([]hardware.Occupant{pod("", "").occupant}, pods))
 		if got := o.on(node); !reflect.DeepEqual(want, got) {
 			t.Errorf("%s, the node %s holds %v, and not %v", when, node, got, want)
 		}

@@ -8,10 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/object/crd"
-	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
@@ -33,23 +32,23 @@ func NewOffline(nodes Nodes, files *Files) *Offline {
 
 // WorkflowSchema returns that of the files' CRD, or the stand-in.
 func (o *Offline) WorkflowSchema(context.Context) (*crd.Schema, error) {
-	if found := o.Schema(nvcre.WorkflowKind); found != nil {
+	if found := o.Schema(crd.WorkflowKind); found != nil {
 		return found, nil
 	}
 	return crd.Workflow(), nil
 }
 
 // Fleet applies the target to the nodes, unless they are the target already.
-func (o *Offline) Fleet(ctx context.Context, target fleet.Target, topologyKey string, _ bool) (*fit.Fleet, error) {
+func (o *Offline) Fleet(ctx context.Context, target fleet.Target, topologyKey string, _ bool) (*hardware.Fleet, error) {
 	inventory, err := o.Inventory(ctx)
 	if err != nil {
 		return nil, err
 	}
 	selection := inventory.Select(target, topologyKey)
 	if !o.nodes.Targeted && (len(selection.Nodes) > 0 || !o.Lenient) {
-		return fit.NewFleet(selection, inventory), nil
+		return hardware.NewFleet(selection, inventory), nil
 	}
-	all := fit.NewFleet(inventory.SelectAll(topologyKey), inventory)
+	all := hardware.NewFleet(inventory.SelectAll(topologyKey), inventory)
 	all.MadeUp, all.Cluster = o.nodes.MadeUp, nil
 	if o.nodes.Given != nil {
 		all.Facts, all.AnyHardware = *o.nodes.Given, true
@@ -61,7 +60,7 @@ func (o *Offline) Fleet(ctx context.Context, target fleet.Target, topologyKey st
 }
 
 // AllNodes declines where the nodes are only a target's.
-func (o *Offline) AllNodes(ctx context.Context) (*fit.Fleet, error) {
+func (o *Offline) AllNodes(ctx context.Context) (*hardware.Fleet, error) {
 	if o.nodes.Targeted {
 		return nil, answer.ErrNotChecked
 	}
@@ -87,7 +86,7 @@ func (*Offline) Allows(context.Context, string, authorizationv1.ResourceAttribut
 }
 
 // Mentioning declines, since files do not say what is stored.
-func (*Offline) Mentioning(context.Context, string, string, string, func(map[string]any) error) error {
+func (*Offline) Mentioning(context.Context, schema.GroupVersionKind, string, string, func(map[string]any) error) error {
 	return answer.ErrNotChecked
 }
 
@@ -105,7 +104,9 @@ func (o *Offline) Get(ctx context.Context, kind schema.GroupKind, namespace, nam
 }
 
 // Occupants declines, since what is in use changes too fast for a file.
-func (*Offline) Occupants(context.Context) (fit.Occupants, error) { return nil, answer.ErrNotChecked }
+func (*Offline) Occupants(context.Context) (hardware.Occupants, error) {
+	return nil, answer.ErrNotChecked
+}
 
 // overlay is a source with the facts of the manifests on top.
 type overlay struct {

@@ -24,7 +24,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
-	"github.com/gantry-admission/gantry/internal/run/fit"
+	"github.com/gantry-admission/gantry/internal/hardware"
 )
 
 // A pod is about 10 KB, and fit reads only its priority, its requests and its host ports.
@@ -43,7 +43,7 @@ var (
 
 type heldPod struct {
 	metav1.ObjectMeta
-	occupant fit.Occupant
+	occupant hardware.Occupant
 	node     string
 }
 
@@ -52,7 +52,7 @@ func (*heldPod) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKin
 func (p *heldPod) DeepCopyObject() runtime.Object { return new(*p) }
 
 func hold(pod *corev1.Pod) *heldPod {
-	held := &heldPod{occupant: fit.NewOccupant(pod), node: unique.Make(pod.Spec.NodeName).Value()}
+	held := &heldPod{occupant: hardware.NewOccupant(pod), node: unique.Make(pod.Spec.NodeName).Value()}
 	held.Name = string(pod.UID)
 	held.UID = pod.UID
 	held.ResourceVersion = pod.ResourceVersion
@@ -147,14 +147,14 @@ func (w *podWatch) state() error {
 }
 
 // Occupants returns what is on each node, or an error that says why that is not known. A command lists the pods once.
-func (l *Live) Occupants(ctx context.Context) (fit.Occupants, error) {
+func (l *Live) Occupants(ctx context.Context) (hardware.Occupants, error) {
 	if l.cache != nil {
 		if err := l.pods.state(); err != nil {
 			return nil, err
 		}
 		return l.pods.occupancy.on, nil
 	}
-	return memoizeForCLI(l, "pods", func() (fit.Occupants, error) {
+	return memoizeForCLI(l, "pods", func() (hardware.Occupants, error) {
 		list, err := l.pods.list(klog.NewContext(ctx, logr.Discard()), metav1.ListOptions{})
 		if apierrors.IsForbidden(err) {
 			return nil, errPodsForbidden

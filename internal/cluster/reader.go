@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
-	"github.com/gantry-admission/gantry/internal/run/fit"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
@@ -36,14 +36,14 @@ type inventory struct {
 	targets *memo
 }
 
-func (inv inventory) fleet(target fleet.Target, topologyKey string) *fit.Fleet {
-	found := fit.NewFleet(inv.Select(target, topologyKey), inv.Inventory)
+func (inv inventory) fleet(target fleet.Target, topologyKey string) *hardware.Fleet {
+	found := hardware.NewFleet(inv.Select(target, topologyKey), inv.Inventory)
 	found.SlicesErr = inv.slicesErr
 	return found
 }
 
-func (inv inventory) wholeCluster() *fit.Fleet {
-	whole, _ := derive(inv.targets, "all", unchanging, func() (*fit.Fleet, error) { return fit.WholeCluster(inv.Inventory), nil })
+func (inv inventory) wholeCluster() *hardware.Fleet {
+	whole, _ := derive(inv.targets, "all", unchanging, func() (*hardware.Fleet, error) { return hardware.WholeCluster(inv.Inventory), nil })
 	return whole
 }
 
@@ -82,26 +82,26 @@ func (r reader) inventory(ctx context.Context) (inventory, error) {
 }
 
 // NUMA returns what is known about alignment, which may be nothing.
-func (r reader) NUMA(ctx context.Context) fit.NUMA {
-	topologies, _ := derive(r.derived, "topologies", r.source.version(ctx, topologyFact), func() (map[string]*fit.Topology, error) {
+func (r reader) NUMA(ctx context.Context) hardware.NUMA {
+	topologies, _ := derive(r.derived, "topologies", r.source.version(ctx, topologyFact), func() (map[string]*hardware.Topology, error) {
 		objects, err := listAs[*unstructured.Unstructured](ctx, r.source, topologyFact)
-		byNode := make(map[string]*fit.Topology, len(objects))
+		byNode := make(map[string]*hardware.Topology, len(objects))
 		for _, object := range objects {
-			byNode[object.GetName()] = fit.ReadTopology(object.Object)
+			byNode[object.GetName()] = hardware.ReadTopology(object.Object)
 		}
 		return byNode, err
 	})
-	return fit.NUMA{Topologies: topologies, Scheduler: r.Scheduler(ctx)}
+	return hardware.NUMA{Topologies: topologies, Scheduler: r.Scheduler(ctx)}
 }
 
 // Scheduler returns the state of the NUMA scheduler, or nil where that is not known.
-func (r reader) Scheduler(ctx context.Context) *fit.Scheduler {
-	object, err := r.source.get(ctx, schedulerFact, fit.SchedulerObject)
+func (r reader) Scheduler(ctx context.Context) *hardware.NUMAScheduler {
+	object, err := r.source.get(ctx, schedulerFact, hardware.NUMASchedulerObject)
 	switch {
 	case err == nil:
-		return fit.ReadScheduler(object.(*unstructured.Unstructured).Object)
+		return hardware.ReadNUMAScheduler(object.(*unstructured.Unstructured).Object)
 	case apierrors.IsNotFound(err):
-		return fit.NoScheduler()
+		return hardware.NoNUMAScheduler()
 	}
 	return nil
 }

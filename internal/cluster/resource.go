@@ -24,8 +24,8 @@ const itemsPerPage = 500
 
 // resource reads one judged kind from the API server, as Stored objects. A kind that is not served answers NotFound.
 type resource struct {
-	client rest.Interface
-	plural string
+	client        rest.Interface
+	group, plural string
 }
 
 func newResource(config *rest.Config, kind schema.GroupVersionKind) (resource, error) {
@@ -41,7 +41,7 @@ func newResource(config *rest.Config, kind schema.GroupVersionKind) (resource, e
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 	client, err := rest.RESTClientFor(config)
 	plural, _ := meta.UnsafeGuessKindToResource(kind)
-	return resource{client: client, plural: plural.Resource}, err
+	return resource{client: client, group: kind.Group, plural: plural.Resource}, err
 }
 
 func (r resource) request() *rest.Request { return r.client.Get().Resource(r.plural) }

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/hardware"
-	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
@@ -41,7 +40,7 @@ type NodeFacts struct {
 }
 
 // Describe returns the facts of each node, in the inventory's order.
-func Describe(inventory fleet.Inventory, numa fit.NUMA) []NodeFacts {
+func Describe(inventory fleet.Inventory, numa hardware.NUMA) []NodeFacts {
 	dra, products := inventory.DRAGPUs(), inventory.DRAProducts()
 	all := make([]NodeFacts, len(inventory.Nodes))
 	for i, node := range inventory.Nodes {
@@ -52,7 +51,7 @@ func Describe(inventory fleet.Inventory, numa fit.NUMA) []NodeFacts {
 			f.ProviderIDError = err.Error()
 		}
 		f.Architecture = cmp.Or(fleet.Architecture(node.Labels[fleet.LabelGPUProduct]), fleet.Architecture(products[node.Name]))
-		f.GPUs, f.GPUSource = fit.GPUs(node, dra)
+		f.GPUs, f.GPUSource = hardware.GPUs(node, dra)
 		if topology := numa.Topologies[node.Name]; topology != nil {
 			f.NUMAPolicy, f.NUMAScope = topology.Policy, topology.Scope
 		}

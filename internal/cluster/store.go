@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,8 +18,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"github.com/gantry-admission/gantry/internal/object/untyped"
@@ -41,6 +46,32 @@ type Store struct {
 	optIn *authorizationv1.ResourceAttributes
 	// size counts the objects, which the informer can only do by copying all their keys. It may trail the informer by a moment.
 	size atomic.Int64
+}
+
+// stores makes the store of a kind when that is first read or watched.
+type stores struct {
+	config *rest.Config
+	mutex  sync.Mutex
+	byKind map[schema.GroupVersionKind]*Store
+}
+
+func (s *stores) of(kind schema.GroupVersionKind) *Store {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.byKind[kind] == nil {
+		// Neither step fails with a configuration from which NewLive has made its other clients.
+		r, err := newResource(s.config, kind)
+		utilruntime.Must(err)
+		s.byKind[kind], err = newStore(r)
+		utilruntime.Must(err)
+	}
+	return s.byKind[kind]
+}
+
+func (s *stores) all() []*Store {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.Collect(maps.Values(s.byKind))
 }
 
 func newStore(r resource) (*Store, error) {
@@ -120,16 +151,22 @@ func asStored(objects []any) []*Stored {
 }
 
 // Watch returns the store of a judged kind. Its first call for a kind comes before [Live.Start].
-func (l *Live) Watch(kind string) *Store {
-	l.stores[kind].wanted.Store(true)
-	return l.stores[kind]
+func (l *Live) Watch(kind schema.GroupVersionKind) *Store {
+	store := l.stores.of(kind)
+	store.wanted.Store(true)
+	return store
+}
+
+// AwaitPermission is for a kind that only some installs may watch. Call it before [Live.Start].
+func (s *Store) AwaitPermission() {
+	s.optIn = &authorizationv1.ResourceAttributes{Verb: "watch", Group: s.resource.group, Resource: s.resource.plural}
 }
 
 // Start runs the watches until the context ends.
 func (l *Live) Start(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	var watches sync.WaitGroup
-	for _, store := range l.stores {
+	for _, store := range l.stores.all() {
 		if !store.wanted.Load() {
 			continue
 		}
@@ -164,9 +201,9 @@ func (l *Live) Load(ctx context.Context, s *Stored) (*unstructured.Unstructured,
 }
 
 // Mentioning visits the objects of a judged kind that have a text among their values. It asks the API server, since a watch may trail.
-func (l *Live) Mentioning(ctx context.Context, kind, namespace, text string, visit func(map[string]any) error) error {
+func (l *Live) Mentioning(ctx context.Context, kind schema.GroupVersionKind, namespace, text string, visit func(map[string]any) error) error {
 	value, _ := jsonv2.Marshal(text, untyped.Lenient) // a string always encodes
-	_, err := l.stores[kind].resource.eachIn(ctx, namespace, func(s *Stored) error {
+	_, err := l.stores.of(kind).resource.eachIn(ctx, namespace, func(s *Stored) error {
 		if !bytes.Contains(s.text, value) {
 			return nil
 		}
@@ -189,7 +226,7 @@ func (l *Live) withText(ctx context.Context, s *Stored) (*Stored, error) {
 	if s == nil || s.text != nil {
 		return s, nil
 	}
-	whole, err := l.stores[s.Kind].resource.get(ctx, keyOf(s))
+	whole, err := l.stores.of(s.GroupVersionKind()).resource.get(ctx, keyOf(s))
 	if err != nil {
 		return nil, fmt.Errorf("reading a %s: %w", s.Kind, err)
 	}

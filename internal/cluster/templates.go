@@ -15,7 +15,7 @@ func (l *Live) Template(ctx context.Context, kind, name string, fresh bool) (*ca
 }
 
 func (l *Live) readTemplate(ctx context.Context, kind, name string, fresh bool) (_ *catalog.Template, err error) {
-	store, key := l.stores[kind], types.NamespacedName{Name: name}
+	store, key := l.stores.of(catalog.GroupVersionKind(kind)), types.NamespacedName{Name: name}
 	stored := store.Find(key)
 	if stored == nil || fresh || l.trails(kind, name) { // it may have been made a moment ago
 		stored, err = store.resource.get(ctx, key)
@@ -38,7 +38,7 @@ func (l *Live) readTemplate(ctx context.Context, kind, name string, fresh bool) 
 
 // TemplateNames returns the names that are known, for hints.
 func (l *Live) TemplateNames(ctx context.Context, kind string) (names []string) {
-	store := l.stores[kind]
+	store := l.stores.of(catalog.GroupVersionKind(kind))
 	if store.HasSynced() {
 		return store.GetStore().ListKeys()
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gantry-admission/gantry/internal/policy/custom"
@@ -14,28 +15,33 @@ const viewTime = time.Second
 
 // customJudge gives each rule one finding at most, of the first view that breaks it.
 type customJudge struct {
-	*Review
+	*review
 	vars   custom.Variables
-	broken map[finding.Rule]finding.Finding
+	faults []fault
 	// namespaceGap says why the Namespace could not be read.
-	namespaceGap custom.Gap
+	namespaceGap finding.Gap
 }
 
-func newCustomJudge(ctx context.Context, review *Review, rules []*custom.Rule) *customJudge {
-	j := &customJudge{Review: review, broken: map[finding.Rule]finding.Finding{}}
-	j.vars, j.namespaceGap = review.variables(ctx, rules)
-	if review.grounds == nil {
-		review.grounds = map[finding.Finding]string{}
-	}
+func newCustomJudge(ctx context.Context, r *review, rules []*custom.Rule) *customJudge {
+	j := &customJudge{review: r}
+	j.vars, j.namespaceGap = r.variables(ctx, rules)
 	return j
 }
 
-func (j *customJudge) judge(ctx context.Context, rules []*custom.Rule, view custom.View) {
+// faultOf returns nil for a rule that no view has broken yet.
+func (j *customJudge) faultOf(rule *custom.Rule) *fault {
+	if i := slices.IndexFunc(j.faults, func(f fault) bool { return f.Rule == rule.ID }); i >= 0 {
+		return &j.faults[i]
+	}
+	return nil
+}
+
+func (j *customJudge) judgeView(ctx context.Context, rules []*custom.Rule, view custom.View) {
 	denyingTime, cancel := context.WithTimeout(context.WithoutCancel(ctx), viewTime) // an answer is due even where the time for calls is up
 	defer cancel()
-	vars := j.vars.With(view).WithUnknown(j.openValues)
+	vars := j.vars.With(view).WithUnknown(j.engine.OpenValues.Texts)
 	for _, rule := range rules {
-		if j.WouldDeny(rule.ID) {
+		if j.wouldDeny(rule.ID) {
 			j.record(rule, rule.Judge(denyingTime, vars), view, vars)
 		} else {
 			j.judgeAdvisory(ctx, rule, view, vars)
@@ -45,14 +51,14 @@ func (j *customJudge) judge(ctx context.Context, rules []*custom.Rule, view cust
 
 // judgeAdvisory ends with the time for calls, since an answer that came too late would be a verdict too.
 func (j *customJudge) judgeAdvisory(ctx context.Context, rule *custom.Rule, view custom.View, vars custom.Variables) {
-	if _, isBroken := j.broken[rule.ID]; isBroken {
+	if j.faultOf(rule) != nil {
 		return
 	}
 	ownTime, cancel := context.WithTimeout(ctx, viewTime)
 	defer cancel()
 	outcome := rule.Judge(ownTime, vars)
 	if ctx.Err() != nil && outcome.Fault != "" {
-		j.noteGap(rule, custom.Gap{Cause: custom.Unanswered, Why: "no time was left"})
+		j.noteGap(rule, finding.Gap{Cause: finding.Unanswered, Why: "no time was left"})
 		return
 	}
 	j.record(rule, outcome, view, vars)
@@ -63,31 +69,29 @@ func (j *customJudge) record(rule *custom.Rule, outcome custom.Outcome, view cus
 		j.addFault(rule, outcome.Fault, view, rule.Grounds(vars))
 	}
 	// A list of images that lacks a runtime's gives no sign of that.
-	mayLackImages := rule.Reads(custom.VarImages) && view.RunGap.Cause == custom.Unanswered
+	mayLackImages := rule.Reads(custom.VarImages) && view.RunGap.Cause == finding.Unanswered
 	if outcome.Undecided || outcome.Fault == "" && mayLackImages {
 		j.noteUndecided(rule, view)
 	}
 }
 
 func (j *customJudge) addFault(rule *custom.Rule, message string, view custom.View, grounds string) {
-	f, isKnown := j.broken[rule.ID]
-	if !isKnown {
-		f = finding.New(rule.ID, rule.Path, "%s", message)
-		if view.Elsewhere != "" {
-			f = finding.New(rule.ID, rule.Path, "%s: %s", view.Elsewhere, message)
-		}
-		if view.DeniesOnly && len(j.WithoutWarnings([]finding.Finding{f})) == 0 {
-			return
-		}
-		j.broken[rule.ID] = f
-		j.Written = append(j.Written, f)
+	if known := j.faultOf(rule); known != nil {
+		known.grounds += grounds
+		return
 	}
-	j.grounds[f] += grounds
+	if view.Elsewhere != "" {
+		message = view.Elsewhere + ": " + message
+	}
+	f := fault{Finding: finding.New(rule.ID, rule.Path, "%s", message), grounds: "read: " + grounds}
+	if !view.DeniesOnly || j.mattersIfLatent(f) {
+		j.faults = append(j.faults, f)
+	}
 }
 
 func (j *customJudge) noteUndecided(rule *custom.Rule, view custom.View) {
-	gap := custom.Gap{Why: "it needs the requester or the Namespace"}
-	if len(j.openValues) > 0 {
+	gap := finding.Gap{Cause: finding.NotAsked, Why: "it needs the requester or the Namespace"}
+	if len(j.engine.OpenValues.Texts) > 0 {
 		gap.Why = "it needs a value that is still to be filled in"
 	}
 	if rule.Reads(custom.VarNamespace) {
@@ -99,23 +103,22 @@ func (j *customJudge) noteUndecided(rule *custom.Rule, view custom.View) {
 	if readsJob(rule) || rule.Reads(custom.VarImages) {
 		gap = gap.Or(view.RunGap)
 	}
-	if !view.DeniesOnly || gap.Cause == custom.Unanswered {
+	if !view.DeniesOnly || gap.Cause == finding.Unanswered {
 		j.noteGap(rule, gap)
 	}
 }
 
-func (j *customJudge) noteGap(rule *custom.Rule, gap custom.Gap) {
-	_, isBroken := j.broken[rule.ID]
-	f := finding.New(finding.PreflightUnverified, rule.Path, "could not check %s: %s", rule.ID, gap.Why)
+func (j *customJudge) noteGap(rule *custom.Rule, gap finding.Gap) {
+	f := finding.Unverified(rule.Path, "could not check %s: %s", rule.ID, gap.Why)
 	switch {
-	case isBroken:
-	case gap.Cause == custom.NotAsked:
-		j.NotChecked = append(j.NotChecked, finding.Printable(fmt.Sprintf("%s, since %s", rule.ID, gap.Why)))
-	case !j.WouldDeny(rule.ID):
-		j.Written = append(j.Written, f.AsAdvisory())
-	case gap.Cause == custom.Unanswered:
-		j.Unfinished = append(j.Unfinished, f)
-	default:
-		j.Written = append(j.Written, f)
+	case j.faultOf(rule) != nil:
+		return
+	case gap.Cause == finding.NotAsked:
+		f = finding.NotChecked(fmt.Sprintf("%s, since %s", rule.ID, gap.Why))
+	case !j.wouldDeny(rule.ID):
+		f.Gap = finding.Gap{} // a rule that cannot deny must not do so through its gap either
+	case gap.Cause == finding.Unanswered:
+		f = f.AsUnfinished(rule.ID)
 	}
+	j.faults = append(j.faults, fault{Finding: f})
 }

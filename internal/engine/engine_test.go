@@ -4,48 +4,69 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/image"
+	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/rule"
-	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// step is a check of a made-up kind. It reports a finding if it has a rule, and then ends with its error.
-type step struct {
-	rule    finding.Rule
-	err     error
-	skipped bool
+import . "github.com/gantry-admission/gantry/internal/testkit"
+
+var toyKind = schema.GroupVersionKind{Group: "toys.example.com", Version: "v1", Kind: "Toy"}
+
+var toyRules = slices.Concat(engine.Rules, engine.PredictionRules, image.Rules, rule.Set{
+	{ID: "toy.denies", Default: finding.Deny}, {ID: "toy.warns", Default: finding.Warn}, {ID: "toy.off", Default: finding.Off},
+	{ID: "toy.ordered", Default: finding.DenyOrdered},
+})
+
+// toyAdapter returns the same expansion for every object.
+type toyAdapter struct {
+	expansion workload.Expansion
+	err       error
+	admitted  int
 }
 
-func engineOf(steps []step, admitted *int) *engine.Engine {
-	var checks []engine.Check[map[string]any]
-	for _, s := range steps {
-		checks = append(checks, engine.Check[map[string]any]{
-			When: func(map[string]any) bool { return !s.skipped },
-			Run: func(_ context.Context, review *engine.Review, _ map[string]any) error {
-				if s.rule != "" {
-					review.Add(finding.New(s.rule, field.NewPath("spec", "size"), "is wrong"))
-				}
-				return s.err
-			},
-		})
+func (a *toyAdapter) Expand(context.Context, cluster.View, workload.Request) (workload.Expansion, error) {
+	return a.expansion, a.err
+}
+
+func (a *toyAdapter) Admitted(cluster.View, workload.Request) { a.admitted++ }
+
+func toy(t *testing.T, spec string) map[string]any {
+	return Object(t, "{apiVersion: toys.example.com/v1, kind: Toy, metadata: {name: top}, spec: "+spec+"}")
+}
+
+// toyEngine takes the text of a policy, after its apiVersion and kind.
+func toyEngine(t *testing.T, adapter workload.Adapter, policyText string) *engine.Engine {
+	document := manifest.Document{Value: Value(t, "apiVersion: "+policy.APIVersion+"\nkind: Policy\n"+policyText)}
+	p, err := policy.Parse(document, policy.Terms{Rules: toyRules, Kinds: []policy.Kind{{Name: "Toy", Namespaced: true}}}, nil)
+	NoError(t, err)
+	return &engine.Engine{
+		Kinds:   map[schema.GroupVersionKind]engine.KindInfo{toyKind: {GroupVersionKind: toyKind, Adapter: adapter}},
+		Cluster: cluster.NewOffline(cluster.AnyNodes(), &cluster.Files{}),
+		Policy:  func() *policy.Policy { return p },
 	}
-	rules := rule.Set{
-		{ID: "toy.denies", Default: "deny"}, {ID: "toy.warns", Default: "warn"}, {ID: "toy.off", Default: "off"},
-		{ID: "toy.limit", Default: "deny", Limit: true},
+}
+
+func wrongSize(id finding.Rule) finding.Finding {
+	return finding.New(id, field.NewPath("spec", "size"), "is wrong; change it")
+}
+
+func rulingsOf(verdict engine.Verdict) (rulings []string) {
+	for _, ruling := range verdict.Rulings {
+		rulings = append(rulings, fmt.Sprint(ruling.Action, " ", ruling.Rule))
 	}
-	toy := engine.Kind{
-		Validate: func(ctx context.Context, review *engine.Review) error {
-			return engine.RunChecks(ctx, review, review.Object, checks)
-		},
-		Admitted: func(engine.Request) { *admitted++ },
-	}
-	return &engine.Engine{Kinds: map[string]engine.Kind{"Toy": toy}, Policy: func() *policy.Policy { return policy.Default(rules) }}
+	return rulings
 }
 
 func TestTheFlowOfAnyKind(t *testing.T) {
@@ -54,61 +75,48 @@ func TestTheFlowOfAnyKind(t *testing.T) {
 		Undecided bool
 		Admitted  int
 	}
-	toy := func(spec string) map[string]any { return Object(t, "{kind: Toy, spec: "+spec+"}") }
-	create := engine.Request{Object: toy("{size: 1}")}
-	denies, fails := step{rule: "toy.denies"}, step{err: errors.New("no route")}
+	create := workload.Request{Object: toy(t, "{size: 1}")}
+	resize := workload.Request{Object: toy(t, "{size: 2}"), Old: toy(t, "{size: 1}")}
+	repaint := workload.Request{Object: toy(t, "{size: 1, colour: red}"), Old: toy(t, "{size: 1}")}
+	denial, limit := workload.Found(wrongSize("toy.denies")), workload.Found(wrongSize(finding.RequestLimit))
+	limit.Parts = []workload.Expansion{denial}
+	noRoute := errors.New("no route")
 	for name, c := range map[string]struct {
-		req   engine.Request
-		steps []step
-		want  outcome
+		req     workload.Request
+		adapter toyAdapter
+		want    outcome
 	}{
 		"the policy gives each finding its action": {
-			req: create, steps: []step{{rule: "toy.warns"}, {rule: "toy.off"}},
+			req: create, adapter: toyAdapter{expansion: workload.Found(wrongSize("toy.warns"), wrongSize("toy.off"))},
 			want: outcome{Rulings: []string{"warn toy.warns"}, Admitted: 1},
 		},
-		"a check whose subject is not ready is left out": {req: create, steps: []step{{rule: "toy.denies", skipped: true}}, want: outcome{Admitted: 1}},
-		"a dry-run is not heard of":                      {req: engine.Request{Object: create.Object, DryRun: true}},
-		"another kind passes":                            {req: engine.Request{Object: map[string]any{"kind": "Pod"}}, steps: []step{denies}},
-		"an unchanged spec passes":                       {req: engine.Request{Object: toy("{size: 1}"), Old: toy("{size: 1}")}, steps: []step{denies}},
-		"a limit ends the checks": {
-			req: create, steps: []step{{rule: "toy.limit"}, denies},
-			want: outcome{Rulings: []string{"deny toy.limit"}},
+		"a dry-run is not heard of": {req: workload.Request{Object: create.Object, DryRun: true}},
+		"a kind of the same name in another group passes": {
+			req: workload.Request{Object: Object(t, "{apiVersion: games.example.com/v1, kind: Toy}")}, adapter: toyAdapter{expansion: denial},
 		},
-		"a check that cannot decide leaves the request undecided": {req: create, steps: []step{fails}, want: outcome{Undecided: true}},
-		"unless a later one denies the create": {
-			req: create, steps: []step{fails, denies},
-			want: outcome{Rulings: []string{"deny toy.denies"}},
+		"an unchanged spec passes":                                {req: workload.Request{Object: create.Object, Old: create.Object}, adapter: toyAdapter{expansion: denial}},
+		"a limit ends the checks":                                 {req: create, adapter: toyAdapter{expansion: limit}, want: outcome{Rulings: []string{"deny request.limit"}}},
+		"a check that cannot decide leaves the request undecided": {req: create, adapter: toyAdapter{err: noRoute}, want: outcome{Undecided: true}},
+		"unless another denies the create":                        {req: create, adapter: toyAdapter{expansion: denial, err: noRoute}, want: outcome{Rulings: []string{"deny toy.denies"}}},
+		"or the update":                                           {req: resize, adapter: toyAdapter{expansion: denial, err: noRoute}, want: outcome{Rulings: []string{"deny toy.denies"}}},
+		"or the delete": {
+			req: workload.Request{Old: create.Object}, adapter: toyAdapter{expansion: denial, err: noRoute}, want: outcome{Rulings: []string{"deny toy.denies"}},
 		},
-		"or the update": {
-			req: engine.Request{Object: toy("{size: 2}"), Old: toy("{size: 1}")}, steps: []step{denies, fails},
-			want: outcome{Rulings: []string{"deny toy.denies"}},
-		},
-		"or the delete": {req: engine.Request{Old: toy("{size: 1}")}, steps: []step{denies, fails}, want: outcome{Rulings: []string{"deny toy.denies"}}},
-		"an old fault does not decide it": {
-			req: engine.Request{Object: toy("{size: 1, colour: red}"), Old: toy("{size: 1}")}, steps: []step{denies, fails},
-			want: outcome{Undecided: true},
-		},
-		"an old fault only warns": {
-			req: engine.Request{Object: toy("{size: 1, colour: red}"), Old: toy("{size: 1}")}, steps: []step{denies},
-			want: outcome{Rulings: []string{"warn toy.denies"}, Admitted: 1},
-		},
-		"a fault in a value that has changed is new": {
-			req: engine.Request{Object: toy("{size: 2}"), Old: toy("{size: 1}")}, steps: []step{denies},
-			want: outcome{Rulings: []string{"deny toy.denies"}},
-		},
-		"a limit is never an old fault": {
-			req: engine.Request{Object: toy("{size: 1, colour: red}"), Old: toy("{size: 1}")}, steps: []step{{rule: "toy.limit"}},
-			want: outcome{Rulings: []string{"deny toy.limit"}},
+		"an old fault does not decide it":            {req: repaint, adapter: toyAdapter{expansion: denial, err: noRoute}, want: outcome{Undecided: true}},
+		"an old fault only warns":                    {req: repaint, adapter: toyAdapter{expansion: denial}, want: outcome{Rulings: []string{"warn toy.denies"}, Admitted: 1}},
+		"a fault in a value that has changed is new": {req: resize, adapter: toyAdapter{expansion: denial}, want: outcome{Rulings: []string{"deny toy.denies"}}},
+		"a limit is never an old fault":              {req: repaint, adapter: toyAdapter{expansion: limit}, want: outcome{Rulings: []string{"deny request.limit"}}},
+		"an adapter may put what a part finds in its own terms": {
+			req: create, adapter: toyAdapter{expansion: denial.Translated(func(found []finding.Finding) []finding.Finding {
+				found[0].Rule = "toy.warns"
+				return found
+			})},
+			want: outcome{Rulings: []string{"warn toy.warns"}, Admitted: 1},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var got outcome
-			verdict, err := engineOf(c.steps, &got.Admitted).Validate(t.Context(), c.req)
-			got.Undecided = err != nil
-			for _, ruling := range verdict.Rulings {
-				got.Rulings = append(got.Rulings, fmt.Sprint(ruling.Action, " ", ruling.Rule))
-			}
-			Equal(t, "the outcome", c.want, got)
+			verdict, err := toyEngine(t, &c.adapter, "").Validate(t.Context(), c.req)
+			Equal(t, "the outcome", c.want, outcome{Rulings: rulingsOf(verdict), Undecided: err != nil, Admitted: c.adapter.admitted})
 		})
 	}
 }

@@ -8,13 +8,14 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // exceptions are those of a policy that name the object of a request.
 type exceptions struct{ current, lapsed []policy.Exception }
 
-func exceptionsFor(req Request, p *policy.Policy, now time.Time) (found exceptions) {
+func exceptionsFor(req workload.Request, p *policy.Policy, now time.Time) (found exceptions) {
 	if len(p.Exceptions) == 0 {
 		return found
 	}
@@ -36,12 +37,15 @@ func exceptionsFor(req Request, p *policy.Policy, now time.Time) (found exceptio
 	return found
 }
 
-func (e exceptions) apply(ruling Ruling) Ruling {
-	covers := func(exception policy.Exception) bool { return exception.Covers(ruling.Rule) }
-	if i := slices.IndexFunc(e.current, covers); i >= 0 {
-		ruling.Action, ruling.Exception = finding.Audit, e.current[i].Reason
-	} else if i := slices.IndexFunc(e.lapsed, covers); i >= 0 {
-		ruling.Message += " (its exception expired " + e.lapsed[i].Expires + ")"
+// currentFor returns the exception that lifts a rule, or nil.
+func (e exceptions) currentFor(rule finding.Rule) *policy.Exception { return covering(e.current, rule) }
+
+// lapsedFor returns one that would, had it not expired.
+func (e exceptions) lapsedFor(rule finding.Rule) *policy.Exception { return covering(e.lapsed, rule) }
+
+func covering(all []policy.Exception, rule finding.Rule) *policy.Exception {
+	if i := slices.IndexFunc(all, func(e policy.Exception) bool { return e.Covers(rule) }); i >= 0 {
+		return &all[i]
 	}
-	return ruling
+	return nil
 }

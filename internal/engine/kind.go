@@ -2,97 +2,77 @@ package engine
 
 import (
 	"context"
-	"errors"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/rule"
+	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// Kind is how the objects of one kind are judged.
-type Kind struct {
-	// Family is what the rules call it, where they say which of its fields they speak for.
-	Family string
-	// Rules are those that its checks and its mutator report.
-	Rules    rule.Set
-	Validate Stage
-	// OnNodesAlone, if set, is Validate on a cluster of which only the nodes are known.
-	OnNodesAlone Stage
-	// Views is what the policy's own rules see of an object, and Lacks the variables that none of its views has.
-	Views Views
-	Lacks []string
+// KindInfo is what the engine knows of one kind of object.
+type KindInfo struct {
+	schema.GroupVersionKind
+	// Adapter may also implement the interfaces below.
+	Adapter workload.Adapter
+	// ReadsNodes says that its findings can change when nodes do.
+	ReadsNodes bool
+	// SchemaRules has the rules for what its CRD refuses.
+	SchemaRules crd.Rules
 	// GainsFields says that its API grows so often that an unknown field, unless it looks like a slip, only warns.
 	GainsFields bool
-	// JudgedElsewhere, if set, reports a request that passes as a part of another object.
-	JudgedElsewhere func(Request, *policy.Policy) bool
-	// IsByQueue, if set, reports an update by a queue's controller. Of the policy's own rules, only those on the pods judge it.
-	IsByQueue func(Request) bool
-	// OwnPart, if set, returns how to find the old faults for an update where only the object's own count, and otherwise nil.
-	OwnPart func(Request) *Kind
-	// WorkflowShares is set for a kind of which the controller makes Workflows. It reports a rule that judges those too.
-	WorkflowShares func(*policy.Policy, finding.Rule) bool
-	// Mutator is nil for a kind that is stored as it is written.
-	Mutator Mutator
-	// Admitted, if set, hears of each write that has passed and is no dry-run.
-	Admitted func(Request)
+	// Child, if set, is the kind that the Workflow controller makes of it. OwnRules are those that do not judge the child too.
+	Child    schema.GroupVersionKind
+	OwnRules rule.Set
+	// RuntimeOf are the kinds whose objects name one of this kind, and take their pods from it.
+	RuntimeOf []schema.GroupVersionKind
 }
 
-// Stage adds what it finds to a review. An error means that it could not decide.
-type Stage func(context.Context, *Review) error
+// Skipper is an adapter of a kind of which some requests pass unjudged.
+type Skipper interface {
+	Skips(workload.Request) bool
+}
 
-// Mutator rewrites an object before it is validated.
+// Viewer is an adapter that has its own views for the policy's own rules.
+// Those of any other are made from its workloads.
+type Viewer interface {
+	Views(context.Context, cluster.View, workload.Request) Views
+}
+
+// Suspender is an adapter of a kind that can be suspended and resumed.
+type Suspender interface {
+	// IsByQueue reports an update by a queue's controller. Of the policy's own rules, only those on the pods judge it.
+	IsByQueue(workload.Request) bool
+	// OldCluster returns the cluster on which the old faults of an update are found.
+	OldCluster(cluster.View, workload.Request) cluster.View
+}
+
+// ChildMaker is an adapter that knows what the controller will make of an object.
+type ChildMaker interface {
+	// MakeChild returns nil where nothing will be made.
+	MakeChild(context.Context, cluster.View, workload.Request) map[string]any
+}
+
+// Listener is an adapter that hears of each change of a spec that has passed, and is no dry-run.
+type Listener interface {
+	Admitted(cluster.View, workload.Request)
+}
+
+// Mutator is an adapter that rewrites an object before it is validated.
 type Mutator interface {
-	// Skips reports a request that it would leave as it is. It is asked before anything else.
-	Skips(Request) bool
+	// LeavesAlone reports a request that it would not change. It is asked before anything else.
+	LeavesAlone(workload.Request) bool
 	// Mutate returns the object to store, and changes none of the request's.
-	Mutate(context.Context, *Review) (map[string]any, error)
+	Mutate(context.Context, Mutation) (map[string]any, []finding.Finding, error)
 }
 
-// Check is one entry in a kind's list of checks. The subject is what the kind has read from the object, once for all of them.
-type Check[Subject any] struct {
-	// When, if set, says whether the subject has what the check reads.
-	When func(Subject) bool
-	Run  CheckFunc[Subject]
-	// Reports describes its rules, unless an earlier check of the list has.
-	Reports rule.Set
+// Mutation is a request to a mutator. What it stores depends on the policy, and on whether the request will be refused.
+type Mutation struct {
+	workload.Request
+	Cluster cluster.View
+	Policy  *policy.Policy
+	Denies  func(finding.Finding) bool
 }
-
-// RulesOf returns the rules that some checks report.
-func RulesOf[Subject any](checks []Check[Subject]) (rules rule.Set) {
-	for _, check := range checks {
-		rules = append(rules, check.Reports...)
-	}
-	return rules
-}
-
-// CheckFunc adds what it finds to a review. An error means that it could not decide.
-type CheckFunc[Subject any] func(context.Context, *Review, Subject) error
-
-// Pure makes a check of a function that needs neither the cluster nor the policy.
-func Pure[Subject any](find func(Subject) []finding.Finding) CheckFunc[Subject] {
-	return func(_ context.Context, review *Review, subject Subject) error {
-		review.Add(find(subject)...)
-		return nil
-	}
-}
-
-// RunChecks runs them in order, until a limit is passed or the caller has gone.
-// One that cannot decide stops no other, so that the guards are always heard.
-func RunChecks[Subject any](ctx context.Context, review *Review, subject Subject, checks []Check[Subject]) error {
-	var errs []error
-	for _, check := range checks {
-		if callerHasGone(ctx) {
-			return ctx.Err()
-		}
-		if review.pastLimit() {
-			break
-		}
-		if check.When == nil || check.When(subject) {
-			errs = append(errs, check.Run(ctx, review, subject))
-		}
-	}
-	return errors.Join(errs...)
-}
-
-// callerHasGone is false where only the time for calls is up, since an answer is still due.
-func callerHasGone(ctx context.Context) bool { return errors.Is(ctx.Err(), context.Canceled) }

@@ -17,104 +17,90 @@ import (
 // or the field's own value where there is none. For a rule of the policy's own, it is
 // the values that the expression reads.
 
-// forgivingOldFaults takes the old object through the stage too, if an update would be denied.
-// A denial outranks the error of another check, since some webhooks fail open.
-func forgivingOldFaults(validate Stage) Stage {
-	return func(ctx context.Context, review *Review) error {
-		err := validate(ctx, review)
-		if callerHasGone(ctx) {
-			return ctx.Err()
-		}
-		if review.isUpdate() && review.Verdict().Denied() {
-			review.forgiveOldFaults(ctx, validate)
-		}
-		if err != nil && review.Verdict().Denied() {
-			return nil
-		}
-		return err
+// markOld judges the stored object too, if an update would be denied. One old fault excuses one new one.
+func (r *review) markOld(ctx context.Context, faults []fault) {
+	if !r.IsUpdate() || !slices.ContainsFunc(faults, r.denies) {
+		return
 	}
-}
-
-func (r *Review) forgiveOldFaults(ctx context.Context, validate Stage) {
-	before := r.Fresh()
-	before.Object, before.recalls = r.Old, true
-	if r.kind.OwnPart != nil {
-		if own := r.kind.OwnPart(r.Request); own != nil {
-			before.kind, validate = *own, withDenyingRules(own.Validate)
-		}
+	before := *r
+	before.Object, before.isOldObject = r.Old, true
+	if suspender, suspends := r.adapter.(Suspender); suspends {
+		before.cluster = suspender.OldCluster(r.cluster, r.Request)
 	}
-	// Only what was found in the old object is forgiven, so an error here can only leave a denial standing.
-	_ = validate(ctx, before)
+	// Only what is found in the old object is excused, so an error here can only leave a denial standing.
+	oldFaults, _ := before.findFaults(ctx)
 	if ctx.Err() != nil { // both are unverified for want of time, which is no old fault
-		before.Findings = slices.DeleteFunc(before.Findings, func(f finding.Finding) bool { return f.Rule == finding.PreflightUnverified })
+		oldFaults = slices.DeleteFunc(oldFaults, func(f fault) bool { return f.Gap.Cause != finding.NoGap })
 	}
-	r.forgive(r.Findings, r.faultsIn(r.subject()), before.Findings, before.faultsIn(before.subject()))
-	r.forgive(r.Written, r.faultsIn(r.Object), before.Written, before.faultsIn(before.Object))
+
+	isExcusable := r.excusableAmong(faults)
+	had, identifyOld := map[identity]int{}, before.identifier()
+	for _, f := range oldFaults {
+		if isExcusable(f) {
+			had[identifyOld(f)]++
+		}
+	}
+	identify := r.identifier()
+	for i, f := range faults {
+		if isExcusable(f) && had[identify(f)] > 0 {
+			had[identify(f)]--
+			faults[i].isOld = true
+		}
+	}
 }
 
-// subject is the object that the paths of Findings lead into.
-func (r *Review) subject() map[string]any {
-	if r.Resolved != nil {
-		return r.Resolved
+// excusableAmong returns the test for a fault that could be an old one. Past a limit nothing
+// else was checked, and past its cap a rule may be hiding a new fault.
+func (r *review) excusableAmong(faults []fault) func(fault) bool {
+	type source struct {
+		rule       finding.Rule
+		isResolved bool
 	}
-	return r.Object
+	sourceOf := func(f fault) source { return source{rule: f.Rule, isResolved: f.ResolvedPath != ""} }
+	counts := map[source]int{}
+	for _, f := range faults {
+		counts[sourceOf(f)]++
+	}
+	return func(f fault) bool {
+		count := counts[sourceOf(f)]
+		isOfCheck := f.Gap.IsSkipped() || r.deniesInPlace(f.Gap)
+		return f.MayDeny() && !isOfCheck && !r.policy.Rule(f.Rule).Limit && 0 < count && count < finding.MaxPerRule
+	}
 }
 
-type fault struct {
-	rule finding.Rule
+// identity is the same for the same fault of two versions of an object.
+type identity struct {
+	rule       finding.Rule
+	isResolved bool
 	// path has no list indexes.
-	path  string
+	path string
+	// thing is a digest of the thing that has the fault.
 	thing string
 }
 
 var listIndex = regexp.MustCompile(`\[[0-9]+\]`)
 
-// faults finds the things of one object, each once.
-type faults struct {
-	subject map[string]any
-	grounds map[finding.Finding]string
-	digests map[string]string
-}
-
-func (r *Review) faultsIn(subject map[string]any) faults {
-	return faults{subject: subject, grounds: r.grounds, digests: map[string]string{}}
-}
-
-func (s faults) of(f finding.Finding) fault {
-	if grounds, hasOwn := s.grounds[f]; hasOwn {
-		return fault{rule: f.Rule, thing: grounds}
+// identifier returns the function that identifies the faults of this review. It digests each thing once.
+func (r *review) identifier() func(fault) identity {
+	type place struct {
+		isResolved bool
+		path       string
 	}
-	place, thing := fieldpath.Item(s.subject, f.Path)
-	if s.digests[place] == "" {
-		s.digests[place] = untyped.Digest(thing)
-	}
-	return fault{rule: f.Rule, path: listIndex.ReplaceAllLiteralString(f.Path, "[]"), thing: s.digests[place]}
-}
-
-// forgive makes advisory each finding that the old object had too. One old fault excuses one finding.
-func (r *Review) forgive(found []finding.Finding, current faults, before []finding.Finding, old faults) {
-	counts := map[finding.Rule]int{}
-	for _, f := range found {
-		counts[f.Rule]++
-	}
-	forgivable := func(f finding.Finding) bool {
-		// Past a limit nothing else was checked, and past its cap a rule may be hiding a new fault.
-		return !f.Advisory && !r.Policy.Rule(f.Rule).Limit && counts[f.Rule] > 0 && counts[f.Rule] < finding.MaxPerRule
-	}
-
-	had := map[fault]int{}
-	for _, f := range before {
-		if forgivable(f) {
-			had[old.of(f)]++
+	digests := map[place]string{}
+	return func(f fault) identity {
+		if f.grounds != "" {
+			return identity{rule: f.Rule, thing: f.grounds}
 		}
-	}
-	for i, f := range found {
-		if !forgivable(f) {
-			continue
+		object, isResolved := r.Object, f.ResolvedPath != ""
+		if isResolved {
+			object = r.resolved
 		}
-		if same := current.of(f); had[same] > 0 {
-			had[same]--
-			found[i].Advisory = true
+		path := resolvedPath(f.Finding)
+		thingPath, thing := fieldpath.Item(object, path)
+		at := place{isResolved: isResolved, path: thingPath}
+		if digests[at] == "" {
+			digests[at] = untyped.Digest(thing)
 		}
+		return identity{rule: f.Rule, isResolved: isResolved, path: listIndex.ReplaceAllLiteralString(path, "[]"), thing: digests[at]}
 	}
 }

@@ -1,14 +1,26 @@
 package engine
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/admit"
+	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
+	"github.com/gantry-admission/gantry/internal/place"
+	"github.com/gantry-admission/gantry/internal/queue"
 	"github.com/gantry-admission/gantry/internal/rule"
+	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// Rules are those that the engine reports for every kind.
+var specPath = field.NewPath("spec")
+
+// PredictionRules are those of the stages admit, queue and place.
+var PredictionRules = slices.Concat(admit.Rules, queue.Rules, place.Rules)
+
+// Rules are those that the engine itself reports, for every kind.
 var Rules = rule.Set{
 	{
 		ID: finding.RequestLimit, Default: finding.Deny, Limit: true,
@@ -28,8 +40,8 @@ const (
 	maxPathBytes = 4096
 )
 
-// checkSize is all that is said of an object past a limit.
-func checkSize(req Request) []finding.Finding {
+// CheckSize is all that is said of an object past a limit.
+func CheckSize(req workload.Request) []finding.Finding {
 	const fix = "move large data into an image or a volume"
 	size := untyped.ExtentOf(req.Object)
 	switch {
@@ -44,12 +56,11 @@ func checkSize(req Request) []finding.Finding {
 }
 
 func overLimit(format string, args ...any) []finding.Finding {
-	return []finding.Finding{finding.New(finding.RequestLimit, field.NewPath("spec"), format, args...)}
+	return []finding.Finding{finding.New(finding.RequestLimit, specPath, format, args...)}
 }
 
 // TurnAway is the verdict on a request that could not be read for want of memory.
 func (e *Engine) TurnAway(why error) Verdict {
-	review := &Review{Policy: e.Policy()}
-	review.Add(overLimit("%v", why)...)
-	return review.Verdict()
+	r := &review{engine: e, policy: e.Policy(), images: &image.Inquiry{}}
+	return r.verdict(asFaults(overLimit("%v", why)))
 }

@@ -11,13 +11,15 @@ import (
 	admissioncel "k8s.io/apiserver/pkg/admission/plugin/cel"
 
 	"github.com/gantry-admission/gantry/internal/policy/custom"
+	"github.com/gantry-admission/gantry/internal/workload"
+	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // variables returns those that an expression has in a ValidatingAdmissionPolicy too, except for the object.
 // The gap says why the Namespace could not be read.
-func (r *Review) variables(ctx context.Context, rules []*custom.Rule) (custom.Variables, custom.Gap) {
+func (r *review) variables(ctx context.Context, rules []*custom.Rule) (custom.Variables, finding.Gap) {
 	req := r.Request
-	if r.recalls {
+	if r.isOldObject {
 		req.Old, req.User = nil, authenticationv1.UserInfo{} // so that no rule about this update is an old fault
 	}
 	vars := custom.Variables{custom.VarRequest: requestValue(req), custom.VarOldObject: nil, custom.VarNamespace: nil}
@@ -25,21 +27,21 @@ func (r *Review) variables(ctx context.Context, rules []*custom.Rule) (custom.Va
 		vars[custom.VarOldObject] = req.Old
 	}
 	if req.Namespace == "" || !slices.ContainsFunc(rules, func(rule *custom.Rule) bool { return rule.Reads(custom.VarNamespace) }) {
-		return vars, custom.Gap{}
+		return vars, finding.Gap{}
 	}
-	namespace, err := r.namespaces.Namespace(ctx, req.Namespace)
+	namespace, err := r.cluster.Namespace(ctx, req.Namespace)
 	vars[custom.VarNamespace] = custom.Unknown
 	if namespace != nil {
 		vars[custom.VarNamespace], err = runtime.DefaultUnstructuredConverter.ToUnstructured(admissioncel.CreateNamespaceObject(namespace))
 	}
 	if err != nil {
-		return vars, custom.Gap{Cause: custom.Unanswered, Why: err.Error()}
+		return vars, finding.Gap{Cause: finding.Unanswered, Why: err.Error()}
 	}
-	return vars, custom.Gap{}
+	return vars, finding.Gap{}
 }
 
 // requestValue has no requester for the audit, or for a command that names none.
-func requestValue(req Request) map[string]any {
+func requestValue(req workload.Request) map[string]any {
 	gvk := (&unstructured.Unstructured{Object: req.Object}).GroupVersionKind()
 	plural, _ := meta.UnsafeGuessKindToResource(gvk)
 	kind := map[string]any{"group": gvk.Group, "version": gvk.Version, "kind": gvk.Kind}

@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/gantry-admission/gantry/internal/admit"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -12,7 +15,11 @@ import (
 // Ruling is a finding and what the policy makes of it: deny, warn or audit.
 type Ruling struct {
 	finding.Finding
-	Action finding.Action `json:"action"`
+	// Text is the finding's message.
+	Text string `json:"message"`
+	// Advisory says that it could at most warn, since the fault is in doubt or the stored object has it already.
+	Advisory bool           `json:"advisory,omitempty"`
+	Action   finding.Action `json:"action"`
 	// Exception is the reason of the one for which it is only audited.
 	Exception string `json:"exception,omitempty"`
 	// Spared says that it would deny, but for the requester being a GitOps account or the controller.
@@ -33,8 +40,11 @@ func (r Ruling) String() string {
 type Verdict struct {
 	// Rulings are sorted, and speak of the manifest as it was written.
 	Rulings []Ruling
-	// NotChecked names what was left out for want of a cluster.
+	// NotChecked names what was cannot be checked without a cluster.
 	NotChecked []string
+	// DryRuns and Children are what admission has made of the object's workload, if it has one.
+	DryRuns  []admit.Row
+	Children []*unstructured.Unstructured
 }
 
 // With returns the findings that have an action.
@@ -63,26 +73,51 @@ func (v Verdict) Denied() bool {
 	return slices.ContainsFunc(v.Rulings, func(r Ruling) bool { return r.Action == finding.Deny })
 }
 
-// and adds the rulings of another verdict that it lacks.
-func (v Verdict) and(other Verdict) Verdict {
-	known := sets.New(v.Rulings...)
-	for _, ruling := range other.Rulings {
-		if !known.Has(ruling) {
-			v.Rulings = append(v.Rulings, ruling)
-		}
-	}
+// And returns the verdict with the rulings of another too.
+func (v Verdict) And(other Verdict) Verdict {
+	v.Rulings = sorted(slices.Concat(v.Rulings, other.Rulings))
+	v.NotChecked = slices.Concat(v.NotChecked, other.NotChecked)
 	return v
 }
 
-// withoutSecretsOf hides what the rulings quote from the secret places of an object.
-func (v Verdict) withoutSecretsOf(written map[string]any) Verdict {
-	if len(v.Rulings) == 0 {
-		return v
+func sorted(rulings []Ruling) []Ruling {
+	slices.SortFunc(rulings, func(a, b Ruling) int {
+		return cmp.Or(finding.Compare(a.Finding, b.Finding), cmp.Compare(a.Action, b.Action))
+	})
+	return slices.CompactFunc(rulings, func(a, b Ruling) bool { return finding.Compare(a.Finding, b.Finding) == 0 && a.Action == b.Action })
+}
+
+// published returns rulings as callers get them: each once, in order, and with none of an object's secret values.
+func published(rulings []Ruling, written map[string]any) []Ruling {
+	if len(rulings) == 0 {
+		return nil
 	}
+	rulings = withoutWrittenTwins(rulings)
 	secrets := untyped.SecretsIn(written)
-	for i, ruling := range v.Rulings {
-		v.Rulings[i].Path = secrets.HideInPath(ruling.Path)
-		v.Rulings[i].Message = secrets.Hide(ruling.Message)
+	for i, ruling := range rulings {
+		f := ruling.Redacted(secrets.Hide)
+		rulings[i].Finding = finding.Finding{
+			Rule: f.Rule, Path: secrets.HideInPath(f.Path), Problem: f.Problem, Fix: f.Fix, Notes: f.Notes, Certainty: f.Certainty,
+		}
+		rulings[i].Text = f.Message()
 	}
-	return v
+	return sorted(rulings)
+}
+
+// withoutWrittenTwins drops the guards' finding on the manifest where the resolved object has the same one.
+func withoutWrittenTwins(rulings []Ruling) []Ruling {
+	type twin struct {
+		rule          finding.Rule
+		path, problem string
+		action        finding.Action
+	}
+	ofResolved := sets.New[twin]()
+	for _, r := range rulings {
+		if r.ResolvedPath != "" {
+			ofResolved.Insert(twin{rule: r.Rule, path: r.ResolvedPath, problem: r.Problem, action: r.Action})
+		}
+	}
+	return slices.DeleteFunc(rulings, func(r Ruling) bool {
+		return r.ResolvedPath == "" && ofResolved.Has(twin{rule: r.Rule, path: r.Path, problem: r.Problem, action: r.Action})
+	})
 }

@@ -66,7 +66,7 @@ type problem struct {
 
 func problemsOf(image string, registries []string) []problem {
 	if malformed := catalog.CheckImage(image, nil); malformed != nil {
-		return []problem{{rule: finding.ImageReference, message: malformed[0].Message}}
+		return []problem{{rule: finding.ImageReference, message: malformed[0].Message()}}
 	}
 	named, _ := reference.ParseNormalizedNamed(image) // CheckImage has parsed it
 	_, pinned := named.(reference.Digested)
@@ -87,15 +87,10 @@ func problemsOf(image string, registries []string) []problem {
 	return problems
 }
 
-// Restrictions returns the rules that can refuse a well-formed image. An image
-// that Gantry cannot see could break any of them.
-func (p Policy) Restrictions() []finding.Rule {
-	rules := []finding.Rule{finding.ImageDigest, finding.ImageMutableTag}
-	if len(p.Registries) > 0 {
-		rules = append(rules, finding.ImageRegistry)
-	}
-	if len(p.Signatures) > 0 {
-		rules = append(rules, finding.ImageSignature)
-	}
-	return rules
+// Restrictions are the rules that can refuse a well-formed image. One that Gantry cannot see could break any of them.
+var Restrictions = []finding.Rule{finding.ImageDigest, finding.ImageMutableTag, finding.ImageRegistry, finding.ImageSignature}
+
+// IsVacuous reports a rule that no image can break, since the policy lists no registries or no signers.
+func (p Policy) IsVacuous(rule finding.Rule) bool {
+	return rule == finding.ImageRegistry && len(p.Registries) == 0 || rule == finding.ImageSignature && len(p.Signatures) == 0
 }

@@ -57,26 +57,25 @@ type answers struct {
 	verified  bool
 }
 
-// Report is what an inquiry has found.
-type Report struct {
-	Findings []finding.Finding
-	// Unanswered are for images whose registry gave no answer, and Unasked for those past the limit.
-	Unanswered, Unasked []finding.Finding
-	// Skipped says that a call was needed, and none may be made.
-	Skipped bool
-}
+// maxFindings is where an inquiry stops reporting.
+const maxFindings = 3 * finding.MaxPerRule
 
-func (r *Report) addFailure(use Use, what string, err error) {
-	message := fmt.Sprintf("%s could not be checked for %s: %v; ", finding.Quote(use.Image), what, err)
+// unanswered returns the gap that an error leaves in a rule.
+func (use Use) unanswered(rule finding.Rule, err error) finding.Finding {
+	fix, cause := "try again", finding.Unanswered
 	if errors.Is(err, errTooMany) {
-		r.Unasked = append(r.Unasked, use.finding(finding.PreflightUnverified, message+"split it"))
-	} else {
-		r.Unanswered = append(r.Unanswered, use.finding(finding.PreflightUnverified, message+"try again"))
+		fix, cause = "split it", finding.Unfinished
 	}
+	if rule == finding.ImageSignature {
+		cause = finding.Unfinished // a registry that is down must not let an unsigned image in
+	}
+	f := use.finding(finding.PreflightUnverified, fmt.Sprintf("%s could not be checked for %s: %v; %s", finding.Quote(use.Image), rule, err, fix))
+	f.Gap.Cause = cause
+	return f.AsUnknown().InPlaceOf(rule)
 }
 
-func (r *Report) isFull() bool {
-	return len(r.Findings)+len(r.Unanswered)+len(r.Unasked) >= 3*finding.MaxPerRule
+func notAsked(rule finding.Rule) []finding.Finding {
+	return []finding.Finding{finding.NotChecked(string(rule) + ", without gantry check --ask-registries")}
 }
 
 // about returns nil for an image that is malformed, or on a host that the policy does not list.

@@ -19,6 +19,15 @@ type Pull struct {
 	Nodes Nodes
 }
 
+// PullsOn returns some images that all run on the same nodes.
+func PullsOn(nodes Nodes, uses []Use) []Pull {
+	pulls := make([]Pull, len(uses))
+	for i, use := range uses {
+		pulls[i] = Pull{Use: use, Nodes: nodes}
+	}
+	return pulls
+}
+
 // Nodes are those that a pod may get.
 type Nodes struct {
 	// CPUs are their architectures, as far as those are known.
@@ -28,32 +37,35 @@ type Nodes struct {
 }
 
 // CheckPulls reports the images that do not exist, or cannot run on their nodes.
-func (q *Inquiry) CheckPulls(ctx context.Context, pulls []Pull) (report Report) {
+func (q *Inquiry) CheckPulls(ctx context.Context, pulls []Pull) (found []finding.Finding) {
 	uses := make([]Use, len(pulls))
 	for i, pull := range pulls {
 		uses[i] = pull.Use
 	}
-	report.Skipped = q.ask(ctx, uses, func(reference.Named) bool { return true }, func(ctx context.Context, a *answers) {
+	isSkipped := q.ask(ctx, uses, func(reference.Named) bool { return true }, func(ctx context.Context, a *answers) {
 		if !a.hasCPUs {
 			a.cpus, a.cpusErr = q.Registry.CPUs(ctx, a.pinned)
 			a.hasCPUs = true
 		}
 	})
+	if isSkipped {
+		return notAsked(finding.ImagePull)
+	}
 	for _, pull := range pulls {
 		a := q.about(pull.Image)
-		if a == nil || report.Skipped || report.isFull() {
+		if a == nil || len(found) >= maxFindings {
 			continue
 		}
 		switch err := cmp.Or(a.err, a.cpusErr); {
 		case errors.Is(err, ErrAbsent):
-			report.Findings = append(report.Findings, pull.finding(finding.ImagePull, finding.Quote(pull.Image)+" does not exist; check its name and its tag, or push it"))
+			found = append(found, pull.finding(finding.ImagePull, finding.Quote(pull.Image)+" does not exist; check its name and its tag, or push it"))
 		case err != nil:
-			report.addFailure(pull.Use, string(finding.ImagePull), err)
+			found = append(found, pull.unanswered(finding.ImagePull, err))
 		case a.cpus != nil:
-			report.Findings = append(report.Findings, pull.checkBuilds(a.cpus)...)
+			found = append(found, pull.checkBuilds(a.cpus)...)
 		}
 	}
-	return report
+	return found
 }
 
 func (p Pull) checkBuilds(built []string) []finding.Finding {
@@ -73,7 +85,7 @@ func (p Pull) checkBuilds(built []string) []finding.Finding {
 	case p.Nodes.UsesAll:
 		return []finding.Finding{fault("some of its nodes", fix+", or select nodes by kubernetes.io/arch")}
 	case p.Nodes.UsesAny:
-		return []finding.Finding{fault("some nodes that it may get", fix+", or select nodes by kubernetes.io/arch").AsAdvisory()}
+		return []finding.Finding{fault("some nodes that it may get", fix+", or select nodes by kubernetes.io/arch").AsUnknown()}
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 // Rules are those about images.
 var Rules = rule.Set{
 	{
-		ID: finding.ImageReference, Default: finding.Deny, Guard: true, SpeaksFor: []string{"template.image"}, FailsDryRun: true,
+		ID: finding.ImageReference, Default: finding.Deny, Guard: true, FailsDryRun: true,
 		Finds: "An image is missing or malformed",
 	},
 	{

@@ -48,31 +48,34 @@ func (p Policy) signersOf(image reference.Named) (all []*Signers) {
 }
 
 // CheckSignatures reports the images that lack a signature. With remarks it warns of each signed one that is named by a tag.
-func (q *Inquiry) CheckSignatures(ctx context.Context, uses []Use, remarks bool) (report Report) {
+func (q *Inquiry) CheckSignatures(ctx context.Context, uses []Use, remarks bool) (found []finding.Finding) {
 	needsSignature := func(image reference.Named) bool { return len(q.signersOf(image)) > 0 }
-	report.Skipped = q.ask(ctx, uses, needsSignature, q.verify)
+	isSkipped := q.ask(ctx, uses, needsSignature, q.verify)
+	if isSkipped {
+		return notAsked(finding.ImageSignature)
+	}
 	for _, use := range uses {
 		a := q.about(use.Image)
-		if a == nil || !needsSignature(a.named) || report.Skipped || report.isFull() {
+		if a == nil || !needsSignature(a.named) || len(found) >= maxFindings {
 			continue
 		}
 		_, isPinned := a.named.(reference.Digested)
 		quoted := finding.Quote(use.Image)
 		switch err := cmp.Or(a.err, a.signature); {
 		case errors.Is(err, ErrAbsent):
-			report.Findings = append(report.Findings, use.finding(finding.ImageSignature, quoted+" does not exist, so nothing vouches for it; check its name and its tag, or push and sign it"))
+			found = append(found, use.finding(finding.ImageSignature, quoted+" does not exist, so nothing vouches for it; check its name and its tag, or push and sign it"))
 		case errors.As(err, &UnsignedError{}):
-			report.Findings = append(report.Findings, use.finding(finding.ImageSignature, fmt.Sprintf("%s %v; use a signed image, or have %s signed with cosign",
+			found = append(found, use.finding(finding.ImageSignature, fmt.Sprintf("%s %v; use a signed image, or have %s signed with cosign",
 				quoted, err, a.pinned.Digest())))
 		case err != nil:
-			report.addFailure(use, string(finding.ImageSignature), err)
+			found = append(found, use.unanswered(finding.ImageSignature, err))
 		case remarks && !isPinned:
 			message := fmt.Sprintf("%s is signed now, but a signature vouches for a digest, and the tag can move before a node pulls it; add @%s",
 				quoted, a.pinned.Digest())
-			report.Findings = append(report.Findings, use.finding(finding.ImageSignature, message).AsAdvisory())
+			found = append(found, use.finding(finding.ImageSignature, message).AsUnknown())
 		}
 	}
-	return report
+	return found
 }
 
 func (q *Inquiry) verify(ctx context.Context, a *answers) {

@@ -179,41 +179,6 @@ func keysOf(id finding.Rule) []string {
 	return []string{string(id), group + ".*", "*"}
 }
 
-// Action returns what a finding does to a user's request: deny, warn, audit or off.
-func (p *Policy) Action(f finding.Finding, namespace labels.Set, user authenticationv1.UserInfo) finding.Action {
-	s := p.setting(f.Rule, namespace)
-	switch {
-	case s.action != finding.Deny && s.action != finding.DenyOrdered:
-		return s.action
-	case f.Advisory, p.Observe:
-		return finding.Warn
-	case p.Rule(f.Rule).Limit:
-		return finding.Deny
-	case p.isExempt(user):
-		return finding.Warn
-	case s.action == finding.DenyOrdered && p.IsGitOps(user) && !f.Unmendable:
-		return finding.Warn
-	case p.IsController(user) && !s.chosen && !p.Rule(f.Rule).Guard:
-		return finding.Warn // one refused Workflow would end a whole Certification
-	}
-	return finding.Deny
-}
-
-// DeniesController reports whether a finding would deny a write by the Workflow controller.
-func (p *Policy) DeniesController(f finding.Finding, namespace labels.Set) bool {
-	return slices.ContainsFunc(p.controllerUsers, func(name string) bool {
-		return p.Action(f, namespace, authenticationv1.UserInfo{Username: name}) == finding.Deny
-	})
-}
-
-// Spares reports whether a finding only warns because the user is a GitOps account or the controller.
-func (p *Policy) Spares(f finding.Finding, namespace labels.Set, user authenticationv1.UserInfo) bool {
-	if p.isExempt(user) || !p.IsGitOps(user) && !p.IsController(user) {
-		return false
-	}
-	return p.Action(f, namespace, user) == finding.Warn && p.Action(f, namespace, authenticationv1.UserInfo{}) == finding.Deny
-}
-
 // Mode returns the resolve mode of a new Workflow that does not ask for one.
 func (p *Policy) Mode(user authenticationv1.UserInfo) Mode {
 	if p.IsGitOps(user) {

@@ -10,8 +10,8 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/policy/policyfile"
@@ -52,7 +52,7 @@ func TestActions(t *testing.T) {
 		{rule: finding.RequestLimit, user: "break-glass", want: finding.Deny},
 	} {
 		user := authenticationv1.UserInfo{Username: c.user, Groups: []string{c.group}}
-		Equal(t, fmt.Sprint(c), c.want, p.Action(finding.Finding{Rule: c.rule}, labels.Set{"env": c.env}, user))
+		Equal(t, fmt.Sprint(c), c.want, p.Action(policy.Case{Rule: c.rule, Namespace: labels.Set{"env": c.env}, User: user}))
 	}
 	Equal(t, "registries", []string{"nvcr.io/nvidia", "docker.io/library", "localhost:5000"}, p.Images(nil).Registries)
 	Equal(t, "the rest", "[Secret JobSet.jobset.x-k8s.io] annotate inline", fmt.Sprint(p.ExtraKinds, " ", p.Mode(authenticationv1.UserInfo{}), " ", p.Mode(authenticationv1.UserInfo{Username: "system:serviceaccount:flux-system:kustomize-controller"})))
@@ -173,7 +173,7 @@ func FuzzLoad(f *testing.F) {
 }
 
 func TestTheSchemaForEditorsAgreesWithTheReader(t *testing.T) {
-	schema, err := policy.JSONSchema(kinds.Terms())
+	schema, err := policy.JSONSchema(adapters.Terms())
 	NoError(t, err)
 	template := catalog.NewTemplate(Template(t, "spec.configSchema: "+string(schema)))
 	for _, text := range []string{File(t, "testdata/v1alpha1.yaml"), header + "rules: {fit.gpu: warn}", header + "resolve: {default: both}", header + "scopes: [{}]",
@@ -184,7 +184,7 @@ func TestTheSchemaForEditorsAgreesWithTheReader(t *testing.T) {
 		instance := Engram(t)
 		Set(instance, "spec.with", Object(t, text))
 		_, err := load(Write(t, text))
-		isRefused := slices.ContainsFunc(catalog.NewInstance(instance).CheckAgainst(template), func(f finding.Finding) bool { return !f.Advisory })
+		isRefused := slices.ContainsFunc(catalog.NewInstance(instance).CheckAgainst(template), finding.Finding.MayDeny)
 		Equal(t, text, err != nil, isRefused)
 	}
 }
@@ -200,13 +200,13 @@ func TestAPolicyIsAboutTheRulesThatItIsGiven(t *testing.T) {
 	NoError(t, err)
 	controller := authenticationv1.UserInfo{Username: nvcre.ControllerUser}
 	Equal(t, "the actions", []finding.Action{finding.Deny, finding.Warn, finding.Audit}, []finding.Action{
-		p.Action(finding.Finding{Rule: "own.guard"}, nil, controller),
-		p.Action(finding.Finding{Rule: "own.other"}, nil, controller),
-		p.Action(finding.Finding{Rule: "own.guard"}, labels.Set{}, controller),
+		p.Action(policy.Case{Rule: "own.guard", User: controller}),
+		p.Action(policy.Case{Rule: "own.other", User: controller}),
+		p.Action(policy.Case{Rule: "own.guard", Namespace: labels.Set{}, User: controller}),
 	})
 }
 
 func load(name string) (*policy.Policy, error) {
-	p, _, err := policyfile.Load(name, kinds.Terms())
+	p, _, err := policyfile.Load(name, adapters.Terms())
 	return p, err
 }

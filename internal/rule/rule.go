@@ -26,9 +26,6 @@ type Rule struct {
 	WithoutNodes Softening
 	// FailsDryRun says that the API server refuses the same field, which is then not reported again.
 	FailsDryRun bool
-	// SpeaksFor lists the fields of a spec whose refusal by the CRD is reported under this rule,
-	// as "FAMILY.FIELD". "FAMILY.*" stands for those that no other rule lists.
-	SpeaksFor []string
 }
 
 // Softening says when a rule only warns, because an override might yet mend the fault.
@@ -45,14 +42,10 @@ const (
 // Set is a list of rules. It is never changed.
 type Set []Rule
 
-// Speaker returns the ID of the rule that speaks for a top-level field of a spec.
-func (s Set) Speaker(family, field string) finding.Rule {
-	for _, name := range []string{family + "." + field, family + ".*"} {
-		for _, r := range s {
-			if slices.Contains(r.SpeaksFor, name) {
-				return r.ID
-			}
-		}
+// Find returns the rule with an ID, or the zero value.
+func (s Set) Find(id finding.Rule) Rule {
+	if i := slices.IndexFunc(s, func(r Rule) bool { return r.ID == id }); i >= 0 {
+		return s[i]
 	}
-	return ""
+	return Rule{}
 }

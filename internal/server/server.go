@@ -20,8 +20,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/gantry-admission/gantry/certs"
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/policy/policyfile"
 	"github.com/gantry-admission/gantry/internal/server/admission"
 	"github.com/gantry-admission/gantry/internal/server/callers"
@@ -117,7 +117,7 @@ func setupControllers(mgr manager.Manager, live *cluster.Live, opts Options) err
 	if !opts.Audit && !opts.CatalogStatus {
 		return nil
 	}
-	policyFile, err := policyfile.Watch(opts.Webhooks.PolicyFile, kinds.Terms(), false, logr.Discard()) // the webhooks log its reloads
+	policyFile, err := policyfile.Watch(opts.Webhooks.PolicyFile, adapters.Terms(), false, logr.Discard()) // the webhooks log its reloads
 	if err != nil {
 		return err
 	}

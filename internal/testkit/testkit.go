@@ -24,12 +24,17 @@ func Places(found []finding.Finding) []string {
 	var places []string
 	for _, f := range finding.Sorted(found) {
 		place := string(f.Rule) + " " + fieldpath.WithAlias(f.Path)
-		if f.Advisory {
+		if !f.MayDeny() {
 			place += " (advisory)"
 		}
 		places = append(places, place)
 	}
 	return places
+}
+
+// Heard returns a finding as a client has heard it, for [Places].
+func Heard(rule finding.Rule, path, message string, denies bool) finding.Finding {
+	return finding.Finding{Rule: rule, Path: path, Problem: message}.UnknownIf(!denies)
 }
 
 // Equal fails the test with a diff. Empty and nil lists and maps are equal.

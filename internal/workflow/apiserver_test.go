@@ -18,6 +18,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/internal/workload"
 )
 
 // apiServer stores one Workflow, with Kubernetes' own code for field ownership,
@@ -72,7 +73,7 @@ func (s *apiServer) update(manager string, next map[string]any) {
 }
 
 func (s *apiServer) admit(manager string, written runtime.Object) {
-	req := engine.Request{Object: written.(*unstructured.Unstructured).Object, Old: s.stored, Namespace: "team", FieldManager: manager}
+	req := workload.Request{Object: written.(*unstructured.Unstructured).Object, Old: s.stored, Namespace: "team", FieldManager: manager}
 	crd.Workflow().Decode(req.Object)
 	mutated, verdict, err := s.engine.Mutate(context.Background(), req)
 	NoError(s.t, err)

@@ -21,7 +21,7 @@ func (m *mutation) isByArgoCD() bool { return m.applier.ByArgoCD() || policy.IsA
 // showChangeToArgoCD is for an inline Workflow. Argo CD's server-side diff ignores each field that its manifest does not set, and
 // so what an override adds. It does own spec.overrides, so a dry-run that would change the spec comes back with an empty list there.
 func (m *mutation) showChangeToArgoCD() {
-	isResolved := hasOverrides(m.Object) && !hasOverrides(m.out)
+	isResolved := HasOverrides(m.Object) && !HasOverrides(m.out)
 	if isResolved && m.applier.IsServerSideDiff() && !reflect.DeepEqual(m.out["spec"], m.Old["spec"]) {
 		fieldpath.At[map[string]any](m.out, "spec")["overrides"] = []any{}
 	}
@@ -45,8 +45,7 @@ func (m *mutation) reportLostNulls(manifest *reapply.Manifest) {
 		m.leftUnresolved(overridesPath, problem+"; use kubectl apply --server-side")
 	default:
 		f := finding.New(finding.WorkflowOverride, overridesPath, problem+"; sync with the option ServerSideApply=true, or remove the fields with jobTemplatePatch")
-		f.Advisory = !manifest.LosesNewNulls(m.Old, m.schema)
-		m.Add(f)
+		m.add(f.UnknownIf(!manifest.LosesNewNulls(m.Old, m.schema)))
 	}
 }
 
@@ -72,11 +71,11 @@ func (m *mutation) keepHelmPatch() {
 	changesMetadata := m.applier.Changes("labels", "annotations", "finalizers")
 
 	switch {
-	case !matched && !hasOverrides(m.Object) && !m.changesNodeChoice():
+	case !matched && !HasOverrides(m.Object) && !m.changesNodeChoice():
 	case m.SameSpec() && !changesMetadata && m.applier.Changes("managedFields"):
 		// Helm 4 is moving the release to server-side apply.
-	case rewritten && (matched || hasOverrides(m.Object)) && (!m.SameSpec() || !changesMetadata):
-		m.Add(finding.New(finding.WorkflowFrozen, overridesPath, "%s, which cannot be resolved again; %s", problem, helmWayOut))
+	case rewritten && (matched || HasOverrides(m.Object)) && (!m.SameSpec() || !changesMetadata):
+		m.add(finding.New(finding.WorkflowFrozen, overridesPath, "%s, which cannot be resolved again; %s", problem, helmWayOut))
 	case rewritten && matched:
 		m.warnFrozen(problem + ", so removing them has no effect; if you did, " + helmWayOut)
 	case !m.SameSpec():
@@ -93,16 +92,14 @@ func (m *mutation) changesNodeChoice() bool {
 }
 
 // doubtPreview turns the denials of the likelier reading of a `kubectl diff` into warnings.
-func (m *mutation) doubtPreview(denials []finding.Finding) {
-	for _, f := range denials {
-		f.Message += " (unless the manifest now sets the stored value itself, which kubectl diff does not say)"
-		f.Advisory = true
-		m.Written = append(m.Written, f)
+func (m *mutation) doubtPreview(ofLikelier []finding.Finding) {
+	for _, f := range ofLikelier {
+		if m.Denies(f) {
+			m.findings = append(m.findings, f.WithNote("unless the manifest now sets the stored value itself, which kubectl diff does not say").AsUnknown())
+		}
 	}
 }
 
 func (m *mutation) warnFrozen(message string) {
-	f := finding.New(finding.WorkflowFrozen, overridesPath, "%s", message)
-	f.Advisory = true
-	m.Add(f)
+	m.add(finding.New(finding.WorkflowFrozen, overridesPath, "%s", message).AsUnknown())
 }

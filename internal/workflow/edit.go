@@ -14,7 +14,7 @@ import (
 func (m *mutation) keepEdit() {
 	m.restoreRecord()
 	const fix = "since an edit does not carry the manifest; apply the whole manifest instead"
-	if m.storedMode() == policy.Inline && hasOverrides(m.Object) && !reflect.DeepEqual(fieldpath.At[any](m.Object, "spec", "overrides"), fieldpath.At[any](m.Old, "spec", "overrides")) {
+	if m.storedMode() == policy.Inline && HasOverrides(m.Object) && !reflect.DeepEqual(fieldpath.At[any](m.Object, "spec", "overrides"), fieldpath.At[any](m.Old, "spec", "overrides")) {
 		m.leftUnresolved(overridesPath, "were not resolved and are left to the controller, "+fix)
 	}
 	if m.settings.forced != m.oldSettings.forced {

@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
-	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -15,15 +14,8 @@ import (
 // with a 422, on which Flux with force deletes the running Workflow. Gantry
 // answers first, with a 403 that names the field.
 
-var frozenRules = rule.Set{
-	{
-		ID: finding.WorkflowFrozen, Default: finding.Deny,
-		Finds: "An update can only be made by creating the Workflow anew",
-	},
-}
-
 func (m *mutation) frozen(path *field.Path, format string, args ...any) {
-	m.Add(finding.New(finding.WorkflowFrozen, path, format+"; delete the Workflow and create it anew, or give it a new name", args...))
+	m.add(finding.New(finding.WorkflowFrozen, path, format+"; delete the Workflow and create it anew, or give it a new name", args...))
 }
 
 func (m *mutation) checkFrozen() {

@@ -10,11 +10,10 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/kinds"
-	"github.com/gantry-admission/gantry/internal/run/fit"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/internal/testkit/offline"
+	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
@@ -95,7 +94,7 @@ func TestTheGuardsCoverOverridesThatDoNotMatchToday(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := offline.Validate(t, offline.Engine(t, offline.OnAWS(t), offline.OnlyNVIDIA), engine.Request{Object: Workflow(t, c.edits...)})
+			got := offline.Validate(t, offline.Engine(t, offline.OnAWS(t), offline.OnlyNVIDIA), workload.Request{Object: Workflow(t, c.edits...)})
 			Equal(t, "rulings", c.want, got)
 		})
 	}
@@ -142,7 +141,7 @@ func TestTheGuardsCoverRuntimesInTheCluster(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			workflow := Workflow(t, "spec.dependencies: ~", "$trainJob.runtimeRef: {name: plain}", c.edit)
-			Equal(t, "rulings", c.want, offline.Validate(t, offline.Engine(t, on, offline.OnlyNVIDIA), engine.Request{Object: workflow}))
+			Equal(t, "rulings", c.want, offline.Validate(t, offline.Engine(t, on, offline.OnlyNVIDIA), workload.Request{Object: workflow}))
 		})
 	}
 }
@@ -153,7 +152,7 @@ type troubled struct {
 	nodesErr error
 }
 
-func (c troubled) Fleet(ctx context.Context, target fleet.Target, key string, fresh bool) (*fit.Fleet, error) {
+func (c troubled) Fleet(ctx context.Context, target fleet.Target, key string, fresh bool) (*hardware.Fleet, error) {
 	if c.nodesErr != nil {
 		return nil, c.nodesErr
 	}
@@ -165,7 +164,7 @@ func (troubled) Get(context.Context, schema.GroupKind, string, string) (map[stri
 }
 
 func TestARuntimeThatCannotBeReadDeniesOnlyWhereItsImagesCould(t *testing.T) {
-	req := engine.Request{Object: Workflow(t, "spec.dependencies: ~")}
+	req := workload.Request{Object: Workflow(t, "spec.dependencies: ~")}
 	const unverified = "preflight.unverified $trainJob.runtimeRef.name"
 	on := troubled{Offline: offline.OnAWS(t)}
 	Equal(t, "by default", []string{unverified + " (advisory)"}, offline.Validate(t, offline.Engine(t, on, ""), req))
@@ -176,7 +175,7 @@ func TestTheGuardsDenyTheControllerWhateverElseFails(t *testing.T) {
 	const banned = "$trainer.image: busybox:1"
 	failing := "spec.overrides: [{when: {}, jobTemplatePatch: [{op: remove, path: /spec/gone}]}]"
 	for name, c := range map[string]struct {
-		on    kinds.Cluster
+		on    cluster.View
 		edits []string
 		want  []string
 	}{
@@ -194,7 +193,7 @@ func TestTheGuardsDenyTheControllerWhateverElseFails(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := offline.Validate(t, offline.Engine(t, c.on, offline.OnlyNVIDIA), engine.Request{Object: Workflow(t, c.edits...), User: controller})
+			got := offline.Validate(t, offline.Engine(t, c.on, offline.OnlyNVIDIA), workload.Request{Object: Workflow(t, c.edits...), User: controller})
 			Equal(t, "rulings", c.want, got)
 		})
 	}
@@ -204,7 +203,7 @@ func TestOnlyAnUnchangedSpecPassesWhileBeingDeleted(t *testing.T) {
 	const deleting = `metadata.deletionTimestamp: "2026-01-01T00:00:00Z"`
 	e := offline.Engine(t, offline.OnAWS(t), offline.OnlyNVIDIA)
 	old := Template(t, deleting, "spec.image: nvcr.io/nvidia/a:1", "metadata.finalizers: [a]")
-	Equal(t, "the last finalizer goes", []string{}, offline.Validate(t, e, engine.Request{Old: old, Object: Template(t, deleting, "spec.image: nvcr.io/nvidia/a:1")}))
+	Equal(t, "the last finalizer goes", []string{}, offline.Validate(t, e, workload.Request{Old: old, Object: Template(t, deleting, "spec.image: nvcr.io/nvidia/a:1")}))
 	Equal(t, "a banned image comes", []string{"image.registry spec.image"},
-		offline.Validate(t, e, engine.Request{Old: old, Object: Template(t, deleting, "spec.image: busybox:1", "spec.version: 1.3.0")}))
+		offline.Validate(t, e, workload.Request{Old: old, Object: Template(t, deleting, "spec.image: busybox:1", "spec.version: 1.3.0")}))
 }

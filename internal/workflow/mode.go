@@ -13,7 +13,7 @@ func (m *mutation) storedMode() policy.Mode {
 	switch {
 	case m.record != nil:
 		return m.record.Mode
-	case m.recordErr != nil && !hasOverrides(m.Old):
+	case m.recordErr != nil && !HasOverrides(m.Old):
 		return policy.Inline
 	}
 	return policy.Annotate
@@ -32,7 +32,7 @@ func (m *mutation) chooseMode(manifest *reapply.Manifest) (_ policy.Mode, ok boo
 		m.frozen(annotationsPath.Key(key), "needs the mode %s, and this Workflow was created in mode %s", m.settings.asks(), mode)
 	}
 	if m.recordErr != nil && mode == policy.Inline && !manifest.Whole {
-		m.Add(finding.New(finding.WorkflowFrozen, annotationsPath.Key(reapply.AnnotationRecord),
+		m.add(finding.New(finding.WorkflowFrozen, annotationsPath.Key(reapply.AnnotationRecord),
 			"%v, so the last resolution cannot be undone; use kubectl replace, or delete the Workflow and create it anew", m.recordErr))
 		return mode, false
 	}
@@ -43,7 +43,7 @@ func (m *mutation) modeOfCreate() policy.Mode {
 	isRestored := m.incomingRecord != nil && m.incomingRecord.Mode == policy.Annotate
 	switch asked := m.settings.asks(); {
 	case m.isByArgoCD() && m.settings.forced == "":
-		if asked == policy.Inline && hasOverrides(m.Object) {
+		if asked == policy.Inline && HasOverrides(m.Object) {
 			m.leftUnresolved(annotationsPath.Key(AnnotationResolve), "is ignored, since Argo CD never finds a rewritten Workflow in sync; remove it")
 		}
 		return policy.Annotate

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -12,13 +13,16 @@ import (
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/workflow/reapply"
+	"github.com/gantry-admission/gantry/internal/workload"
+	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/pkg/resolve"
 )
 
-// mutator resolves a Workflow in the mode that it has, and stamps it.
-type mutator struct{ cluster Resolver }
+// Mutator resolves a Workflow in the mode that it has, and stamps it.
+type Mutator struct{}
 
-// Skips is the webhook's match conditions, for a configuration without them.
-func (mutator) Skips(req engine.Request) bool {
+// LeavesAlone is the webhook's match conditions, for a configuration without them.
+func (Mutator) LeavesAlone(req workload.Request) bool {
 	if req.Old == nil || !req.SameSpec() {
 		return false
 	}
@@ -35,30 +39,35 @@ func (mutator) Skips(req engine.Request) bool {
 }
 
 // Mutate returns the Workflow to store.
-func (mu mutator) Mutate(ctx context.Context, review *engine.Review) (map[string]any, error) {
-	schema, err := mu.cluster.WorkflowSchema(ctx)
+func (Mutator) Mutate(ctx context.Context, req engine.Mutation) (map[string]any, []finding.Finding, error) {
+	schema, err := req.Cluster.WorkflowSchema(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	m := newMutation(mu.cluster, review, schema)
+	m := newMutation(req, schema)
 	manifest := m.findManifest()
 	if err := m.run(ctx, manifest); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if manifest == nil || manifest.Otherwise == nil || !m.isDenied() {
-		return m.out, nil
+		return m.out, m.findings, nil
 	}
 
-	second := newMutation(mu.cluster, review.Fresh(), schema)
-	err = second.run(ctx, manifest.Otherwise)
-	if err == nil && !second.isDenied() {
-		second.doubtPreview(m.Denials(m.Findings))
-		review.Judgement, m = second.Judgement, second
+	// A `kubectl diff` can be read in two ways, and is refused only if both would be.
+	second := newMutation(req, schema)
+	if err := second.run(ctx, manifest.Otherwise); err == nil && !second.isDenied() {
+		second.doubtPreview(m.findings)
+		m = second
 	}
-	return m.out, nil
+	return m.out, m.findings, nil
 }
 
-func (m *mutation) isDenied() bool { return len(m.Denials(m.Findings)) > 0 }
+// add takes findings about the spec as it stands.
+func (m *mutation) add(found ...finding.Finding) {
+	m.findings = append(m.findings, Attribute(found, func() resolve.Origins { return m.origins })...)
+}
+
+func (m *mutation) isDenied() bool { return slices.ContainsFunc(m.findings, m.Denies) }
 
 // run takes nil for an update that carries no manifest.
 func (m *mutation) run(ctx context.Context, manifest *reapply.Manifest) error {
@@ -81,17 +90,19 @@ func (m *mutation) run(ctx context.Context, manifest *reapply.Manifest) error {
 	return nil
 }
 
-func applierOf(req engine.Request) reapply.Request {
+func applierOf(req workload.Request) reapply.Request {
 	return reapply.Request{Workflow: req.Object, Old: req.Old, Manager: req.FieldManager, DryRun: req.DryRun}
 }
 
 // mutation is a Workflow on its way to being stored.
 type mutation struct {
-	*engine.Review
-	cluster Resolver
-	applier reapply.Request
-	schema  *crd.Schema
-	out     map[string]any
+	engine.Mutation
+	applier  reapply.Request
+	schema   *crd.Schema
+	out      map[string]any
+	findings []finding.Finding
+	// origins has the override that set each field, once out is resolved.
+	origins resolve.Origins
 
 	settings, oldSettings settings
 	// record is the stored object's, and recordErr says why that cannot be read.
@@ -103,9 +114,9 @@ type mutation struct {
 	foreign reapply.Foreign
 }
 
-func newMutation(cluster Resolver, r *engine.Review, schema *crd.Schema) *mutation {
-	m := &mutation{Review: r, cluster: cluster, applier: applierOf(r.Request), schema: schema, out: runtime.DeepCopyJSON(r.Object)}
-	m.settings, m.Findings = readSettings(annotationsOf(r.Object), annotationsOf(r.Old))
+func newMutation(r engine.Mutation, schema *crd.Schema) *mutation {
+	m := &mutation{Mutation: r, applier: applierOf(r.Request), schema: schema, out: runtime.DeepCopyJSON(r.Object)}
+	m.settings, m.findings = readSettings(annotationsOf(r.Object), annotationsOf(r.Old))
 	m.oldSettings, _ = readSettings(annotationsOf(r.Old), nil)
 	m.record, m.recordErr = reapply.Read(r.Old)
 	m.incomingRecord, _ = reapply.Read(r.Object)
@@ -121,11 +132,11 @@ func (m *mutation) findManifest() *reapply.Manifest {
 	}
 	byHelm := m.applier.ByClientSideHelm()
 	// Where the spec is stored as written, an edit of its overrides calls for new stamps too.
-	if m.storedMode() == policy.Annotate && !m.SameSpec() && (byHelm || hasOverrides(m.Object) || hasOverrides(m.Old)) {
+	if m.storedMode() == policy.Annotate && !m.SameSpec() && (byHelm || HasOverrides(m.Object) || HasOverrides(m.Old)) {
 		return reapply.Edited(m.Object)
 	}
 	// So it is too where resolving changed nothing, and Helm has sent all overrides, as it does when one changes.
-	if byHelm && hasOverrides(m.Object) && m.record != nil && len(m.record.Changed) == 0 {
+	if byHelm && HasOverrides(m.Object) && m.record != nil && len(m.record.Changed) == 0 {
 		return reapply.Edited(m.Object)
 	}
 	return nil
@@ -138,10 +149,10 @@ func (m *mutation) settled() bool {
 	case m.incomingRecord == nil:
 		return false
 	case m.Old == nil:
-		return !hasOverrides(m.Object)
+		return !HasOverrides(m.Object)
 	}
 	isNew := annotationsOf(m.Object)[reapply.AnnotationRecord] != annotationsOf(m.Old)[reapply.AnnotationRecord]
-	return isNew && m.incomingRecord.Describes(m.Object) && (m.incomingRecord.Mode == policy.Annotate || !hasOverrides(m.Object))
+	return isNew && m.incomingRecord.Describes(m.Object) && (m.incomingRecord.Mode == policy.Annotate || !HasOverrides(m.Object))
 }
 
 // resolve does for a manifest what a create of it would do, given the stored mode and facts.
@@ -163,16 +174,16 @@ func (m *mutation) resolve(ctx context.Context, manifest *reapply.Manifest) erro
 	patchedIn := m.takeOverrides(manifest, mode)
 	defer m.restoreForeignOverrides(patchedIn)
 
-	r, err := resolveManifest(ctx, m.cluster, m.out, m.schema, m.forced(mode), m.record)
+	r, err := Resolve(ctx, m.Cluster, m.out, Options{Platform: m.forced(mode), Record: m.record, Fresh: true})
 	switch {
 	case err != nil:
 		return err
-	case r.parsed == nil:
-		m.unresolvable(mode, r.parseFindings)
-	case r.missing != "":
+	case r.Parsed == nil:
+		m.unresolvable(mode, r.ParseFindings)
+	case r.whyFactsAreGuessed() != "":
 		m.withoutFacts(mode, manifest, r)
-	case r.result == nil:
-		m.unresolvable(mode, r.resolveFindings)
+	case r.Result == nil:
+		m.unresolvable(mode, r.ResolveFindings)
 	default:
 		m.store(mode, manifest, r)
 	}
@@ -200,7 +211,8 @@ func (m *mutation) restoreForeignOverrides(foreign any) {
 	}
 }
 
-func hasOverrides(workflow map[string]any) bool {
+// HasOverrides is also true where they are not a list.
+func HasOverrides(workflow map[string]any) bool {
 	overrides := fieldpath.At[any](workflow, "spec", "overrides")
 	list, isList := overrides.([]any)
 	return overrides != nil && (!isList || len(list) > 0)

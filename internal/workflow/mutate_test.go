@@ -5,14 +5,15 @@ import (
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 
+	"github.com/gantry-admission/gantry/internal/adapters/workflow"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/policy"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/internal/testkit/offline"
-	"github.com/gantry-admission/gantry/internal/workflow"
 	"github.com/gantry-admission/gantry/internal/workflow/reapply"
+	"github.com/gantry-admission/gantry/internal/workload"
 )
 
 const (
@@ -66,7 +67,7 @@ func TestWhatACreateStores(t *testing.T) {
 			if c.noNodes {
 				on = withoutNodes()
 			}
-			req := engine.Request{Object: threeOnAWS(t, c.edits...), User: authenticationv1.UserInfo{Username: c.user}, FieldManager: c.manager}
+			req := workload.Request{Object: threeOnAWS(t, c.edits...), User: authenticationv1.UserInfo{Username: c.user}, FieldManager: c.manager}
 			out, verdict, err := offline.Engine(t, on, "").Mutate(t.Context(), req)
 			NoError(t, err)
 
@@ -81,7 +82,7 @@ func TestWhatACreateStores(t *testing.T) {
 
 func TestAReplaceThatOnlyANewWorkflowCouldMakeIsFrozen(t *testing.T) {
 	e := offline.Engine(t, offline.OnAWS(t), "")
-	old, _, err := e.Mutate(t.Context(), engine.Request{Object: threeOnAWS(t)})
+	old, _, err := e.Mutate(t.Context(), workload.Request{Object: threeOnAWS(t)})
 	NoError(t, err)
 	for name, c := range map[string]struct {
 		edit string
@@ -92,7 +93,7 @@ func TestAReplaceThatOnlyANewWorkflowCouldMakeIsFrozen(t *testing.T) {
 		"nor may the mode":             {edit: asksFor + "annotate", want: []string{"workflow.frozen metadata.annotations[gantry.admission/resolve]"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, verdict, err := e.Mutate(t.Context(), engine.Request{Object: threeOnAWS(t, c.edit), Old: old})
+			_, verdict, err := e.Mutate(t.Context(), workload.Request{Object: threeOnAWS(t, c.edit), Old: old})
 			NoError(t, err)
 			Equal(t, "rulings", c.want, offline.Rulings(verdict))
 		})
@@ -115,7 +116,7 @@ func TestWithoutNodesOnlyWhatNoOverrideCouldMendIsDenied(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := offline.Validate(t, offline.Engine(t, withoutNodes(), ""), engine.Request{Object: threeOnAWS(t, c.edits...)})
+			got := offline.Validate(t, offline.Engine(t, withoutNodes(), ""), workload.Request{Object: threeOnAWS(t, c.edits...)})
 			Equal(t, "rulings", []string{c.want, noNodes}, got)
 		})
 	}
@@ -125,10 +126,10 @@ func TestRenderFindsWhatTheWebhooksDo(t *testing.T) {
 	on := offline.OnAWS(t)
 	e := offline.Engine(t, on, offline.OnlyNVIDIA)
 	for _, override := range []string{Trainer("{image: busybox:1}"), Trainer("{numNodes: -1}"), Trainer("{env: [{name: PET_NNODES}]}")} {
-		req := engine.Request{Object: Workflow(t, "spec.overrides: [{when: {}, "+override+"}]"), Namespace: "team"}
+		req := workload.Request{Object: Workflow(t, "spec.overrides: [{when: {}, "+override+"}]"), Namespace: "team"}
 		_, admitted, err := e.Admit(t.Context(), req, engine.NewManifest(req.Object, crd.Workflow()))
 		NoError(t, err)
-		rendered, err := workflow.Render(t.Context(), e, on, req, workflow.RenderOptions{DryRun: true})
+		rendered, err := workflow.Render(t.Context(), e, req, workflow.RenderOptions{DryRun: true})
 		NoError(t, err)
 		Equal(t, override+" is denied", true, admitted.Denied())
 		Equal(t, override, offline.Rulings(admitted), offline.Rulings(rendered.Verdict))

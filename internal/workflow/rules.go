@@ -5,14 +5,14 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// resolveRules are reported by pkg/resolve and pkg/fleet.
-var resolveRules = rule.Set{
+// Rules are those about a Workflow itself. pkg/resolve and pkg/fleet report most of them.
+var Rules = rule.Set{
 	{
-		ID: finding.WorkflowOverride, Default: finding.Deny, SpeaksFor: []string{"workflow.overrides"},
+		ID: finding.WorkflowOverride, Default: finding.Deny,
 		Finds: "An override's condition or patch fails, or a gantry.admission annotation has a bad value",
 	},
 	{
-		ID: finding.WorkflowResolved, Default: finding.Deny, SpeaksFor: []string{"workflow.*"}, WithoutNodes: rule.Warns, FailsDryRun: true,
+		ID: finding.WorkflowResolved, Default: finding.Deny, WithoutNodes: rule.Warns, FailsDryRun: true,
 		Finds: "The resolved Workflow has a fault for which the controller would fail it",
 	},
 	{
@@ -42,5 +42,17 @@ var resolveRules = rule.Set{
 	{
 		ID: finding.WorkflowLeftUnresolved, Default: finding.Warn,
 		Finds: "Overrides are left to the controller, or it will apply one differently",
+	},
+	{
+		ID: finding.WorkflowStaleRender, Default: finding.Warn,
+		Finds: "The Workflow was rendered for other nodes",
+	},
+	{
+		ID: finding.WorkflowThresholds, Default: finding.Warn,
+		Finds: "A threshold has a key that the controller does not know, or a metric that nothing measures",
+	},
+	{
+		ID: finding.WorkflowFrozen, Default: finding.Deny,
+		Finds: "An update can only be made by creating the Workflow anew",
 	},
 }

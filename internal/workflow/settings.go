@@ -34,10 +34,9 @@ func readSettings(annotations, old map[string]string) (settings, []finding.Findi
 	for key, value := range annotations {
 		name, ours := strings.CutPrefix(key, annotationPrefix)
 		before, had := old[key]
-		bad := func(advisory bool, format string, args ...any) {
+		bad := func(mayBeNewer bool, format string, args ...any) {
 			f := finding.New(finding.WorkflowOverride, annotationsPath.Key(key), format, args...)
-			f.Advisory = advisory || had && before == value
-			found = append(found, f)
+			found = append(found, f.UnknownIf(mayBeNewer || had && before == value))
 		}
 		switch {
 		case !ours || key == reapply.AnnotationRecord:

@@ -19,17 +19,17 @@ import (
 )
 
 // store writes a result in place, or else only its annotations.
-func (m *mutation) store(mode policy.Mode, manifest *reapply.Manifest, r resolution) {
-	record := &reapply.Record{Version: reapply.Version, Mode: mode, Facts: &r.facts, Inputs: r.inputs}
-	stamps := r.result.Annotations
+func (m *mutation) store(mode policy.Mode, manifest *reapply.Manifest, r Resolution) {
+	record := &reapply.Record{Version: reapply.Version, Mode: mode, Facts: &r.Facts, Inputs: reapply.Inputs(r.Parsed, m.forced(mode))}
+	stamps := r.Result.Annotations
 	if manifest.Rendered() {
 		stamps = stampsOf(manifest.Annotations)
 	}
 	if mode == policy.Inline {
-		obstacle := m.inline(r.result, record, stamps)
+		obstacle := m.inline(r.Result, record, stamps)
 		if obstacle == "" {
-			m.Add(slices.Concat(r.resolveFindings, r.nodeFindings)...)
-			m.warnOfApplier(r.parsed)
+			m.add(slices.Concat(r.ResolveFindings, r.DetectionFindings())...)
+			m.warnOfApplier(r.Parsed)
 			return
 		}
 		m.fallBack(obstacle)
@@ -54,9 +54,9 @@ func (m *mutation) inline(result *resolve.Result, record *reapply.Record, stamps
 	if record.Changed != nil {
 		refusals = m.newRefusals(resolved)
 	}
-	if len(refusals) > 0 && len(m.Denials(refusals)) == 0 {
-		m.Attribute = result.Origins.Attribute
-		m.Add(refusals...)
+	if len(refusals) > 0 && !slices.ContainsFunc(refusals, m.Denies) {
+		m.origins = result.Origins
+		m.add(refusals...)
 		return "the CRD would refuse the result"
 	}
 
@@ -69,10 +69,10 @@ func (m *mutation) inline(result *resolve.Result, record *reapply.Record, stamps
 	if !fits {
 		return "the record of the changes would not fit in the annotations"
 	}
-	m.out, m.Attribute = resolved, result.Origins.Attribute
-	m.Add(refusals...)
+	m.out, m.origins = resolved, result.Origins
+	m.add(refusals...)
 	for _, f := range m.foreign.Overridden(result) {
-		m.Written = append(m.Written, finding.New(finding.WorkflowNoEffect, specPath.Child(f.Keys[0], f.Keys[1:]...),
+		m.findings = append(m.findings, finding.New(finding.WorkflowNoEffect, specPath.Child(f.Keys[0], f.Keys[1:]...),
 			"stays as the manager %s set it, and not as an override does; have that manager remove it, or set it in the manifest too", finding.Quote(f.Manager)))
 	}
 	return ""
@@ -87,7 +87,7 @@ func (m *mutation) newRefusals(resolved map[string]any) []finding.Finding {
 	if len(errs) > 0 && m.Old != nil {
 		errs = crd.Except(errs, m.schema.Validate(m.Old))
 	}
-	return m.Refusals(errs, nil)
+	return SchemaRules.Findings(errs, nil)
 }
 
 func (m *mutation) losesMetadata(result *resolve.Result) bool {
@@ -122,23 +122,23 @@ func (m *mutation) annotate(manifest *reapply.Manifest, record *reapply.Record, 
 }
 
 // withoutFacts stamps nothing, since onprem and unknown would be a guess.
-func (m *mutation) withoutFacts(mode policy.Mode, manifest *reapply.Manifest, r resolution) {
+func (m *mutation) withoutFacts(mode policy.Mode, manifest *reapply.Manifest, r Resolution) {
 	var stamps map[string]string
 	if manifest.Rendered() {
 		stamps = stampsOf(manifest.Annotations)
 	}
 	if mode == policy.Inline || m.Old == nil {
-		m.Add(r.nodeFindings...)
+		m.add(r.DetectionFindings()...)
 	}
-	if mode == policy.Inline && m.Old != nil && !r.parsed.HasOverrides() && r.result != nil {
+	if mode == policy.Inline && m.Old != nil && !r.Parsed.HasOverrides() && r.Result != nil {
 		// With nothing to match, the facts do not matter and the mode can stay.
-		obstacle := m.inline(r.result, &reapply.Record{Version: reapply.Version, Mode: mode}, stamps)
+		obstacle := m.inline(r.Result, &reapply.Record{Version: reapply.Version, Mode: mode}, stamps)
 		if obstacle == "" {
 			return
 		}
 	}
-	if mode == policy.Inline && (r.parsed.HasOverrides() || m.settings.forced != "") {
-		m.fallBack(r.missing)
+	if mode == policy.Inline && (r.Parsed.HasOverrides() || m.settings.forced != "") {
+		m.fallBack(r.whyFactsAreGuessed())
 	}
 	m.restoreOverrides()
 	stamp(m.out, stamps, nil)
@@ -152,8 +152,8 @@ func (m *mutation) unresolvable(mode policy.Mode, failure []finding.Finding) {
 		m.restoreRecord() // Validate sees the failure too, and knows whether it is an old one
 		return
 	}
-	m.Add(failure...)
-	if len(m.Denials(failure)) == 0 {
+	m.add(failure...)
+	if !slices.ContainsFunc(failure, m.Denies) {
 		m.fallBack("they do not resolve")
 		stamp(m.out, nil, nil)
 	}
@@ -180,5 +180,5 @@ func (m *mutation) restoreOverrides() {
 }
 
 func (m *mutation) leftUnresolved(path *field.Path, format string, args ...any) {
-	m.Add(finding.New(finding.WorkflowLeftUnresolved, path, format, args...))
+	m.add(finding.New(finding.WorkflowLeftUnresolved, path, format, args...))
 }

@@ -9,14 +9,14 @@ import (
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 
-	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/cluster"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/internal/testkit/offline"
+	"github.com/gantry-admission/gantry/internal/workload"
 )
 
 // verdictOn returns what one rule, custom.x, makes of a request. It leaves out the other rules.
-func verdictOn(t *testing.T, on kinds.Cluster, expression string, req engine.Request) (said []string) {
+func verdictOn(t *testing.T, on cluster.View, expression string, req workload.Request) (said []string) {
 	req.Namespace = "team"
 	e := offline.Engine(t, on, fmt.Sprintf("custom: [{id: custom.x, expression: %q, message: mend it}]", expression))
 	verdict, err := e.Validate(context.Background(), req)
@@ -38,7 +38,7 @@ func TestWhatARuleOfThePolicySees(t *testing.T) {
 		return "spec.overrides: [{when: " + when + ", " + Trainer("{numNodes: 9}") + "}]"
 	}
 	for name, c := range map[string]struct {
-		on         kinds.Cluster
+		on         cluster.View
 		expression string
 		edits      []string
 		want       string
@@ -120,7 +120,7 @@ func TestWhatARuleOfThePolicySees(t *testing.T) {
 			if c.on == nil {
 				c.on = offline.OnAWS(t)
 			}
-			Equal(t, "verdict", c.want, strings.Join(verdictOn(t, c.on, c.expression, engine.Request{Object: Workflow(t, c.edits...)}), "\n"))
+			Equal(t, "verdict", c.want, strings.Join(verdictOn(t, c.on, c.expression, workload.Request{Object: Workflow(t, c.edits...)}), "\n"))
 		})
 	}
 }
@@ -145,7 +145,7 @@ func TestAnOldFaultOfSuchARuleIsInWhatItReads(t *testing.T) {
 		"a rule about the requester":      {expression: "request.userInfo.username == 'admin'", stored: "$trainer.numNodes: 1", edit: otherEdit, want: denied},
 	} {
 		t.Run(name, func(t *testing.T) {
-			req := engine.Request{Old: Workflow(t, c.stored), Object: Workflow(t, c.stored, c.edit), User: authenticationv1.UserInfo{Username: "someone"}}
+			req := workload.Request{Old: Workflow(t, c.stored), Object: Workflow(t, c.stored, c.edit), User: authenticationv1.UserInfo{Username: "someone"}}
 			Equal(t, "verdict", c.want, strings.Join(verdictOn(t, offline.OnAWS(t), c.expression, req), "\n"))
 		})
 	}
@@ -154,5 +154,5 @@ func TestAnOldFaultOfSuchARuleIsInWhatItReads(t *testing.T) {
 func TestARunIsWarnedOfARuleForItsWorkflow(t *testing.T) {
 	e := offline.Engine(t, offline.OnAWS(t),
 		"custom: [{id: custom.x, kinds: [Workflow], expression: run.nodes <= 1}, {id: custom.y, kinds: [Workflow], expression: has(object.metadata.labels)}]")
-	Equal(t, "rulings", []string{"custom.x spec (advisory)"}, offline.Validate(t, e, engine.Request{Object: WorkloadRun(t)}))
+	Equal(t, "rulings", []string{"custom.x spec (advisory)"}, offline.Validate(t, e, workload.Request{Object: WorkloadRun(t)}))
 }

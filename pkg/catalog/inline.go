@@ -21,7 +21,7 @@ func (i *Instance) checkInlineSize() []finding.Finding {
 		f := finding.New(finding.InstanceConfig, specPath.Child(name),
 			"is %d bytes as JSON, and bobrapet refuses more than %d unless its engram.default-max-inline-size is raised; move large values behind a $bubuConfigMapRef",
 			len(encoded), defaultMaxInlineBytes)
-		f.Advisory = true
+		f = f.AsUnknown()
 		found = append(found, f)
 	}
 	return found

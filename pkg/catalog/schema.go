@@ -34,16 +34,16 @@ func (i *Instance) checkConfig(t *Template) []finding.Finding {
 	case t.config() == nil:
 		unchecked := finding.New(finding.InstanceConfig, path,
 			"cannot be checked, because the configSchema of template %s does not compile; fix the template first", finding.Quote(t.name))
-		unchecked.Advisory = i.with == nil // bobrapet then never compiles it
+		unchecked = unchecked.UnknownIf(i.with == nil) // bobrapet then never compiles it
 		return []finding.Finding{unchecked}
 	case i.with == nil:
 		return i.checkAbsentConfig(t, path)
 	}
 	found := t.config().Check(i.with, path, finding.InstanceConfig)
-	if t.config().BreaksBobrapet && !slices.ContainsFunc(found, func(f finding.Finding) bool { return !f.Advisory }) {
+	if t.config().BreaksBobrapet && !slices.ContainsFunc(found, finding.Finding.MayDeny) {
 		found = append(found, finding.New(finding.InstanceConfig, path,
 			"is refused by bobrapet, which cannot compile the $ref in the configSchema of template %s; write the definition in place there",
-			finding.Quote(t.name)).AsAdvisory())
+			finding.Quote(t.name)).AsUnknown())
 	}
 	return found
 }
@@ -56,8 +56,7 @@ func (i *Instance) checkAbsentConfig(t *Template, path *field.Path) []finding.Fi
 		return found
 	}
 	for n := range found {
-		found[n].Message += ", unless every Story step that uses this Engram supplies it"
-		found[n].Advisory = true
+		found[n] = found[n].WithNote("unless every Story step that uses this Engram supplies it").AsUnknown()
 	}
 	return found
 }

@@ -34,7 +34,7 @@ func NewUpgrade(old, next *Template) *Upgrade {
 
 // Try notes whether the update gives an instance a fault that it does not have already.
 func (u *Upgrade) Try(i *Instance) {
-	after := slices.DeleteFunc(i.CheckAgainst(u.next), func(f finding.Finding) bool { return f.Advisory })
+	after := slices.DeleteFunc(i.CheckAgainst(u.next), func(f finding.Finding) bool { return !f.MayDeny() })
 	if len(after) == 0 {
 		return
 	}
@@ -43,7 +43,7 @@ func (u *Upgrade) Try(i *Instance) {
 	unusable := func(t *Template) bool { return t.spec["configSchema"] != nil && t.config() == nil }
 	after = slices.DeleteFunc(after, func(f finding.Finding) bool {
 		return f.Rule == finding.InstanceConfig && (unusable(u.old) || unusable(u.next)) ||
-			slices.ContainsFunc(before, func(b finding.Finding) bool { return b.Rule == f.Rule && b.Path == f.Path && !b.Advisory })
+			slices.ContainsFunc(before, func(b finding.Finding) bool { return b.Rule == f.Rule && b.Path == f.Path && b.MayDeny() })
 	})
 	switch fault := slices.IndexFunc(after, func(f finding.Finding) bool { return f.Rule != finding.InstanceTemplate }); {
 	case fault >= 0:
@@ -73,16 +73,13 @@ func (u *Upgrade) Findings() []finding.Finding {
 		if !announced {
 			fix = fmt.Sprintf("announce the break by setting spec.version to %s, apply that, and then update them", breakingVersion(u.old.semver()))
 		}
-		f := finding.New(finding.CatalogBreaksInstances, specPath, "the update breaks %s; %s (in the first, %s %s)",
-			counted(u.broken), fix, u.example.Path, u.example.Message)
-		f.Advisory = announced
-		found = append(found, f)
+		f := finding.New(finding.CatalogBreaksInstances, specPath, "the update breaks %s; %s", counted(u.broken), fix)
+		found = append(found, f.WithNote("in the first, %s %s", u.example.Path, u.example.Message()).UnknownIf(announced))
 	}
 	if len(u.pinned) > 0 {
 		f := finding.New(finding.CatalogBreaksInstances, versionPath, "the old version is pinned by %s; set their templateRef.version to %s next",
 			counted(u.pinned), finding.Quote(u.next.version))
-		f.Advisory = true
-		found = append(found, f)
+		found = append(found, f.AsUnknown())
 	}
 	return found
 }

@@ -109,3 +109,11 @@ func clip(text string, limit int) string {
 	}
 	return text[:limit] + "..."
 }
+
+// Plural returns a text such as "1 node" or "2 nodes".
+func Plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -38,8 +38,7 @@ func (origins Origins) Attribute(f finding.Finding) finding.Finding {
 			return f
 		}
 		if _, isAround := below(o.Path, f.Path); isBelow || isAround {
-			f.Message += " (changed by " + finding.Printable(o.From) + ")"
-			return f
+			return f.WithNote("changed by %s", o.From)
 		}
 	}
 	return f

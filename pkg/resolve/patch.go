@@ -39,7 +39,7 @@ func (r *resolution) patchTemplate(o override) []finding.Finding {
 	// These findings are about the patched template, which is not in the manifest.
 	atPatch := func(found []finding.Finding) []finding.Finding {
 		for i, f := range found {
-			found[i] = finding.New(f.Rule, path, "sets %s, which %s", f.Path, f.Message)
+			found[i] = finding.New(f.Rule, path, "sets %s, which %s", f.Path, f.Message())
 		}
 		return found
 	}

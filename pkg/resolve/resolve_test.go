@@ -129,7 +129,7 @@ func TestOriginsPointAtTheManifest(t *testing.T) {
 		"spec.dependencies[1].metadata.name": "spec.overrides[2].dependencies[0].metadata.name: bad []",
 		"spec.dependencies[10]":              "spec.dependencies[10]: bad []",
 	} {
-		Equal(t, path, want, result.Origins.Attribute(finding.Finding{Path: path, Message: "bad"}).String())
+		Equal(t, path, want, result.Origins.Attribute(finding.Finding{Path: path, Problem: "bad"}).String())
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
@@ -47,7 +47,7 @@ func TestCheckGivesTheWebhooksFindings(t *testing.T) {
 		}
 		documents, _ := manifest.Read(file.Name, bytes.NewReader(file.Data)) // what is not YAML reaches no webhook
 		for _, d := range documents {
-			kind, isJudged := kinds.Find((&unstructured.Unstructured{Object: d.Object()}).GroupVersionKind())
+			kind, isJudged := adapters.Find((&unstructured.Unstructured{Object: d.Object()}).GroupVersionKind())
 			if !isJudged {
 				continue
 			}

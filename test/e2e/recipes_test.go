@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/policy/policyfile"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/test/internal/harness"
@@ -119,7 +119,7 @@ func TestEveryRecipe(t *testing.T) {
 			for _, object := range c.refuses {
 				Contains(t, fmt.Sprint(u.Tries(object).Err), "["+c.rule)
 			}
-			shipped, _, err := policyfile.Load(files[i], kinds.Terms())
+			shipped, _, err := policyfile.Load(files[i], adapters.Terms())
 			NoError(t, err)
 			Equal(t, "warnings of the file as it is shipped", []string{}, shipped.Warnings)
 		})

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cli"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
@@ -59,7 +59,7 @@ func flagNames(t *testing.T) (names []string) {
 }
 
 func ruleNames() (names []string) {
-	for _, info := range kinds.Rules() {
+	for _, info := range adapters.Rules() {
 		names = append(names, "rule "+string(info.ID))
 	}
 	return names

@@ -81,11 +81,11 @@ func TestDevicesAreReadInDRAsBetaVersions(t *testing.T) {
 	e.LaunchCommand(t, exec.Command(env.Binary(t)), service(e), "--cert-source=self-signed").Ready(t)
 	NoError(t, e.WaitEnforcing(t.Context()))
 	u.Tries(claiming(8)).Has()
-	u.Tries(claiming(9)).Has("fit.gpus spec.dependencies[1].spec.spec.devices.requests[0]").Says("8 on 1 node")
+	u.Tries(claiming(9)).Has("fit.gpus spec.dependencies[1].spec.spec.devices.requests[0]").Says("the target nodes have 8;")
 
 	listed := u.MustKubectl(nil, "get", "nodes,resourceslices", "--output=yaml")
 	for _, nodesFile := range []string{u.NodesFile(), listed} {
 		stdout, _, _ := u.Gantry(claiming(9), "check", "--nodes-file", Write(t, nodesFile), "-")
-		Contains(t, stdout, "8 on 1 node")
+		Contains(t, stdout, "the target nodes have 8;")
 	}
 }

@@ -59,7 +59,7 @@ func TestAFindingNamesTheOverrideThatBroughtItIn(t *testing.T) {
 		w := workflow(t, "metadata.annotations[gantry.admission/resolve]: "+mode, `spec.overrides: [
   {when: {platform: {equals: aws}}, dependencies: [{apiVersion: v1, kind: ConfigMap, metadata: {name: Bad}}], `+Trainer("{resourcesPerNode: {limits: {nvidia.com/gpu: 16}}}")+`}]`)
 		user(t).Tries(w).Has("preflight.dry-run spec.overrides[0].dependencies[0].metadata.name",
-			"fit.gpus spec.overrides[0].jobTemplate.spec.workload.trainJob.trainer.resourcesPerNode.limits.nvidia.com/gpu").Says("asks for 16 GPUs", "8 on 4 nodes")
+			"fit.gpus spec.overrides[0].jobTemplate.spec.workload.trainJob.trainer.resourcesPerNode.limits.nvidia.com/gpu").Says("asks for 16 GPUs", "each of the 4 target nodes has 8")
 	}
 }
 

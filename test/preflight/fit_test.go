@@ -34,7 +34,7 @@ func TestNodesOfOneProductWithDifferentGPUCounts(t *testing.T) {
 			`metadata: {annotations: {KubeDevice/DeviceInfo: '{"allocatable":{"nvidia.com/gpu":9,"resource/group/gpu/a/cards":1}}'}}`).OK()
 	}
 	on := harness.On("uneven")
-	settle(t, u, workflow(t, on, gpus(2), "$trainer.numNodes: 4"), "fit.node-count "+gpuLimit+" (advisory)").Says(`"uneven-0", "uneven-1" have 1 on 2 nodes`)
+	settle(t, u, workflow(t, on, gpus(2), "$trainer.numNodes: 4"), "fit.node-count "+gpuLimit+" (advisory)").Says(`"uneven-0", "uneven-1" have 1 each`)
 	u.Tries(workflow(t, on, gpus(2), "$trainer.numNodes: 2", "spec.orchestration.placement: Unpinned")).Has()
 	u.Tries(workflow(t, on, gpus(3))).Has("fit.gpus " + gpuLimit).Says("2 on 2 nodes, 1 on 2 nodes")
 	u.As(harness.Controller).Tries(workflow(t, on, gpus(3))).Has("fit.gpus " + gpuLimit + " (advisory)")

@@ -9,8 +9,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cli/sandbox"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/rule"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -77,7 +77,7 @@ func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 	nodes := Write(t, u.NodesFile())
 	onLoopback := serveExampleImages(t)
 
-	for _, info := range kinds.Rules() {
+	for _, info := range adapters.Rules() {
 		t.Run(string(info.ID), func(t *testing.T) {
 			sample := onLoopback(rule.Examples()[info.ID])
 			given := slices.Clip(given)

@@ -6,10 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/gantry-admission/gantry/internal/run"
+	"github.com/gantry-admission/gantry/internal/adapters/trainjob"
+	"github.com/gantry-admission/gantry/internal/cluster"
 	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
@@ -93,12 +96,8 @@ func TestOurChecksAgreeWithTrainer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := workflow(t, c.edits...)
 			spec, runtime := Get(w, "$trainJob").(map[string]any), Get(w, "spec.dependencies[0]").(map[string]any)
-			r := run.New(t.Context(), nil, run.Written{
-				Spec: spec, Path: field.NewPath("spec"), Dependencies: []run.Dependency{{Object: runtime, Path: field.NewPath("runtime")}},
-			})
-			NoError(t, r.Unreadable)
-			ours, found := admitted, slices.Concat(r.CheckRuntime(), r.Check())
-			if slices.ContainsFunc(found, func(f finding.Finding) bool { return !f.Advisory }) {
+			ours, found := admitted, findingsInTrainersPlace(t, spec, runtime)
+			if slices.ContainsFunc(found, finding.Finding.MayDeny) {
 				ours = denied
 			} else if len(found) > 0 {
 				ours = warned
@@ -122,4 +121,14 @@ func TestOurChecksAgreeWithTrainer(t *testing.T) {
 
 func TestTrainersChecksRunAgainstARuntimeThatDoesNotExistYet(t *testing.T) {
 	user(t).Tries(workflow(t, "$trainer.env: [{name: A}, {name: PET_NNODES}]")).Has("preflight.trainjob $trainer.env[1].name")
+}
+
+// findingsInTrainersPlace returns what Gantry says of a TrainJob and its runtime where Trainer cannot be asked.
+func findingsInTrainersPlace(t *testing.T, spec, runtime map[string]any) []finding.Finding {
+	noCluster := cluster.NewOffline(cluster.AnyNodes(), &cluster.Files{})
+	beside := workload.Object{Sent: &unstructured.Unstructured{Object: runtime}, Locate: workload.At(field.NewPath("runtime"))}
+	w, _ := trainjob.Expand(t.Context(), noCluster, trainjob.Written{Spec: spec, Path: field.NewPath("spec"), Dependencies: []workload.Object{beside}})
+	own := w.Dependencies[0].Interpret(t.Context(), workload.Answer{})
+	found := slices.Concat(own, w.Parents[0].Interpret(t.Context(), workload.Answer{Earlier: own}))
+	return slices.DeleteFunc(found, func(f finding.Finding) bool { return f.Rule != finding.PreflightTrainJob })
 }

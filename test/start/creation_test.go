@@ -9,7 +9,7 @@ func TestWhatStopsTheWorkflowController(t *testing.T) {
 	runTrials(t, map[string]trial{
 		"no node has the GPUs": {
 			scene: scene{edits: []string{gpus(16)}},
-			want:  "fit.gpus " + gpuLimit, says: []string{"16 GPUs", "8 on 2 nodes"}, obstacle: "PartitionError",
+			want:  "fit.gpus " + gpuLimit, says: []string{"16 GPUs", "each of the 2 target nodes has 8"}, obstacle: "PartitionError",
 		},
 		"the largest request counts, though no pod gets it": {
 			scene: scene{nodes: each(2, allocatable("nvidia.com/gpu", "4")), edits: []string{gpus(4), container + ".resources.limits[nvidia.com/gpu]: 8"}},

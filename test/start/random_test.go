@@ -53,7 +53,7 @@ func playAgainstGantry(t *testing.T, s scene, results *matrix) {
 	outcome := cluster.Play(t, st.manifest)
 	// A node that is left out is not certified. That is said even of a run that starts.
 	isOfLeftOut := func(f finding.Finding) bool {
-		return f.Rule == finding.WorkflowMixedGPUs || strings.Contains(f.Message, "INCOMPLETE")
+		return f.Rule == finding.WorkflowMixedGPUs || strings.Contains(f.Message(), "INCOMPLETE")
 	}
 	if outcome.Obstacle == "" {
 		Equal(t, "nodes that are left out are spoken of", outcome.LeftOut > 0, slices.ContainsFunc(found, isOfLeftOut))
@@ -109,7 +109,7 @@ func verdictOf(found []finding.Finding) string {
 	switch {
 	case len(found) == 0:
 		return "admit"
-	case slices.ContainsFunc(found, func(f finding.Finding) bool { return !f.Advisory }):
+	case slices.ContainsFunc(found, finding.Finding.MayDeny):
 		return "deny"
 	}
 	return "warn"

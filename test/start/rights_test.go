@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -33,7 +34,7 @@ func TestGantrysAccountCreatesNoWorkloadForReal(t *testing.T) {
 }
 
 // replace puts an edited copy of a part of Gantry's install in its place, until the test ends.
-func (st *stage) replace(reference string, edit func(installed map[string]any)) {
+func (st *stage) replace(reference string, edit func(installed map[string]any)) (restore func()) {
 	installed := st.Reads(st.object(reference)).OK().Object
 	Edit(st.t, installed, "metadata.resourceVersion: ~")
 	edited := st.Own(installed).Object
@@ -43,7 +44,9 @@ func (st *stage) replace(reference string, edit func(installed map[string]any)) 
 		st.Creates(object).OK()
 	}
 	swap(edited)
-	st.t.Cleanup(func() { swap(installed) })
+	restore = sync.OnceFunc(func() { swap(installed) })
+	st.t.Cleanup(restore)
+	return restore
 }
 
 const gantrysAccount = "system:serviceaccount:gantry-system:gantry"
@@ -53,13 +56,15 @@ func TestNoPodIsSentUnlessTheGuardBindsGantrysAccount(t *testing.T) {
 	st := scene{given: podPolicy("false")}.build(t)
 	st.expect("preflight.admission $pod")
 
-	st.replace("{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: gantry-dry-run-only}}",
+	restore := st.replace("{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: gantry-dry-run-only}}",
 		func(guard map[string]any) {
 			Edit(t, guard, `spec.matchConditions[0].expression: "request.userInfo.username == 'system:serviceaccount:elsewhere:gantry'"`)
 		})
 	st.awaitPolicies()
 	time.Sleep(guardMemory)
 	st.expect("preflight.unverified $pod (advisory)").Says("gantry-dry-run-only does not bind")
+	restore()
+	st.awaitPolicies()
 }
 
 func TestWithoutThePermissionWhatIsInUseIsNotChecked(t *testing.T) {
@@ -67,16 +72,20 @@ func TestWithoutThePermissionWhatIsInUseIsNotChecked(t *testing.T) {
 	st.expect("fit.busy " + gpuLimit + " (advisory)")
 
 	restart := func() { NoError(t, errors.Join(cluster.StopGantry(), cluster.StartGantry())) }
-	t.Cleanup(restart) // after the role is back
-	st.replace("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: gantry}}", func(role map[string]any) {
+	restore := st.replace("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: gantry}}", func(role map[string]any) {
 		role["rules"] = slices.DeleteFunc(role["rules"].([]any), func(rule any) bool { return fmt.Sprint(Get(rule, "resources")) == "[pods]" })
 	})
+	st.awaitLostRight(gantrysAccount, "list", "pods", "--all-namespaces")
 	restart()
 	harness.Eventually(t, "the log says so", func() bool { return strings.Contains(cluster.Log.String(), "no permission to list and watch pods") })
 	st.expect()
 
 	_, stderr, _ := st.Gantry(st.manifest, "render", "--dry-run", "--as", gantrysAccount, "-")
 	Contains(t, stderr, "Not checked: what is in use on the nodes now (no permission to list and watch pods)")
+
+	restore()
+	st.awaitRight(gantrysAccount, "list", "pods", "--all-namespaces")
+	restart()
 }
 
 func TestSecretsAreLookedUpOnlyWhereThatIsGranted(t *testing.T) {

@@ -157,6 +157,7 @@ func (st *stage) add(fields map[string]any) map[string]any {
 func (st *stage) awaitEffect(created *unstructured.Unstructured) {
 	switch created.GetKind() {
 	case "CustomResourceDefinition":
+		delete(st.lastWrites, created.GetKind()) // Gantry watches only the Workflow's
 		time.Sleep(discoveryMemory)
 	case "PriorityClass":
 		pod := Object(st.t, "{apiVersion: v1, kind: Pod, metadata: {name: probe}, spec: {containers: [{name: probe, image: pause}]}}", "spec.priorityClassName: "+created.GetName())
@@ -181,12 +182,18 @@ func (st *stage) awaitReservation() {
 	})
 }
 
-// awaitRight returns when the API server's authorizer has seen a grant. The arguments are those of `kubectl auth can-i`.
+// awaitRight returns when the API server's authorizer has seen a grant. The action is as for `kubectl auth can-i`.
 func (st *stage) awaitRight(account string, action ...string) {
-	harness.Eventually(st.t, account+" has the right", func() bool {
-		_, err := st.Kubectl(nil, append([]string{"auth", "can-i", "--as", account}, action...)...)
-		return err == nil
-	})
+	harness.Eventually(st.t, account+" has the right", func() bool { return st.isAllowed(account, action) })
+}
+
+func (st *stage) awaitLostRight(account string, action ...string) {
+	harness.Eventually(st.t, account+" has lost the right", func() bool { return !st.isAllowed(account, action) })
+}
+
+func (st *stage) isAllowed(account string, action []string) bool {
+	_, err := st.Kubectl(nil, append([]string{"auth", "can-i", "--as", account}, action...)...)
+	return err == nil
 }
 
 func (st *stage) await(object *unstructured.Unstructured, field string) {

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 
@@ -25,17 +25,17 @@ type Catalog struct {
 }
 
 // Kinds are those of a catalog.
-func Kinds() []kinds.Kind {
-	return slices.DeleteFunc(slices.Clone(kinds.All), func(kind kinds.Kind) bool {
-		_, isTemplate := kinds.InstancesOf(kind.Kind)
+func Kinds() []adapters.Kind {
+	return slices.DeleteFunc(slices.Clone(adapters.All), func(kind adapters.Kind) bool {
+		_, isTemplate := adapters.InstancesOf(kind.Kind)
 		return !isTemplate && kind.Template == ""
 	})
 }
 
 // Add ignores other kinds.
 func (c *Catalog) Add(e Entry) {
-	kind, _ := kinds.Find(e.GroupVersionKind())
-	if _, isTemplate := kinds.InstancesOf(kind.Kind); isTemplate {
+	kind, _ := adapters.Find(e.GroupVersionKind())
+	if _, isTemplate := adapters.InstancesOf(kind.Kind); isTemplate {
 		c.Templates = append(c.Templates, e)
 	} else if kind.Template != "" {
 		c.Instances = append(c.Instances, e)
@@ -79,7 +79,7 @@ func (c *Catalog) summarize(template Entry) Summary {
 }
 
 func templateOf(instance Entry) (kind, name string) {
-	entry, _ := kinds.Find(instance.GroupVersionKind())
+	entry, _ := adapters.Find(instance.GroupVersionKind())
 	return entry.Template, fieldpath.At[string](instance.Object, "spec", "templateRef", "name")
 }
 

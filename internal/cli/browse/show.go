@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/pkg/catalog"
 )
@@ -77,7 +77,7 @@ func (c *Catalog) describe(template Entry) Details {
 		spec["secrets"] = secrets
 	}
 
-	kind, _ := kinds.InstancesOf(d.Kind)
+	kind, _ := adapters.InstancesOf(d.Kind)
 	if kind.Kind == catalog.KindImpulse {
 		spec["storyRef"] = map[string]any{"name": "name-of-a-story"}
 	}

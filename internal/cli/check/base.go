@@ -8,11 +8,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/workload"
 )
 
 // pairWithBase gives each subject the object that it was, and returns the earlier ones that are gone.
@@ -99,8 +99,8 @@ func (c *Checker) judgeDeletes(ctx context.Context, current, gone []*subject, cl
 		if len(users) == 0 {
 			continue
 		}
-		on := withUsers{Cluster: cluster.NewOffline(cluster.AnyNodes(), &cluster.Files{}), users: users}
-		verdict, err := c.engine(on, template).Validate(ctx, engine.Request{Old: template.object, User: c.User, DryRun: true})
+		on := withUsers{View: cluster.NewOffline(cluster.AnyNodes(), &cluster.Files{}), users: users}
+		verdict, err := c.engine(on, template).Validate(ctx, workload.Request{Old: template.object, User: c.User, DryRun: true})
 		if err != nil {
 			return nil, err
 		}
@@ -119,7 +119,7 @@ func (c *Checker) judgeDeletes(ctx context.Context, current, gone []*subject, cl
 func orphansByTemplate(current []*subject) map[string][]*subject {
 	orphans := map[string][]*subject{}
 	for _, s := range current {
-		kind, _ := kinds.Find(s.kind)
+		kind, _ := adapters.Find(s.kind)
 		name := fieldpath.At[string](s.object, "spec", "templateRef", "name")
 		if kind.Template != "" && !s.files.HasTemplate(kind.Template, name) {
 			orphans[kind.Template+"/"+name] = append(orphans[kind.Template+"/"+name], s)
@@ -130,7 +130,7 @@ func orphansByTemplate(current []*subject) map[string][]*subject {
 
 // withUsers is a cluster that has some instances of the template that is deleted.
 type withUsers struct {
-	kinds.Cluster
+	cluster.View
 	users []*subject
 }
 

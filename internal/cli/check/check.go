@@ -12,18 +12,18 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/workflow"
 	"github.com/gantry-admission/gantry/internal/workflow/possible"
-	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/internal/workload"
 )
 
 // Checker judges manifests for one cluster, or for every cluster.
@@ -93,7 +93,7 @@ func (c *Checker) judgeAll(ctx context.Context, subjects []*subject) ([]Result, 
 }
 
 func (c *Checker) judge(ctx context.Context, s *subject) (Result, error) {
-	result := Result{File: s.written.File, Kind: s.kind.Kind, Namespace: s.namespace, Name: s.name, Findings: []Found{}}
+	result := Result{File: s.written.File, Kind: s.kind.Kind, Namespace: s.namespace, Name: s.name, Findings: []Found{}, NotChecked: s.notChecked()}
 	m, err := c.clustersFor(ctx, s)
 	if err != nil {
 		return result, err
@@ -109,18 +109,15 @@ func (c *Checker) judge(ctx context.Context, s *subject) (Result, error) {
 			return result, s.couldNotCheck(err)
 		}
 		for _, ruling := range verdict.Rulings {
-			// Across all platforms, a rendered Workflow is bound to be stale on some.
-			if m.possible == nil || ruling.Rule != finding.WorkflowStaleRender {
-				seenIn[ruling] = append(seenIn[ruling], m.class(i))
-			}
+			seenIn[ruling] = append(seenIn[ruling], m.class(i))
 		}
 		result.NotChecked = append(result.NotChecked, verdict.NotChecked...)
 	}
-	dead, err := c.rule(ctx, m.clusters[0], s, m.unmatched(seenIn))
+	dead, err := c.engine(m.clusters[0], s).Rule(ctx, workload.Request{Object: s.object, Namespace: s.namespace, User: c.User}, m.unmatched(seenIn))
 	if err != nil {
 		return result, err
 	}
-	for _, ruling := range s.withoutOpenValues(dead).Rulings {
+	for _, ruling := range dead.Rulings {
 		seenIn[ruling] = m.possible.Classes
 	}
 	positions := map[engine.Ruling]manifest.Position{} // held together, so that each file is parsed once
@@ -141,22 +138,10 @@ func (c *Checker) judge(ctx context.Context, s *subject) (Result, error) {
 	return result, nil
 }
 
-func (c *Checker) engine(on kinds.Cluster, s *subject) *engine.Engine {
-	kind, _ := kinds.Find(s.kind)
-	e := kind.Engine(on, c.Registry, func() *policy.Policy { return c.Policy })
-	e.OpenValues = s.openTexts
+func (c *Checker) engine(on cluster.View, s *subject) *engine.Engine {
+	e := adapters.NewEngine(on, c.Registry, func() *policy.Policy { return c.Policy })
+	e.OpenValues = s.openValues()
 	return e
-}
-
-// rule applies the policy to findings that only the command can make.
-func (c *Checker) rule(ctx context.Context, on kinds.Cluster, s *subject, found []finding.Finding) (engine.Verdict, error) {
-	if len(found) == 0 {
-		return engine.Verdict{}, nil
-	}
-	return c.engine(on, s).Run(ctx, engine.Request{Object: s.object, Namespace: s.namespace, User: c.User}, func(_ context.Context, review *engine.Review) error {
-		review.Add(found...)
-		return nil
-	})
 }
 
 // revisions are an object's manifests. old is nil for a new one.
@@ -165,8 +150,8 @@ type revisions struct {
 	old     *engine.Manifest
 }
 
-func (c *Checker) revisionsOf(ctx context.Context, on kinds.Cluster, s *subject) (r revisions, err error) {
-	judged, _ := kinds.Find(s.kind)
+func (c *Checker) revisionsOf(ctx context.Context, on cluster.View, s *subject) (r revisions, err error) {
+	judged, _ := adapters.Find(s.kind)
 	schema := s.files.Schema(s.kind, judged.OlderFields...)
 	if s.kind == nvcre.WorkflowKind {
 		schema, err = on.WorkflowSchema(ctx)
@@ -181,9 +166,9 @@ func (c *Checker) revisionsOf(ctx context.Context, on kinds.Cluster, s *subject)
 }
 
 // admit first stores the previous revision, as the same cluster would have.
-func (c *Checker) admit(ctx context.Context, on kinds.Cluster, s *subject, r revisions) (_ engine.Verdict, err error) {
+func (c *Checker) admit(ctx context.Context, on cluster.View, s *subject, r revisions) (_ engine.Verdict, err error) {
 	e := c.engine(on, s)
-	req := engine.Request{Namespace: s.namespace, User: c.User}
+	req := workload.Request{Namespace: s.namespace, User: c.User}
 	if r.old != nil {
 		req.Old, _, err = e.Admit(ctx, req, *r.old)
 	}
@@ -191,7 +176,7 @@ func (c *Checker) admit(ctx context.Context, on kinds.Cluster, s *subject, r rev
 		return engine.Verdict{}, err
 	}
 	_, verdict, err := e.Admit(ctx, req, r.current)
-	return s.withoutOpenValues(verdict), err
+	return verdict, err
 }
 
 func (c *Checker) prepare(object map[string]any, s *subject) map[string]any {

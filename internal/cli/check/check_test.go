@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/policy"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
@@ -25,7 +25,7 @@ func runOn(t T, nodes *cluster.Nodes, text string) []Result {
 func tryOn(t T, nodes *cluster.Nodes, text string) ([]Result, error) {
 	input, err := repo.Read(repo.Input{Paths: []string{repo.Stdin}, Stdin: strings.NewReader(text)})
 	NoError(t, err)
-	checker := &Checker{Policy: policy.Default(kinds.Rules()), Namespace: "default", Nodes: nodes}
+	checker := &Checker{Policy: policy.Default(adapters.Rules()), Namespace: "default", Nodes: nodes}
 	return checker.Run(context.Background(), input)
 }
 

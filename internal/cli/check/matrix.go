@@ -9,7 +9,6 @@ import (
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/workflow"
 	"github.com/gantry-admission/gantry/internal/workflow/possible"
@@ -19,13 +18,13 @@ import (
 
 // matrix is the clusters that an object is judged on.
 type matrix struct {
-	clusters []kinds.Cluster
+	clusters []cluster.View
 	// possible has a class for each of them. It is nil where there is only one cluster.
 	possible *possible.Clusters
 }
 
 func (c *Checker) clustersFor(ctx context.Context, s *subject) (*matrix, error) {
-	only := func(on kinds.Cluster) (*matrix, error) { return &matrix{clusters: []kinds.Cluster{on}}, nil }
+	only := func(on cluster.View) (*matrix, error) { return &matrix{clusters: []cluster.View{on}}, nil }
 	switch {
 	case c.Live != nil:
 		return only(cluster.NewHybrid(c.Live, s.files))

@@ -37,13 +37,13 @@ type Found struct {
 
 func foundAt(at manifest.Position, ruling engine.Ruling) Found {
 	// Nothing is known of what an unknown field holds.
-	mayBeSecret := ruling.Rule == finding.PreflightUnknownField || ruling.Rule == finding.WorkflowNoEffect || strings.Contains(ruling.Message, "password")
+	mayBeSecret := ruling.Rule == finding.PreflightUnknownField || ruling.Rule == finding.WorkflowNoEffect || strings.Contains(ruling.Text, "password")
 	return Found{Ruling: ruling, File: at.File, Line: at.Line, Column: at.Column, excerpt: at.Excerpt(!mayBeSecret)}
 }
 
 func compareFound(a, b Found) int {
 	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column),
-		cmp.Compare(a.Path, b.Path), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Action, b.Action))
+		cmp.Compare(a.Path, b.Path), cmp.Compare(a.Text, b.Text), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Action, b.Action))
 }
 
 // unreadableRule is not one of the policy's, since no policy makes such a file apply.
@@ -53,7 +53,8 @@ var unreadableRule = rule.Rule{
 }
 
 func unreadable(fault *manifest.Error) Result {
-	ruling := engine.Ruling{Finding: finding.Finding{Rule: unreadableRule.ID, Message: finding.Printable(fault.Message)}, Action: finding.Deny}
+	problem := finding.Printable(fault.Message)
+	ruling := engine.Ruling{Finding: finding.Finding{Rule: unreadableRule.ID, Problem: problem}, Text: problem, Action: finding.Deny}
 	return Result{File: fault.File, Findings: []Found{{Ruling: ruling, File: fault.File, Line: fault.Line}}}
 }
 

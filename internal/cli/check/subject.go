@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 )
@@ -56,7 +56,7 @@ func (c *Checker) subjects(objects []repo.Object, files *cluster.Files) (found [
 	for _, written := range objects {
 		filled := fillIn(written.Object())
 		files.HoldAt(written.Place, &unstructured.Unstructured{Object: filled.object})
-		kind, isJudged := kinds.Find(schema.FromAPIVersionAndKind(written.APIVersion(), written.Kind()))
+		kind, isJudged := adapters.Find(schema.FromAPIVersionAndKind(written.APIVersion(), written.Kind()))
 		if !isJudged {
 			continue
 		}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 	"github.com/gantry-admission/gantry/internal/rule"
-	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -59,7 +58,7 @@ const (
 func (f Found) describe() string {
 	text := f.String()
 	if f.Path == "" {
-		text = fmt.Sprintf("%s [%s]", f.Message, f.Rule)
+		text = fmt.Sprintf("%s [%s]", f.Text, f.Rule)
 	}
 	return text + aside("on", f.On) + aside("built by", f.Kustomizations)
 }
@@ -144,12 +143,12 @@ func (r Report) counts() (levels, notChecked map[string]int) {
 
 func (r Report) summary() string {
 	levels, notChecked := r.counts()
-	text := fmt.Sprintf("Checked %s: %s, %s.\n", fit.Plural(r.Objects(), "object"), fit.Plural(levels["error"], "error"), fit.Plural(levels["warning"], "warning"))
+	text := fmt.Sprintf("Checked %s: %s, %s.\n", finding.Plural(r.Objects(), "object"), finding.Plural(levels["error"], "error"), finding.Plural(levels["warning"], "warning"))
 	if len(notChecked) > 0 {
-		text += "Not checked, for want of a cluster:\n"
+		text += "Not checked without a cluster:\n"
 	}
 	for _, what := range slices.Sorted(maps.Keys(notChecked)) {
-		text += fmt.Sprintf("  %s (%s)\n", finding.Printable(what), fit.Plural(notChecked[what], "object"))
+		text += fmt.Sprintf("  %s (%s)\n", finding.Printable(what), finding.Plural(notChecked[what], "object"))
 	}
 	return text + r.skippedSummary()
 }

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/internal/policy/custom"
@@ -49,8 +49,8 @@ func fillIn(object map[string]any) filledIn {
 	if annotations["kustomize.toolkit.fluxcd.io/substitute"] == "disabled" {
 		return f
 	}
-	kind, _ := kinds.Find((&unstructured.Unstructured{Object: object}).GroupVersionKind())
-	filler := filler{filledIn: &f, hasTemplates: kind.ValidatePath == kinds.RunPath}
+	kind, _ := adapters.Find((&unstructured.Unstructured{Object: object}).GroupVersionKind())
+	filler := filler{filledIn: &f, hasTemplates: kind.ValidatePath == adapters.RunPath}
 	if filler.finds(object) {
 		f.object = filler.fill(object, nil, position{}).(map[string]any)
 	}
@@ -174,39 +174,39 @@ func asScalar(text string) any {
 	return text
 }
 
-// withoutOpenValues lists as not checked what a verdict says of values that are still to be filled in.
-func (f filledIn) withoutOpenValues(verdict engine.Verdict) engine.Verdict {
+// notChecked names what depends on each variable.
+func (f filledIn) notChecked() (what []string) {
 	for _, name := range sets.List(f.names) {
-		verdict.NotChecked = append(verdict.NotChecked, "what depends on the variable "+name)
+		what = append(what, "what depends on the variable "+name)
 	}
-	if len(f.open) == 0 && len(f.retyped) == 0 {
-		return verdict
-	}
-	all := len(verdict.Rulings)
-	verdict.Rulings = slices.DeleteFunc(verdict.Rulings, f.dependsOnOpenValue)
-	if len(verdict.Rulings) < all && len(f.names) == 0 {
-		verdict.NotChecked = append(verdict.NotChecked, "values that are still to be filled in")
-	}
-	return verdict
+	return what
 }
 
-func (f filledIn) dependsOnOpenValue(ruling engine.Ruling) bool {
-	steps, _, missing := fieldpath.Reach(f.object, ruling.Path)
+func (f filledIn) openValues() engine.OpenValues {
+	if len(f.open) == 0 && len(f.retyped) == 0 {
+		return engine.OpenValues{}
+	}
+	what := append(f.notChecked(), "values that are still to be filled in")
+	return engine.OpenValues{Texts: f.openTexts, Affect: f.dependsOnOpenValue, What: what[0]}
+}
+
+func (f filledIn) dependsOnOpenValue(found finding.Finding) bool {
+	steps, _, missing := fieldpath.Reach(f.object, found.Path)
 	path := pathOf(f.object, steps)
 	switch {
-	case ruling.Rule == finding.PreflightUnknownField, ruling.Rule == finding.RequestLimit:
+	case found.Rule == finding.PreflightUnknownField, found.Rule == finding.RequestLimit:
 		return false
-	case strings.HasPrefix(string(ruling.Rule), custom.Group+"."):
+	case strings.HasPrefix(string(found.Rule), custom.Group+"."):
 		return false // its expression has seen the open values as unknown
 	case f.retyped.Has(path):
-		return strings.Contains(ruling.Message, "must be a string") // whoever fills it in may keep its quotes
+		return strings.Contains(found.Message(), "must be a string") // whoever fills it in may keep its quotes
 	case f.open.Has(path):
 		return true
 	case len(f.openTexts) == 0:
 		return false
 	}
 	// An open value may have the wrong type, which leaves other checks unfinished.
-	return ruling.Rule == finding.PreflightUnverified || strings.Contains(ruling.Message, "${") || missing == "" && f.above.Has(path)
+	return found.Rule == finding.PreflightUnverified || strings.Contains(found.Message(), "${") || missing == "" && f.above.Has(path)
 }
 
 // pathOf spells some steps as fill does.

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gantry-admission/gantry/internal/hardware"
-	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -96,7 +95,7 @@ var signs = []struct {
 }
 
 // explain is pure. wanted, if not "", is the scheduler that was meant to place the pod.
-func explain(pod *corev1.Pod, events []corev1.Event, wanted string, numa *fit.Scheduler) Diagnosis {
+func explain(pod *corev1.Pod, events []corev1.Event, wanted string, numa *hardware.NUMAScheduler) Diagnosis {
 	d := Diagnosis{Pod: pod.Name, Node: pod.Spec.NodeName, Cause: NoEventsYet}
 	d.readDevices(pod)
 

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/gantry-admission/gantry/internal/run/fit"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
 
@@ -62,14 +62,14 @@ func TestExplain(t *testing.T) {
 			NoError(t, yaml.Unmarshal([]byte(c.pod), &pod))
 			NoError(t, yaml.Unmarshal([]byte("["+c.events+"]"), &events))
 			pod.UID = "u"
-			d := explain(&pod, events, c.wanted, fit.NoScheduler())
+			d := explain(&pod, events, c.wanted, hardware.NoNUMAScheduler())
 			Equal(t, "cause, scheduler and rule", c.want, fmt.Sprintf("%s %s %s", d.Cause, d.Scheduler, d.Rule))
 		})
 	}
 }
 
 func TestNUMAIsMentionedOnlyWhereItMatters(t *testing.T) {
-	numa := fit.NoScheduler()
+	numa := hardware.NoNUMAScheduler()
 	Equal(t, "for another scheduler's pod", "", explain(&corev1.Pod{}, nil, "", numa).NUMAScheduler)
 	Contains(t, explain(&corev1.Pod{Spec: corev1.PodSpec{SchedulerName: numa.Name}}, nil, "", numa).NUMAScheduler, numa.Name)
 }

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/gantry-admission/gantry/internal/hardware"
-	"github.com/gantry-admission/gantry/internal/run/fit"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
@@ -39,7 +38,7 @@ func (p Pool) Build() ([]*corev1.Node, error) {
 		node.Name = fmt.Sprintf("%s-%d", p.Name, i)
 		node.Labels[corev1.LabelHostname] = node.Name
 		node.Labels[LabelPool] = p.Name
-		node.Labels[corev1.LabelArchStable] = cmp.Or(fit.CPU(node), "amd64")
+		node.Labels[corev1.LabelArchStable] = cmp.Or(hardware.CPU(node), "amd64")
 		node.Status.Capacity = corev1.ResourceList{
 			corev1.ResourceCPU:              resource.MustParse("192"),
 			corev1.ResourceMemory:           resource.MustParse("2Ti"),

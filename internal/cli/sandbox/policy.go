@@ -5,13 +5,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/policy/policyfile"
 )
 
 // PublishPolicy copies the file that the server reads into the install's ConfigMap, where the commands look for it.
 func (c *Cluster) PublishPolicy(ctx context.Context, file string) error {
-	data, err := policyfile.ConfigMapData(file, kinds.Terms())
+	data, err := policyfile.ConfigMapData(file, adapters.Terms())
 	if err != nil {
 		return err
 	}

@@ -14,9 +14,9 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/server/callers"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -105,7 +105,7 @@ func (in *Install) probe(ctx context.Context) *unstructured.Unstructured {
 		"Engram":   {"templateRef": absent},
 		"TrainJob": {"runtimeRef": absent},
 	}
-	for _, kind := range kinds.All {
+	for _, kind := range adapters.All {
 		if specs[kind.Kind] != nil && in.Cluster.Serves(ctx, kind.GroupVersionKind) == nil {
 			probe := cluster.NewObject(kind.GroupVersionKind)
 			probe.SetNamespace(in.Namespace)

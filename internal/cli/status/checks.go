@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
-	"github.com/gantry-admission/gantry/internal/kinds"
 )
 
 // consulted are other projects' kinds, and the check that needs each.
@@ -33,7 +33,7 @@ var consulted = []struct {
 
 func (in *Install) lookAtKinds(ctx context.Context) {
 	var judged, absent, unsent, idle []string
-	for _, kind := range kinds.All {
+	for _, kind := range adapters.All {
 		switch {
 		case in.Cluster.Serves(ctx, kind.GroupVersionKind) != nil:
 			absent = append(absent, kind.Kind)
@@ -61,7 +61,7 @@ func (in *Install) sayEach(part string, state State, lead string, names []string
 	}
 }
 
-func (in *Install) isSentToGantry(kind kinds.Kind) bool {
+func (in *Install) isSentToGantry(kind adapters.Kind) bool {
 	plural, _ := meta.UnsafeGuessKindToResource(kind.GroupVersionKind)
 	return slices.ContainsFunc(in.validating.Webhooks, func(webhook admissionv1.ValidatingWebhook) bool {
 		return slices.ContainsFunc(webhook.Rules, func(rule admissionv1.RuleWithOperations) bool {

@@ -18,13 +18,13 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/utils/lru"
 
 	"github.com/gantry-admission/gantry/config"
-	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 
@@ -82,9 +82,12 @@ func New(crd *apiextensionsv1.CustomResourceDefinition, version string) (*Schema
 	}, nil
 }
 
+// WorkflowKind is the one kind whose schema decides how an object is resolved.
+var WorkflowKind = schema.GroupVersionKind{Group: "nvcre.nvidia.com", Version: "v1alpha1", Kind: "Workflow"}
+
 // Workflow returns the schema of the stand-in Workflow CRD.
 var Workflow = sync.OnceValue(func() *Schema {
-	definition, err := config.CRD(nvcre.Group, "workflows")
+	definition, err := config.CRD(WorkflowKind.Group, "workflows")
 	if err != nil {
 		panic(err) // the file is embedded
 	}

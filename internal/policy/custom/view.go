@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
@@ -43,36 +44,8 @@ type View struct {
 	Pods        []*corev1.Pod
 	Nodes, GPUs *int64
 	// FactsGap and RunGap say why something of the facts, or of the job, is unknown.
-	FactsGap, RunGap Gap
+	FactsGap, RunGap finding.Gap
 }
-
-// Gap is why something is unknown.
-type Gap struct {
-	Cause Cause
-	// Why completes "could not check the rule: ".
-	Why string
-}
-
-// Or returns the graver of two gaps.
-func (g Gap) Or(other Gap) Gap {
-	if other.Why != "" && other.Cause >= g.Cause {
-		return other
-	}
-	return g
-}
-
-// Cause is a kind of gap. Each is graver than the one before.
-type Cause int
-
-// The causes.
-const (
-	// NotAsked is for what only a cluster or a requester could tell, where there is none.
-	NotAsked Cause = iota
-	// NotYet is for nodes or objects that may still come.
-	NotYet
-	// Unanswered is for what exists, and could not be read.
-	Unanswered
-)
 
 // Variables are the values that an expression reads, by name.
 type Variables map[string]any

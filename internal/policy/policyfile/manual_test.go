@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/policy/policyfile"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
@@ -19,7 +19,7 @@ func TestEachPolicyInTheManualLoadsWithoutAWarning(t *testing.T) {
 		for _, match := range policies {
 			file := filepath.Join(t.TempDir(), page+".yaml")
 			NoError(t, os.WriteFile(file, []byte(match[1]), 0o600))
-			p, _, err := policyfile.Load(file, kinds.Terms())
+			p, _, err := policyfile.Load(file, adapters.Terms())
 			NoError(t, err)
 			Equal(t, page+": warnings", 0, len(p.Warnings))
 		}

@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -86,7 +85,9 @@ func (r *eventRecorder) WouldDeny(object *corev1.ObjectReference, request string
 func eventMessage(request string, rulings ...engine.Ruling) string {
 	var lines []string
 	for _, ruling := range rulings[:min(len(rulings), maxPerReview)] {
-		ruling.Message = cmp.Or(ruling.Discreet, ruling.Message)
+		if ruling.Discreet != "" {
+			ruling.Finding = finding.Finding{Rule: ruling.Rule, Path: ruling.Path, Problem: ruling.Discreet}
+		}
 		lines = append(lines, ruling.Finding.String())
 	}
 	return finding.Printable(request + ": " + strings.Join(lines, "; "))

@@ -13,20 +13,21 @@ import (
 	"gomodules.xyz/jsonpatch/v2"
 	admissionv1 "k8s.io/api/admission/v1"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/parallel"
 	"github.com/gantry-admission/gantry/internal/telemetry"
+	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // decideFunc returns the object to store, if it mutates, and the verdict.
-type decideFunc func(context.Context, engine.Request) (map[string]any, engine.Verdict, error)
+type decideFunc func(context.Context, workload.Request) (map[string]any, engine.Verdict, error)
 
 func handlers(e *engine.Engine, told witnesses, fullTimeout time.Duration, log logr.Logger) map[string]*handler {
-	validate := func(ctx context.Context, req engine.Request) (map[string]any, engine.Verdict, error) {
+	validate := func(ctx context.Context, req workload.Request) (map[string]any, engine.Verdict, error) {
 		verdict, err := e.Validate(ctx, req)
 		return nil, verdict, err
 	}
@@ -42,7 +43,7 @@ func handlers(e *engine.Engine, told witnesses, fullTimeout time.Duration, log l
 		}
 		byPath[path].kinds = append(byPath[path].kinds, kind)
 	}
-	for _, k := range kinds.All {
+	for _, k := range adapters.All {
 		serve(k.ValidatePath, k.Kind, validate)
 		if k.MutatePath != "" {
 			serve(k.MutatePath, k.Kind, e.Mutate)
@@ -102,7 +103,7 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) outcome {
 	defer releaseObjects()
 
 	review, err := decodeReview(body)
-	var req engine.Request
+	var req workload.Request
 	if err == nil {
 		req, err = h.request(review)
 	}
@@ -157,7 +158,7 @@ func (h *handler) answer(w http.ResponseWriter, review review, verdict engine.Ve
 }
 
 // decideWithinBudget turns a review away that could not read all it needs, or a crowd would turn a denial into a warning.
-func (h *handler) decideWithinBudget(ctx context.Context, req engine.Request, decodedSize int64) (map[string]any, engine.Verdict, error) {
+func (h *handler) decideWithinBudget(ctx context.Context, req workload.Request, decodedSize int64) (map[string]any, engine.Verdict, error) {
 	budget := newCallBudget(h.calls, decodedSize)
 	defer budget.close()
 	ctx, cancel := context.WithCancel(cluster.WithBudget(ctx, budget))
@@ -170,7 +171,7 @@ func (h *handler) decideWithinBudget(ctx context.Context, req engine.Request, de
 }
 
 // decideSafely makes a panic a failure of the call, so that the failure policy decides.
-func (h *handler) decideSafely(ctx context.Context, req engine.Request) (stored map[string]any, verdict engine.Verdict, err error) {
+func (h *handler) decideSafely(ctx context.Context, req workload.Request) (stored map[string]any, verdict engine.Verdict, err error) {
 	cause := parallel.Catch(func() { stored, verdict, err = h.decide(ctx, req) })
 	if cause != nil {
 		h.log.Error(nil, "Panic", "type", cause.Type, "stack", cause.Stack)
@@ -179,12 +180,12 @@ func (h *handler) decideSafely(ctx context.Context, req engine.Request) (stored 
 	return stored, verdict, err
 }
 
-func (h *handler) request(review review) (req engine.Request, err error) {
+func (h *handler) request(review review) (req workload.Request, err error) {
 	kind := review.Kind.Kind
 	if !slices.Contains(h.kinds, kind) {
 		return req, fmt.Errorf("request.kind.kind is %s, and /%s takes %s", finding.Quote(kind), h.name, finding.List(h.kinds))
 	}
-	req = engine.Request{Namespace: review.Namespace, User: review.UserInfo, FieldManager: review.Options.FieldManager, DryRun: review.DryRun}
+	req = workload.Request{Namespace: review.Namespace, User: review.UserInfo, FieldManager: review.Options.FieldManager, DryRun: review.DryRun}
 	operation := review.Operation
 	if operation != admissionv1.Create && operation != admissionv1.Update && operation != admissionv1.Delete {
 		return req, fmt.Errorf("request.operation is %s, and not CREATE, UPDATE or DELETE", finding.Quote(string(operation)))

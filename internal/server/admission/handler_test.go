@@ -18,8 +18,8 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/policy"
 	. "github.com/gantry-admission/gantry/internal/testkit"
@@ -30,7 +30,7 @@ import (
 func serve(t T, platform string) map[string]*handler {
 	nodes, err := cluster.Profile(platform, "h100")
 	NoError(t, err)
-	return handlers(kinds.NewEngine(cluster.NewOffline(nodes, &cluster.Files{}), nil, defaultPolicy), witnesses{}, DefaultTimeout, logr.Discard())
+	return handlers(adapters.NewEngine(cluster.NewOffline(nodes, &cluster.Files{}), nil, defaultPolicy), witnesses{}, DefaultTimeout, logr.Discard())
 }
 
 func post(handler http.Handler, body []byte) (*httptest.ResponseRecorder, *admissionv1.AdmissionResponse) {
@@ -183,15 +183,15 @@ func TestADenialIsSortedCappedAndHasOneCauseEach(t *testing.T) {
 	Equal(t, "audit annotations", map[string]string{"deny": "catalog.modes", "warn": "image.mutable-tag"}, response.AuditAnnotations)
 }
 
-type unreachable struct{ kinds.Cluster }
+type unreachable struct{ cluster.View }
 
 func (unreachable) WorkflowSchema(context.Context) (*crd.Schema, error) {
 	return nil, errors.New("no route")
 }
 
 func TestNotBeingAbleToDecideFailsTheCallSoThatTheFailurePolicyDecides(t *testing.T) {
-	for want, c := range map[string]kinds.Cluster{"no route": unreachable{}, "an internal error": nil} {
-		recorder, _ := post(handlers(kinds.NewEngine(c, nil, defaultPolicy), witnesses{}, DefaultTimeout, logr.Discard())["/mutate-workflow"], reviewOf(Workflow(t), nil))
+	for want, c := range map[string]cluster.View{"no route": unreachable{}, "an internal error": nil} {
+		recorder, _ := post(handlers(adapters.NewEngine(c, nil, defaultPolicy), witnesses{}, DefaultTimeout, logr.Discard())["/mutate-workflow"], reviewOf(Workflow(t), nil))
 		Equal(t, "HTTP status", http.StatusServiceUnavailable, recorder.Code)
 		Contains(t, recorder.Body.String(), "Gantry could not check this request: "+want)
 	}
@@ -203,4 +203,4 @@ func TestBudget(t *testing.T) {
 	}
 }
 
-func defaultPolicy() *policy.Policy { return policy.Default(kinds.Rules()) }
+func defaultPolicy() *policy.Policy { return policy.Default(adapters.Rules()) }

@@ -82,7 +82,7 @@ func denial(found []finding.Finding) *metav1.Status {
 	for _, f := range found[:min(len(found), maxDenials)] {
 		lines = append(lines, f.String())
 		status.Details.Causes = append(status.Details.Causes, metav1.StatusCause{
-			Type: metav1.CauseType(f.Rule), Field: f.Path, Message: fmt.Sprintf("%s [%s]", f.Message, f.Rule),
+			Type: metav1.CauseType(f.Rule), Field: f.Path, Message: fmt.Sprintf("%s [%s]", f.Message(), f.Rule),
 		})
 	}
 	if more := len(found) - maxDenials; more > 0 {

@@ -13,11 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image/registry"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/parallel"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/telemetry"
@@ -74,14 +74,14 @@ type sparedObject struct {
 
 // newSyncWatcher takes the time after which a sync counts as settled.
 func newSyncWatcher(live *cluster.Live, current func() *policy.Policy, recorder *eventRecorder, quiet time.Duration, log logr.Logger) *syncWatcher {
-	for _, rule := range kinds.Rules() {
+	for _, rule := range adapters.Rules() {
 		if rule.Default == finding.DenyOrdered {
 			telemetry.SettledFindings.WithLabelValues(string(rule.ID))
 		}
 	}
 	images := registry.ForBulk()
 	return &syncWatcher{
-		thorough: kinds.NewEngine(live, images, current), quick: kinds.NewEngine(cluster.WithoutDryRuns{Live: live}, images, current),
+		thorough: adapters.NewEngine(live, images, current), quick: adapters.NewEngine(cluster.WithoutDryRuns{Live: live}, images, current),
 		live: live, events: recorder, log: log, quiet: quiet,
 		queue: workqueue.NewTypedDelayingQueue[objectKey](), followed: map[objectKey]*sparedObject{},
 	}
@@ -209,7 +209,7 @@ func faultsOf(ctx context.Context, e *engine.Engine, stored map[string]any) ([]e
 
 // followInstances is for a template, whose update is spared what it breaks in those.
 func (j *syncWatcher) followInstances(ctx context.Context, template objectKey, cause syncWrite) error {
-	instances, isTemplate := kinds.InstancesOf(template.Kind)
+	instances, isTemplate := adapters.InstancesOf(template.Kind)
 	if !isTemplate {
 		return nil
 	}

@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/image/registry"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/policy/policyfile"
 )
 
@@ -30,7 +30,7 @@ type Options struct {
 // Setup adds the webhooks to a manager. It returns their view of the cluster, for the background controllers to share.
 func Setup(mgr manager.Manager, opts Options) (*cluster.Live, error) {
 	log := mgr.GetLogger().WithName("admission")
-	policyFile, err := policyfile.Watch(opts.PolicyFile, kinds.Terms(), opts.Observe, log.WithName("policy"))
+	policyFile, err := policyfile.Watch(opts.PolicyFile, adapters.Terms(), opts.Observe, log.WithName("policy"))
 	if err != nil {
 		return nil, fmt.Errorf("reading the policy: %w", err)
 	}
@@ -38,7 +38,7 @@ func Setup(mgr manager.Manager, opts Options) (*cluster.Live, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := kinds.NewEngine(live, registry.ForAdmission(), policyFile.Current)
+	e := adapters.NewEngine(live, registry.ForAdmission(), policyFile.Current)
 	e.WarnsOfUnchecked = true
 	recorder, err := newEventRecorder(mgr.GetConfig())
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -18,7 +19,7 @@ type witnesses struct {
 }
 
 // tell leaves an Event of what the requester will not see, or of a denial. What a sync was spared waits until that has settled.
-func (w witnesses) tell(review review, req engine.Request, verdict engine.Verdict, isGitOps bool) {
+func (w witnesses) tell(review review, req workload.Request, verdict engine.Verdict, isGitOps bool) {
 	object := referenceTo(review, req)
 	request := string(review.Operation) + " by " + review.UserInfo.Username
 	switch spared := verdict.Spared(); {
@@ -32,7 +33,7 @@ func (w witnesses) tell(review review, req engine.Request, verdict engine.Verdic
 }
 
 // referenceTo has the prefix of a name that is still to be generated.
-func referenceTo(review review, req engine.Request) *corev1.ObjectReference {
+func referenceTo(review review, req workload.Request) *corev1.ObjectReference {
 	object := unstructured.Unstructured{Object: req.Object}
 	if req.Object == nil {
 		object.Object = req.Old

@@ -16,12 +16,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image/registry"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/telemetry"
+	"github.com/gantry-admission/gantry/pkg/catalog"
 )
 
 // The audit judges objects that are stored already. It finds what came in before Gantry,
@@ -36,11 +37,14 @@ const (
 // SetupAudit adds a leader-elected controller for each kind. They wait for the
 // report CRDs, and each has one worker, which leaves the CPU to admission.
 func SetupAudit(mgr manager.Manager, live *cluster.Live, current func() *policy.Policy, interval time.Duration) error {
-	e := kinds.NewEngine(cluster.WithoutDryRuns{Live: live}, registry.ForBulk(), current)
+	e := adapters.NewEngine(cluster.WithoutDryRuns{Live: live}, registry.ForBulk(), current)
 	hasReports := func() bool { return isServed(mgr, reportKind) && isServed(mgr, clusterReportKind) }
 	var errs []error
-	for _, kind := range kinds.All {
-		store := live.Watch(kind.Kind)
+	for _, kind := range adapters.All {
+		store := live.Watch(kind.GroupVersionKind)
+		if kind.OptIn {
+			store.AwaitPermission()
+		}
 		sources := []source.Source{
 			specChanges(store, &handler.EnqueueRequestForObject{}),
 			onPolicyChange(store, current),
@@ -49,7 +53,7 @@ func SetupAudit(mgr manager.Manager, live *cluster.Live, current func() *policy.
 			sources = append(sources, onChange(store, nodesInterval, live.NodesVersion))
 		}
 		if kind.Template != "" {
-			sources = append(sources, specChanges(live.Watch(kind.Template), instancesOf(store)))
+			sources = append(sources, specChanges(live.Watch(catalog.GroupVersionKind(kind.Template)), instancesOf(store)))
 		}
 		b := builder.ControllerManagedBy(mgr).Named(strings.ToLower(kind.Kind) + "-audit")
 		for _, s := range sources {

@@ -15,11 +15,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/pkg/catalog"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -30,15 +31,15 @@ const maxErrors = 20
 // controller-runtime's metrics.
 func SetupCatalogStatus(mgr manager.Manager, live *cluster.Live, current func() *policy.Policy) error {
 	var errs []error
-	for _, instances := range kinds.All {
+	for _, instances := range adapters.All {
 		if instances.Template == "" {
 			continue
 		}
 		r := &statusReconciler{
 			live:      live,
-			engine:    kinds.NewEngine(live, nil, current),
-			templates: live.Watch(instances.Template),
-			instances: live.Watch(instances.Kind),
+			engine:    adapters.NewEngine(live, nil, current),
+			templates: live.Watch(catalog.GroupVersionKind(instances.Template)),
+			instances: live.Watch(instances.GroupVersionKind),
 		}
 		errs = append(errs, builder.ControllerManagedBy(mgr).
 			Named(strings.ToLower(instances.Template)+"-status").

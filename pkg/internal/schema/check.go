@@ -148,8 +148,7 @@ func (e *explainer) noBranch(branches []*jsonschema.ValidationError, path *field
 		if !faults[0].wrongType || first.Path != path.String() {
 			meant = append(meant, faults)
 		}
-		problem, _, _ := strings.Cut(first.Message, "; ")
-		reasons = append(reasons, strings.TrimLeft(strings.TrimPrefix(first.Path, path.String())+" "+problem, ". "))
+		reasons = append(reasons, strings.TrimLeft(strings.TrimPrefix(first.Path, path.String())+" "+first.Problem, ". "))
 	}
 	if len(meant) == 1 {
 		return meant[0]

@@ -64,7 +64,7 @@ func withDefaults(value any, schema map[string]any) any {
 
 func advisory(found []finding.Finding) []finding.Finding {
 	for i := range found {
-		found[i].Advisory = true
+		found[i] = found[i].AsUnknown()
 	}
 	return found
 }

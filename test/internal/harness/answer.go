@@ -29,12 +29,12 @@ func (a *Answer) Findings() (found []finding.Finding) {
 	var status apierrors.APIStatus
 	if errors.As(a.Err, &status) && apierrors.IsForbidden(a.Err) && status.Status().Details != nil {
 		for _, cause := range status.Status().Details.Causes {
-			found = append(found, finding.Finding{Rule: finding.Rule(cause.Type), Path: cause.Field, Message: cause.Message})
+			found = append(found, testkit.Heard(finding.Rule(cause.Type), cause.Field, cause.Message, true))
 		}
 	}
 	for _, warning := range a.Warnings {
 		if parts := findingForm.FindStringSubmatch(warning); parts != nil {
-			found = append(found, finding.Finding{Rule: finding.Rule(parts[3]), Path: parts[1], Message: parts[2], Advisory: true})
+			found = append(found, testkit.Heard(finding.Rule(parts[3]), parts[1], parts[2], false))
 		}
 	}
 	return found

@@ -38,7 +38,7 @@ func (u *User) CheckAgrees(what string, object map[string]any, answer *Answer, a
 	u.t.Helper()
 	offline, notChecked := u.Checks(object, args...)
 	if apierrors.IsInvalid(answer.Err) || apierrors.IsBadRequest(answer.Err) {
-		testkit.Equal(u.t, "check refuses "+what+" as the CRD does", true, slices.ContainsFunc(offline, func(f finding.Finding) bool { return !f.Advisory }))
+		testkit.Equal(u.t, "check refuses "+what+" as the CRD does", true, slices.ContainsFunc(offline, finding.Finding.MayDeny))
 		return
 	}
 	// The API server itself prunes and warns of the object's own unknown fields, before any webhook.
@@ -48,10 +48,10 @@ func (u *User) CheckAgrees(what string, object map[string]any, answer *Answer, a
 	// A name that is nearly one of the input's only warns, since a cluster might have it.
 	for i, f := range offline {
 		isDenied := func(online finding.Finding) bool {
-			return online.Rule == f.Rule && online.Path == f.Path && !online.Advisory
+			return online.Rule == f.Rule && online.Path == f.Path && online.MayDeny()
 		}
-		if strings.HasPrefix(f.Message, "the input has no ") && slices.ContainsFunc(answer.Findings(), isDenied) {
-			offline[i].Advisory = false
+		if strings.HasPrefix(f.Message(), "the input has no ") && slices.ContainsFunc(answer.Findings(), isDenied) {
+			offline[i].Certainty = finding.Never
 		}
 	}
 	online := slices.DeleteFunc(answer.Findings(), func(f finding.Finding) bool {
@@ -76,7 +76,7 @@ func (u *User) Checks(object map[string]any, args ...string) (found []finding.Fi
 	}
 	for _, f := range report.Objects[0].Findings {
 		if f.Action != finding.Audit { // the requester is not told of those
-			found = append(found, finding.Finding{Rule: f.Rule, Path: f.Path, Message: f.Message, Advisory: f.Action != finding.Deny})
+			found = append(found, testkit.Heard(f.Rule, f.Path, f.Text, f.Action == finding.Deny))
 		}
 	}
 	return found, report.Objects[0].NotChecked

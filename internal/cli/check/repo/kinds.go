@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
-	"github.com/gantry-admission/gantry/internal/kinds"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -21,7 +21,7 @@ import (
 
 // IsJudged reports whether a document is of one of Gantry's kinds.
 func IsJudged(d manifest.Document) bool {
-	_, isJudged := kinds.Find(schema.FromAPIVersionAndKind(d.APIVersion(), d.Kind()))
+	_, isJudged := adapters.Find(schema.FromAPIVersionAndKind(d.APIVersion(), d.Kind()))
 	return isJudged
 }
 
@@ -35,21 +35,21 @@ func Misnamed(d manifest.Document) error {
 	if !hasGroup && d.Kind() != "" && !hasKnownSpec(d) {
 		return nil // many tools have a kind called Workflow
 	}
-	if _, isJudged := kinds.Find(nvcre.WorkflowKind.GroupVersion().WithKind(d.Kind())); isJudged && d.Group() == "cre.nvidia.com" {
+	if _, isJudged := adapters.Find(nvcre.WorkflowKind.GroupVersion().WithKind(d.Kind())); isJudged && d.Group() == "cre.nvidia.com" {
 		return d.Errorf("apiVersion", "the group cre.nvidia.com was renamed; write apiVersion: %s", nvcre.WorkflowKind.GroupVersion())
 	}
-	if d.Kind() == "" && slices.ContainsFunc(kinds.All, func(kind kinds.Kind) bool { return d.Group() == kind.Group }) {
+	if d.Kind() == "" && slices.ContainsFunc(adapters.All, func(kind adapters.Kind) bool { return d.Group() == kind.Group }) {
 		return missingKey(d, "kind")
 	}
-	if d.APIVersion() == "" && slices.ContainsFunc(kinds.All, func(kind kinds.Kind) bool { return d.Kind() == kind.Kind }) {
+	if d.APIVersion() == "" && slices.ContainsFunc(adapters.All, func(kind adapters.Kind) bool { return d.Kind() == kind.Kind }) {
 		return missingKey(d, "apiVersion")
 	}
 
-	if slices.ContainsFunc(kinds.All, func(kind kinds.Kind) bool { return kind.OptIn && d.Group() == kind.Group && d.Kind() == kind.Kind }) {
+	if slices.ContainsFunc(adapters.All, func(kind adapters.Kind) bool { return kind.OptIn && d.Group() == kind.Group && d.Kind() == kind.Kind }) {
 		return nil // Trainer may have other versions
 	}
-	inOurGroup := slices.ContainsFunc(kinds.All, func(kind kinds.Kind) bool { return like(d.Group(), kind.Group) })
-	for _, kind := range kinds.All {
+	inOurGroup := slices.ContainsFunc(adapters.All, func(kind adapters.Kind) bool { return like(d.Group(), kind.Group) })
+	for _, kind := range adapters.All {
 		field := "apiVersion"
 		if d.APIVersion() == kind.GroupVersion().String() {
 			field = "kind"
@@ -87,16 +87,16 @@ func missingKey(d manifest.Document, key string) error {
 }
 
 var (
-	judgedKind  = field("kind", func(k kinds.Kind) string { return k.Kind }, `(List)?\b`)
-	judgedGroup = field("apiVersion", func(k kinds.Kind) string { return k.Group }, `/`)
+	judgedKind  = field("kind", func(k adapters.Kind) string { return k.Kind }, `(List)?\b`)
+	judgedGroup = field("apiVersion", func(k adapters.Kind) string { return k.Group }, `/`)
 	topLevelKey = regexp.MustCompile(`(?m)^["']?[\w.-]+["']?\s*:.*`)
 	listKind    = regexp.MustCompile(`^["']?kind["']?\s*:\s*["']?List\b`)
 )
 
 // field matches a key with the value that it has in one of Gantry's kinds.
-func field(key string, value func(kinds.Kind) string, suffix string) *regexp.Regexp {
+func field(key string, value func(adapters.Kind) string, suffix string) *regexp.Regexp {
 	values := sets.New[string]()
-	for _, kind := range kinds.All {
+	for _, kind := range adapters.All {
 		values.Insert(regexp.QuoteMeta(value(kind)))
 	}
 	return regexp.MustCompile(key + `["'”’]?[\s\x{a0}]*:[\s\x{a0}]*["'“‘]?(` + strings.Join(sets.List(values), "|") + `)` + suffix)

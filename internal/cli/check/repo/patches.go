@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
-	"github.com/gantry-admission/gantry/internal/kinds"
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -54,7 +54,7 @@ func (r *reader) loadPatches(k *kustomization) {
 			continue
 		}
 		var err error
-		isJudged := slices.ContainsFunc(kinds.All, func(kind kinds.Kind) bool { return p.target != nil && p.target.Kind == kind.Kind })
+		isJudged := slices.ContainsFunc(adapters.All, func(kind adapters.Kind) bool { return p.target != nil && p.target.Kind == kind.Kind })
 		if p.path == "" {
 			p.documents, err = k.document.Embedded(p.field)
 		} else {

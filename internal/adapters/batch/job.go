@@ -1,0 +1,141 @@
+// Package batch expands Kubernetes' Job, and the JobSet that is made of Jobs.
+// It makes their objects as their own controllers do.
+package batch
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
+	"github.com/gantry-admission/gantry/internal/workload"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+const (
+	// CompletionIndex is the annotation, and the label, with the index of a Job's pod.
+	CompletionIndex = batchv1.JobCompletionIndexAnnotation
+	// anySuffix stands for the random end of a pod's name.
+	anySuffix = "xxxxx"
+)
+
+var jobController = types.NamespacedName{Namespace: "kube-system", Name: "job-controller"}
+
+// Job is a Job, or the template of some.
+type Job struct {
+	// Name is that of its pod set.
+	Name string
+	// Object has at least the spec.
+	Object map[string]any
+	// Replicas is the number of such Jobs.
+	Replicas int
+	Locate   workload.Locator
+}
+
+// ExpandJob returns the pods of a Job, and the step by which its controller makes the first of them.
+func ExpandJob(job Job) (*workload.PodSet, workload.Step, error) {
+	spec := fieldpath.At[map[string]any](job.Object, "spec")
+	pods := &workload.PodSet{
+		Noun: "job", Name: job.Name,
+		Template: fieldpath.At[map[string]any](spec, "template"), Locate: job.Locate.Below("spec.template"),
+		Replicas: job.Replicas, Parallelism: countOr1(spec["parallelism"]),
+	}
+	err := untyped.Convert(fieldpath.At[map[string]any](pods.Template, "spec"), &pods.Spec)
+	return pods, workload.Step{
+		Name: "Pod/" + job.Name, Path: pods.Locate.Path("spec"), Build: firstPod, PodSet: pods,
+		Creators: []types.NamespacedName{jobController}, IsNeverCreated: pods.Count() == 0,
+	}, err
+}
+
+// countOr1 reads a number of pods or of Jobs, whose default is 1.
+func countOr1(value any) int {
+	count, isSet := value.(int64)
+	if !isSet {
+		return 1
+	}
+	return int(max(count, 0))
+}
+
+// CheckRestartPolicy reports the one policy that no pod of a Job can have.
+func CheckRestartPolicy(pods *workload.PodSet) []finding.Finding {
+	if pods.Spec.RestartPolicy != corev1.RestartPolicyAlways {
+		return nil
+	}
+	return []finding.Finding{pods.Refusal("spec.restartPolicy", `the pod of a Job cannot restart "Always"; use "OnFailure" or "Never"`)}
+}
+
+// jobRefusal words a cause for which the API server refuses a Job.
+func jobRefusal(job Job, pods *workload.PodSet, cause metav1.StatusCause) finding.Finding {
+	if podField, isOfPod := strings.CutPrefix(cause.Field, "spec.template."); isOfPod {
+		return pods.Refusal(podField, cause.Message)
+	}
+	return finding.New(finding.PreflightJobSet, job.Locate.Path(cmp.Or(cause.Field, "spec")), "the Job of %s would be refused: %s", finding.Quote(job.Name), cause.Message)
+}
+
+func isIndexed(job map[string]any) bool {
+	return fieldpath.At[string](job, "spec", "completionMode") == string(batchv1.IndexedCompletion)
+}
+
+// firstPod returns the pod of index 0 that the Job controller makes.
+func firstPod(job *unstructured.Unstructured) *unstructured.Unstructured {
+	template := copyOf(fieldpath.At[map[string]any](job.Object, "spec", "template"))
+	name := job.GetName()
+	if isIndexed(job.Object) {
+		name += "-0"
+	}
+	pod := fromTemplate(template, "v1", "Pod", name+"-"+anySuffix, job)
+	pod.SetGenerateName(name + "-")
+	maps.Copy(untyped.Child(pod.Object, "metadata", "labels"), map[string]any{
+		batchv1.JobNameLabel: job.GetName(), "job-name": job.GetName(),
+		batchv1.ControllerUidLabel: workload.AnyUID, "controller-uid": workload.AnyUID,
+	})
+	if isIndexed(job.Object) {
+		addIndex(pod.Object, name)
+	}
+	return pod
+}
+
+func addIndex(pod map[string]any, hostname string) {
+	const variable = "JOB_COMPLETION_INDEX"
+	spec := untyped.Child(pod, "spec")
+	spec["hostname"] = hostname
+	untyped.Child(pod, "metadata", "labels")[CompletionIndex] = "0"
+	untyped.Child(pod, "metadata", "annotations")[CompletionIndex] = "0"
+	for _, container := range untyped.ContainersOf(spec) {
+		env := fieldpath.At[[]any](container, "env")
+		if container == nil || slices.ContainsFunc(env, func(v any) bool { return untyped.NameOf(v) == variable }) {
+			continue
+		}
+		fromLabel := map[string]any{"fieldRef": map[string]any{"fieldPath": "metadata.labels['" + CompletionIndex + "']"}}
+		container["env"] = append(env, map[string]any{"name": variable, "valueFrom": fromLabel})
+	}
+}
+
+// copyOf returns a deep copy, which is never nil.
+func copyOf(fields map[string]any) map[string]any {
+	if fields == nil {
+		return map[string]any{}
+	}
+	return runtime.DeepCopyJSON(fields)
+}
+
+// fromTemplate returns the object that a parent makes of a template. It shares the template's spec.
+func fromTemplate(template map[string]any, apiVersion, kind, name string, parent *unstructured.Unstructured) *unstructured.Unstructured {
+	child := &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": apiVersion, "kind": kind,
+		"metadata": map[string]any{"namespace": parent.GetNamespace(), "name": name},
+		"spec":     untyped.Child(template, "spec"),
+	}}
+	untyped.CopyMetadata(child.Object, template)
+	workload.SetOwner(child, parent.GetAPIVersion(), parent.GetKind(), parent.GetName())
+	return child
+}

@@ -1,0 +1,90 @@
+package adapters_test
+
+import (
+	"testing"
+
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+	rbacvalidation "k8s.io/component-helpers/auth/rbac/validation"
+
+	"github.com/gantry-admission/gantry/config"
+	"github.com/gantry-admission/gantry/internal/adapters"
+	"github.com/gantry-admission/gantry/internal/cli/sandbox"
+	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/object/crd"
+	. "github.com/gantry-admission/gantry/internal/testkit"
+)
+
+// installed returns the objects of one kind that an overlay has.
+func installed[T any](t *testing.T, overlay, kind string) (typed []T) {
+	objects, err := sandbox.Overlay(overlay)
+	NoError(t, err)
+	for _, object := range objects {
+		if object.GetKind() == kind {
+			var one T
+			NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &one))
+			typed = append(typed, one)
+		}
+	}
+	return typed
+}
+
+// routes returns "path resource.group" for all that a webhook configuration of an overlay sends.
+func routes(t *testing.T, overlay, kind string) sets.Set[string] {
+	found := sets.New[string]()
+	for _, hook := range installed[admissionregistrationv1.ValidatingWebhookConfiguration](t, overlay, kind)[0].Webhooks { // a mutating one has these fields too
+		for _, r := range hook.Rules {
+			for _, resource := range r.Resources {
+				found.Insert(*hook.ClientConfig.Service.Path + " " + resource + "." + r.APIGroups[0])
+			}
+		}
+	}
+	return found
+}
+
+func TestTheInstallSendsEachKindToItsPath(t *testing.T) {
+	for overlay, optsIn := range map[string]bool{"default": false, "trainer": true} {
+		validated, mutated := sets.New[string](), sets.New[string]()
+		for _, k := range adapters.All {
+			resource, _ := meta.UnsafeGuessKindToResource(k.GroupVersionKind)
+			if optsIn || !k.OptIn {
+				validated.Insert(k.ValidatePath + " " + resource.GroupResource().String())
+			}
+			if k.MutatePath != "" {
+				mutated.Insert(k.MutatePath + " " + resource.GroupResource().String())
+			}
+		}
+		Equal(t, "validated by "+overlay, validated, routes(t, overlay, "ValidatingWebhookConfiguration"))
+		Equal(t, "mutated by "+overlay, mutated, routes(t, overlay, "MutatingWebhookConfiguration"))
+	}
+}
+
+func TestEachEntryAgreesWithItsCRDItsChecksAndTheRules(t *testing.T) {
+	for _, k := range adapters.All {
+		resource, _ := meta.UnsafeGuessKindToResource(k.GroupVersionKind)
+		standIn, err := config.CRD(k.Group, resource.Resource)
+		NoError(t, err)
+		Equal(t, k.Kind+" is namespaced", standIn.Spec.Scope == "Namespaced", k.Namespaced)
+		_, mutates := k.Adapter.(engine.Mutator)
+		Equal(t, k.Kind+" has a mutator", k.MutatePath != "", mutates)
+		Equal(t, "a rule speaks for any field of a "+k.Kind, true, adapters.Rules().Find(k.SchemaRules[crd.OtherFields]).ID != "")
+	}
+}
+
+func TestGantrysAccountMayWatchEachKindThatItsInstallJudges(t *testing.T) {
+	for overlay, optsIn := range map[string]bool{"default": false, "trainer": true} {
+		var granted []rbacv1.PolicyRule
+		for _, role := range installed[rbacv1.ClusterRole](t, overlay, "ClusterRole") {
+			granted = append(granted, role.Rules...)
+		}
+		for _, k := range adapters.All {
+			resource, _ := meta.UnsafeGuessKindToResource(k.GroupVersionKind)
+			needed := rbacv1.PolicyRule{APIGroups: []string{k.Group}, Resources: []string{resource.Resource}, Verbs: []string{"list", "watch"}}
+			mayWatch, _ := rbacvalidation.Covers(granted, []rbacv1.PolicyRule{needed})
+			Equal(t, overlay+" may watch a "+k.Kind, optsIn || !k.OptIn, mayWatch)
+		}
+	}
+}

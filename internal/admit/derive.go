@@ -1,0 +1,152 @@
+package admit
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	podsecurityapi "k8s.io/pod-security-admission/api"
+	podsecurity "k8s.io/pod-security-admission/policy"
+	"k8s.io/utils/ptr"
+
+	"github.com/gantry-admission/gantry/internal/object/untyped"
+	"github.com/gantry-admission/gantry/internal/workload"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// Where the API server returns no pod, as with no cluster, Gantry does what its
+// built-in admission plugins would, with the objects that it can read.
+
+// admittedPodSets returns one for each of the workload's pod sets.
+func (c *checker) admittedPodSets(children []*creation) (admitted []workload.AdmittedPodSet) {
+	byPodSet := map[*workload.PodSet]*creation{}
+	for _, cr := range flatten(children) {
+		byPodSet[cr.PodSet] = cr
+	}
+	for _, pods := range c.PodSets {
+		cr := cmp.Or(byPodSet[pods], &creation{}) // admission may have taken its step out of the parent
+		admitted = append(admitted, c.admittedPodSet(pods, cr))
+	}
+	return admitted
+}
+
+func (c *checker) admittedPodSet(pods *workload.PodSet, cr *creation) workload.AdmittedPodSet {
+	admitted := workload.AdmittedPodSet{PodSet: pods, Pod: &corev1.Pod{}, Source: workload.DryRun, IsRefused: cr.isRefused()}
+	isReadable := cr.object != nil && untyped.Convert(cr.object.Object, admitted.Pod) == nil
+	if isReadable && cr.wasSent && cr.err == nil {
+		return admitted
+	}
+	if !isReadable {
+		admitted.Pod = &corev1.Pod{Spec: pods.Spec} // its metadata is malformed
+	}
+	admitted.Pod = withRequests(admitted.Pod)
+	admitted.Source = workload.Partial
+	if c.Gap.Cause == finding.NoGap {
+		admitted.Source = workload.Derived
+		cr.derivedFaults = c.admitHere(&admitted)
+	}
+	return admitted
+}
+
+// withRequests returns a pod whose missing requests are its limits, as the API server defaults them.
+func withRequests(pod *corev1.Pod) *corev1.Pod {
+	pod = pod.DeepCopy()
+	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+		for i, container := range containers {
+			requests := corev1.ResourceList{}
+			maps.Copy(requests, container.Resources.Limits)
+			maps.Copy(requests, container.Resources.Requests)
+			containers[i].Resources.Requests = requests
+		}
+	}
+	return pod
+}
+
+// admitHere changes a pod as admission would, and returns the refusals.
+func (c *checker) admitHere(pod *workload.AdmittedPodSet) []finding.Finding {
+	found := c.applyLimitRanges(*pod)
+	found = append(found, c.applyPriorityClass(*pod)...)
+	found = append(found, c.applyRuntimeClass(pod)...)
+	return slices.Concat(found, c.checkRequests(*pod), c.checkPodSecurity(*pod))
+}
+
+// checkRequests reports the first request that does not go with its limit, which may be a LimitRange's default.
+func (c *checker) checkRequests(pod workload.AdmittedPodSet) []finding.Finding {
+	for i, container := range pod.Pod.Spec.Containers {
+		if list, problem := workload.RequestMismatch(container.Resources); problem != "" {
+			return []finding.Finding{pod.Refusal(fmt.Sprintf("spec.containers[%d].resources.%s", i, list), problem+"; set both to the same")}
+		}
+	}
+	return nil
+}
+
+// readNeed returns a finding if the object is known to be missing.
+func (c *checker) readNeed(pod *workload.PodSet, n need, into any) (found []finding.Finding, wasRead bool) {
+	fields, err := c.api.Get(c.ctx, n.kind, c.Namespace, n.name(pod.Spec))
+	if apierrors.IsNotFound(err) {
+		return []finding.Finding{c.missing(pod, n)}, false
+	}
+	if err != nil {
+		c.Add(finding.NotChecked(n.kind.Kind + "/" + n.name(pod.Spec)))
+	}
+	return nil, err == nil && untyped.Convert(fields, into) == nil
+}
+
+func (c *checker) applyPriorityClass(pod workload.AdmittedPodSet) []finding.Finding {
+	if pod.Spec.PriorityClassName == "" {
+		return nil
+	}
+	var class schedulingv1.PriorityClass
+	found, wasRead := c.readNeed(pod.PodSet, podNeeds["PriorityClass"], &class)
+	if wasRead {
+		pod.Pod.Spec.Priority = &class.Value
+		pod.Pod.Spec.PreemptionPolicy = class.PreemptionPolicy
+	}
+	return found
+}
+
+func (c *checker) applyRuntimeClass(pod *workload.AdmittedPodSet) []finding.Finding {
+	if ptr.Deref(pod.Spec.RuntimeClassName, "") == "" {
+		return nil
+	}
+	var class nodev1.RuntimeClass
+	found, wasRead := c.readNeed(pod.PodSet, podNeeds["RuntimeClass"], &class)
+	if !wasRead {
+		pod.Source = workload.Partial
+		return found
+	}
+	spec := &pod.Pod.Spec
+	scheduling := ptr.Deref(class.Scheduling, nodev1.Scheduling{})
+	spec.Overhead = ptr.Deref(class.Overhead, nodev1.Overhead{}).PodFixed
+	spec.Tolerations = append(spec.Tolerations, scheduling.Tolerations...)
+	spec.NodeSelector = labels.Merge(scheduling.NodeSelector, spec.NodeSelector)
+	return nil
+}
+
+var securityChecks = sync.OnceValues(func() (podsecurity.Evaluator, error) {
+	return podsecurity.NewEvaluator(podsecurity.DefaultChecks(), nil)
+})
+
+// checkPodSecurity goes by the namespace's label. The cluster's own default and exemptions are not known.
+func (c *checker) checkPodSecurity(pod workload.AdmittedPodSet) []finding.Finding {
+	fields, _ := c.api.Get(c.ctx, workload.NamespaceKind, "", c.Namespace) // one that is not known has no label
+	anything := podsecurityapi.LevelVersion{Level: podsecurityapi.LevelPrivileged, Version: podsecurityapi.LatestVersion()}
+	levels, errs := podsecurityapi.PolicyToEvaluate((&unstructured.Unstructured{Object: fields}).GetLabels(), podsecurityapi.Policy{Enforce: anything, Audit: anything, Warn: anything})
+	checks, err := securityChecks()
+	if len(errs) > 0 || err != nil {
+		return nil
+	}
+	result := podsecurity.AggregateCheckResults(checks.EvaluatePod(levels.Enforce, &pod.Pod.ObjectMeta, &pod.Pod.Spec))
+	if result.Allowed {
+		return nil
+	}
+	return []finding.Finding{refusedByNamespace(pod.PodSet, fmt.Sprintf("violates PodSecurity %q: %s", levels.Enforce, result.ForbiddenDetail()))}
+}

@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/gantry-admission/gantry/internal/admit"
+	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/place"
+	"github.com/gantry-admission/gantry/internal/queue"
+	"github.com/gantry-admission/gantry/internal/telemetry"
+	"github.com/gantry-admission/gantry/internal/workload"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// The flow is: expand, guards, admit, queue, place, policy. Each stage takes values and returns findings.
+
+// validate takes a request the whole way.
+func (r *review) validate(ctx context.Context) (Verdict, error) {
+	if tooLarge := CheckSize(r.Request); tooLarge != nil {
+		if r.isOfMetadata && len(r.denyingRules()) == 0 {
+			return Verdict{}, nil // the limit would deny in the name of rules that never do
+		}
+		return r.verdict(asFaults(tooLarge)), nil
+	}
+	faults, err := r.findFaults(ctx)
+	if callerHasGone(ctx) {
+		return Verdict{}, ctx.Err()
+	}
+	r.isCutShort = r.Hurried && ctx.Err() != nil
+	r.markUnmendable(ctx, faults)
+	r.markOld(ctx, faults)
+	// A denial outranks the error of another check, since some webhooks fail open.
+	if err != nil && !slices.ContainsFunc(faults, r.denies) {
+		return Verdict{}, err
+	}
+	// The rules that cannot deny come last, so that the time they take changes no verdict.
+	if !isPastLimit(faults) {
+		faults = append(faults, r.checkRules(ctx, r.advisoryRules())...)
+	}
+	return r.verdict(faults), nil
+}
+
+// findFaults makes every check that could deny. The policy's own rules come first, while there is time for their calls.
+func (r *review) findFaults(ctx context.Context) ([]fault, error) {
+	faults := r.checkRules(ctx, r.denyingRules())
+	if r.isOfMetadata {
+		return faults, nil
+	}
+	expansion, expandErr := r.adapter.Expand(ctx, r.cluster, r.Request)
+	found, judgeErr := r.judge(ctx, expansion)
+	r.resolved = expansion.Resolved
+	if !workload.IsPastLimit(found) {
+		found = slices.Concat(found, r.checkChild(ctx), r.checkDependents(ctx))
+	}
+	return append(faults, r.worthReporting(found)...), errors.Join(expandErr, judgeErr)
+}
+
+// judge returns all that is found of an expansion. A stage that cannot decide stops no other, so that the guards are always heard.
+func (r *review) judge(ctx context.Context, e workload.Expansion) (found []finding.Finding, err error) {
+	found = slices.Clone(e.Findings)
+	goesOn := func() bool { return !workload.IsPastLimit(found) && !callerHasGone(ctx) }
+	add := func(more []finding.Finding, stageErr error) {
+		found, err = append(found, more...), errors.Join(err, stageErr)
+	}
+	if goesOn() {
+		found = slices.Concat(found, r.guardImages(ctx, e.Images), r.checkPulls(ctx, e.Pulls))
+	}
+	for _, part := range e.Parts {
+		if goesOn() {
+			add(r.judge(ctx, part))
+		}
+	}
+	for _, w := range e.Workloads {
+		if goesOn() {
+			add(r.predict(ctx, w))
+		}
+	}
+	if e.Then == nil {
+		return found, err
+	}
+	next, thenErr := e.Then(ctx, found)
+	found, nextErr := r.judge(ctx, next)
+	return found, errors.Join(err, thenErr, nextErr)
+}
+
+// predict follows a workload in the order in which it would be stopped.
+func (r *review) predict(ctx context.Context, w *workload.Workload) ([]finding.Finding, error) {
+	runsHere := len(w.PodSets) > 0 && !w.RunsElsewhere
+	var queues queue.State
+	reads := cluster.NewCalls(r.cluster)
+	if runsHere {
+		reads.Go(func() { queues = queue.Read(ctx, r.cluster, w) })
+	}
+	admitted := admit.Check(ctx, r.cluster, w)
+	reads.Wait()
+	r.admitted = admitted
+	if !runsHere || workload.IsPastLimit(admitted.Findings) || callerHasGone(ctx) {
+		return workload.MergeGaps(admitted.Findings), nil
+	}
+
+	fitCtx, end := telemetry.StartSpan(ctx, "fit")
+	queued := queue.Check(fitCtx, r.cluster, w, queues, admitted.PodSets)
+	placed, err := place.Check(fitCtx, r.cluster, w, queued.Choices)
+	end()
+
+	report := workload.Report{Findings: admitted.Findings}
+	report.Add(queued.Findings...)
+	report.Add(placed.Findings...)
+	if r.isOn(finding.ImagePull) && !workload.IsPastLimit(report.Findings) {
+		report.Add(r.checkPulls(ctx, place.Pulls(w, placed.Fleet))...)
+	}
+	return workload.MergeGaps(report.Findings), err
+}
+
+// callerHasGone is false where only the time for calls is up, since an answer is still due.
+func callerHasGone(ctx context.Context) bool { return errors.Is(ctx.Err(), context.Canceled) }

@@ -1,0 +1,104 @@
+package hardware
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unique"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+)
+
+// Occupants returns the pods that hold something on a node.
+type Occupants func(node string) []Occupant
+
+// Occupant is all that Gantry reads of a pod that is bound and has not finished, or of several of one priority. It does not say whose it is.
+type Occupant struct {
+	priority int32
+	requests []request
+	ports    []Port
+}
+
+type request struct {
+	name   corev1.ResourceName
+	amount int64
+}
+
+// NewOccupant keeps nothing of the pod itself.
+func NewOccupant(pod *corev1.Pod) Occupant {
+	return Occupant{priority: ptr.Deref(pod.Spec.Priority, 0), requests: asRequests(RequestsOf(pod)), ports: HostPorts(pod)}
+}
+
+func asRequests(all Amounts) []request {
+	requests := make([]request, 0, len(all))
+	for name, amount := range all {
+		requests = append(requests, request{name: unique.Make(name).Value(), amount: amount})
+	}
+	return requests
+}
+
+// Priority returns that of its pods.
+func (o Occupant) Priority() int32 { return o.priority }
+
+// Ports returns the host ports that its pods hold.
+func (o Occupant) Ports() []Port { return o.ports }
+
+// AddTo adds its requests to what is taken.
+func (o Occupant) AddTo(taken Amounts) {
+	for _, r := range o.requests {
+		taken[r.name] = min(MaxAmount, taken[r.name]+r.amount)
+	}
+}
+
+// AddUp returns one occupant for each priority, which holds what the pods of that priority do.
+func AddUp(pods []Occupant) (totals []Occupant) {
+	taken, ports := map[int32]Amounts{}, map[int32][]Port{}
+	for _, pod := range pods {
+		if taken[pod.priority] == nil {
+			taken[pod.priority] = Amounts{}
+		}
+		pod.AddTo(taken[pod.priority])
+		ports[pod.priority] = append(ports[pod.priority], pod.ports...)
+	}
+	for priority, all := range taken {
+		totals = append(totals, Occupant{priority: priority, requests: asRequests(all), ports: ports[priority]})
+	}
+	return totals
+}
+
+// Port is a port of a node. Its address is "" for all of them.
+type Port struct {
+	address  string
+	protocol corev1.Protocol
+	Number   int32
+}
+
+// HostPorts returns the ports that a pod needs of its node.
+func HostPorts(pod *corev1.Pod) (ports []Port) {
+	sidecars := slices.DeleteFunc(slices.Clone(pod.Spec.InitContainers), func(c corev1.Container) bool { return !IsSidecar(c) })
+	for _, container := range slices.Concat(sidecars, pod.Spec.Containers) {
+		for _, declared := range container.Ports {
+			port := Port{address: strings.TrimPrefix(declared.HostIP, "0.0.0.0"), protocol: cmp.Or(declared.Protocol, corev1.ProtocolTCP), Number: declared.HostPort}
+			if pod.Spec.HostNetwork {
+				port.Number = declared.ContainerPort
+			}
+			if port.Number > 0 {
+				ports = append(ports, port)
+			}
+		}
+	}
+	return ports
+}
+
+// PortClash returns the number of a port that both want.
+func PortClash(wanted, taken []Port) (number int32, clashes bool) {
+	for _, a := range wanted {
+		for _, b := range taken {
+			if a.Number == b.Number && a.protocol == b.protocol && (a.address == b.address || a.address == "" || b.address == "") {
+				return a.Number, true
+			}
+		}
+	}
+	return 0, false
+}

@@ -1,0 +1,54 @@
+package place
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gantry-admission/gantry/internal/hardware"
+)
+
+// A device plugin, a DRA driver and feature discovery are DaemonSets. Where one may still be
+// installed, a node that lacks what it would publish is not known to lack it for good.
+
+// discoveredLabels start the keys of the labels that such agents write.
+var discoveredLabels = []string{"nvidia.com/", "feature.node.kubernetes.io/", "network.nvidia.com/", "amd.com/"}
+
+// mayGainLabel reports one that an agent writes, and that the node does not have with another value.
+func (c *checker) mayGainLabel(node *corev1.Node, key string) bool {
+	_, isSet := node.Labels[key]
+	return c.fleet.AwaitsAgents && !isSet && slices.ContainsFunc(discoveredLabels, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+}
+
+// mayGainLabels reports a node that lacks such a label, of those that a pod goes by.
+func (c *checker) mayGainLabels(node *corev1.Node, a *podSet) bool {
+	keys := slices.Collect(maps.Keys(a.Pod.Spec.NodeSelector))
+	hardware.RequiredAffinity(a.Pod.Spec.Affinity, func(requirements []corev1.NodeSelectorRequirement) []corev1.NodeSelectorRequirement {
+		for _, requirement := range requirements {
+			keys = append(keys, requirement.Key)
+		}
+		return requirements
+	})
+	for _, key := range a.requiredLabels {
+		keys = append(keys, key.label)
+	}
+	return slices.ContainsFunc(keys, func(key string) bool { return c.mayGainLabel(node, key) })
+}
+
+// agentsMayMend reports a node that the pods are kept off by the lack of something which an agent publishes.
+func (c *checker) agentsMayMend(a *podSet, capacities []nodeCapacity) bool {
+	return c.fleet.AwaitsAgents && slices.ContainsFunc(capacities, func(o nodeCapacity) bool {
+		switch o.limit.cause {
+		case notSelected, missingLabel:
+			return c.mayGainLabels(o.node, a)
+		case tooLittle:
+			_, isListed := o.node.Status.Allocatable[o.limit.resource]
+			return !isListed && hardware.IsExtended(o.limit.resource)
+		case tooFewDevices:
+			return c.fleet.DRAGPUs(o.node) == 0
+		}
+		return false
+	})
+}

@@ -1,0 +1,119 @@
+package place
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gantry-admission/gantry/internal/hardware"
+	"github.com/gantry-admission/gantry/internal/workload"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// Most workloads have no target. Most of a cluster's nodes are of no use to one and explain
+// nothing, and those that it needs may not exist until an autoscaler sees its pods.
+
+// mayGainNodes reports signs of an autoscaler.
+func (c *checker) mayGainNodes() bool {
+	if slices.ContainsFunc(c.fleet.Cluster, isAutoscaled) {
+		return true
+	}
+	runs := c.cluster.RunsAutoscaler(c.ctx)
+	c.Add(workload.Unanswered("whether the cluster has an autoscaler", c.Path, c.ctx.Err())...)
+	return runs
+}
+
+func isAutoscaled(node *corev1.Node) bool {
+	return cmp.Or(node.Labels["karpenter.sh/nodepool"], node.Labels["karpenter.sh/provisioner-name"]) != "" ||
+		slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return strings.HasSuffix(taint.Key, "ClusterAutoscaler") })
+}
+
+func unlessNodesCome(faults []finding.Finding) []finding.Finding {
+	for i := range faults {
+		faults[i] = faults[i].WithNote("unless the cluster's autoscaler adds nodes that suit it").AsUnknown()
+	}
+	return faults
+}
+
+// explainAnywhere speaks only of the nodes of the kind that a pod asks for. Where there is none yet, it only warns.
+func (j attempt) explainAnywhere(m fitError) finding.Finding {
+	selected := capacitiesWhere(m.capacities, func(o nodeCapacity) bool { return o.limit.cause != notSelected && o.limit.cause != otherFlavor })
+	if len(selected) == 0 {
+		return j.explain(m).AsUnknown()
+	}
+	ofKind := selected
+	for _, name := range m.resources {
+		if !hardware.IsExtended(name) {
+			continue
+		}
+		having := capacitiesWhere(ofKind, func(o nodeCapacity) bool { return j.mayHave(o.node, name) })
+		if len(having) == 0 {
+			return j.lacksResource(m.podSet, name, bestEquippedFirst(ofKind)).AsUnknown()
+		}
+		ofKind = having
+	}
+	if m.claims != nil && m.claims.classes != nil {
+		having := capacitiesWhere(ofKind, func(o nodeCapacity) bool { return len(m.claims.devices.Slices(o.node.Name)) > 0 })
+		if len(having) == 0 {
+			return j.lacksDevices(m.podSet, bestEquippedFirst(ofKind)).AsUnknown()
+		}
+		ofKind = having
+	}
+	m.capacities = worthExplaining(ofKind, m.count)
+	return j.explain(m)
+}
+
+func capacitiesWhere(capacities []nodeCapacity, holds func(nodeCapacity) bool) []nodeCapacity {
+	return slices.DeleteFunc(slices.Clone(capacities), func(o nodeCapacity) bool { return !holds(o) })
+}
+
+func (c *checker) mayHave(node *corev1.Node, name corev1.ResourceName) bool {
+	have, known := c.fleet.Allocatable(node, name)
+	return have > 0 || !known
+}
+
+// bestEquippedFirst returns the nodes so that a hint comes from the one with the most kinds of resource.
+func bestEquippedFirst(capacities []nodeCapacity) []*corev1.Node {
+	nodes := make([]*corev1.Node, len(capacities))
+	for i, o := range capacities {
+		nodes[i] = o.node
+	}
+	slices.SortStableFunc(nodes, func(a, b *corev1.Node) int { return len(b.Status.Allocatable) - len(a.Status.Allocatable) })
+	return nodes
+}
+
+// worthExplaining leaves out the control plane. Where some nodes have room, it also leaves out
+// those that are too small, and closed ones that would be too few even if they were open.
+func worthExplaining(capacities []nodeCapacity, count int) []nodeCapacity {
+	workers := capacitiesWhere(capacities, func(o nodeCapacity) bool {
+		_, isControlPlane := o.node.Labels["node-role.kubernetes.io/control-plane"]
+		return !isControlPlane || o.room > 0
+	})
+	if len(workers) == 0 {
+		return capacities
+	}
+	open := capacitiesWhere(workers, func(o nodeCapacity) bool { return o.room > 0 })
+	if len(open) == 0 {
+		return workers
+	}
+	most := slices.MaxFunc(open, func(a, b nodeCapacity) int { return a.room - b.room }).room
+	couldHold := capacitiesWhere(workers, func(o nodeCapacity) bool { return o.room > 0 || o.limit.cause != tooLittle })
+	if most*len(couldHold) < count {
+		return open
+	}
+	return couldHold
+}
+
+// nodesWithRoom returns those on which a pod fits, and whether none holds more than one.
+func (c *checker) nodesWithRoom(a *podSet) (nodes []*corev1.Node, holdOneEach bool) {
+	holdOneEach = true
+	for _, o := range (attempt{checker: c, group: c.groups[0]}).capacities(a, nil) {
+		if o.room > 0 {
+			nodes = append(nodes, o.node)
+		}
+		holdOneEach = holdOneEach && o.room <= 1
+	}
+	return nodes, holdOneEach
+}

@@ -1,0 +1,186 @@
+package place
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/gantry-admission/gantry/internal/hardware"
+)
+
+// nodeCapacity is what one node can do for the pods of one set.
+type nodeCapacity struct {
+	node *corev1.Node
+	// room is how many of them it can hold, and limit why not more.
+	room  int
+	limit obstacle
+}
+
+// obstacle is what keeps a pod, or one more, off a node. Equal ones are reported together.
+type obstacle struct {
+	cause cause
+	// At most one of these says more.
+	taint    corev1.Taint
+	resource corev1.ResourceName
+	key      topologyKey
+	port     int32
+	volume   *volume
+}
+
+// cause is in the order of the scheduler's filters. A later one is nearer to a fit, and so the better one to report.
+type cause int
+
+const (
+	notSelected cause = iota
+	otherHostname
+	otherFlavor
+	missingLabel
+	volumeElsewhere
+	nodeDown
+	taintInTheWay
+	portTaken
+	tooLittle
+	sharedByMPS
+	tooFewDevices
+	keptApart
+	keptTogether
+	nothing
+)
+
+// nodeState says what is judged beside the lasting facts of a node.
+type nodeState struct {
+	// now counts what is in use, and the nodes that are down or tainted for a while.
+	now bool
+	// placed are the workload's other pods, by node.
+	placed map[*corev1.Node][]*podSet
+}
+
+// capacityOf follows the scheduler's filters, and then the kubelet's.
+func (c *checker) capacityOf(a *podSet, node *corev1.Node, inGroup bool, m nodeState) nodeCapacity {
+	if limit, isBarred := c.barrier(a, node, inGroup, m.now); isBarred {
+		return nodeCapacity{node: node, limit: limit}
+	}
+	taken := hardware.Amounts{}
+	var ports []hardware.Port
+	if m.now {
+		ports = c.addInUse(taken, a, node)
+	}
+	if number, clashes := hardware.PortClash(a.ports, ports); clashes {
+		return nodeCapacity{node: node, limit: obstacle{cause: portTaken, port: number}}
+	}
+	for _, other := range m.placed[node] {
+		if a.excludes(other) {
+			return nodeCapacity{node: node, limit: obstacle{cause: keptApart}}
+		}
+		taken.Add(other.requests)
+	}
+
+	o := nodeCapacity{node: node, limit: obstacle{cause: tooLittle}}
+	o.room, o.limit.resource = c.roomByResources(a, node, taken)
+	lower := func(room int, limit obstacle) {
+		if room < o.room {
+			o.room, o.limit = room, limit
+		}
+	}
+	if len(a.ports) > 0 {
+		lower(1, obstacle{cause: portTaken, port: a.ports[0].Number})
+	}
+	if usesMPS(node) && sharedGPUs(a.Pod) > 1 {
+		lower(0, obstacle{cause: sharedByMPS})
+	}
+	if a.claims != nil && o.room > 0 {
+		lower(c.roomByDevices(a.claims, node, m.now), obstacle{cause: tooFewDevices})
+	}
+	return o
+}
+
+// barrier returns what keeps every such pod off a node, however empty it is.
+func (c *checker) barrier(a *podSet, node *corev1.Node, inGroup, now bool) (_ obstacle, isBarred bool) {
+	selector := a.selector
+	if inGroup {
+		selector = a.selectorInGroup
+	}
+	selected, err := selector.Match(node)
+	if named := a.Pod.Spec.NodeName; !selected && err == nil || named != "" && named != node.Name {
+		return obstacle{cause: notSelected}, true
+	}
+	if hostname := node.Labels[corev1.LabelHostname]; inGroup && a.isSteered && c.pinsByHostname() && hardware.HasKubelet(node) && hostname != "" && hostname != node.Name {
+		return obstacle{cause: otherHostname}, true
+	}
+	if !a.Flavor.Selects(node) {
+		return obstacle{cause: otherFlavor}, true
+	}
+	for _, key := range a.requiredLabels {
+		if _, labelled := node.Labels[key.label]; !labelled {
+			return obstacle{cause: missingLabel, key: key}, true
+		}
+	}
+	for i, v := range a.volumes {
+		if !v.reaches(node) {
+			return obstacle{cause: volumeElsewhere, volume: &a.volumes[i]}, true
+		}
+	}
+	if now && isDown(node) {
+		return obstacle{cause: nodeDown}, true
+	}
+	taint, isBarred := a.untolerated(node, now)
+	return obstacle{cause: taintInTheWay, taint: taint}, isBarred
+}
+
+// pinsByHostname reports whether the placement takes the names of nodes for their hostname labels.
+func (c *checker) pinsByHostname() bool {
+	return c.Placement.Pinned || c.Placement.Terms[0].Key == corev1.LabelHostname && slices.Contains(c.Placement.Terms[0].Values, c.groups[0][0].Name)
+}
+
+// roomIn returns how many of a set's pods some nodes can hold together. Where its affinity allows fewer than the nodes do, it says so.
+func (a *podSet) roomIn(capacities []nodeCapacity) (room int, limit obstacle) {
+	limit.cause = nothing
+	for _, o := range capacities {
+		room += o.room
+	}
+	for _, key := range a.antiAffinityKeys {
+		domains, unlabelled := roomByDomain(capacities, key)
+		if fits := len(domains) + unlabelled; fits < room {
+			room, limit = fits, obstacle{cause: keptApart, key: key}
+		}
+	}
+	for _, key := range a.affinityKeys {
+		domains, _ := roomByDomain(capacities, key)
+		if fits := slices.Max(append(slices.Collect(maps.Values(domains)), 0)); fits < room {
+			room, limit = fits, obstacle{cause: keptTogether, key: key}
+		}
+	}
+	return room, limit
+}
+
+func roomByDomain(capacities []nodeCapacity, key topologyKey) (domains map[string]int, unlabelled int) {
+	domains = map[string]int{}
+	for _, o := range capacities {
+		domain, labelled := o.node.Labels[key.label]
+		switch {
+		case !labelled:
+			unlabelled += o.room
+		case o.room > 0:
+			domains[domain] += o.room
+		}
+	}
+	return domains, unlabelled
+}
+
+// addInUse adds what is taken on a node by pods that these would not preempt, and returns their ports.
+func (c *checker) addInUse(taken hardware.Amounts, a *podSet, node *corev1.Node) (ports []hardware.Port) {
+	if c.occupants == nil {
+		return nil
+	}
+	preempts := ptr.Deref(a.Pod.Spec.PreemptionPolicy, "") != corev1.PreemptNever
+	for _, occupant := range c.occupants(node.Name) {
+		if preempts && occupant.Priority() < ptr.Deref(a.Pod.Spec.Priority, 0) {
+			continue
+		}
+		occupant.AddTo(taken)
+		ports = append(ports, occupant.Ports()...)
+	}
+	return ports
+}

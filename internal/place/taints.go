@@ -1,0 +1,95 @@
+package place
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gantry-admission/gantry/internal/hardware"
+	"github.com/gantry-admission/gantry/internal/workload"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// passingTaints start the keys of taints that Kubernetes, autoscalers and node agents take off again.
+var passingTaints = []string{
+	"node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "node.cluster.x-k8s.io/",
+	"ToBeDeletedByClusterAutoscaler", "DeletionCandidateOfClusterAutoscaler", "startup-taint.cluster-autoscaler.kubernetes.io/",
+	"status-taint.cluster-autoscaler.kubernetes.io/", "ignore-taint.cluster-autoscaler.kubernetes.io/", "karpenter.sh/",
+}
+
+func isPassing(taint corev1.Taint) bool {
+	return strings.HasSuffix(taint.Key, "/agent-not-ready") || slices.ContainsFunc(passingTaints, func(prefix string) bool { return strings.HasPrefix(taint.Key, prefix) })
+}
+
+// untolerated returns a taint that keeps the pod off a node: for good, or else at present.
+func (a *podSet) untolerated(node *corev1.Node, now bool) (_ corev1.Taint, found bool) {
+	if a.Source == workload.Partial {
+		return corev1.Taint{}, false
+	}
+	taints := node.Spec.Taints
+	if node.Spec.Unschedulable {
+		taints = append(slices.Clip(taints), corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
+	}
+	for _, taint := range taints {
+		// Every new node has this one until its controller has seen it. isDown says whether it stays.
+		isNew := taint.Key == corev1.TaintNodeNotReady && taint.Effect == corev1.TaintEffectNoSchedule
+		if isNew || !now && isPassing(taint) {
+			continue
+		}
+		taint.TimeAdded = nil
+		if _, known := a.tolerates[taint]; !known {
+			a.tolerates[taint] = hardware.Tolerates(a.tolerations, taint)
+		}
+		if !a.tolerates[taint] {
+			return taint, true
+		}
+	}
+	return corev1.Taint{}, false
+}
+
+// isDown reports a node whose kubelet would start no pod, whatever that tolerates.
+func isDown(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
+	})
+}
+
+// checkToleratedOutages warns of a node that is down, where the pods tolerate the taints that should keep them off it.
+// The scheduler then takes it for as good as any other.
+func (c *checker) checkToleratedOutages(podSets []*podSet) []finding.Finding {
+	for _, node := range slices.Concat(c.groups...) {
+		if !isDown(node) || !slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnreachable }) {
+			continue
+		}
+		for _, a := range podSets {
+			if _, isKeptOff := a.untolerated(node, true); (a.isSteered || c.Placement.IsAnywhere()) && a.Source != workload.Partial && !isKeptOff && c.capacityOf(a, node, true, nodeState{}).room > 0 {
+				return []finding.Finding{finding.New(finding.FitBusy, c.Placement.Path,
+					"the node %s is down, and the pods of %s tolerate that, so one may be sent there and wait; repair or cordon it",
+					finding.Quote(node.Name), a)}
+			}
+		}
+	}
+	return nil
+}
+
+func (c *checker) tainted(a *podSet, taint corev1.Taint, nodes []*corev1.Node) finding.Finding {
+	path := a.Locate.Path("spec.tolerations")
+	fix := fmt.Sprintf("add the toleration {key: %s, operator: Exists}, or target other nodes", taint.Key)
+	switch {
+	case isPassing(taint):
+		path = c.Placement.Path
+		fix = "wait until it is gone, or target other nodes"
+	case a.hasLostTolerations:
+		fix = fmt.Sprintf("Kueue gives the pods the tolerations of the ResourceFlavor %s in place of their own, so add it there", finding.Quote(a.Flavor.Name))
+	case c.Placement.Steers(a.PodSet) && c.Placement.TolerationsPath != nil:
+		path = c.Placement.TolerationsPath
+		fix = fmt.Sprintf("the controller replaces the pods' tolerations with this list, so add {key: %s} here, or target other nodes", taint.Key)
+	}
+	f := finding.New(finding.FitPlacement, path, "%s the taint %s, which the pods of %s do not tolerate; %s",
+		c.nodesHave(nodes), finding.Quote(taint.ToString()), a, fix)
+	// Most managed clusters add a toleration for each extended resource that a pod asks for.
+	mayGainToleration := a.Source == workload.Derived && a.requests[corev1.ResourceName(taint.Key)] > 0
+	return f.UnknownIf(mayGainToleration || a.IsQueueUnknown)
+}

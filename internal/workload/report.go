@@ -1,0 +1,90 @@
+package workload
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/pkg/finding"
+)
+
+// Report collects the findings of a stage. One cause often stops several objects, and is reported once.
+type Report struct{ Findings []finding.Finding }
+
+// Add leaves out a finding whose rule has spoken of the same field in an earlier call.
+func (r *Report) Add(found ...finding.Finding) {
+	earlier := r.Findings
+	for _, f := range found {
+		isRepeat := func(e finding.Finding) bool {
+			return e.Rule == f.Rule && e.Path == f.Path && e.Certainty == f.Certainty && e.Latent == f.Latent
+		}
+		if f.Gap.Cause != finding.NoGap || !slices.ContainsFunc(earlier, isRepeat) {
+			r.Findings = append(r.Findings, f)
+		}
+	}
+}
+
+// Unanswered returns the gap that a call leaves, or nothing if the call was answered.
+func Unanswered(what string, path *field.Path, err error) []finding.Finding {
+	switch answer.Classify(err) {
+	case answer.Unverified:
+		return []finding.Finding{finding.CouldNotCheck(path, answer.Trouble(err), what)}
+	case answer.NotChecked:
+		return []finding.Finding{Unchecked(what, err)}
+	}
+	return nil
+}
+
+// Unchecked returns the gap for what the cluster has declined to look at.
+func Unchecked(what string, why error) finding.Finding {
+	if errors.Is(why, answer.ErrWithheld) {
+		return finding.NotAllowed(what)
+	}
+	return finding.NotChecked(what)
+}
+
+// InPlaceOf returns the findings of a stage, with its gaps standing for the rules that an answer could have broken.
+func InPlaceOf(found []finding.Finding, rules ...finding.Rule) []finding.Finding {
+	for i, f := range found {
+		found[i] = f.InPlaceOf(rules...)
+	}
+	return found
+}
+
+// MergeGaps returns the findings with one for each reason why something got no answer.
+func MergeGaps(found []finding.Finding) (merged []finding.Finding) {
+	byReason := map[string][]finding.Finding{}
+	for _, f := range found {
+		if f.Gap.Why == "" {
+			merged = append(merged, f)
+		} else {
+			byReason[f.Gap.Why] = append(byReason[f.Gap.Why], f)
+		}
+	}
+	for _, why := range slices.Sorted(maps.Keys(byReason)) {
+		var what []string
+		var rules []finding.Rule
+		for _, f := range byReason[why] {
+			what = append(what, f.Gap.What)
+			rules = append(rules, f.Gap.StandsFor.Rules()...)
+		}
+		firstPath := field.NewPath(byReason[why][0].Path)
+		merged = append(merged, finding.CouldNotCheck(firstPath, why, slices.Compact(what)...).InPlaceOf(rules...))
+	}
+	return merged
+}
+
+// StopsObject reports a finding for which the API server or a controller refuses the object that has it.
+func StopsObject(f finding.Finding) bool {
+	remarks := []finding.Rule{finding.PreflightUnknownField, finding.PreflightCollision, finding.PreflightRuntimePending}
+	return f.Certainty == finding.Never && !slices.Contains(remarks, f.Rule)
+}
+
+// HasFault reports whether a finding at or below a path stops its object.
+func HasFault(found []finding.Finding, path *field.Path) bool {
+	return slices.ContainsFunc(found, func(f finding.Finding) bool { return StopsObject(f) && fieldpath.Within(f.Path, path.String()) })
+}
