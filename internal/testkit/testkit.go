@@ -65,3 +65,16 @@ func NoError(t T, err error) {
 		t.Fatalf("%v", err)
 	}
 }
+
+// Outcomes returns "certainty: rule path" for each finding, sorted. A check that was left out is "not checked: what".
+func Outcomes(found []finding.Finding) (outcomes []string) {
+	certainties := map[finding.Certainty]string{finding.Never: "never", finding.NotNow: "not now", finding.Unknown: "unknown"}
+	for _, f := range finding.Sorted(found) {
+		if f.Gap.IsSkipped() {
+			outcomes = append(outcomes, "not checked: "+f.Gap.What)
+		} else {
+			outcomes = append(outcomes, certainties[f.Certainty]+": "+string(f.Rule)+" "+f.Path)
+		}
+	}
+	return outcomes
+}

@@ -3,13 +3,17 @@ package workload
 import (
 	"context"
 	"iter"
+	"maps"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -87,4 +91,18 @@ const AnyUID = "00000000-0000-0000-0000-000000000000"
 // SetOwner makes an object the child of another that does not exist yet.
 func SetOwner(child *unstructured.Unstructured, apiVersion, kind, name string) {
 	child.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: apiVersion, Kind: kind, Name: name, UID: AnyUID, Controller: new(true)}})
+}
+
+// FromTemplate returns the object that a parent's controller makes of a template, which it does not change.
+func FromTemplate(template map[string]any, apiVersion, kind, name string, parent *unstructured.Unstructured) *unstructured.Unstructured {
+	spec := map[string]any{}
+	maps.Copy(spec, fieldpath.At[map[string]any](template, "spec"))
+	child := &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": apiVersion, "kind": kind,
+		"metadata": map[string]any{"namespace": parent.GetNamespace(), "name": name},
+		"spec":     runtime.DeepCopyJSON(spec),
+	}}
+	untyped.CopyMetadata(child.Object, template)
+	SetOwner(child, parent.GetAPIVersion(), parent.GetKind(), parent.GetName())
+	return child
 }

@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
@@ -87,12 +86,12 @@ func isIndexed(job map[string]any) bool {
 
 // firstPod returns the pod of index 0 that the Job controller makes.
 func firstPod(job *unstructured.Unstructured) *unstructured.Unstructured {
-	template := copyOf(fieldpath.At[map[string]any](job.Object, "spec", "template"))
+	template := fieldpath.At[map[string]any](job.Object, "spec", "template")
 	name := job.GetName()
 	if isIndexed(job.Object) {
 		name += "-0"
 	}
-	pod := fromTemplate(template, "v1", "Pod", name+"-"+anySuffix, job)
+	pod := workload.FromTemplate(template, "v1", "Pod", name+"-"+anySuffix, job)
 	pod.SetGenerateName(name + "-")
 	maps.Copy(untyped.Child(pod.Object, "metadata", "labels"), map[string]any{
 		batchv1.JobNameLabel: job.GetName(), "job-name": job.GetName(),
@@ -118,24 +117,4 @@ func addIndex(pod map[string]any, hostname string) {
 		fromLabel := map[string]any{"fieldRef": map[string]any{"fieldPath": "metadata.labels['" + CompletionIndex + "']"}}
 		container["env"] = append(env, map[string]any{"name": variable, "valueFrom": fromLabel})
 	}
-}
-
-// copyOf returns a deep copy, which is never nil.
-func copyOf(fields map[string]any) map[string]any {
-	if fields == nil {
-		return map[string]any{}
-	}
-	return runtime.DeepCopyJSON(fields)
-}
-
-// fromTemplate returns the object that a parent makes of a template. It shares the template's spec.
-func fromTemplate(template map[string]any, apiVersion, kind, name string, parent *unstructured.Unstructured) *unstructured.Unstructured {
-	child := &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": apiVersion, "kind": kind,
-		"metadata": map[string]any{"namespace": parent.GetNamespace(), "name": name},
-		"spec":     untyped.Child(template, "spec"),
-	}}
-	untyped.CopyMetadata(child.Object, template)
-	workload.SetOwner(child, parent.GetAPIVersion(), parent.GetKind(), parent.GetName())
-	return child
 }

@@ -25,8 +25,8 @@ func firstJob(jobSet *unstructured.Unstructured, name string) *unstructured.Unst
 	if index < 0 {
 		return nil
 	}
-	template := copyOf(fieldpath.At[map[string]any](jobs[index], "template"))
-	job := fromTemplate(template, "batch/v1", "Job", jobSet.GetName()+"-"+name+"-0", jobSet)
+	template := fieldpath.At[map[string]any](jobs[index], "template")
+	job := workload.FromTemplate(template, "batch/v1", "Job", jobSet.GetName()+"-"+name+"-0", jobSet)
 
 	marks := jobSetMarks(jobSet, jobs, index, job)
 	podTemplate := untyped.Child(job.Object, "spec", "template")
