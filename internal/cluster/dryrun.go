@@ -26,22 +26,41 @@ const DryRunManager = "gantry-preflight"
 
 var errClusterScoped = errors.New("its kind is not namespaced, and Gantry asks only within the run's namespace")
 
-// DryRun sends a create that stores nothing.
-func (l *Live) DryRun(ctx context.Context, object *unstructured.Unstructured) (warnings []string, err error) {
-	key := untyped.Digest(object.Object) // the namespace is part of it
-	if kept, ok := l.shared.Get(key); ok {
-		telemetry.DryRuns.WithLabelValues("shared").Inc()
-		return kept.([]string), nil
-	}
-	_, err = l.sendDryRun(context.WithValue(ctx, warningsKey{}, &warnings), object)
-	if err == nil {
-		l.shared.Add(key, slices.Clip(warnings), sharedFor)
-	}
-	return warnings, err
+// maxShared and maxSharedBytes bound the dry-runs that are kept for sharing.
+const (
+	maxShared      = 512
+	maxSharedBytes = 16 << 10
+)
+
+// accepted is the API server's answer to a dry-run that it has not refused.
+type accepted struct {
+	// object is the JSON of what would have been stored.
+	object   []byte
+	warnings []string
 }
 
-// maxSharedBytes bounds an admitted object that is kept for sharing.
-const maxSharedBytes = 16 << 10
+// sharedDryRun keeps the answer only if it is small, or if the caller has no use for the object.
+func (l *Live) sharedDryRun(ctx context.Context, object *unstructured.Unstructured, wantsObject bool) (answered accepted, err error) {
+	key := untyped.Digest([]any{object.Object, wantsObject}) // the namespace is part of it
+	if kept, ok := l.shared.Get(key); ok {
+		telemetry.DryRuns.WithLabelValues("shared").Inc()
+		return kept.(accepted), nil
+	}
+	answered.object, err = l.sendDryRun(context.WithValue(ctx, warningsKey{}, &answered.warnings), object)
+	if !wantsObject {
+		answered.object = nil
+	}
+	if err == nil && len(answered.object) <= maxSharedBytes {
+		l.shared.Add(key, answered, sharedFor)
+	}
+	return answered, err
+}
+
+// DryRun sends a create that stores nothing.
+func (l *Live) DryRun(ctx context.Context, object *unstructured.Unstructured) (warnings []string, _ error) {
+	answered, err := l.sharedDryRun(ctx, object, false)
+	return slices.Clip(answered.warnings), err
+}
 
 // Admit is a dry-run that returns the object. The server sends a Pod only under its guard.
 func (l *Live) Admit(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
@@ -50,27 +69,18 @@ func (l *Live) Admit(ctx context.Context, object *unstructured.Unstructured) (*u
 			return nil, err
 		}
 	}
-	key := untyped.Digest(object.Object)
-	if kept, ok := l.admitted.Get(key); ok {
-		telemetry.DryRuns.WithLabelValues("shared").Inc()
-		fields, err := untyped.Decode(kept.([]byte))
-		return &unstructured.Unstructured{Object: fields}, err
-	}
-	answered, err := l.sendDryRun(ctx, object)
+	answered, err := l.sharedDryRun(ctx, object, true)
 	if err != nil {
 		return nil, err
 	}
 	admitted := &unstructured.Unstructured{}
-	admitted.Object, err = untyped.Decode(answered)
+	admitted.Object, err = untyped.Decode(answered.object)
 	if err != nil {
 		return nil, err
 	}
 	delete(admitted.Object, "status")
 	for _, field := range []string{"managedFields", "uid", "creationTimestamp", "generation"} {
 		unstructured.RemoveNestedField(admitted.Object, "metadata", field)
-	}
-	if text, err := admitted.MarshalJSON(); err == nil && len(text) <= maxSharedBytes {
-		l.admitted.Add(key, text, sharedFor)
 	}
 	return admitted, nil
 }

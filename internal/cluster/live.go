@@ -50,13 +50,11 @@ type Live struct {
 
 	endpoints   *expiring.LRUExpireCache // of a kind to its endpoint
 	watches     sync.Map                 // of *fact to *watch
-	absent      *expiring.LRUExpireCache
-	shared      *expiring.LRUExpireCache
-	admitted    *expiring.LRUExpireCache
+	absent      *expiring.LRUExpireCache // of kinds
+	shared      *expiring.LRUExpireCache // of a digest to its accepted dry-run
 	guarded     *expiring.LRUExpireCache // of namespaces
-	forbidden   *expiring.LRUExpireCache // of namespaces whose Secrets may not be read
-	trailing    *expiring.LRUExpireCache
-	selections  *lru.Cache // of a target to its last selected
+	trailing    *expiring.LRUExpireCache // of objects that are read past their watch
+	selections  *lru.Cache               // of a target to its last selected
 	dryRuns     *semaphore.Weighted
 	reads       *semaphore.Weighted
 	undecoded   *semaphore.Weighted // of bytes
@@ -115,10 +113,8 @@ func NewLive(config *rest.Config) (*Live, error) {
 		awaited:    expiring.NewLRUExpireCache(maxDerived),
 		client:     c,
 		absent:     expiring.NewLRUExpireCache(64),
-		shared:     expiring.NewLRUExpireCache(4096),
-		admitted:   expiring.NewLRUExpireCache(256),
+		shared:     expiring.NewLRUExpireCache(maxShared),
 		guarded:    expiring.NewLRUExpireCache(maxDerived),
-		forbidden:  expiring.NewLRUExpireCache(maxDerived),
 		pods:       pods,
 		selections: lru.New(maxTargets),
 		dryRuns:    semaphore.NewWeighted(maxDryRuns),

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -55,17 +54,10 @@ func getByName(ctx context.Context, from client.Reader, key client.ObjectKey, in
 	return from.Get(ctx, key, into)
 }
 
-// forbiddenFor is how long Secrets are not asked for again, so that an install without that right does not fill the audit log.
-const forbiddenFor = 10 * time.Second
-
 // Get reads an object from the API server, in its kind's preferred version.
 func (l *Live) Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (object map[string]any, _ error) {
-	isSecret := kind == schema.GroupKind{Kind: "Secret"}
-	if refusal, known := l.forbidden.Get(namespace); known && isSecret {
-		return nil, refusal.(error)
-	}
 	sizeOf := untyped.DecodedSize
-	if isSecret || kind == (schema.GroupKind{Kind: "ConfigMap"}) {
+	if kind == (schema.GroupKind{Kind: "Secret"}) || kind == (schema.GroupKind{Kind: "ConfigMap"}) {
 		sizeOf = keysSize
 	}
 	err := l.callAt(ctx, kind.WithVersion(""), l.optionalEndpoint, func(at endpoint) (err error) {
@@ -75,9 +67,6 @@ func (l *Live) Get(ctx context.Context, kind schema.GroupKind, namespace, name s
 		object, err = l.read(ctx, l.api.Get().AbsPath(at.path(namespace), name), sizeOf)
 		return err
 	})
-	if apierrors.IsForbidden(err) && isSecret {
-		l.forbidden.Add(namespace, err, forbiddenFor)
-	}
 	return object, err
 }
 
