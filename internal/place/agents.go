@@ -23,31 +23,31 @@ func (c *checker) mayGainLabel(node *corev1.Node, key string) bool {
 }
 
 // mayGainLabels reports a node that lacks such a label, of those that a pod goes by.
-func (c *checker) mayGainLabels(node *corev1.Node, a *podSet) bool {
-	keys := slices.Collect(maps.Keys(a.Pod.Spec.NodeSelector))
-	hardware.RequiredAffinity(a.Pod.Spec.Affinity, func(requirements []corev1.NodeSelectorRequirement) []corev1.NodeSelectorRequirement {
+func (c *checker) mayGainLabels(node *corev1.Node, set *podSet) bool {
+	keys := slices.Collect(maps.Keys(set.Pod.Spec.NodeSelector))
+	hardware.RequiredAffinity(set.Pod.Spec.Affinity, func(requirements []corev1.NodeSelectorRequirement) []corev1.NodeSelectorRequirement {
 		for _, requirement := range requirements {
 			keys = append(keys, requirement.Key)
 		}
 		return requirements
 	})
-	for _, key := range a.requiredLabels {
+	for _, key := range set.requiredLabels {
 		keys = append(keys, key.label)
 	}
 	return slices.ContainsFunc(keys, func(key string) bool { return c.mayGainLabel(node, key) })
 }
 
 // agentsMayMend reports a node that the pods are kept off by the lack of something which an agent publishes.
-func (c *checker) agentsMayMend(a *podSet, capacities []nodeCapacity) bool {
-	return c.fleet.AwaitsAgents && slices.ContainsFunc(capacities, func(o nodeCapacity) bool {
-		switch o.limit.cause {
+func (c *checker) agentsMayMend(set *podSet, capacities []nodeCapacity) bool {
+	return c.fleet.AwaitsAgents && slices.ContainsFunc(capacities, func(capacity nodeCapacity) bool {
+		switch capacity.limit.cause {
 		case notSelected, missingLabel:
-			return c.mayGainLabels(o.node, a)
+			return c.mayGainLabels(capacity.node, set)
 		case tooLittle:
-			_, isListed := o.node.Status.Allocatable[o.limit.resource]
-			return !isListed && hardware.IsExtended(o.limit.resource)
+			_, isListed := capacity.node.Status.Allocatable[capacity.limit.resource]
+			return !isListed && hardware.IsExtended(capacity.limit.resource)
 		case tooFewDevices:
-			return c.fleet.DRAGPUs(o.node) == 0
+			return c.fleet.DRAGPUs(capacity.node) == 0
 		}
 		return false
 	})

@@ -38,35 +38,37 @@ func unlessNodesCome(faults []finding.Finding) []finding.Finding {
 }
 
 // explainAnywhere speaks only of the nodes of the kind that a pod asks for. Where there is none yet, it only warns.
-func (j attempt) explainAnywhere(m fitError) finding.Finding {
-	selected := capacitiesWhere(m.capacities, func(o nodeCapacity) bool { return o.limit.cause != notSelected && o.limit.cause != otherFlavor })
+func (a attempt) explainAnywhere(failure fitError) finding.Finding {
+	selected := capacitiesWhere(failure.capacities, func(capacity nodeCapacity) bool {
+		return capacity.limit.cause != notSelected && capacity.limit.cause != otherFlavor
+	})
 	if len(selected) == 0 {
-		return j.explain(m).AsUnknown()
+		return a.explain(failure).AsUnknown()
 	}
 	ofKind := selected
-	for _, name := range m.resources {
+	for _, name := range failure.resources {
 		if !hardware.IsExtended(name) {
 			continue
 		}
-		having := capacitiesWhere(ofKind, func(o nodeCapacity) bool { return j.mayHave(o.node, name) })
+		having := capacitiesWhere(ofKind, func(capacity nodeCapacity) bool { return a.mayHave(capacity.node, name) })
 		if len(having) == 0 {
-			return j.lacksResource(m.podSet, name, bestEquippedFirst(ofKind)).AsUnknown()
+			return a.lacksResource(failure.podSet, name, bestEquippedFirst(ofKind)).AsUnknown()
 		}
 		ofKind = having
 	}
-	if m.claims != nil && m.claims.classes != nil {
-		having := capacitiesWhere(ofKind, func(o nodeCapacity) bool { return len(m.claims.devices.Slices(o.node.Name)) > 0 })
+	if failure.claims != nil && failure.claims.classes != nil {
+		having := capacitiesWhere(ofKind, func(capacity nodeCapacity) bool { return len(failure.claims.devices.Slices(capacity.node.Name)) > 0 })
 		if len(having) == 0 {
-			return j.lacksDevices(m.podSet, bestEquippedFirst(ofKind)).AsUnknown()
+			return a.lacksDevices(failure.podSet, bestEquippedFirst(ofKind)).AsUnknown()
 		}
 		ofKind = having
 	}
-	m.capacities = worthExplaining(ofKind, m.count)
-	return j.explain(m)
+	failure.capacities = worthExplaining(ofKind, failure.count)
+	return a.explain(failure)
 }
 
 func capacitiesWhere(capacities []nodeCapacity, holds func(nodeCapacity) bool) []nodeCapacity {
-	return slices.DeleteFunc(slices.Clone(capacities), func(o nodeCapacity) bool { return !holds(o) })
+	return slices.DeleteFunc(slices.Clone(capacities), func(capacity nodeCapacity) bool { return !holds(capacity) })
 }
 
 func (c *checker) mayHave(node *corev1.Node, name corev1.ResourceName) bool {
@@ -77,8 +79,8 @@ func (c *checker) mayHave(node *corev1.Node, name corev1.ResourceName) bool {
 // bestEquippedFirst returns the nodes so that a hint comes from the one with the most kinds of resource.
 func bestEquippedFirst(capacities []nodeCapacity) []*corev1.Node {
 	nodes := make([]*corev1.Node, len(capacities))
-	for i, o := range capacities {
-		nodes[i] = o.node
+	for i, capacity := range capacities {
+		nodes[i] = capacity.node
 	}
 	slices.SortStableFunc(nodes, func(a, b *corev1.Node) int { return len(b.Status.Allocatable) - len(a.Status.Allocatable) })
 	return nodes
@@ -87,19 +89,19 @@ func bestEquippedFirst(capacities []nodeCapacity) []*corev1.Node {
 // worthExplaining leaves out the control plane. Where some nodes have room, it also leaves out
 // those that are too small, and closed ones that would be too few even if they were open.
 func worthExplaining(capacities []nodeCapacity, count int) []nodeCapacity {
-	workers := capacitiesWhere(capacities, func(o nodeCapacity) bool {
-		_, isControlPlane := o.node.Labels["node-role.kubernetes.io/control-plane"]
-		return !isControlPlane || o.room > 0
+	workers := capacitiesWhere(capacities, func(capacity nodeCapacity) bool {
+		_, isControlPlane := capacity.node.Labels["node-role.kubernetes.io/control-plane"]
+		return !isControlPlane || capacity.room > 0
 	})
 	if len(workers) == 0 {
 		return capacities
 	}
-	open := capacitiesWhere(workers, func(o nodeCapacity) bool { return o.room > 0 })
+	open := capacitiesWhere(workers, func(capacity nodeCapacity) bool { return capacity.room > 0 })
 	if len(open) == 0 {
 		return workers
 	}
 	most := slices.MaxFunc(open, func(a, b nodeCapacity) int { return a.room - b.room }).room
-	couldHold := capacitiesWhere(workers, func(o nodeCapacity) bool { return o.room > 0 || o.limit.cause != tooLittle })
+	couldHold := capacitiesWhere(workers, func(capacity nodeCapacity) bool { return capacity.room > 0 || capacity.limit.cause != tooLittle })
 	if most*len(couldHold) < count {
 		return open
 	}
@@ -107,13 +109,13 @@ func worthExplaining(capacities []nodeCapacity, count int) []nodeCapacity {
 }
 
 // nodesWithRoom returns those on which a pod fits, and whether none holds more than one.
-func (c *checker) nodesWithRoom(a *podSet) (nodes []*corev1.Node, holdOneEach bool) {
+func (c *checker) nodesWithRoom(set *podSet) (nodes []*corev1.Node, holdOneEach bool) {
 	holdOneEach = true
-	for _, o := range (attempt{checker: c, group: c.groups[0]}).capacities(a, nil) {
-		if o.room > 0 {
-			nodes = append(nodes, o.node)
+	for _, capacity := range (attempt{checker: c, group: c.groups[0]}).capacities(set, nil) {
+		if capacity.room > 0 {
+			nodes = append(nodes, capacity.node)
 		}
-		holdOneEach = holdOneEach && o.room <= 1
+		holdOneEach = holdOneEach && capacity.room <= 1
 	}
 	return nodes, holdOneEach
 }

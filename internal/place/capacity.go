@@ -58,74 +58,74 @@ type nodeState struct {
 }
 
 // capacityOf follows the scheduler's filters, and then the kubelet's.
-func (c *checker) capacityOf(a *podSet, node *corev1.Node, inGroup bool, m nodeState) nodeCapacity {
-	if limit, isBarred := c.barrier(a, node, inGroup, m.now); isBarred {
+func (c *checker) capacityOf(set *podSet, node *corev1.Node, inGroup bool, state nodeState) nodeCapacity {
+	if limit, isBarred := c.barrier(set, node, inGroup, state.now); isBarred {
 		return nodeCapacity{node: node, limit: limit}
 	}
 	taken := hardware.Amounts{}
 	var ports []hardware.Port
-	if m.now {
-		ports = c.addInUse(taken, a, node)
+	if state.now {
+		ports = c.addInUse(taken, set, node)
 	}
-	if number, clashes := hardware.PortClash(a.ports, ports); clashes {
+	if number, clashes := hardware.PortClash(set.ports, ports); clashes {
 		return nodeCapacity{node: node, limit: obstacle{cause: portTaken, port: number}}
 	}
-	for _, other := range m.placed[node] {
-		if a.excludes(other) {
+	for _, other := range state.placed[node] {
+		if set.excludes(other) {
 			return nodeCapacity{node: node, limit: obstacle{cause: keptApart}}
 		}
 		taken.Add(other.requests)
 	}
 
-	o := nodeCapacity{node: node, limit: obstacle{cause: tooLittle}}
-	o.room, o.limit.resource = c.roomByResources(a, node, taken)
+	capacity := nodeCapacity{node: node, limit: obstacle{cause: tooLittle}}
+	capacity.room, capacity.limit.resource = c.roomByResources(set, node, taken)
 	lower := func(room int, limit obstacle) {
-		if room < o.room {
-			o.room, o.limit = room, limit
+		if room < capacity.room {
+			capacity.room, capacity.limit = room, limit
 		}
 	}
-	if len(a.ports) > 0 {
-		lower(1, obstacle{cause: portTaken, port: a.ports[0].Number})
+	if len(set.ports) > 0 {
+		lower(1, obstacle{cause: portTaken, port: set.ports[0].Number})
 	}
-	if usesMPS(node) && sharedGPUs(a.Pod) > 1 {
+	if usesMPS(node) && sharedGPUs(set.Pod) > 1 {
 		lower(0, obstacle{cause: sharedByMPS})
 	}
-	if a.claims != nil && o.room > 0 {
-		lower(c.roomByDevices(a.claims, node, m.now), obstacle{cause: tooFewDevices})
+	if set.claims != nil && capacity.room > 0 {
+		lower(c.roomByDevices(set.claims, node, state.now), obstacle{cause: tooFewDevices})
 	}
-	return o
+	return capacity
 }
 
 // barrier returns what keeps every such pod off a node, however empty it is.
-func (c *checker) barrier(a *podSet, node *corev1.Node, inGroup, now bool) (_ obstacle, isBarred bool) {
-	selector := a.selector
+func (c *checker) barrier(set *podSet, node *corev1.Node, inGroup, now bool) (_ obstacle, isBarred bool) {
+	selector := set.selector
 	if inGroup {
-		selector = a.selectorInGroup
+		selector = set.selectorInGroup
 	}
 	selected, err := selector.Match(node)
-	if named := a.Pod.Spec.NodeName; !selected && err == nil || named != "" && named != node.Name {
+	if named := set.Pod.Spec.NodeName; !selected && err == nil || named != "" && named != node.Name {
 		return obstacle{cause: notSelected}, true
 	}
-	if hostname := node.Labels[corev1.LabelHostname]; inGroup && a.isSteered && c.pinsByHostname() && hardware.HasKubelet(node) && hostname != "" && hostname != node.Name {
+	if hostname := node.Labels[corev1.LabelHostname]; inGroup && set.isSteered && c.pinsByHostname() && hardware.HasKubelet(node) && hostname != "" && hostname != node.Name {
 		return obstacle{cause: otherHostname}, true
 	}
-	if !a.Flavor.Selects(node) {
+	if !set.Flavor.Selects(node) {
 		return obstacle{cause: otherFlavor}, true
 	}
-	for _, key := range a.requiredLabels {
+	for _, key := range set.requiredLabels {
 		if _, labelled := node.Labels[key.label]; !labelled {
 			return obstacle{cause: missingLabel, key: key}, true
 		}
 	}
-	for i, v := range a.volumes {
+	for i, v := range set.volumes {
 		if !v.reaches(node) {
-			return obstacle{cause: volumeElsewhere, volume: &a.volumes[i]}, true
+			return obstacle{cause: volumeElsewhere, volume: &set.volumes[i]}, true
 		}
 	}
 	if now && isDown(node) {
 		return obstacle{cause: nodeDown}, true
 	}
-	taint, isBarred := a.untolerated(node, now)
+	taint, isBarred := set.untolerated(node, now)
 	return obstacle{cause: taintInTheWay, taint: taint}, isBarred
 }
 
@@ -135,18 +135,18 @@ func (c *checker) pinsByHostname() bool {
 }
 
 // roomIn returns how many of a set's pods some nodes can hold together. Where its affinity allows fewer than the nodes do, it says so.
-func (a *podSet) roomIn(capacities []nodeCapacity) (room int, limit obstacle) {
+func (set *podSet) roomIn(capacities []nodeCapacity) (room int, limit obstacle) {
 	limit.cause = nothing
-	for _, o := range capacities {
-		room += o.room
+	for _, capacity := range capacities {
+		room += capacity.room
 	}
-	for _, key := range a.antiAffinityKeys {
+	for _, key := range set.antiAffinityKeys {
 		domains, unlabelled := roomByDomain(capacities, key)
 		if fits := len(domains) + unlabelled; fits < room {
 			room, limit = fits, obstacle{cause: keptApart, key: key}
 		}
 	}
-	for _, key := range a.affinityKeys {
+	for _, key := range set.affinityKeys {
 		domains, _ := roomByDomain(capacities, key)
 		if fits := slices.Max(append(slices.Collect(maps.Values(domains)), 0)); fits < room {
 			room, limit = fits, obstacle{cause: keptTogether, key: key}
@@ -157,26 +157,26 @@ func (a *podSet) roomIn(capacities []nodeCapacity) (room int, limit obstacle) {
 
 func roomByDomain(capacities []nodeCapacity, key topologyKey) (domains map[string]int, unlabelled int) {
 	domains = map[string]int{}
-	for _, o := range capacities {
-		domain, labelled := o.node.Labels[key.label]
+	for _, capacity := range capacities {
+		domain, labelled := capacity.node.Labels[key.label]
 		switch {
 		case !labelled:
-			unlabelled += o.room
-		case o.room > 0:
-			domains[domain] += o.room
+			unlabelled += capacity.room
+		case capacity.room > 0:
+			domains[domain] += capacity.room
 		}
 	}
 	return domains, unlabelled
 }
 
 // addInUse adds what is taken on a node by pods that these would not preempt, and returns their ports.
-func (c *checker) addInUse(taken hardware.Amounts, a *podSet, node *corev1.Node) (ports []hardware.Port) {
+func (c *checker) addInUse(taken hardware.Amounts, set *podSet, node *corev1.Node) (ports []hardware.Port) {
 	if c.occupants == nil {
 		return nil
 	}
-	preempts := ptr.Deref(a.Pod.Spec.PreemptionPolicy, "") != corev1.PreemptNever
+	preempts := ptr.Deref(set.Pod.Spec.PreemptionPolicy, "") != corev1.PreemptNever
 	for _, occupant := range c.occupants(node.Name) {
-		if preempts && occupant.Priority() < ptr.Deref(a.Pod.Spec.Priority, 0) {
+		if preempts && occupant.Priority() < ptr.Deref(set.Pod.Spec.Priority, 0) {
 			continue
 		}
 		occupant.AddTo(taken)

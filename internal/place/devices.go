@@ -114,10 +114,10 @@ func (w *claims) allocate(ctx context.Context, node *corev1.Node, now bool) int 
 	return unlimited
 }
 
-func (j attempt) lacksDevices(a *podSet, nodes []*corev1.Node) finding.Finding {
-	wanted := a.claims
+func (a attempt) lacksDevices(set *podSet, nodes []*corev1.Node) finding.Finding {
+	wanted := set.claims
 	gpus := func(node *corev1.Node) int64 {
-		if count := j.fleet.DRAGPUs(node); count > 0 || wanted.classes != nil {
+		if count := a.fleet.DRAGPUs(node); count > 0 || wanted.classes != nil {
 			return int64(count)
 		}
 		count, _ := hardware.GPUs(node, nil)
@@ -125,16 +125,16 @@ func (j attempt) lacksDevices(a *podSet, nodes []*corev1.Node) finding.Finding {
 	}
 	var f finding.Finding
 	switch have := gpus(nodes[0]); {
-	case j.now:
+	case a.now:
 		f = finding.New(finding.FitBusy, wanted.path, "a pod of %s claims %s, and %s too few of them free now; wait for other pods to end, or target other nodes",
-			a, wanted.describe(), j.nodesHave(nodes))
+			set, wanted.describe(), a.nodesHave(nodes))
 	case 0 < have && have < wanted.gpus:
 		f = finding.New(finding.FitGPUs, wanted.gpusPath, "a pod of %s asks for %d GPUs, and %s; ask for fewer, or target larger nodes",
-			a, wanted.gpus, j.nodesHaveGPUs(nodes, gpus))
+			set, wanted.gpus, a.nodesHaveGPUs(nodes, gpus))
 	default:
 		f = finding.New(finding.FitDevices, wanted.path,
 			"a pod of %s claims %s, and %s no devices that meet that (%s); change the count or the selectors, or target other nodes",
-			a, wanted.describe(), j.nodesHave(nodes), describeSlices(nodes[0], wanted.devices.Slices(nodes[0].Name)))
+			set, wanted.describe(), a.nodesHave(nodes), describeSlices(nodes[0], wanted.devices.Slices(nodes[0].Name)))
 	}
 	return f.UnknownIf(wanted.unproven)
 }

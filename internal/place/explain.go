@@ -16,41 +16,41 @@ import (
 )
 
 // explain names the one obstacle that is most worth removing.
-func (j attempt) explain(m fitError) finding.Finding {
-	room, byAffinity := m.roomIn(m.capacities)
-	if m.beside != nil {
-		return j.crowded(m, room)
+func (a attempt) explain(failure fitError) finding.Finding {
+	room, byAffinity := failure.roomIn(failure.capacities)
+	if failure.beside != nil {
+		return a.crowded(failure, room)
 	}
 	// A node with no room at all says more than one with too little.
 	var worst nodeCapacity
 	var nodes []*corev1.Node
-	for i, o := range m.capacities {
-		isElsewhere := i >= len(j.group) && o.limit.cause == notSelected
+	for i, capacity := range failure.capacities {
+		isElsewhere := i >= len(a.group) && capacity.limit.cause == notSelected
 		switch {
-		case isElsewhere || o.room >= m.count:
-		case nodes == nil || cmp.Or(compareBools(o.room == 0, worst.room == 0), cmp.Compare(o.limit.cause, worst.limit.cause)) > 0:
-			worst, nodes = o, []*corev1.Node{o.node}
-		case o.limit == worst.limit && (o.room == 0) == (worst.room == 0):
-			nodes = append(nodes, o.node)
+		case isElsewhere || capacity.room >= failure.count:
+		case nodes == nil || cmp.Or(compareBools(capacity.room == 0, worst.room == 0), cmp.Compare(capacity.limit.cause, worst.limit.cause)) > 0:
+			worst, nodes = capacity, []*corev1.Node{capacity.node}
+		case capacity.limit == worst.limit && (capacity.room == 0) == (worst.room == 0):
+			nodes = append(nodes, capacity.node)
 		}
 	}
 	switch {
-	case byAffinity.cause != nothing && (nodes == nil || worst.room > 0 || len(m.capacities)-len(nodes) >= m.count):
-		return j.affinityUnmet(m, byAffinity, room)
+	case byAffinity.cause != nothing && (nodes == nil || worst.room > 0 || len(failure.capacities)-len(nodes) >= failure.count):
+		return a.affinityUnmet(failure, byAffinity, room)
 	case worst.room > 0:
-		return j.tooFewPlaces(m, worst.limit, room)
+		return a.tooFewPlaces(failure, worst.limit, room)
 	}
-	if m.isSteered && len(j.groups) > 1 {
-		nodes = j.targetNodesWith(m.podSet, worst.limit)
+	if failure.isSteered && len(a.groups) > 1 {
+		nodes = a.targetNodesWith(failure.podSet, worst.limit)
 	}
-	return j.keptOff(m.podSet, worst.limit, nodes)
+	return a.keptOff(failure.podSet, worst.limit, nodes)
 }
 
 // targetNodesWith returns the nodes of every group that an obstacle closes to a pod.
-func (j attempt) targetNodesWith(a *podSet, limit obstacle) (nodes []*corev1.Node) {
+func (a attempt) targetNodesWith(set *podSet, limit obstacle) (nodes []*corev1.Node) {
 	seen := sets.New[*corev1.Node]()
-	for _, node := range slices.Concat(j.groups...) {
-		if o := j.capacityOf(a, node, true, nodeState{now: j.now}); o.room == 0 && o.limit == limit && !seen.Has(node) {
+	for _, node := range slices.Concat(a.groups...) {
+		if capacity := a.capacityOf(set, node, true, nodeState{now: a.now}); capacity.room == 0 && capacity.limit == limit && !seen.Has(node) {
 			nodes = append(nodes, node)
 		}
 		seen.Insert(node)
@@ -59,64 +59,64 @@ func (j attempt) targetNodesWith(a *podSet, limit obstacle) (nodes []*corev1.Nod
 }
 
 // keptOff words the finding for nodes that cannot take one pod.
-func (j attempt) keptOff(a *podSet, limit obstacle, nodes []*corev1.Node) finding.Finding {
-	pods := "the pods of " + a.String()
-	have := j.nodesHave(nodes)
+func (a attempt) keptOff(set *podSet, limit obstacle, nodes []*corev1.Node) finding.Finding {
+	pods := "the pods of " + set.String()
+	have := a.nodesHave(nodes)
 	placement := func(podField, format string, args ...any) finding.Finding {
-		return finding.New(finding.FitPlacement, a.Locate.Path(podField), format, args...)
+		return finding.New(finding.FitPlacement, set.Locate.Path(podField), format, args...)
 	}
 	switch limit.cause {
 	case notSelected:
-		return j.notSelected(a, nodes)
+		return a.notSelected(set, nodes)
 	case otherHostname:
-		return finding.New(finding.FitPlacement, j.Placement.Path,
-			"%s a label %s other than the node's name, by which the controller pins the pods; %s", have, corev1.LabelHostname, j.Placement.UnpinFix)
+		return finding.New(finding.FitPlacement, a.Placement.Path,
+			"%s a label %s other than the node's name, by which the controller pins the pods; %s", have, corev1.LabelHostname, a.Placement.UnpinFix)
 	case otherFlavor:
-		return finding.New(finding.FitQueue, j.Queue.Path,
+		return finding.New(finding.FitQueue, a.Queue.Path,
 			"Kueue sends %s to the nodes of the ResourceFlavor %s (%s), and %s other labels; use a queue with a flavor for them",
-			pods, finding.Quote(a.Flavor.Name), labels.Set(a.Flavor.NodeLabels), have)
+			pods, finding.Quote(set.Flavor.Name), labels.Set(set.Flavor.NodeLabels), have)
 	case missingLabel:
 		return placement(limit.key.podField, "%s no label %s, which %s need as a topology key; %s", have, finding.Quote(limit.key.label), pods,
 			finding.Hint(limit.key.label, slices.Collect(maps.Keys(nodes[0].Labels)), "label the nodes, or use a label that they have"))
 	case volumeElsewhere:
 		return finding.New(finding.FitPlacement, limit.volume.path,
-			"the claim %s is bound to a volume to which %s no access; use another claim, or target nodes where the volume is", j.Quote(limit.volume.claim), have)
+			"the claim %s is bound to a volume to which %s no access; use another claim, or target nodes where the volume is", a.Quote(limit.volume.claim), have)
 	case nodeDown:
-		return finding.New(finding.FitBusy, j.Placement.Path, "%s no ready kubelet, so %s would wait; repair or cordon what is down", have, pods)
+		return finding.New(finding.FitBusy, a.Placement.Path, "%s no ready kubelet, so %s would wait; repair or cordon what is down", have, pods)
 	case taintInTheWay:
-		return j.tainted(a, limit.taint, nodes)
+		return a.tainted(set, limit.taint, nodes)
 	case portTaken:
-		return finding.New(finding.FitBusy, portPath(a, limit.port),
+		return finding.New(finding.FitBusy, portPath(set, limit.port),
 			"%s need the host port %d, and %s it in use now; use another port, or wait for other pods to end", pods, limit.port, have)
 	case sharedByMPS:
-		return finding.New(finding.FitGPUs, a.LocateRequest(hardware.ResourceGPU),
+		return finding.New(finding.FitGPUs, set.LocateRequest(hardware.ResourceGPU),
 			"a container of %s asks for %d GPUs, and %s GPUs shared by MPS, of which the kubelet grants only 1; ask for 1, or target other nodes",
-			a, sharedGPUs(a.Pod), have)
+			set, sharedGPUs(set.Pod), have)
 	case tooFewDevices:
-		return j.lacksDevices(a, nodes)
+		return a.lacksDevices(set, nodes)
 	}
-	if j.now {
-		return j.busy(a, limit.resource, nodes)
+	if a.now {
+		return a.busy(set, limit.resource, nodes)
 	}
-	return j.lacksResource(a, limit.resource, nodes)
+	return a.lacksResource(set, limit.resource, nodes)
 }
 
-func (j attempt) busy(a *podSet, name corev1.ResourceName, nodes []*corev1.Node) finding.Finding {
+func (a attempt) busy(set *podSet, name corev1.ResourceName, nodes []*corev1.Node) finding.Finding {
 	var free int64
 	for _, node := range nodes {
-		have, _ := j.fleet.Allocatable(node, name)
+		have, _ := a.fleet.Allocatable(node, name)
 		taken := hardware.Amounts{}
-		j.addInUse(taken, a, node)
+		a.addInUse(taken, set, node)
 		free = max(free, have-taken[name])
 	}
-	return finding.New(finding.FitBusy, a.LocateRequest(name),
+	return finding.New(finding.FitBusy, set.LocateRequest(name),
 		"a pod of %s asks for %s %s, and %s at most %s free now; wait for other pods to end, or target other nodes",
-		a, hardware.FormatAmount(name, a.requests[name]), name, j.nodesHave(nodes), hardware.FormatAmount(name, free))
+		set, hardware.FormatAmount(name, set.requests[name]), name, a.nodesHave(nodes), hardware.FormatAmount(name, free))
 }
 
-func (j attempt) notSelected(a *podSet, nodes []*corev1.Node) finding.Finding {
-	spec, node, have := a.Pod.Spec, nodes[0], j.nodesHave(nodes)
-	if a.mayLeaveGroup && !a.isSteered && len(nodes) == len(j.group) {
+func (a attempt) notSelected(set *podSet, nodes []*corev1.Node) finding.Finding {
+	spec, node, have := set.Pod.Spec, nodes[0], a.nodesHave(nodes)
+	if set.mayLeaveGroup && !set.isSteered && len(nodes) == len(a.group) {
 		have = "the cluster's nodes have"
 	}
 	for _, key := range slices.Sorted(maps.Keys(spec.NodeSelector)) {
@@ -128,73 +128,73 @@ func (j attempt) notSelected(a *podSet, nodes []*corev1.Node) finding.Finding {
 		if got != "" {
 			fix = finding.Hint(want, []string{got}, finding.Quote(node.Name)+" has "+finding.Quote(got))
 		}
-		return finding.New(finding.FitPlacement, a.Locate.Path("spec.nodeSelector["+key+"]"),
+		return finding.New(finding.FitPlacement, set.Locate.Path("spec.nodeSelector["+key+"]"),
 			"the pods of %s have the nodeSelector %s, and %s no such label; %s",
-			a, finding.Quote(key+"="+want), have, fix)
+			set, finding.Quote(key+"="+want), have, fix)
 	}
 	podField := "spec.affinity.nodeAffinity"
 	what := "labels that do not meet the node affinity"
 	if spec.NodeName != "" {
 		podField, what = "spec.nodeName", "other names than the nodeName"
 	}
-	return finding.New(finding.FitPlacement, a.Locate.Path(podField), "%s %s of %s; remove it, or target nodes that match",
-		have, what, a)
+	return finding.New(finding.FitPlacement, set.Locate.Path(podField), "%s %s of %s; remove it, or target nodes that match",
+		have, what, set)
 }
 
 // tooFewPlaces words the finding where each node can hold a pod, but not all of them can hold all.
-func (j attempt) tooFewPlaces(m fitError, limit obstacle, room int) finding.Finding {
-	needs := fmt.Sprintf("the %s has %s", m, finding.Plural(m.count, "pod"))
+func (a attempt) tooFewPlaces(failure fitError, limit obstacle, room int) finding.Finding {
+	needs := fmt.Sprintf("the %s has %s", failure, finding.Plural(failure.count, "pod"))
 	switch limit.cause {
 	case portTaken:
-		return finding.New(finding.FitPlacement, portPath(m.podSet, limit.port),
+		return finding.New(finding.FitPlacement, portPath(failure.podSet, limit.port),
 			"%s, which each need the host port %d, and there are nodes for %d; remove the port, or add nodes", needs, limit.port, room)
 	case tooFewDevices:
-		return finding.New(finding.FitDevices, m.claims.path, "%s, and the nodes have devices for %d%s; claim fewer, or add nodes", needs, room, j.when())
+		return finding.New(finding.FitDevices, failure.claims.path, "%s, and the nodes have devices for %d%s; claim fewer, or add nodes", needs, room, a.when())
 	}
-	return finding.New(ruleOf(limit.resource), m.LocateRequest(limit.resource),
+	return finding.New(ruleOf(limit.resource), failure.LocateRequest(limit.resource),
 		"%s, which each ask for %s %s, and the nodes have room for %d%s; ask for less, or add nodes",
-		needs, hardware.FormatAmount(limit.resource, m.requests[limit.resource]), limit.resource, room, j.when())
+		needs, hardware.FormatAmount(limit.resource, failure.requests[limit.resource]), limit.resource, room, a.when())
 }
 
-func (j attempt) affinityUnmet(m fitError, limit obstacle, room int) finding.Finding {
+func (a attempt) affinityUnmet(failure fitError, limit obstacle, room int) finding.Finding {
 	rule := "its anti-affinity allows one for each"
 	if limit.cause == keptTogether {
 		rule = "its affinity needs all of them in one"
 	}
-	return finding.New(finding.FitPlacement, m.Locate.Path(limit.key.podField),
+	return finding.New(finding.FitPlacement, failure.Locate.Path(limit.key.podField),
 		"the %s has %s, %s %s, and so the nodes have room for %d%s; loosen it, or target other nodes",
-		m, finding.Plural(m.count, "pod"), rule, finding.Quote(limit.key.label), room, j.when())
+		failure, finding.Plural(failure.count, "pod"), rule, finding.Quote(limit.key.label), room, a.when())
 }
 
 // crowded points at the smaller pod set, whose request is the likelier mistake.
-func (j attempt) crowded(m fitError, room int) finding.Finding {
-	other := m.beside[0]
-	needs := fmt.Sprintf("the %s has %s, and beside the %s", m, finding.Plural(m.count, "pod"), other)
-	if number, clashes := hardware.PortClash(other.ports, m.ports); clashes {
+func (a attempt) crowded(failure fitError, room int) finding.Finding {
+	other := failure.beside[0]
+	needs := fmt.Sprintf("the %s has %s, and beside the %s", failure, finding.Plural(failure.count, "pod"), other)
+	if number, clashes := hardware.PortClash(other.ports, failure.ports); clashes {
 		return finding.New(finding.FitPlacement, portPath(other, number),
 			"%s, which needs the same host port %d, there are nodes for %d; give one of them another port", needs, number, room)
 	}
-	if other.excludes(m.podSet) {
+	if other.excludes(failure.podSet) {
 		avoider := other
 		if len(other.antiAffinitySelectors) == 0 {
-			avoider = m.podSet
+			avoider = failure.podSet
 		}
 		return finding.New(finding.FitPlacement, avoider.Locate.Path("spec.affinity.podAntiAffinity"),
 			"%s, with which anti-affinity lets them share no node, there are nodes for %d; loosen it", needs, room)
 	}
 	name := other.resources[0]
-	for _, o := range m.capacities {
-		if o.limit.cause == tooLittle && other.requests[o.limit.resource] > 0 && o.room < m.count {
-			name = o.limit.resource
+	for _, capacity := range failure.capacities {
+		if capacity.limit.cause == tooLittle && other.requests[capacity.limit.resource] > 0 && capacity.room < failure.count {
+			name = capacity.limit.resource
 		}
 	}
 	return finding.New(ruleOf(name), other.LocateRequest(name),
 		"%s, which asks for %s %s, the nodes have room for %d%s; ask for less there, or leave it room",
-		needs, hardware.FormatAmount(name, other.requests[name]), name, min(room, m.count-1), j.when())
+		needs, hardware.FormatAmount(name, other.requests[name]), name, min(room, failure.count-1), a.when())
 }
 
-func (j attempt) when() string {
-	if j.now {
+func (a attempt) when() string {
+	if a.now {
 		return " now"
 	}
 	return ""
@@ -220,13 +220,13 @@ func (c *checker) nodesHave(nodes []*corev1.Node) string {
 	return "the nodes " + finding.List(hardware.NodeNames(nodes)) + " have"
 }
 
-func portPath(a *podSet, number int32) *field.Path {
-	for i, container := range a.Spec.Containers {
+func portPath(set *podSet, number int32) *field.Path {
+	for i, container := range set.Spec.Containers {
 		for j, port := range container.Ports {
-			if port.HostPort == number || a.Spec.HostNetwork && port.ContainerPort == number {
-				return a.Locate.Path(fmt.Sprintf("spec.containers[%d].ports[%d]", i, j))
+			if port.HostPort == number || set.Spec.HostNetwork && port.ContainerPort == number {
+				return set.Locate.Path(fmt.Sprintf("spec.containers[%d].ports[%d]", i, j))
 			}
 		}
 	}
-	return a.Locate.Path("spec.hostNetwork")
+	return set.Locate.Path("spec.hostNetwork")
 }

@@ -43,10 +43,10 @@ func (c *checker) checkNodes(choices [][]workload.QueuedPodSet, numa hardware.NU
 	var podSets []*podSet
 	steps := 0
 	for _, queued := range choices[0] {
-		a := c.newPodSet(queued.AdmittedPodSet)
-		if a.Count() > 0 && (a.isSteered || a.IsMain || c.fleet.Cluster != nil) {
-			podSets = append(podSets, a)
-			steps += a.weight() * max(len(c.fleet.Cluster), len(c.fleet.Majority)) * len(choices)
+		set := c.newPodSet(queued.AdmittedPodSet)
+		if set.Count() > 0 && (set.isSteered || set.IsMain || c.fleet.Cluster != nil) {
+			podSets = append(podSets, set)
+			steps += set.weight() * max(len(c.fleet.Cluster), len(c.fleet.Majority)) * len(choices)
 		}
 	}
 	if steps > maxPlacingSteps {
@@ -66,9 +66,9 @@ func (c *checker) checkNodes(choices [][]workload.QueuedPodSet, numa hardware.NU
 		faults = c.presentFaults(asQueued(podSets, choices[0], false))
 	}
 	c.Add(faults...)
-	for _, a := range podSets {
-		if a.claims != nil && a.claims.err != nil {
-			c.Add(finding.CouldNotCheck(a.claims.path, answer.Trouble(a.claims.err), "the DRA claims of "+a.Noun+" "+a.Name))
+	for _, set := range podSets {
+		if set.claims != nil && set.claims.err != nil {
+			c.Add(finding.CouldNotCheck(set.claims.path, answer.Trouble(set.claims.err), "the DRA claims of "+set.Noun+" "+set.Name))
 		}
 	}
 }
@@ -110,31 +110,31 @@ func (c *checker) presentFaults(podSets []*podSet) []finding.Finding {
 // placeOnEveryGroup reports the first group on which the workload does not fit.
 func (c *checker) placeOnEveryGroup(podSets []*podSet, now bool) (found []finding.Finding) {
 	for _, group := range c.groups {
-		j := attempt{checker: c, group: group, now: now}
-		fitErrors := j.place(podSets)
-		if len(fitErrors) > 0 && !c.Placement.IsAnywhere() && slices.ContainsFunc(podSets, func(a *podSet) bool { return a.mayLeaveGroup }) {
-			j.others = c.nodesOutside(group)
-			fitErrors = j.place(podSets)
+		a := attempt{checker: c, group: group, now: now}
+		fitErrors := a.place(podSets)
+		if len(fitErrors) > 0 && !c.Placement.IsAnywhere() && slices.ContainsFunc(podSets, func(set *podSet) bool { return set.mayLeaveGroup }) {
+			a.others = c.nodesOutside(group)
+			fitErrors = a.place(podSets)
 		}
-		for _, m := range fitErrors {
-			found = append(found, j.report(m))
+		for _, failure := range fitErrors {
+			found = append(found, a.report(failure))
 		}
 		if len(found) > 0 {
 			return found
 		}
 		// The sets that are not steered have found room in the cluster, and need not be tried for each group.
-		podSets = slices.DeleteFunc(slices.Clone(podSets), func(a *podSet) bool { return !a.isSteered })
+		podSets = slices.DeleteFunc(slices.Clone(podSets), func(set *podSet) bool { return !set.isSteered })
 	}
 	return nil
 }
 
 // report returns the finding for a set that does not fit, with the doubts about it.
-func (j attempt) report(m fitError) finding.Finding {
-	isInDoubt := m.unproven || !m.isSteered && !m.IsMain && j.mayGainNodes()
-	if j.Placement.IsAnywhere() {
-		return j.explainAnywhere(m).UnknownIf(isInDoubt)
+func (a attempt) report(failure fitError) finding.Finding {
+	isInDoubt := failure.unproven || !failure.isSteered && !failure.IsMain && a.mayGainNodes()
+	if a.Placement.IsAnywhere() {
+		return a.explainAnywhere(failure).UnknownIf(isInDoubt)
 	}
-	return j.explain(m).UnknownIf(isInDoubt || j.agentsMayMend(m.podSet, m.capacities[:len(j.group)]))
+	return a.explain(failure).UnknownIf(isInDoubt || a.agentsMayMend(failure.podSet, failure.capacities[:len(a.group)]))
 }
 
 func (c *checker) nodesOutside(group []*corev1.Node) []*corev1.Node {
@@ -143,48 +143,48 @@ func (c *checker) nodesOutside(group []*corev1.Node) []*corev1.Node {
 }
 
 // place tries each pod set by itself, and then those that run at the same time.
-func (j attempt) place(podSets []*podSet) (fitErrors []fitError) {
+func (a attempt) place(podSets []*podSet) (fitErrors []fitError) {
 	var concurrent []*podSet
-	for _, a := range podSets {
-		capacities := j.capacities(a, nil)
-		if room, _ := a.roomIn(capacities); room < j.count(a) {
-			fitErrors = append(fitErrors, fitError{podSet: a, count: j.count(a), capacities: capacities})
+	for _, set := range podSets {
+		capacities := a.capacities(set, nil)
+		if room, _ := set.roomIn(capacities); room < a.count(set) {
+			fitErrors = append(fitErrors, fitError{podSet: set, count: a.count(set), capacities: capacities})
 		}
-		if !a.RunsToCompletionFirst {
-			concurrent = append(concurrent, a)
+		if !set.RunsToCompletionFirst {
+			concurrent = append(concurrent, set)
 		}
 	}
 	if len(fitErrors) > 0 || len(concurrent) < 2 {
 		return fitErrors
 	}
-	return j.placeTogether(concurrent)
+	return a.placeTogether(concurrent)
 }
 
 // count is no more than the group has nodes for, since too few nodes are a finding of their own.
-func (j attempt) count(a *podSet) int {
-	workers := len(j.group)
-	if j.Placement.LauncherTakesNode {
+func (a attempt) count(set *podSet) int {
+	workers := len(a.group)
+	if a.Placement.LauncherTakesNode {
 		workers = max(workers-1, 1)
 	}
 	switch {
-	case j.Placement.IsAnywhere():
-	case a.IsMain && j.Placement.Pinned:
-		return a.Replicas * workers
-	case a.IsMain:
-		return a.Replicas * min(a.Parallelism, workers)
+	case a.Placement.IsAnywhere():
+	case set.IsMain && a.Placement.Pinned:
+		return set.Replicas * workers
+	case set.IsMain:
+		return set.Replicas * min(set.Parallelism, workers)
 	}
-	return a.Count()
+	return set.Count()
 }
 
-func (j attempt) capacities(a *podSet, placed map[*corev1.Node][]*podSet) []nodeCapacity {
-	m := nodeState{now: j.now, placed: placed}
-	capacities := make([]nodeCapacity, 0, len(j.group))
-	for _, node := range j.group {
-		capacities = append(capacities, j.capacityOf(a, node, true, m))
+func (a attempt) capacities(set *podSet, placed map[*corev1.Node][]*podSet) []nodeCapacity {
+	state := nodeState{now: a.now, placed: placed}
+	capacities := make([]nodeCapacity, 0, len(a.group))
+	for _, node := range a.group {
+		capacities = append(capacities, a.capacityOf(set, node, true, state))
 	}
-	if a.mayLeaveGroup {
-		for _, node := range j.others {
-			capacities = append(capacities, j.capacityOf(a, node, false, m))
+	if set.mayLeaveGroup {
+		for _, node := range a.others {
+			capacities = append(capacities, a.capacityOf(set, node, false, state))
 		}
 	}
 	return capacities

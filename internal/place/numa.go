@@ -32,22 +32,22 @@ func (c *checker) checkAlignment(podSets []*podSet, numa hardware.NUMA) (found [
 	}
 	nodes := sets.New(slices.Concat(c.groups...)...).UnsortedList()
 	slices.SortFunc(nodes, func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) })
-	for _, a := range podSets {
-		if !a.isSteered && !a.IsMain {
+	for _, set := range podSets {
+		if !set.isSteered && !set.IsMain {
 			continue
 		}
 		usable, holdOneEach := nodes, true
 		if c.Placement.IsAnywhere() {
-			usable, holdOneEach = c.nodesWithRoom(a)
+			usable, holdOneEach = c.nodesWithRoom(set)
 		}
-		aligned, faults := checkZones(numa, a.AdmittedPodSet, usable)
+		aligned, faults := checkZones(numa, set.AdmittedPodSet, usable)
 		found = append(found, faults...)
 		switch {
-		case aligned == 0 || aligned == len(usable) || !a.IsMain || !holdOneEach:
-		case aligned < a.Parallelism:
+		case aligned == 0 || aligned == len(usable) || !set.IsMain || !holdOneEach:
+		case aligned < set.Parallelism:
 			found = append(found, finding.New(finding.FitNodeCount, c.SizePath,
 				"is %d, and the target has %s with a NUMA zone that can hold the pod; lower it, or add nodes before the run starts",
-				a.Parallelism, finding.Plural(aligned, "node")))
+				set.Parallelism, finding.Plural(aligned, "node")))
 		case c.Placement.Pinned:
 			found = append(found, finding.New(finding.FitNodeCount, c.Placement.Path,
 				"each of its %d nodes gets a job, and only %d have a NUMA zone that can hold the pod; target only those", len(nodes), aligned))

@@ -54,47 +54,47 @@ type topologyKey struct{ label, podField string }
 // newPodSet returns the pods as they are before a queue adds to them.
 func (c *checker) newPodSet(admitted workload.AdmittedPodSet) *podSet {
 	spec := admitted.Pod.Spec
-	a := &podSet{
+	set := &podSet{
 		QueuedPodSet: workload.QueuedPodSet{AdmittedPodSet: admitted},
 		isSteered:    c.Placement.Steers(admitted.PodSet) && len(c.Placement.Terms) > 0,
 		tolerations:  spec.Tolerations, tolerates: map[corev1.Taint]bool{},
 		requests: hardware.RequestsOf(admitted.Pod), ports: hardware.HostPorts(admitted.Pod),
 	}
-	a.mayLeaveGroup = !a.isSteered || !c.Placement.Pinned
-	a.selector = nodeaffinity.GetRequiredNodeAffinity(admitted.Pod)
-	a.selectorInGroup = a.selector
-	if a.isSteered {
-		a.selectorInGroup = nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, hardware.RequiredAffinity(spec.Affinity, c.withoutMetTerms))
+	set.mayLeaveGroup = !set.isSteered || !c.Placement.Pinned
+	set.selector = nodeaffinity.GetRequiredNodeAffinity(admitted.Pod)
+	set.selectorInGroup = set.selector
+	if set.isSteered {
+		set.selectorInGroup = nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, hardware.RequiredAffinity(spec.Affinity, c.withoutMetTerms))
 	}
-	a.resources = slices.DeleteFunc(a.requests.Names(), c.servedByDRA)
-	if i := slices.Index(a.resources, hardware.ResourceGPU); i > 0 {
-		a.resources[0], a.resources[i] = a.resources[i], a.resources[0]
+	set.resources = slices.DeleteFunc(set.requests.Names(), c.servedByDRA)
+	if i := slices.Index(set.resources, hardware.ResourceGPU); i > 0 {
+		set.resources[0], set.resources[i] = set.resources[i], set.resources[0]
 	}
-	a.readTopology()
-	a.volumes = c.volumesOf(admitted)
-	a.claims = c.claimsOf(admitted)
-	return a
+	set.readTopology()
+	set.volumes = c.volumesOf(admitted)
+	set.claims = c.claimsOf(admitted)
+	return set
 }
 
 // asQueued returns the pod sets with what one choice of their queue adds. Where that
 // replaces a set's own tolerations, keepTolerations assumes a release which does not.
 func asQueued(podSets []*podSet, choice []workload.QueuedPodSet, keepTolerations bool) (queued []*podSet) {
 	for _, original := range podSets {
-		a := *original
-		a.QueuedPodSet = choice[slices.IndexFunc(choice, func(q workload.QueuedPodSet) bool { return q.PodSet == a.PodSet })]
-		a.tolerates = map[corev1.Taint]bool{}
-		a.hasLostTolerations = a.QueueReplacesTolerations && !keepTolerations && len(a.Flavor.Tolerations) > 0 && len(a.Spec.Tolerations) > 0
-		if a.hasLostTolerations {
-			a.tolerations = slices.DeleteFunc(slices.Clone(a.tolerations), a.isInTemplate)
+		set := *original
+		set.QueuedPodSet = choice[slices.IndexFunc(choice, func(q workload.QueuedPodSet) bool { return q.PodSet == set.PodSet })]
+		set.tolerates = map[corev1.Taint]bool{}
+		set.hasLostTolerations = set.QueueReplacesTolerations && !keepTolerations && len(set.Flavor.Tolerations) > 0 && len(set.Spec.Tolerations) > 0
+		if set.hasLostTolerations {
+			set.tolerations = slices.DeleteFunc(slices.Clone(set.tolerations), set.isInTemplate)
 		}
-		a.tolerations = slices.Concat(a.tolerations, a.Flavor.Tolerations)
-		queued = append(queued, &a)
+		set.tolerations = slices.Concat(set.tolerations, set.Flavor.Tolerations)
+		queued = append(queued, &set)
 	}
 	return queued
 }
 
-func (a *podSet) isInTemplate(toleration corev1.Toleration) bool {
-	return slices.ContainsFunc(a.Spec.Tolerations, func(own corev1.Toleration) bool { return own.MatchToleration(&toleration) })
+func (set *podSet) isInTemplate(toleration corev1.Toleration) bool {
+	return slices.ContainsFunc(set.Spec.Tolerations, func(own corev1.Toleration) bool { return own.MatchToleration(&toleration) })
 }
 
 // withoutMetTerms drops the placement's requirements. Admission may have added others, but after them.
@@ -106,36 +106,36 @@ func (c *checker) withoutMetTerms(requirements []corev1.NodeSelectorRequirement)
 }
 
 // readTopology reads what the pod requires of its own workload's pods. Those of others are not known.
-func (a *podSet) readTopology() {
+func (set *podSet) readTopology() {
 	const required = "requiredDuringSchedulingIgnoredDuringExecution"
-	own := labels.Set(a.Pod.Labels)
-	affinity := ptr.Deref(a.Pod.Spec.Affinity, corev1.Affinity{})
+	own := labels.Set(set.Pod.Labels)
+	affinity := ptr.Deref(set.Pod.Spec.Affinity, corev1.Affinity{})
 	for i, term := range ptr.Deref(affinity.PodAntiAffinity, corev1.PodAntiAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution {
-		selector := a.selectorOf(term)
+		selector := set.selectorOf(term)
 		if term.TopologyKey == corev1.LabelHostname {
-			a.antiAffinitySelectors = append(a.antiAffinitySelectors, selector)
+			set.antiAffinitySelectors = append(set.antiAffinitySelectors, selector)
 		}
-		if selector.Matches(own) && a.Replicas == 1 {
-			a.antiAffinityKeys = append(a.antiAffinityKeys, topologyKey{label: term.TopologyKey, podField: fmt.Sprintf("spec.affinity.podAntiAffinity.%s[%d]", required, i)})
+		if selector.Matches(own) && set.Replicas == 1 {
+			set.antiAffinityKeys = append(set.antiAffinityKeys, topologyKey{label: term.TopologyKey, podField: fmt.Sprintf("spec.affinity.podAntiAffinity.%s[%d]", required, i)})
 		}
 	}
 	for i, term := range ptr.Deref(affinity.PodAffinity, corev1.PodAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution {
 		key := topologyKey{label: term.TopologyKey, podField: fmt.Sprintf("spec.affinity.podAffinity.%s[%d]", required, i)}
-		a.requiredLabels = append(a.requiredLabels, key)
-		if a.selectorOf(term).Matches(own) && a.Replicas == 1 {
-			a.affinityKeys = append(a.affinityKeys, key)
+		set.requiredLabels = append(set.requiredLabels, key)
+		if set.selectorOf(term).Matches(own) && set.Replicas == 1 {
+			set.affinityKeys = append(set.affinityKeys, key)
 		}
 	}
-	for i, spread := range a.Pod.Spec.TopologySpreadConstraints {
+	for i, spread := range set.Pod.Spec.TopologySpreadConstraints {
 		if spread.WhenUnsatisfiable == corev1.DoNotSchedule {
-			a.requiredLabels = append(a.requiredLabels, topologyKey{label: spread.TopologyKey, podField: fmt.Sprintf("spec.topologySpreadConstraints[%d]", i)})
+			set.requiredLabels = append(set.requiredLabels, topologyKey{label: spread.TopologyKey, podField: fmt.Sprintf("spec.topologySpreadConstraints[%d]", i)})
 		}
 	}
 }
 
 // selectorOf returns what a term matches in the pod's own namespace.
-func (a *podSet) selectorOf(term corev1.PodAffinityTerm) labels.Selector {
-	ownNamespace := len(term.Namespaces) == 0 && term.NamespaceSelector == nil || slices.Contains(term.Namespaces, a.Pod.Namespace)
+func (set *podSet) selectorOf(term corev1.PodAffinityTerm) labels.Selector {
+	ownNamespace := len(term.Namespaces) == 0 && term.NamespaceSelector == nil || slices.Contains(term.Namespaces, set.Pod.Namespace)
 	everyNamespace := term.NamespaceSelector != nil && term.NamespaceSelector.Size() == 0
 	selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
 	if err != nil || len(term.MismatchLabelKeys) > 0 || !ownNamespace && !everyNamespace {
@@ -145,20 +145,20 @@ func (a *podSet) selectorOf(term corev1.PodAffinityTerm) labels.Selector {
 }
 
 // excludes reports whether a pod of each cannot share a node.
-func (a *podSet) excludes(other *podSet) bool {
-	avoids := func(a, other *podSet) bool {
-		return slices.ContainsFunc(a.antiAffinitySelectors, func(s labels.Selector) bool { return s.Matches(labels.Set(other.Pod.Labels)) })
+func (set *podSet) excludes(other *podSet) bool {
+	avoids := func(set, other *podSet) bool {
+		return slices.ContainsFunc(set.antiAffinitySelectors, func(s labels.Selector) bool { return s.Matches(labels.Set(other.Pod.Labels)) })
 	}
-	_, clashes := hardware.PortClash(a.ports, other.ports)
-	return clashes || a != other && (avoids(a, other) || avoids(other, a))
+	_, clashes := hardware.PortClash(set.ports, other.ports)
+	return clashes || set != other && (avoids(set, other) || avoids(other, set))
 }
 
 // weight is about how many steps it takes to try the pod on one node.
-func (a *podSet) weight() int {
-	spec := a.Pod.Spec
-	steps := len(a.resources) + len(spec.NodeSelector) + len(a.requiredLabels) + len(a.antiAffinityKeys) + len(a.antiAffinitySelectors) + len(a.volumes) + len(a.ports)*len(a.ports)
-	if !a.isSteered {
+func (set *podSet) weight() int {
+	spec := set.Pod.Spec
+	steps := len(set.resources) + len(spec.NodeSelector) + len(set.requiredLabels) + len(set.antiAffinityKeys) + len(set.antiAffinitySelectors) + len(set.volumes) + len(set.ports)*len(set.ports)
+	if !set.isSteered {
 		steps += spec.Affinity.Size() / 20
 	}
-	return steps + len(a.tolerations)/10
+	return steps + len(set.tolerations)/10
 }

@@ -18,11 +18,11 @@ import (
 const unlimited = math.MaxInt32
 
 // roomByResources returns how many pods fit in what is not taken, and the resource that runs out first.
-func (c *checker) roomByResources(a *podSet, node *corev1.Node, taken hardware.Amounts) (room int, scarce corev1.ResourceName) {
+func (c *checker) roomByResources(set *podSet, node *corev1.Node, taken hardware.Amounts) (room int, scarce corev1.ResourceName) {
 	room = unlimited
-	for _, name := range a.resources {
+	for _, name := range set.resources {
 		have, known := c.fleet.Allocatable(node, name)
-		if fits := max(0, have-taken[name]) / a.requests[name]; known && fits < int64(room) {
+		if fits := max(0, have-taken[name]) / set.requests[name]; known && fits < int64(room) {
 			room, scarce = int(fits), name
 		}
 	}
@@ -50,28 +50,28 @@ func (c *checker) servedByDRA(name corev1.ResourceName) bool {
 }
 
 // lacksResource words the finding for nodes on which not one pod fits.
-func (c *checker) lacksResource(a *podSet, name corev1.ResourceName, nodes []*corev1.Node) finding.Finding {
+func (c *checker) lacksResource(set *podSet, name corev1.ResourceName, nodes []*corev1.Node) finding.Finding {
 	var most int64
 	for _, node := range nodes {
 		have, _ := c.fleet.Allocatable(node, name)
 		most = max(most, have)
 	}
-	asks := fmt.Sprintf("a pod of %s asks for %s %s", a, hardware.FormatAmount(name, a.requests[name]), name)
+	asks := fmt.Sprintf("a pod of %s asks for %s %s", set, hardware.FormatAmount(name, set.requests[name]), name)
 	has := c.nodesHave(nodes) + " at most " + hardware.FormatAmount(name, most)
 	fix := "ask for less, or target larger nodes"
 	switch {
 	case name == hardware.ResourceGPU && most > 0:
-		asks = fmt.Sprintf("a pod of %s asks for %s GPUs", a, hardware.FormatAmount(name, a.requests[name]))
+		asks = fmt.Sprintf("a pod of %s asks for %s GPUs", set, hardware.FormatAmount(name, set.requests[name]))
 		has = c.nodesHaveGPUs(nodes, c.allocatableGPUs)
 		fix = "ask for fewer, or target larger nodes"
 	case most == 0:
 		has, fix = c.nodesHave(nodes)+" none", c.insteadOf(name, nodes[0])
 	}
-	f := finding.New(ruleOf(name), a.LocateRequest(name), "%s, and %s; %s", asks, has, fix)
-	if slices.Contains(a.DoubtfulRequests, name) {
-		f = f.WithNote("%s", a.Doubt).AsUnknown()
+	f := finding.New(ruleOf(name), set.LocateRequest(name), "%s, and %s; %s", asks, has, fix)
+	if slices.Contains(set.DoubtfulRequests, name) {
+		f = f.WithNote("%s", set.Doubt).AsUnknown()
 	}
-	if name == hardware.ResourceGPU && c.onlyAdvertisesTooFew(nodes[0], a.requests[name]) {
+	if name == hardware.ResourceGPU && c.onlyAdvertisesTooFew(nodes[0], set.requests[name]) {
 		f.Rule = finding.FitNodeCount
 	}
 	return f.UnknownIf(name == hardware.ResourceGPU && slices.ContainsFunc(nodes, c.fleet.MayGainGPUs))

@@ -24,8 +24,8 @@ func isPassing(taint corev1.Taint) bool {
 }
 
 // untolerated returns a taint that keeps the pod off a node: for good, or else at present.
-func (a *podSet) untolerated(node *corev1.Node, now bool) (_ corev1.Taint, found bool) {
-	if a.Source == workload.Partial {
+func (set *podSet) untolerated(node *corev1.Node, now bool) (_ corev1.Taint, found bool) {
+	if set.Source == workload.Partial {
 		return corev1.Taint{}, false
 	}
 	taints := node.Spec.Taints
@@ -39,10 +39,10 @@ func (a *podSet) untolerated(node *corev1.Node, now bool) (_ corev1.Taint, found
 			continue
 		}
 		taint.TimeAdded = nil
-		if _, known := a.tolerates[taint]; !known {
-			a.tolerates[taint] = hardware.Tolerates(a.tolerations, taint)
+		if _, known := set.tolerates[taint]; !known {
+			set.tolerates[taint] = hardware.Tolerates(set.tolerations, taint)
 		}
-		if !a.tolerates[taint] {
+		if !set.tolerates[taint] {
 			return taint, true
 		}
 	}
@@ -63,33 +63,33 @@ func (c *checker) checkToleratedOutages(podSets []*podSet) []finding.Finding {
 		if !isDown(node) || !slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnreachable }) {
 			continue
 		}
-		for _, a := range podSets {
-			if _, isKeptOff := a.untolerated(node, true); (a.isSteered || c.Placement.IsAnywhere()) && a.Source != workload.Partial && !isKeptOff && c.capacityOf(a, node, true, nodeState{}).room > 0 {
+		for _, set := range podSets {
+			if _, isKeptOff := set.untolerated(node, true); (set.isSteered || c.Placement.IsAnywhere()) && set.Source != workload.Partial && !isKeptOff && c.capacityOf(set, node, true, nodeState{}).room > 0 {
 				return []finding.Finding{finding.New(finding.FitBusy, c.Placement.Path,
 					"the node %s is down, and the pods of %s tolerate that, so one may be sent there and wait; repair or cordon it",
-					finding.Quote(node.Name), a)}
+					finding.Quote(node.Name), set)}
 			}
 		}
 	}
 	return nil
 }
 
-func (c *checker) tainted(a *podSet, taint corev1.Taint, nodes []*corev1.Node) finding.Finding {
-	path := a.Locate.Path("spec.tolerations")
+func (c *checker) tainted(set *podSet, taint corev1.Taint, nodes []*corev1.Node) finding.Finding {
+	path := set.Locate.Path("spec.tolerations")
 	fix := fmt.Sprintf("add the toleration {key: %s, operator: Exists}, or target other nodes", taint.Key)
 	switch {
 	case isPassing(taint):
 		path = c.Placement.Path
 		fix = "wait until it is gone, or target other nodes"
-	case a.hasLostTolerations:
-		fix = fmt.Sprintf("Kueue gives the pods the tolerations of the ResourceFlavor %s in place of their own, so add it there", finding.Quote(a.Flavor.Name))
-	case c.Placement.Steers(a.PodSet) && c.Placement.TolerationsPath != nil:
+	case set.hasLostTolerations:
+		fix = fmt.Sprintf("Kueue gives the pods the tolerations of the ResourceFlavor %s in place of their own, so add it there", finding.Quote(set.Flavor.Name))
+	case c.Placement.Steers(set.PodSet) && c.Placement.TolerationsPath != nil:
 		path = c.Placement.TolerationsPath
 		fix = fmt.Sprintf("the controller replaces the pods' tolerations with this list, so add {key: %s} here, or target other nodes", taint.Key)
 	}
 	f := finding.New(finding.FitPlacement, path, "%s the taint %s, which the pods of %s do not tolerate; %s",
-		c.nodesHave(nodes), finding.Quote(taint.ToString()), a, fix)
+		c.nodesHave(nodes), finding.Quote(taint.ToString()), set, fix)
 	// Most managed clusters add a toleration for each extended resource that a pod asks for.
-	mayGainToleration := a.Source == workload.Derived && a.requests[corev1.ResourceName(taint.Key)] > 0
-	return f.UnknownIf(mayGainToleration || a.IsQueueUnknown)
+	mayGainToleration := set.Source == workload.Derived && set.requests[corev1.ResourceName(taint.Key)] > 0
+	return f.UnknownIf(mayGainToleration || set.IsQueueUnknown)
 }

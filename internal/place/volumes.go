@@ -81,56 +81,56 @@ func (v volume) attachesOnce() bool {
 // checkSharedVolumes reports a claim for one node that pods on several would mount.
 // The scheduler binds them all the same, and they wait for the volume.
 func (c *checker) checkSharedVolumes(podSets []*podSet) (found []finding.Finding) {
-	j := attempt{checker: c, group: c.groups[0]}
+	a := attempt{checker: c, group: c.groups[0]}
 	users, first := map[string][]*podSet{}, map[string]volume{}
-	for _, a := range podSets {
-		for _, v := range a.volumes {
-			if v.attachesOnce() && (!a.RunsToCompletionFirst || j.count(a) > 1) && !slices.Contains(users[v.claim], a) {
-				users[v.claim], first[v.claim] = append(users[v.claim], a), v
+	for _, set := range podSets {
+		for _, v := range set.volumes {
+			if v.attachesOnce() && (!set.RunsToCompletionFirst || a.count(set) > 1) && !slices.Contains(users[v.claim], set) {
+				users[v.claim], first[v.claim] = append(users[v.claim], set), v
 			}
 		}
 	}
 	for _, claim := range slices.Sorted(maps.Keys(users)) {
 		v, pods := first[claim], 0
-		for _, a := range users[claim] {
-			pods += j.count(a)
+		for _, set := range users[claim] {
+			pods += a.count(set)
 		}
 		f := finding.New(finding.FitPlacement, v.path,
 			"the claim %s is %s, and %d pods on different nodes would mount it; use a ReadWriteMany claim, or an ephemeral volume for each pod",
 			c.Quote(claim), v.modes[0], pods)
 		switch {
 		case pods < 2:
-		case v.modes[0] == corev1.ReadWriteOncePod, !j.fitOnOneNode(users[claim]):
+		case v.modes[0] == corev1.ReadWriteOncePod, !a.fitOnOneNode(users[claim]):
 			found = append(found, f)
-		case j.mayBeSpread(users[claim]):
+		case a.mayBeSpread(users[claim]):
 			found = append(found, f.AsUnknown()) // they could land on one node by chance
 		}
 	}
 	return found
 }
 
-func (j attempt) fitOnOneNode(podSets []*podSet) bool {
-	j.others = j.nodesOutside(j.group)
-	return !slices.ContainsFunc(podSets, func(a *podSet) bool {
-		return !slices.ContainsFunc(j.capacities(a, nil), func(o nodeCapacity) bool {
-			room, _ := a.roomIn([]nodeCapacity{o})
-			return room >= j.count(a)
+func (a attempt) fitOnOneNode(podSets []*podSet) bool {
+	a.others = a.nodesOutside(a.group)
+	return !slices.ContainsFunc(podSets, func(set *podSet) bool {
+		return !slices.ContainsFunc(a.capacities(set, nil), func(capacity nodeCapacity) bool {
+			room, _ := set.roomIn([]nodeCapacity{capacity})
+			return room >= a.count(set)
 		})
 	})
 }
 
-func (j attempt) mayBeSpread(podSets []*podSet) bool {
-	j.others = j.nodesOutside(j.group)
+func (a attempt) mayBeSpread(podSets []*podSet) bool {
+	a.others = a.nodesOutside(a.group)
 	usable := sets.New[*corev1.Node]()
-	for _, a := range podSets {
-		if slices.ContainsFunc(a.requiredLabels, func(key topologyKey) bool {
+	for _, set := range podSets {
+		if slices.ContainsFunc(set.requiredLabels, func(key topologyKey) bool {
 			return key.label == corev1.LabelHostname && strings.Contains(key.podField, "podAffinity")
 		}) {
 			continue
 		}
-		for _, o := range j.capacities(a, nil) {
-			if o.room > 0 {
-				usable.Insert(o.node)
+		for _, capacity := range a.capacities(set, nil) {
+			if capacity.room > 0 {
+				usable.Insert(capacity.node)
 			}
 		}
 	}
