@@ -22,6 +22,7 @@ type Target struct {
 // TaintSelector selects nodes that have a taint. An empty value or effect
 // matches any.
 type TaintSelector struct {
+	// +kubebuilder:validation:MinLength=1
 	Key    string             `json:"key"`
 	Value  string             `json:"value,omitempty"`
 	Effect corev1.TaintEffect `json:"effect,omitempty"`

@@ -51,7 +51,7 @@ const maxPlacedJobs = 101
 // place adds the controller's patch to a TrainJob's spec, and says what it has done.
 func place(trainJob map[string]any, orchestration nvcre.Orchestration, nodes chosenNodes, selection *fleet.Selection, jobName string) workload.Placement {
 	placement := workload.Placement{Pinned: orchestration.Placement != nvcre.Unpinned, Groups: nodes.Groups, PodSets: placedJobs(trainJob)}
-	hostnames := ptr.Deref(orchestration.Target, nvcre.Target{}).NodeNames
+	hostnames := ptr.Deref(orchestration.Target, fleet.Target{}).NodeNames
 	if placement.Pinned {
 		hostnames = nodes.firstGroupNames()
 	}
@@ -89,7 +89,7 @@ func (n chosenNodes) firstGroupNames() []string {
 }
 
 func affinity(orchestration nvcre.Orchestration, hostnames []string, nodes *fleet.Selection) []corev1.NodeSelectorRequirement {
-	target := ptr.Deref(orchestration.Target, nvcre.Target{})
+	target := ptr.Deref(orchestration.Target, fleet.Target{})
 	var terms []corev1.NodeSelectorRequirement
 	add := func(term corev1.NodeSelectorRequirement) {
 		if !slices.ContainsFunc(terms[:min(len(terms), maxCompared)], func(t corev1.NodeSelectorRequirement) bool { return reflect.DeepEqual(t, term) }) {
@@ -121,7 +121,7 @@ const maxCompared = 64
 
 func tolerations(orchestration nvcre.Orchestration, hasLauncher bool) []corev1.Toleration {
 	var tolerated []corev1.Toleration
-	for _, s := range ptr.Deref(orchestration.Target, nvcre.Target{}).TaintSelectors {
+	for _, s := range ptr.Deref(orchestration.Target, fleet.Target{}).TaintSelectors {
 		toleration := corev1.Toleration{Key: s.Key, Operator: corev1.TolerationOpExists, Effect: s.Effect}
 		if s.Value != "" {
 			toleration.Operator = corev1.TolerationOpEqual
@@ -141,8 +141,8 @@ func tolerations(orchestration nvcre.Orchestration, hasLauncher bool) []corev1.T
 	}
 }
 
-func selectsCordoned(target *nvcre.Target) bool {
-	return target != nil && slices.ContainsFunc(target.TaintSelectors, func(s nvcre.TaintSelector) bool { return s.Key == corev1.TaintNodeUnschedulable })
+func selectsCordoned(target *fleet.Target) bool {
+	return target != nil && slices.ContainsFunc(target.TaintSelectors, func(s fleet.TaintSelector) bool { return s.Key == corev1.TaintNodeUnschedulable })
 }
 
 // item returns the entry of a keyed list, which it appends if it is not there.

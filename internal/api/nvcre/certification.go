@@ -5,6 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
 // Certification runs tests of NVIDIA's catalog on some GPU nodes, one after another. Each becomes a Workflow.
@@ -21,7 +23,7 @@ type Certification struct {
 // CertificationSpec can never be edited. Its options hold for each category that does not set them.
 type CertificationSpec struct {
 	Options       `json:",inline"`
-	Target        Target         `json:"target"`
+	Target        fleet.Target   `json:"target"`
 	GangScheduler *GangScheduler `json:"gangScheduler,omitempty"`
 	Fabric        Fabric         `json:"fabric,omitempty"`
 	// +kubebuilder:validation:MinItems=1

@@ -1,6 +1,10 @@
 package nvcre
 
-import "k8s.io/apimachinery/pkg/runtime"
+import (
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/gantry-admission/gantry/pkg/fleet"
+)
 
 // Override changes a Workflow where its condition holds.
 type Override struct {
@@ -17,12 +21,12 @@ type Override struct {
 
 // OrchestrationOverride is Orchestration without its default for iterations.
 type OrchestrationOverride struct {
-	Target     *Target    `json:"target,omitempty"`
-	Topology   *Topology  `json:"topology,omitempty"`
-	Placement  Placement  `json:"placement,omitempty"`
-	Diagnose   *Diagnose  `json:"diagnose,omitempty"`
-	Execution  *Execution `json:"execution,omitempty"`
-	Iterations *int       `json:"iterations,omitempty"`
+	Target     *fleet.Target `json:"target,omitempty"`
+	Topology   *Topology     `json:"topology,omitempty"`
+	Placement  Placement     `json:"placement,omitempty"`
+	Diagnose   *Diagnose     `json:"diagnose,omitempty"`
+	Execution  *Execution    `json:"execution,omitempty"`
+	Iterations *int          `json:"iterations,omitempty"`
 }
 
 // When is a condition on the target nodes.

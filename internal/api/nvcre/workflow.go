@@ -7,9 +7,10 @@ package nvcre
 import (
 	"cmp"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
 // The API's group, and the account that its controller runs as.
@@ -54,11 +55,11 @@ type PrunedMetadata struct{}
 
 // Orchestration says where and how often the job runs.
 type Orchestration struct {
-	Target    *Target    `json:"target,omitempty"`
-	Topology  *Topology  `json:"topology,omitempty"`
-	Placement Placement  `json:"placement,omitempty"`
-	Diagnose  *Diagnose  `json:"diagnose,omitempty"`
-	Execution *Execution `json:"execution,omitempty"`
+	Target    *fleet.Target `json:"target,omitempty"`
+	Topology  *Topology     `json:"topology,omitempty"`
+	Placement Placement     `json:"placement,omitempty"`
+	Diagnose  *Diagnose     `json:"diagnose,omitempty"`
+	Execution *Execution    `json:"execution,omitempty"`
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=1
 	Iterations int `json:"iterations,omitempty"`
@@ -71,22 +72,6 @@ type Placement string
 
 // Unpinned runs one job and leaves the choice of nodes to the scheduler.
 const Unpinned Placement = "Unpinned"
-
-// Target selects nodes.
-type Target struct {
-	NodeSelector     map[string]string                `json:"nodeSelector,omitempty"`
-	MatchExpressions []corev1.NodeSelectorRequirement `json:"matchExpressions,omitempty"`
-	NodeNames        []string                         `json:"nodeNames,omitempty"`
-	TaintSelectors   []TaintSelector                  `json:"taintSelectors,omitempty"`
-}
-
-// TaintSelector selects the nodes that have a taint.
-type TaintSelector struct {
-	// +kubebuilder:validation:MinLength=1
-	Key    string             `json:"key"`
-	Value  string             `json:"value,omitempty"`
-	Effect corev1.TaintEffect `json:"effect,omitempty"`
-}
 
 // Topology groups nodes by a label.
 type Topology struct {

@@ -4,6 +4,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
 // WorkloadRun is one program on some GPU nodes. Its controller makes a Workflow of it.
@@ -20,7 +22,7 @@ type WorkloadRun struct {
 // WorkloadRunSpec can never be edited.
 type WorkloadRunSpec struct {
 	RunSettings   `json:",inline"`
-	Target        *Target        `json:"target,omitempty"`
+	Target        *fleet.Target  `json:"target,omitempty"`
 	GangScheduler *GangScheduler `json:"gangScheduler,omitempty"`
 	Fabric        Fabric         `json:"fabric,omitempty"`
 
