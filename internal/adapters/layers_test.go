@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-)
 
-import . "github.com/gantry-admission/gantry/internal/testkit"
+	. "github.com/gantry-admission/gantry/internal/testkit"
+)
 
 func TestTheStagesKnowNoKindAndNoPolicy(t *testing.T) {
 	const module = "github.com/gantry-admission/gantry/"

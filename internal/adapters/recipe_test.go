@@ -14,11 +14,10 @@ import (
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
+	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/internal/testkit/offline"
 	"github.com/gantry-admission/gantry/internal/workload"
 )
-
-import . "github.com/gantry-admission/gantry/internal/testkit"
 
 // podsAdapter is the example of CONTRIBUTING.md: a kind whose controller makes spec.replicas pods of spec.template.
 type podsAdapter struct{}

@@ -3,9 +3,9 @@ package hardware
 import (
 	"fmt"
 	"testing"
-)
 
-import . "github.com/gantry-admission/gantry/internal/testkit"
+	. "github.com/gantry-admission/gantry/internal/testkit"
+)
 
 func TestReadTopology(t *testing.T) {
 	for text, want := range map[string]string{

@@ -5,10 +5,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
-
-import . "github.com/gantry-admission/gantry/internal/testkit"
 
 func TestATextIsCutIntoItsProblemAndItsFix(t *testing.T) {
 	for text, want := range map[string][2]string{

@@ -8,11 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gantry-admission/gantry/internal/adapters/batch"
+	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
-
-import . "github.com/gantry-admission/gantry/internal/testkit"
 
 // expand takes edits of a JobSet in which two Jobs of four pods wait for a download.
 func expand(t *testing.T, edits ...string) *workload.Workload {

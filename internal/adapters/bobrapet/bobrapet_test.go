@@ -3,11 +3,10 @@ package bobrapet_test
 import (
 	"testing"
 
+	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/internal/testkit/offline"
 	"github.com/gantry-admission/gantry/internal/workload"
 )
-
-import . "github.com/gantry-admission/gantry/internal/testkit"
 
 func TestAnInstanceIsHeldToItsTemplate(t *testing.T) {
 	template := Template(t, "spec.configSchema: {type: object, properties: {retries: {type: integer}}}")

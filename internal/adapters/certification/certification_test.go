@@ -5,11 +5,10 @@ import (
 	"testing"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
+	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/internal/testkit/offline"
 	"github.com/gantry-admission/gantry/internal/workload"
 )
-
-import . "github.com/gantry-admission/gantry/internal/testkit"
 
 func TestCategories(t *testing.T) {
 	const again = "spec.categories[1]: {domain: communication, variant: nccl-all-reduce}"

@@ -8,11 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
+	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/internal/testkit/offline"
 	"github.com/gantry-admission/gantry/internal/workload"
 )
-
-import . "github.com/gantry-admission/gantry/internal/testkit"
 
 // recording is a cluster of files that notes the kind of each dry-run.
 type recording struct {

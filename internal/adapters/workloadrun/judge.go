@@ -22,8 +22,9 @@ import (
 
 func (s *subject) expandWorkflow(ctx context.Context, on cluster.View, req workload.Request, adapter workflow.Adapter) (workload.Expansion, error) {
 	asExpected, err := s.draft(true).expand(ctx, on, req, adapter)
+	isWhole := err == nil
 	confirm := func(ctx context.Context, expected []finding.Finding) (workload.Expansion, error) {
-		if err != nil || !slices.ContainsFunc(expected, mayRestOnDefaults) {
+		if !isWhole || !slices.ContainsFunc(expected, mayRestOnDefaults) {
 			return workload.Found(expected...), nil
 		}
 		withoutDefaults, err := s.draft(false).expand(ctx, on, req, adapter)

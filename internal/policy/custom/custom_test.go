@@ -5,10 +5,9 @@ import (
 	"testing"
 
 	"github.com/gantry-admission/gantry/internal/policy/custom"
+	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
-
-import . "github.com/gantry-admission/gantry/internal/testkit"
 
 func ruleOf(t *testing.T, condition string) *custom.Rule {
 	compiled, err := custom.CompileCondition(condition)

@@ -7,11 +7,10 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/object/crd"
+	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/internal/workflow/possible"
 	"github.com/gantry-admission/gantry/pkg/resolve"
 )
-
-import . "github.com/gantry-admission/gantry/internal/testkit"
 
 // specWith returns that of the test Workflow with one override, which no cluster matches.
 func specWith(t *testing.T, override string) map[string]any {
