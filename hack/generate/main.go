@@ -26,6 +26,7 @@ func generate(root string) error {
 	return errors.Join(
 		os.WriteFile(filepath.Join(root, "docs/policy.schema.json"), append(schema, '\n'), 0o644),
 		os.WriteFile(filepath.Join(root, "docs/rules.md"), []byte(rule.Manual(adapters.Rules())), 0o644),
+		addMissingCRDs(root),
 		describeCRDs(root),
 		fillPolicyValues(filepath.Join(root, "charts/gantry/values.schema.json"), schema),
 		fillSections(filepath.Join(root, "config/webhook/mutating.yaml"), false),
