@@ -9,9 +9,11 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/telemetry"
 	"github.com/gantry-admission/gantry/internal/workload"
@@ -25,6 +27,8 @@ type Result struct {
 	PodSets []workload.AdmittedPodSet
 	// Rows has the outcome for each dependency and each parent, in that order.
 	Rows []Row
+	// Existing names the dependencies that are there already.
+	Existing sets.Set[string]
 	// Children are the objects of the workload's steps, as admission returned them or else as they are predicted.
 	Children []*unstructured.Unstructured
 }
@@ -35,13 +39,16 @@ type checker struct {
 	workload.Report
 	ctx context.Context
 	api cluster.API
+	// turn waits until it is known what the queue adds to the pods.
+	turn func() workload.Turn
 }
 
 // Check makes all its calls together, and then reads their answers. It returns by the context's deadline.
-func Check(ctx context.Context, api cluster.API, w *workload.Workload) Result {
+// It asks for the workload's turn only when it comes to the pods, which admission sees with what their queue adds.
+func Check(ctx context.Context, api cluster.API, w *workload.Workload, turn func() workload.Turn) Result {
 	ctx, end := telemetry.StartSpan(ctx, "preflight")
 	defer end()
-	c := &checker{Workload: w, ctx: ctx, api: api}
+	c := &checker{Workload: w, ctx: ctx, api: api, turn: turn}
 	knowsPods := w.Gap.Cause == finding.NoGap && !w.RunsElsewhere
 
 	calls := cluster.NewCalls(api)
@@ -51,17 +58,23 @@ func Check(ctx context.Context, api cluster.API, w *workload.Workload) Result {
 	lookups := c.startLookups(calls, c.references(knowsPods))
 	calls.Wait()
 
-	result := Result{Children: objectsOf(children)}
+	result := Result{Children: objectsOf(children), Existing: sets.New[string]()}
 	for _, d := range dryRuns {
+		if answer.Classify(d.err) == answer.NameTaken {
+			result.Existing.Insert(d.Name)
+		}
 		result.Rows = append(result.Rows, c.readDryRun(d))
 	}
-	if !w.RunsElsewhere {
+	if !turn().RunsElsewhere {
 		result.PodSets = c.admittedPodSets(children)
+		hasFaultySource := slices.ContainsFunc(w.ChildSources, func(source *field.Path) bool { return workload.HasFault(c.Findings, source) })
+		if knowsPods && !hasFaultySource {
+			c.Add(workload.UnknownIf(c.readCreations(children), turn().MayRunElsewhere)...)
+		}
 	}
-	if !slices.ContainsFunc(w.ChildSources, func(source *field.Path) bool { return workload.HasFault(c.Findings, source) }) && knowsPods {
-		c.Add(c.readCreations(children)...)
+	if w.RunsElsewhere || !turn().RunsElsewhere {
+		c.readLookups(lookups)
 	}
-	c.readLookups(lookups)
 	result.Findings = workload.InPlaceOf(c.Findings, askedRules...)
 	return result.withoutSecretsOf(w.Sources)
 }

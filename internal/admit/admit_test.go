@@ -22,6 +22,11 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
+// check is for a workload in no queue.
+func check(t *testing.T, api *fake.API, w *workload.Workload) admit.Result {
+	return admit.Check(t.Context(), api, w, func() workload.Turn { return workload.Unqueued(w) })
+}
+
 func forbidden(message string) error {
 	return apierrors.NewForbidden(schema.GroupResource{Resource: "pods"}, "train-xxxxx", errors.New(message))
 }
@@ -54,7 +59,7 @@ func TestWhatTheAPIServersAnswerMeans(t *testing.T) {
 		},
 		"the default account is still to come":      {pod: forbidden(`serviceaccount "default" not found`), wantSent: "Job Pod"},
 		"a quota of pods is for the stage queue":    {pod: forbidden("exceeded quota: team"), wantSent: "Job Pod"},
-		"a quota of Jobs is full now":               {job: forbidden("exceeded quota: team"), want: []string{"not now: fit.busy job"}, wantSent: "Job Pod"},
+		"and so is one of Jobs":                     {job: forbidden("exceeded quota: team"), wantSent: "Job Pod"},
 		"a call that takes too long proves nothing": {pod: context.DeadlineExceeded, want: []string{"unknown: preflight.unverified pod.spec"}, wantSent: "Job Pod"},
 		"nor does a webhook that refuses even a harmless pod": {
 			pod: deniedByWebhook("only controllers create pods"), want: []string{"unknown: preflight.unverified pod.spec"}, wantSent: "Job Pod Pod",
@@ -66,7 +71,7 @@ func TestWhatTheAPIServersAnswerMeans(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			api := fake.NewAPI(t)
 			api.CreateErrors = map[string]error{"Job": c.job, "Pod": c.pod}
-			result := admit.Check(t.Context(), api, fake.Workload(t, c.edits...))
+			result := check(t, api, fake.Workload(t, c.edits...))
 			Equal(t, "findings", c.want, Outcomes(result.Findings))
 			Equal(t, "sent", c.wantSent, strings.Join(api.Sent(), " "))
 		})
@@ -79,7 +84,7 @@ func TestAPodIsMadeFromWhatAdmissionLeftOfItsJob(t *testing.T) {
 		edit := map[string]string{"Job": "spec.template.spec.schedulerName: gangs", "Pod": "spec.nodeSelector: {pool: gpu}"}
 		Edit(t, object.Object, edit[object.GetKind()])
 	}
-	admitted := admit.Check(t.Context(), api, fake.Workload(t)).PodSets[0]
+	admitted := check(t, api, fake.Workload(t)).PodSets[0]
 	Equal(t, "the source", workload.DryRun, admitted.Source)
 	Equal(t, "the scheduler", "gangs", admitted.Pod.Spec.SchedulerName)
 	Equal(t, "the selector", map[string]string{"pool": "gpu"}, admitted.Pod.Spec.NodeSelector)
@@ -89,7 +94,7 @@ func TestAPodIsMadeFromWhatAdmissionLeftOfItsJob(t *testing.T) {
 func TestThePodsOfAnotherClusterAreNotSent(t *testing.T) {
 	api, w := fake.NewAPI(t), fake.Workload(t)
 	w.RunsElsewhere = true
-	result := admit.Check(t.Context(), api, w)
+	result := check(t, api, w)
 	Equal(t, "sent", []string(nil), api.Sent())
 	Equal(t, "admitted pod sets", 0, len(result.PodSets))
 }
@@ -115,7 +120,7 @@ func TestADependency(t *testing.T) {
 			api.CreateErrors = map[string]error{"ConfigMap": c.err}
 			c.object.Name, c.object.Locate = "ConfigMap/settings", workload.At(field.NewPath("dependency"))
 			c.object.Sent = &unstructured.Unstructured{Object: Object(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}")}
-			result := admit.Check(t.Context(), api, &workload.Workload{Dependencies: []workload.Object{c.object}})
+			result := check(t, api, &workload.Workload{Dependencies: []workload.Object{c.object}})
 			Equal(t, "findings", c.want, Outcomes(result.Findings))
 			Equal(t, "objects sent", c.wantSent, len(api.Sent()))
 		})
@@ -126,7 +131,7 @@ func TestARefusalDoesNotEchoASecretValue(t *testing.T) {
 	api, w := fake.NewAPI(t), fake.Workload(t, "spec.containers[0].env: [{name: HF_TOKEN, value: hunter2-hunter2}]")
 	w.Sources = []map[string]any{w.PodSets[0].Template}
 	api.CreateErrors = map[string]error{"Pod": forbidden("the token hunter2-hunter2 has expired")}
-	message := admit.Check(t.Context(), api, w).Findings[0].Message()
+	message := check(t, api, w).Findings[0].Message()
 	Contains(t, message, "has expired")
 	Equal(t, "whether it has the value", false, strings.Contains(message, "hunter2"))
 }
@@ -135,5 +140,41 @@ func TestAPanicInACallReachesTheCaller(t *testing.T) {
 	defer func() { Contains(t, fmt.Sprint(recover()), "a call panicked", "fake.(*API).Admit") }()
 	api := fake.NewAPI(t)
 	api.Mutate = func(*unstructured.Unstructured) { panic("out of order") }
-	admit.Check(t.Context(), api, fake.Workload(t))
+	check(t, api, fake.Workload(t))
+}
+
+// gatekeeper is a cluster whose webhook refuses a pod with one annotation.
+type gatekeeper struct {
+	*fake.API
+	annotation, reason string
+}
+
+func (g gatekeeper) Admit(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	if object.GetKind() == "Pod" && object.GetAnnotations()[g.annotation] != "" {
+		return nil, deniedByWebhook(g.reason)
+	}
+	return g.API.Admit(ctx, object)
+}
+
+func TestASchedulersWebhookMayRefuseOnlyTheDryRun(t *testing.T) {
+	for annotation, reason := range map[string]string{
+		"scheduling.k8s.io/group-name":  `failed to get PodGroup for pod <team/train>: podgroups.scheduling.volcano.sh "train" not found`,
+		"yunikorn.apache.org/user.info": "user is not allowed to set user annotation",
+	} {
+		w := fake.Workload(t, "metadata.annotations["+annotation+"]: x")
+		result := admit.Check(t.Context(), gatekeeper{API: fake.NewAPI(t), annotation: annotation, reason: reason}, w, func() workload.Turn { return workload.Unqueued(w) })
+		Equal(t, "findings with "+annotation, []string(nil), Outcomes(result.Findings))
+		Equal(t, "the source of the pod", workload.DryRun, result.PodSets[0].Source)
+	}
+}
+
+func TestAPolicysRefusalIsCertainOnlyForTheOneFlavor(t *testing.T) {
+	w := fake.Workload(t)
+	api := fake.NewAPI(t, "{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: pools}}")
+	api.CreateErrors = map[string]error{"Pod": forbidden("ValidatingAdmissionPolicy 'pools' with binding 'pools' denied request: select a pool")}
+	for hasUnknownChoices, want := range map[bool]string{false: "never", true: "unknown"} {
+		turn := workload.Unqueued(w)
+		turn.HasUnknownChoices = hasUnknownChoices
+		Equal(t, "findings", []string{want + ": preflight.admission pod.spec"}, Outcomes(admit.Check(t.Context(), api, w, func() workload.Turn { return turn }).Findings))
+	}
 }

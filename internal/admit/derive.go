@@ -2,8 +2,8 @@ package admit
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 
@@ -17,6 +17,7 @@ import (
 	podsecurity "k8s.io/pod-security-admission/policy"
 	"k8s.io/utils/ptr"
 
+	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -39,7 +40,7 @@ func (c *checker) admittedPodSets(children []*creation) (admitted []workload.Adm
 }
 
 func (c *checker) admittedPodSet(pods *workload.PodSet, cr *creation) workload.AdmittedPodSet {
-	admitted := workload.AdmittedPodSet{PodSet: pods, Pod: &corev1.Pod{}, Source: workload.DryRun, IsRefused: cr.isRefused()}
+	admitted := workload.AdmittedPodSet{QueuedPodSet: c.turn().Likeliest(pods), Pod: &corev1.Pod{}, Source: workload.DryRun, IsRefused: cr.isRefused()}
 	isReadable := cr.object != nil && untyped.Convert(cr.object.Object, admitted.Pod) == nil
 	if isReadable && cr.wasSent && cr.err == nil {
 		return admitted
@@ -47,45 +48,22 @@ func (c *checker) admittedPodSet(pods *workload.PodSet, cr *creation) workload.A
 	if !isReadable {
 		admitted.Pod = &corev1.Pod{Spec: pods.Spec} // its metadata is malformed
 	}
-	admitted.Pod = withRequests(admitted.Pod)
+	admitted.Pod = admitted.Pod.DeepCopy()
+	workload.UseLimitsAsRequests(&admitted.Pod.Spec)
 	admitted.Source = workload.Partial
 	if c.Gap.Cause == finding.NoGap {
 		admitted.Source = workload.Derived
-		cr.derivedFaults = c.admitHere(&admitted)
+		cr.derivedFaults = c.admitHere(&admitted, cr.err)
 	}
 	return admitted
 }
 
-// withRequests returns a pod whose missing requests are its limits, as the API server defaults them.
-func withRequests(pod *corev1.Pod) *corev1.Pod {
-	pod = pod.DeepCopy()
-	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
-		for i, container := range containers {
-			requests := corev1.ResourceList{}
-			maps.Copy(requests, container.Resources.Limits)
-			maps.Copy(requests, container.Resources.Requests)
-			containers[i].Resources.Requests = requests
-		}
-	}
-	return pod
-}
-
-// admitHere changes a pod as admission would, and returns the refusals.
-func (c *checker) admitHere(pod *workload.AdmittedPodSet) []finding.Finding {
-	found := c.applyLimitRanges(*pod)
-	found = append(found, c.applyPriorityClass(*pod)...)
-	found = append(found, c.applyRuntimeClass(pod)...)
-	return slices.Concat(found, c.checkRequests(*pod), c.checkPodSecurity(*pod))
-}
-
-// checkRequests reports the first request that does not go with its limit, which may be a LimitRange's default.
-func (c *checker) checkRequests(pod workload.AdmittedPodSet) []finding.Finding {
-	for i, container := range pod.Pod.Spec.Containers {
-		if list, problem := workload.RequestMismatch(container.Resources); problem != "" {
-			return []finding.Finding{pod.Refusal(fmt.Sprintf("spec.containers[%d].resources.%s", i, list), problem+"; set both to the same")}
-		}
-	}
-	return nil
+// admitHere changes a pod as admission would, and returns the refusals. Where a cluster has given no answer,
+// only a missing class is certain: one of its webhooks, or its own settings, may let the pod pass all the same.
+func (c *checker) admitHere(pod *workload.AdmittedPodSet, dryRunErr error) []finding.Finding {
+	ofPod := slices.Concat(c.applyLimitRanges(*pod), c.checkPodSecurity(*pod))
+	ofClasses := slices.Concat(c.applyPriorityClass(*pod), c.applyRuntimeClass(pod))
+	return slices.Concat(workload.UnknownIf(ofPod, dryRunErr != nil && !errors.Is(dryRunErr, answer.ErrNotChecked) && !missesNeed(dryRunErr)), ofClasses)
 }
 
 // readNeed returns a finding if the object is known to be missing.

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gantry-admission/gantry/internal/admit"
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
 	. "github.com/gantry-admission/gantry/internal/testkit"
@@ -52,7 +51,7 @@ func TestWhatAdmissionWouldRefuse(t *testing.T) {
 		"the host's network under baseline": {given: []string{baseline}, edit: "spec.hostNetwork: true", want: []string{"never: preflight.admission pod.spec"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			found := admit.Check(t.Context(), withoutDryRuns(t, c.given...), fake.Workload(t, c.edit)).Findings
+			found := check(t, withoutDryRuns(t, c.given...), fake.Workload(t, c.edit)).Findings
 			faults := slices.DeleteFunc(found, func(f finding.Finding) bool { return f.Gap.IsSkipped() })
 			Equal(t, "faults", c.want, Outcomes(faults))
 		})
@@ -66,7 +65,7 @@ func TestWhatAdmissionWouldAdd(t *testing.T) {
 		`{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: nvidia},
   overhead: {podFixed: {cpu: 1}}, scheduling: {nodeSelector: {pool: gpu}, tolerations: [{key: gpu, operator: Exists}]}}`)
 	w := fake.Workload(t, "spec.priorityClassName: urgent", "spec.runtimeClassName: nvidia", "spec.containers[0].resources.requests: ~")
-	admitted := admit.Check(t.Context(), api, w).PodSets[0]
+	admitted := check(t, api, w).PodSets[0]
 
 	var want corev1.PodSpec
 	NoError(t, untyped.Convert(Object(t, `{restartPolicy: Never, priorityClassName: urgent, priority: 10, runtimeClassName: nvidia,
@@ -79,7 +78,7 @@ func TestWhatAdmissionWouldAdd(t *testing.T) {
 func TestAPodIsOnlyPartlyKnownWithoutItsRuntimeClass(t *testing.T) {
 	api := withoutDryRuns(t)
 	api.ReadErrors = map[string]error{"RuntimeClass": answer.ErrNotChecked}
-	result := admit.Check(t.Context(), api, fake.Workload(t, "spec.runtimeClassName: nvidia"))
+	result := check(t, api, fake.Workload(t, "spec.runtimeClassName: nvidia"))
 	Equal(t, "the source", workload.Partial, result.PodSets[0].Source)
 	Contains(t, strings.Join(Outcomes(result.Findings), "\n"), "not checked: RuntimeClass/nvidia")
 }

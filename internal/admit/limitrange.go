@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/gantry-admission/gantry/internal/object/untyped"
@@ -14,61 +13,63 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// applyLimitRanges gives a pod the namespace's defaults, and reports the first bound that it breaks.
+// applyLimitRanges gives a pod the namespace's defaults, and reports the first bound that it then breaks.
 func (c *checker) applyLimitRanges(pod workload.AdmittedPodSet) []finding.Finding {
-	objects, _ := c.api.List(c.ctx, schema.GroupKind{Kind: "LimitRange"}, c.Namespace) // only those that are known apply
-	var limits []corev1.LimitRangeItem
-	for _, limitRange := range untyped.ConvertAll[corev1.LimitRange](objects) {
-		limits = append(limits, limitRange.Spec.Limits...)
-	}
-	var containers []*corev1.ResourceRequirements
-	for _, list := range [][]corev1.Container{pod.Pod.Spec.Containers, pod.Pod.Spec.InitContainers} {
-		for i := range list {
-			containers = append(containers, &list[i].Resources)
-		}
-	}
-	for _, limit := range limits {
-		if limit.Type != corev1.LimitTypeContainer {
-			continue
-		}
-		for _, container := range containers {
-			// The API server fills a LimitRange's own defaults in this order.
-			container.Limits = firstOf(container.Limits, limit.Default, limit.Max)
-			container.Requests = firstOf(container.Requests, limit.DefaultRequest, limit.Default, limit.Max, limit.Min)
-		}
-	}
-
-	for _, limit := range limits {
-		var subjects []*corev1.ResourceRequirements
-		switch limit.Type {
-		case corev1.LimitTypeContainer:
-			subjects = containers
-		case corev1.LimitTypePod:
-			whole := resourcehelper.PodResourcesOptions{ExcludeOverhead: true}
-			subjects = append(subjects, &corev1.ResourceRequirements{
-				Requests: resourcehelper.PodRequests(pod.Pod, whole), Limits: resourcehelper.PodLimits(pod.Pod, whole),
-			})
-		}
-		for _, resources := range subjects {
-			if broken := brokenBound(limit, *resources); broken != "" {
-				return []finding.Finding{refusedByNamespace(pod.PodSet, broken)}
+	objects, _ := c.api.List(c.ctx, workload.LimitRangeKind, c.Namespace) // only those that are known apply
+	limitRanges := untyped.ConvertAll[corev1.LimitRange](objects)
+	workload.ApplyLimitRanges(&pod.Pod.Spec, limitRanges)
+	for _, limitRange := range limitRanges {
+		for _, limit := range limitRange.Spec.Limits {
+			for _, resources := range boundBy(limit, pod.Pod) {
+				if broken := brokenBound(limit, *resources); broken != "" {
+					return []finding.Finding{finding.New(finding.PreflightAdmission, pod.LocateResources(),
+						"the LimitRange %s refuses the pods of %s: %s; ask for what it allows", finding.Quote(limitRange.Name), pod, broken)}
+				}
 			}
+		}
+	}
+	return checkRequests(pod, limitRanges)
+}
+
+// explainByLimitRanges words a refusal of a pod's resources, since the API server does not name the LimitRange.
+func (c *checker) explainByLimitRanges(pods *workload.PodSet) []finding.Finding {
+	pod := workload.AdmittedPodSet{QueuedPodSet: workload.QueuedPodSet{PodSet: pods}, Pod: &corev1.Pod{Spec: *pods.Spec.DeepCopy()}}
+	workload.UseLimitsAsRequests(&pod.Pod.Spec)
+	return c.applyLimitRanges(pod)
+}
+
+func boundBy(limit corev1.LimitRangeItem, pod *corev1.Pod) []*corev1.ResourceRequirements {
+	switch limit.Type {
+	case corev1.LimitTypeContainer:
+		return workload.ResourcesOf(&pod.Spec)
+	case corev1.LimitTypePod:
+		whole := resourcehelper.PodResourcesOptions{ExcludeOverhead: true}
+		return []*corev1.ResourceRequirements{{Requests: resourcehelper.PodRequests(pod, whole), Limits: resourcehelper.PodLimits(pod, whole)}}
+	}
+	return nil
+}
+
+// checkRequests reports the first request that does not go with its limit, which may be a LimitRange's default.
+func checkRequests(pod workload.AdmittedPodSet, limitRanges []corev1.LimitRange) []finding.Finding {
+	for i, container := range pod.Pod.Spec.Containers[:min(len(pod.Pod.Spec.Containers), len(pod.Spec.Containers))] {
+		resourcesField := fmt.Sprintf("spec.containers[%d].resources.", i)
+		for _, name := range slices.Sorted(maps.Keys(container.Resources.Limits)) {
+			request, limit := container.Resources.Requests[name], container.Resources.Limits[name]
+			if _, isWritten := pod.Spec.Containers[i].Resources.Limits[name]; !isWritten && request.Cmp(limit) > 0 {
+				return []finding.Finding{pod.Refusal(resourcesField+"requests", fmt.Sprintf(
+					"the request of %s %s is above the default limit of %s from the LimitRange %s; set limits.%s to %s or more",
+					&request, name, &limit, finding.Quote(workload.LimitRangeOf(name, limitRanges)), name, &request))}
+			}
+		}
+		if list, problem := workload.RequestMismatch(container.Resources); problem != "" {
+			return []finding.Finding{pod.Refusal(resourcesField+list, problem+"; set both to the same")}
 		}
 	}
 	return nil
 }
 
-// firstOf takes each resource from the first list that has it.
-func firstOf(lists ...corev1.ResourceList) corev1.ResourceList {
-	merged := corev1.ResourceList{}
-	for _, list := range slices.Backward(lists) {
-		maps.Copy(merged, list)
-	}
-	return merged
-}
-
 func brokenBound(limit corev1.LimitRangeItem, resources corev1.ResourceRequirements) string {
-	for _, name := range slices.Sorted(maps.Keys(firstOf(limit.Min, limit.Max, limit.MaxLimitRequestRatio))) {
+	for _, name := range slices.Sorted(maps.Keys(workload.FirstOf(limit.Min, limit.Max, limit.MaxLimitRequestRatio))) {
 		request := resources.Requests[name]
 		ceiling, hasCeiling := resources.Limits[name]
 		least, hasMin := limit.Min[name]

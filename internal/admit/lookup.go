@@ -83,6 +83,8 @@ func (c *checker) lookUp(r workload.Reference) objectState {
 	fields, err := c.api.Get(c.ctx, r.Kind, c.Namespace, r.Name)
 	state := objectState{err: err, keys: dataKeys(fields)}
 	switch {
+	case apierrors.IsNotFound(err) && r.Kind == workload.StorageClassKind && hasVolumesOfClass(c.ctx, c.api, r.Name):
+		state.err = nil // the name is only a label of static volumes
 	case apierrors.IsNotFound(err) && r.Kind != secretKind && r.Kind != configMapKind: // listing those would read all their data
 		others, _ := c.api.List(c.ctx, r.Kind, c.Namespace)
 		state.otherNames = untyped.Names(others)
@@ -94,6 +96,13 @@ func (c *checker) lookUp(r workload.Reference) objectState {
 	return state
 }
 
+func hasVolumesOfClass(ctx context.Context, api cluster.API, class string) bool {
+	volumes, _ := api.List(ctx, workload.VolumeKind, "") // without them the missing class is warned of
+	return slices.ContainsFunc(volumes, func(volume map[string]any) bool {
+		return fieldpath.At[string](volume, "spec", "storageClassName") == class
+	})
+}
+
 func claimProblem(ctx context.Context, api cluster.API, claim map[string]any) string {
 	phase := fieldpath.At[string](claim, "status", "phase")
 	class := fieldpath.At[string](claim, "spec", "storageClassName")
@@ -103,7 +112,7 @@ func claimProblem(ctx context.Context, api cluster.API, claim map[string]any) st
 	case phase == "Lost":
 		return "has lost its volume"
 	case phase == "Pending" && class != "" && fieldpath.At[string](claim, "spec", "volumeName") == "":
-		if _, err := api.Get(ctx, workload.StorageClassKind, "", class); apierrors.IsNotFound(err) {
+		if _, err := api.Get(ctx, workload.StorageClassKind, "", class); apierrors.IsNotFound(err) && !hasVolumesOfClass(ctx, api, class) {
 			return "is not bound, and its StorageClass " + finding.Quote(class) + " does not exist"
 		}
 	}

@@ -58,6 +58,9 @@ func (c *checker) readDryRun(d *dryRun) Row {
 }
 
 func (c *checker) readAnswer(d *dryRun) (found []finding.Finding) {
+	if exceedsQuota(d.err) {
+		return nil // the stage queue tells whether that is only for now
+	}
 	kind := d.Sent.GetKind()
 	switch answer.Classify(d.err) {
 	case answer.Refused:
@@ -122,6 +125,9 @@ func (d *dryRun) row(found []finding.Finding) Row {
 		default:
 			warnings = append(warnings, text)
 		}
+	}
+	if exceedsQuota(d.err) {
+		errs = append(errs, finding.Printable(d.err.Error()))
 	}
 	if why := answer.Unanswered(d.err); why != "" && errs == nil && warnings == nil {
 		warnings = append(warnings, finding.Printable("not checked: "+why))

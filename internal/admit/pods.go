@@ -27,17 +27,36 @@ func (c *checker) readPod(cr *creation) []finding.Finding {
 		}
 		return cr.derivedFaults
 	}
+	if cr.isRefused() && mayBeByLimitRange(cr.err) {
+		if found := c.explainByLimitRanges(pods); found != nil {
+			return found
+		}
+	}
 	found := c.readCreation(cr, func(cause metav1.StatusCause) finding.Finding {
 		if apierrors.IsInvalid(cr.err) && !isPolicyDenial(cr.err) {
 			return pods.Refusal(cause.Field, cause.Message)
 		}
 		return refusedByNamespace(pods, cause.Message)
 	})
+	if cr.isRefused() && c.turn().MayDiffer() && mayBeOfFlavor(cr.err) {
+		found = workload.UnknownIf(found, true)
+	}
 	if cr.err != nil && !cr.isRefused() && !exceedsQuota(cr.err) {
 		found = append(found, cr.derivedFaults...)
 	}
 	return found
 }
+
+func mayBeByLimitRange(err error) bool {
+	return !isPolicyDenial(err) && (says(err, " per Container") || says(err, " per Pod") || says(err, "must be less than or equal to"))
+}
+
+// mayBeOfFlavor reports a refusal that another node selector or other tolerations might not get.
+func mayBeOfFlavor(err error) bool {
+	return isPolicyDenial(err) || says(err, "node label selector") || says(err, "tolerations") || says(err, "nodeSelector")
+}
+
+func missesNeed(err error) bool { return neededObject.MatchString(fmt.Sprint(err)) }
 
 var podPrefix = regexp.MustCompile(`^pods "[^"]*" is forbidden: `)
 
@@ -52,6 +71,9 @@ func refusedByNamespace(pod *workload.PodSet, message string) finding.Finding {
 	case strings.Contains(message, " per Container") || strings.Contains(message, " per Pod"):
 		path = pod.LocateResources()
 		fix = "ask for what the namespace's LimitRange allows"
+	case strings.Contains(message, "node label selector"):
+		path = pod.Locate.Path("spec.nodeSelector")
+		fix = "select nodes, or use a queue, that the namespace's annotation scheduler.alpha.kubernetes.io/node-selector allows"
 	case strings.HasPrefix(message, "failed quota"):
 		path = pod.LocateResources()
 		fix = "set those, or give the namespace a LimitRange with defaults"
@@ -74,11 +96,11 @@ var (
 			name: func(p corev1.PodSpec) string { return cmp.Or(p.ServiceAccountName, p.DeprecatedServiceAccount) },
 		},
 		"PriorityClass": {
-			kind: schema.GroupKind{Group: "scheduling.k8s.io", Kind: "PriorityClass"}, podField: "spec.priorityClassName",
+			kind: workload.PriorityClassKind, podField: "spec.priorityClassName",
 			name: func(p corev1.PodSpec) string { return p.PriorityClassName },
 		},
 		"RuntimeClass": {
-			kind: schema.GroupKind{Group: "node.k8s.io", Kind: "RuntimeClass"}, podField: "spec.runtimeClassName",
+			kind: workload.RuntimeClassKind, podField: "spec.runtimeClassName",
 			name: func(p corev1.PodSpec) string { return ptr.Deref(p.RuntimeClassName, "") },
 		},
 	}

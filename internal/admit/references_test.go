@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/gantry-admission/gantry/internal/admit"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/internal/testkit/fake"
 	"github.com/gantry-admission/gantry/internal/workload"
@@ -42,7 +41,7 @@ func TestWhatAPodNames(t *testing.T) {
 			api, w := fake.NewAPI(t, c.given...), fake.Workload(t, c.edit)
 			api.ReadErrors = map[string]error{"Secret": forbidden("no right")}
 			w.Generated = c.generated
-			Equal(t, "findings", c.want, Outcomes(admit.Check(t.Context(), api, w).Findings))
+			Equal(t, "findings", c.want, Outcomes(check(t, api, w).Findings))
 		})
 	}
 }

@@ -55,6 +55,10 @@ func (c *checker) create(step workload.Step, parent *unstructured.Unstructured, 
 	if cr.object == nil {
 		return cr
 	}
+	if step.PodSet != nil {
+		c.turn().Likeliest(step.PodSet).Flavor.AddTo(cr.object)
+		isParentCreated = isParentCreated && !c.turn().RunsElsewhere
+	}
 	if isParentCreated && len(step.Faults) == 0 && !step.IsNeverCreated {
 		cr.send(c.ctx, c.api)
 	}
@@ -64,7 +68,14 @@ func (c *checker) create(step workload.Step, parent *unstructured.Unstructured, 
 
 func (cr *creation) send(ctx context.Context, api cluster.API) {
 	cr.wasSent = true
+	if cr.PodSet != nil {
+		removeAnnotation(cr.object, yuniKornUser)
+	}
 	admitted, err := api.Admit(ctx, cr.object)
+	if missesPodGroup(err) {
+		removeAnnotation(cr.object, volcanoGroup)
+		admitted, err = api.Admit(ctx, cr.object)
+	}
 	if missesOwner(err, cr.object) {
 		admitted, err = admitWithoutOwner(ctx, api, cr.object)
 		cr.sparesCreator = isPolicyDenial(err) && strings.Contains(strings.ToLower(err.Error()), "owner")
@@ -76,6 +87,22 @@ func (cr *creation) send(ctx context.Context, api cluster.API) {
 	case answer.Classify(err) == answer.Refused && !cr.sparesCreator:
 		cr.weighRequester(ctx, api)
 	}
+}
+
+const (
+	// yuniKornUser is stamped on a Job's template by YuniKorn, which then takes it on a pod only from kube-system.
+	yuniKornUser = "yunikorn.apache.org/user.info"
+	// volcanoGroup names a pod's PodGroup, which its controller will have made by then.
+	volcanoGroup = "scheduling.k8s.io/group-name"
+)
+
+func removeAnnotation(object *unstructured.Unstructured, key string) {
+	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", key)
+}
+
+// missesPodGroup reports the refusal of Volcano 1.11 and earlier.
+func missesPodGroup(err error) bool {
+	return isWebhookDenial(err) && says(err, "failed to get PodGroup")
 }
 
 // missesOwner reports the refusal of a webhook that has looked the owner up, as Kueue's do.
@@ -152,9 +179,7 @@ func (c *checker) readCreation(cr *creation, word func(metav1.StatusCause) findi
 		found = append(found, finding.NotAllowed("admission of "+cr.Name+", which goes by its creator"))
 	case cr.doubt != "":
 		found = append(found, finding.CouldNotCheck(cr.Path, cr.doubt, cr.Name))
-	case exceedsQuota(cr.err) && cr.PodSet == nil && !c.IsStored: // the stage queue adds up the quota of the pods
-		found = append(found, finding.New(finding.FitBusy, cr.Path,
-			"the namespace has no room now for %s: %s; wait for others to end, or have the quota raised", cr.Name, cr.err).AsNotNow())
+	case exceedsQuota(cr.err): // the stage queue adds up all that the workload takes
 	case answer.Classify(cr.err) == answer.NotChecked:
 		found = append(found, finding.NotChecked("Kubernetes' validation of the pods"))
 	default:

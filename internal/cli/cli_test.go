@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -104,5 +105,26 @@ func TestTheInstanceToStartFromPassesCheck(t *testing.T) {
 		_, instance, _ := strings.Cut(shown.String(), "An instance to start from:")
 		code := cli.Main(t.Context(), []string{"gantry", "check", "-", file}, strings.NewReader(instance), &checked, &checked)
 		Equal(t, "check of "+instance+checked.String(), 0, code)
+	}
+}
+
+// TestUsersReports takes those that have a TrainJob and need no cluster.
+func TestUsersReports(t *testing.T) {
+	for _, name := range []string{"autoscaler-3869", "kai-scheduler-706", "kueue-4848", "pytorch-operator-304", "volcano-1331"} {
+		dir := Upstream(t, "../faults/reports/"+name)[0]
+		findings := func(cluster, run string) string {
+			var stdout, stderr strings.Builder
+			cluster, run = filepath.Join(dir, cluster), filepath.Join(dir, run)
+			cli.Main(t.Context(), []string{"gantry", "check", "--nodes-file", cluster, cluster, run}, nil, &stdout, &stderr)
+			Contains(t, stdout.String()+stderr.String(), "Checked 2 objects")
+			return strings.Join(regexp.MustCompile(`(?m)^.*\[(fit|preflight)\..*$`).FindAllString(stdout.String(), -1), "\n")
+		}
+		cause := regexp.MustCompile(Object(t, File(t, dir+"/expect.yaml"))["cause"].(string))
+		found := findings("cluster.yaml", "run-trainjob.yaml")
+		Equal(t, name+" names its cause in "+found, true, cause.MatchString(found))
+		Equal(t, name+" blames the device plugin", false, strings.Contains(found, "device plugin"))
+		if _, err := os.Stat(dir + "/cluster-fixed.yaml"); err == nil {
+			Equal(t, name+" on the mended cluster", "", findings("cluster-fixed.yaml", "run-trainjob.yaml"))
+		}
 	}
 }

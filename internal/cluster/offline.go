@@ -4,6 +4,7 @@ import (
 	"context"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -105,6 +106,11 @@ func (o *Offline) Get(ctx context.Context, kind schema.GroupKind, namespace, nam
 
 // Occupants declines, since what is in use changes too fast for a file.
 func (*Offline) Occupants(context.Context) (hardware.Occupants, error) {
+	return nil, answer.ErrNotChecked
+}
+
+// Neighbours declines too.
+func (*Offline) Neighbours(context.Context, string, labels.Selector) ([]hardware.Neighbour, error) {
 	return nil, answer.ErrNotChecked
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"sync/atomic"
 	"time"
 	"unique"
@@ -13,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -25,9 +27,11 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/hardware"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
-// A pod is about 10 KB, and fit reads only its priority, its requests and its host ports.
+// A pod is about 10 KB, and fit reads only its priority, its requests, its host ports and its anti-affinity.
 // Each is cut down to that as it arrives, so the whole of them is never held.
 
 const (
@@ -169,4 +173,26 @@ func (l *Live) Occupants(ctx context.Context) (hardware.Occupants, error) {
 		listed := &occupancy{}
 		return listed.on, listed.Replace(pods, "")
 	})
+}
+
+// maxNeighbours bounds the pods that are read for one selector.
+const maxNeighbours = 100
+
+// Neighbours asks the API server, since the watch keeps no labels. With more than it reads, it also returns answer.ErrNotChecked.
+func (l *Live) Neighbours(ctx context.Context, namespace string, selector labels.Selector) (neighbours []hardware.Neighbour, _ error) {
+	request := l.api.Get().AbsPath("/api/v1/namespaces", namespace, "pods").
+		Param("labelSelector", selector.String()).Param("fieldSelector", holdingPods).Param("limit", strconv.Itoa(maxNeighbours))
+	page, err := l.read(ctx, request, untyped.DecodedSize)
+	for _, pod := range untyped.ObjectsAt(page, "items") {
+		neighbours = append(neighbours, hardware.Neighbour{
+			Node: fieldpath.At[string](pod, "spec", "nodeName"), Priority: int32(fieldpath.At[int64](pod, "spec", "priority")),
+		})
+	}
+	switch {
+	case apierrors.IsForbidden(err):
+		err = errPodsForbidden
+	case fieldpath.At[string](page, "metadata", "continue") != "":
+		err = answer.ErrNotChecked
+	}
+	return neighbours, err
 }

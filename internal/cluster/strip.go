@@ -56,6 +56,14 @@ func stripNode(node *corev1.Node) *corev1.Node {
 	for name, amount := range node.Status.Allocatable {
 		stripped.Status.Allocatable[unique.Make(name).Value()] = amount
 	}
+	for name, capacity := range node.Status.Capacity {
+		if allocatable := node.Status.Allocatable[name]; hardware.IsExtended(name) && allocatable.IsZero() && !capacity.IsZero() {
+			if stripped.Status.Capacity == nil {
+				stripped.Status.Capacity = corev1.ResourceList{}
+			}
+			stripped.Status.Capacity[name] = capacity // its device plugin is down
+		}
+	}
 	for _, condition := range node.Status.Conditions {
 		if condition.Type == corev1.NodeReady && condition.Status != corev1.ConditionTrue {
 			stripped.Status.Conditions = []corev1.NodeCondition{{Type: condition.Type, Status: condition.Status}}

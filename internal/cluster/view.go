@@ -69,6 +69,8 @@ type Hardware interface {
 	// NUMA returns what is known about alignment, which may be nothing.
 	NUMA(ctx context.Context) hardware.NUMA
 	Occupants(ctx context.Context) (hardware.Occupants, error)
+	// Neighbours returns the pods of a namespace that a selector matches, and that hold something on a node.
+	Neighbours(ctx context.Context, namespace string, selector labels.Selector) ([]hardware.Neighbour, error)
 	Devices(ctx context.Context) (hardware.Devices, error)
 	// RunsAutoscaler reports the signs of an autoscaler that are not on the nodes.
 	RunsAutoscaler(ctx context.Context) bool

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/gantry-admission/gantry/internal/admit"
 	"github.com/gantry-admission/gantry/internal/cluster"
@@ -14,7 +15,7 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// The flow is: expand, guards, admit, queue, place, policy. Each stage takes values and returns findings.
+// The flow is: expand, guards, queue, admit, place, policy. Each stage takes values and returns findings.
 
 // validate takes a request the whole way.
 func (r *review) validate(ctx context.Context) (Verdict, error) {
@@ -85,30 +86,27 @@ func (r *review) judge(ctx context.Context, e workload.Expansion) (found []findi
 	return found, errors.Join(err, thenErr, nextErr)
 }
 
-// predict follows a workload in the order in which it would be stopped.
+// predict follows a workload in the order in which it would be stopped. Kueue comes first, since admission sees what that adds.
 func (r *review) predict(ctx context.Context, w *workload.Workload) ([]finding.Finding, error) {
-	runsHere := len(w.PodSets) > 0 && !w.RunsElsewhere
-	var queues queue.State
+	queues := sync.OnceValue(func() queue.State { return queue.Read(ctx, r.cluster, w) })
 	reads := cluster.NewCalls(r.cluster)
-	if runsHere {
-		reads.Go(func() { queues = queue.Read(ctx, r.cluster, w) })
-	}
-	admitted := admit.Check(ctx, r.cluster, w)
+	reads.Go(func() { queues() })
+	admitted := admit.Check(ctx, r.cluster, w, func() workload.Turn { return queues().Turn })
 	reads.Wait()
 	r.admitted = admitted
-	if !runsHere || workload.IsPastLimit(admitted.Findings) || callerHasGone(ctx) {
+	if len(w.PodSets) == 0 || workload.IsPastLimit(admitted.Findings) || callerHasGone(ctx) {
 		return workload.MergeGaps(admitted.Findings), nil
 	}
 
 	fitCtx, end := telemetry.StartSpan(ctx, "fit")
-	queued := queue.Check(fitCtx, r.cluster, w, queues, admitted.PodSets)
-	placed, err := place.Check(fitCtx, r.cluster, w, queued.Choices)
+	queued := queue.Check(fitCtx, r.cluster, w, queues(), queue.Admitted{PodSets: admitted.PodSets, Existing: admitted.Existing})
+	placed, err := place.Check(fitCtx, r.cluster, w, queues().Turn, admitted.PodSets)
 	end()
 
 	report := workload.Report{Findings: admitted.Findings}
-	report.Add(queued.Findings...)
+	report.Add(queued...)
 	report.Add(placed.Findings...)
-	if r.isOn(finding.ImagePull) && !workload.IsPastLimit(report.Findings) {
+	if r.isOn(finding.ImagePull) && !queues().Turn.RunsElsewhere && !workload.IsPastLimit(report.Findings) {
 		report.Add(r.checkPulls(ctx, place.Pulls(w, placed.Fleet))...)
 	}
 	return workload.MergeGaps(report.Findings), err

@@ -12,6 +12,12 @@ import (
 	"k8s.io/utils/ptr"
 )
 
+// The annotations by which a pod asks KAI for a share of a GPU: a fraction, or MiB of its memory.
+const (
+	KAIGPUFraction = "gpu-fraction"
+	KAIGPUMemory   = "gpu-memory"
+)
+
 // Amounts are in thousandths, so that fractional CPUs are exact.
 type Amounts map[corev1.ResourceName]int64
 
@@ -54,8 +60,9 @@ func (a Amounts) Names() []corev1.ResourceName { return slices.Sorted(maps.Keys(
 
 // FormatAmount spells bytes in powers of two, also under a quota's name such as requests.memory.
 func FormatAmount(name corev1.ResourceName, thousandths int64) string {
+	unqualified := name[strings.LastIndex(string(name), "/")+1:]
 	for _, bytes := range []string{"memory", "storage", corev1.ResourceHugePagesPrefix} {
-		if strings.Contains(string(name), bytes) {
+		if strings.Contains(string(unqualified), bytes) {
 			return resource.NewQuantity(thousandths/1000, resource.BinarySI).String()
 		}
 	}
@@ -63,8 +70,9 @@ func FormatAmount(name corev1.ResourceName, thousandths int64) string {
 }
 
 // RequestsOf is Kubernetes' own sum over a pod's containers, sidecars and overhead, and the one pod that it is.
+// A pod that is being resized holds the larger of what it asks for and what its status says that it has.
 func RequestsOf(pod *corev1.Pod) Amounts {
-	requests := AmountsOf(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{}))
+	requests := AmountsOf(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{UseStatusResources: true}))
 	maps.DeleteFunc(requests, func(_ corev1.ResourceName, amount int64) bool { return amount == 0 })
 	requests[corev1.ResourcePods] = 1000
 	return requests

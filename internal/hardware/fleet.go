@@ -2,6 +2,7 @@ package hardware
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -135,4 +136,19 @@ func hasOnlyGPUShares(node *corev1.Node) bool {
 func (f *Fleet) MayGainGPUs(node *corev1.Node) bool {
 	_, listed := node.Status.Allocatable[ResourceGPU]
 	return !listed && HasKubelet(node) && !hasOnlyGPUShares(node) && f.advertised[node.Name] == 0
+}
+
+// LabelGPUCount is where GPU feature discovery writes how many GPUs a node has, before any sharing.
+const LabelGPUCount = "nvidia.com/gpu.count"
+
+// Awaited returns, in thousandths, the devices of a node whose plugin lists none now, as while that restarts.
+func (f *Fleet) Awaited(node *corev1.Node, name corev1.ResourceName) int64 {
+	if have, isKnown := f.Allocatable(node, name); have > 0 || !isKnown || !IsExtended(name) {
+		return 0
+	}
+	if capacity := Thousandths(node.Status.Capacity[name]); capacity > 0 || name != ResourceGPU || hasOnlyGPUShares(node) || f.DRAGPUs(node) > 0 {
+		return capacity
+	}
+	count, _ := strconv.ParseUint(node.Labels[LabelGPUCount], 10, 16) // a node without the label has none
+	return 1000 * int64(count)
 }

@@ -18,6 +18,7 @@ type Occupant struct {
 	priority int32
 	requests []request
 	ports    []Port
+	avoids   []Avoidance
 }
 
 type request struct {
@@ -27,7 +28,7 @@ type request struct {
 
 // NewOccupant keeps nothing of the pod itself.
 func NewOccupant(pod *corev1.Pod) Occupant {
-	return Occupant{priority: ptr.Deref(pod.Spec.Priority, 0), requests: asRequests(RequestsOf(pod)), ports: HostPorts(pod)}
+	return Occupant{priority: ptr.Deref(pod.Spec.Priority, 0), requests: asRequests(RequestsOf(pod)), ports: HostPorts(pod), avoids: AvoidancesOf(pod)}
 }
 
 func asRequests(all Amounts) []request {
@@ -44,6 +45,9 @@ func (o Occupant) Priority() int32 { return o.priority }
 // Ports returns the host ports that its pods hold.
 func (o Occupant) Ports() []Port { return o.ports }
 
+// Avoidances returns the required anti-affinity of its pods.
+func (o Occupant) Avoidances() []Avoidance { return o.avoids }
+
 // AddTo adds its requests to what is taken.
 func (o Occupant) AddTo(taken Amounts) {
 	for _, r := range o.requests {
@@ -54,15 +58,17 @@ func (o Occupant) AddTo(taken Amounts) {
 // AddUp returns one occupant for each priority, which holds what the pods of that priority do.
 func AddUp(pods []Occupant) (totals []Occupant) {
 	taken, ports := map[int32]Amounts{}, map[int32][]Port{}
+	avoids := map[int32][]Avoidance{}
 	for _, pod := range pods {
 		if taken[pod.priority] == nil {
 			taken[pod.priority] = Amounts{}
 		}
 		pod.AddTo(taken[pod.priority])
 		ports[pod.priority] = append(ports[pod.priority], pod.ports...)
+		avoids[pod.priority] = append(avoids[pod.priority], pod.avoids...)
 	}
 	for priority, all := range taken {
-		totals = append(totals, Occupant{priority: priority, requests: asRequests(all), ports: ports[priority]})
+		totals = append(totals, Occupant{priority: priority, requests: asRequests(all), ports: ports[priority], avoids: avoids[priority]})
 	}
 	return totals
 }

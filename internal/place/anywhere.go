@@ -50,7 +50,9 @@ func (a attempt) explainAnywhere(failure fitError) finding.Finding {
 		if !hardware.IsExtended(name) {
 			continue
 		}
-		having := capacitiesWhere(ofKind, func(capacity nodeCapacity) bool { return a.mayHave(capacity.node, name) })
+		having := capacitiesWhere(ofKind, func(capacity nodeCapacity) bool {
+			return a.mayHave(capacity.node, name) || failure.isThroughDRA(name, capacity.node) && failure.throughDRA[name].mayBeOn(capacity.node, a.fleet)
+		})
 		if len(having) == 0 {
 			return a.lacksResource(failure.podSet, name, bestEquippedFirst(ofKind)).AsUnknown()
 		}
@@ -59,7 +61,7 @@ func (a attempt) explainAnywhere(failure fitError) finding.Finding {
 	if failure.claims != nil && failure.claims.classes != nil {
 		having := capacitiesWhere(ofKind, func(capacity nodeCapacity) bool { return len(failure.claims.devices.Slices(capacity.node.Name)) > 0 })
 		if len(having) == 0 {
-			return a.lacksDevices(failure.podSet, bestEquippedFirst(ofKind)).AsUnknown()
+			return a.lacksDevices(failure.podSet, failure.claims, bestEquippedFirst(ofKind)).AsUnknown()
 		}
 		ofKind = having
 	}
@@ -73,7 +75,7 @@ func capacitiesWhere(capacities []nodeCapacity, holds func(nodeCapacity) bool) [
 
 func (c *checker) mayHave(node *corev1.Node, name corev1.ResourceName) bool {
 	have, known := c.fleet.Allocatable(node, name)
-	return have > 0 || !known
+	return have > 0 || !known || c.fleet.Awaited(node, name) > 0
 }
 
 // bestEquippedFirst returns the nodes so that a hint comes from the one with the most kinds of resource.

@@ -1,11 +1,9 @@
 package place
 
 import (
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/hardware"
 )
@@ -27,6 +25,10 @@ type obstacle struct {
 	key      topologyKey
 	port     int32
 	volume   *volume
+	claims   *claims
+	rule     *neighbourRule
+	// reason is a clause that the topology key follows.
+	reason string
 }
 
 // cause is in the order of the scheduler's filters. A later one is nearer to a fit, and so the better one to report.
@@ -40,12 +42,14 @@ const (
 	volumeElsewhere
 	nodeDown
 	taintInTheWay
+	closedByNeighbours
 	portTaken
 	tooLittle
 	sharedByMPS
 	tooFewDevices
 	keptApart
 	keptTogether
+	keptEven
 	nothing
 )
 
@@ -78,7 +82,7 @@ func (c *checker) capacityOf(set *podSet, node *corev1.Node, inGroup bool, state
 	}
 
 	capacity := nodeCapacity{node: node, limit: obstacle{cause: tooLittle}}
-	capacity.room, capacity.limit.resource = c.roomByResources(set, node, taken)
+	capacity.room, capacity.limit.resource = c.roomByResources(set, node, taken, state.now)
 	lower := func(room int, limit obstacle) {
 		if room < capacity.room {
 			capacity.room, capacity.limit = room, limit
@@ -91,7 +95,16 @@ func (c *checker) capacityOf(set *podSet, node *corev1.Node, inGroup bool, state
 		lower(0, obstacle{cause: sharedByMPS})
 	}
 	if set.claims != nil && capacity.room > 0 {
-		lower(c.roomByDevices(set.claims, node, state.now), obstacle{cause: tooFewDevices})
+		lower(c.roomByDevices(set.claims, node, state.now), obstacle{cause: tooFewDevices, claims: set.claims})
+	}
+	for _, name := range set.resources {
+		if wanted := set.throughDRA[name]; set.isThroughDRA(name, node) && capacity.room > 0 {
+			room := 0
+			if wanted.mayBeOn(node, c.fleet) {
+				room = c.roomByDevices(wanted, node, state.now)
+			}
+			lower(room, obstacle{cause: tooFewDevices, claims: wanted})
+		}
 	}
 	return capacity
 }
@@ -125,8 +138,15 @@ func (c *checker) barrier(set *podSet, node *corev1.Node, inGroup, now bool) (_ 
 	if now && isDown(node) {
 		return obstacle{cause: nodeDown}, true
 	}
-	taint, isBarred := set.untolerated(node, now)
-	return obstacle{cause: taintInTheWay, taint: taint}, isBarred
+	if taint, isBarred := set.untolerated(node, now); isBarred {
+		return obstacle{cause: taintInTheWay, taint: taint}, true
+	}
+	for i, rule := range set.neighbourRules {
+		if now && rule.closes(node) {
+			return obstacle{cause: closedByNeighbours, rule: &set.neighbourRules[i]}, true
+		}
+	}
+	return obstacle{}, false
 }
 
 // pinsByHostname reports whether the placement takes the names of nodes for their hostname labels.
@@ -143,13 +163,18 @@ func (set *podSet) roomIn(capacities []nodeCapacity) (room int, limit obstacle) 
 	for _, key := range set.antiAffinityKeys {
 		domains, unlabelled := roomByDomain(capacities, key)
 		if fits := len(domains) + unlabelled; fits < room {
-			room, limit = fits, obstacle{cause: keptApart, key: key}
+			room, limit = fits, obstacle{cause: keptApart, key: key, reason: "its anti-affinity allows one for each"}
 		}
 	}
-	for _, key := range set.affinityKeys {
-		domains, _ := roomByDomain(capacities, key)
-		if fits := slices.Max(append(slices.Collect(maps.Values(domains)), 0)); fits < room {
-			room, limit = fits, obstacle{cause: keptTogether, key: key}
+	for _, together := range set.colocations {
+		domains, _ := roomByDomain(capacities, together.key)
+		if fits := together.room(domains, set.Count()); fits < room {
+			room, limit = fits, obstacle{cause: keptTogether, key: together.key, reason: together.describe(set.Count())}
+		}
+	}
+	for _, even := range set.spreads {
+		if fits := even.room(capacities); fits < room {
+			room, limit = fits, obstacle{cause: keptEven, key: even.key, reason: even.describe(capacities)}
 		}
 	}
 	return room, limit
@@ -174,9 +199,8 @@ func (c *checker) addInUse(taken hardware.Amounts, set *podSet, node *corev1.Nod
 	if c.occupants == nil {
 		return nil
 	}
-	preempts := ptr.Deref(set.Pod.Spec.PreemptionPolicy, "") != corev1.PreemptNever
 	for _, occupant := range c.occupants(node.Name) {
-		if preempts && occupant.Priority() < ptr.Deref(set.Pod.Spec.Priority, 0) {
+		if occupant.Priority() < set.lowestThatStays() {
 			continue
 		}
 		occupant.AddTo(taken)

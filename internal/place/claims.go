@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,6 +40,8 @@ type claims struct {
 	classes deviceClasses
 	devices hardware.Devices
 
+	// pods is how many make these claims.
+	pods     int
 	rooms    map[allocation]int
 	tries    int
 	deadline time.Time
@@ -47,9 +50,11 @@ type claims struct {
 	err      error
 }
 
+func newClaims(pods int) *claims { return &claims{pods: pods, rooms: map[allocation]int{}} }
+
 // claimsOf returns nil for a pod that has none. It leaves out the templates that do not exist yet, such as a ComputeDomain's.
 func (c *checker) claimsOf(pod workload.AdmittedPodSet) *claims {
-	wanted := &claims{rooms: map[allocation]int{}}
+	wanted := newClaims(pod.Count())
 	hasStoredTemplate := false
 	for i, claim := range pod.Spec.ResourceClaims[:min(len(pod.Spec.ResourceClaims), maxClaims)] {
 		name := ptr.Deref(claim.ResourceClaimTemplateName, "")
@@ -68,18 +73,21 @@ func (c *checker) claimsOf(pod workload.AdmittedPodSet) *claims {
 	if wanted.path == nil {
 		return nil
 	}
+	c.readDevices(wanted, hasStoredTemplate)
+	return wanted
+}
 
+// readDevices reads the devices and their classes. Pre-flight reports a missing class only if a dependency names it.
+func (c *checker) readDevices(wanted *claims, isStored bool) {
 	var err error
 	wanted.devices, err = c.cluster.Devices(c.ctx)
 	if err == nil {
 		wanted.classes, err = c.classesOf(wanted)
 	}
-	isReported := apierrors.IsNotFound(err) && !hasStoredTemplate // pre-flight looks up the classes of dependencies
-	if err != nil && !isReported {
+	if err != nil && (isStored || !apierrors.IsNotFound(err)) {
 		c.Add(finding.NotChecked("the DRA claims, beyond their number of GPUs"))
 	}
 	wanted.deadline = time.Now().Add(allocationTime)
-	return wanted
 }
 
 // add applies the API server's defaults, which a dependency does not have yet.
@@ -171,3 +179,39 @@ func (d deviceClasses) List() ([]*resourcev1.DeviceClass, error) {
 }
 
 func (d deviceClasses) Get(name string) (*resourcev1.DeviceClass, error) { return d[name], nil }
+
+// readDeviceClassOf gives a pod set the claim that the scheduler makes for an extended resource, if a DeviceClass provides that.
+func (c *checker) readDeviceClassOf(set *podSet, name corev1.ResourceName) {
+	class, isImplicit := strings.CutPrefix(string(name), resourcev1.ResourceDeviceClassPrefix)
+	classes, err := c.list(workload.DeviceClassKind)
+	providesIt := func(class map[string]any) bool {
+		return fieldpath.At[string](class, "spec", "extendedResourceName") == string(name)
+	}
+	switch i := slices.IndexFunc(classes, providesIt); {
+	case isImplicit:
+	case i >= 0:
+		class = fieldpath.At[string](classes[i], "metadata", "name")
+	case err != nil && name == hardware.ResourceGPU && slices.ContainsFunc(c.groups[0], c.hasGPUsOnlyThroughDRA):
+		class = gpuDeviceClass
+	case workload.IsUnreadable(err):
+		set.doubtful = append(set.doubtful, name)
+		return
+	default:
+		return
+	}
+	request := map[string]any{"name": "extended", "exactly": map[string]any{"deviceClassName": class, "count": set.requests[name] / 1000}}
+	template := map[string]any{}
+	untyped.Child(template, "spec", "spec", "devices")["requests"] = []any{request}
+	wanted := newClaims(set.Count())
+	wanted.add("extended", template, func(int) *field.Path { return set.LocateRequest(name) })
+	c.readDevices(wanted, true)
+	set.throughDRA[name] = wanted
+}
+
+// mayBeOn reports a node that publishes any device, or of which that is not known.
+func (w *claims) mayBeOn(node *corev1.Node, nodes *hardware.Fleet) bool {
+	if w.classes == nil {
+		return w.gpus == 0 || nodes.DRAGPUs(node) > 0
+	}
+	return len(w.devices.Slices(node.Name)) > 0
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/dynamic-resource-allocation/cel"
 	"k8s.io/dynamic-resource-allocation/structured"
 	"k8s.io/klog/v2"
@@ -25,6 +26,8 @@ const (
 	// maxAllocations bounds the nodes on which the scheduler's allocator is tried for one pod, and allocationTime all of those tries.
 	maxAllocations = 128
 	allocationTime = time.Second
+	// maxPodsOnNode bounds the pods that are given their devices on one node. A node with room for that many has room for all.
+	maxPodsOnNode = 16
 )
 
 var (
@@ -36,7 +39,7 @@ var (
 	}
 )
 
-// roomByDevices returns 0, 1 or unlimited. Nodes of a shape that has room are taken to have it too.
+// roomByDevices returns how many pods get their devices on a node. Nodes of a shape that has room are taken to have it too.
 func (c *checker) roomByDevices(wanted *claims, node *corev1.Node, now bool) int {
 	if gpus := int64(c.fleet.DRAGPUs(node)); wanted.classes == nil {
 		// Without the classes only whole GPUs can be counted.
@@ -78,44 +81,37 @@ type allocation struct {
 	now         bool
 }
 
-// allocate runs the scheduler's allocator for one pod, and then for two. Where that fails to decide, nothing is held against the node.
+// allocate runs the scheduler's allocator for one pod after another. Where that fails to decide, nothing is held against the node.
 func (w *claims) allocate(ctx context.Context, node *corev1.Node, now bool) int {
 	ctx, cancel := context.WithDeadline(klog.NewContext(ctx, logr.Discard()), w.deadline)
 	defer cancel()
-	state := structured.AllocatedState{}
+	state := structured.AllocatedState{AllocatedDevices: sets.New[structured.DeviceID]()}
 	if now {
-		state.AllocatedDevices = w.devices.Allocated
+		state.AllocatedDevices = w.devices.Allocated.Clone()
 	}
-	allocator, err := structured.NewAllocator(ctx, draFeatures, state, w.classes, w.devices.Slices(node.Name), selectors)
-	var results []resourcev1.AllocationResult
-	if err == nil {
-		results, err = allocator.Allocate(ctx, node, w.ofOnePod)
-	}
-	if err != nil && !errors.Is(err, structured.ErrFailedAllocationOnNode) {
-		w.err = err
-		return unlimited
-	}
-	if len(results) == 0 {
-		return 0
-	}
-
-	// A search for both at once would try every way to split the devices between them.
-	state.AllocatedDevices = state.AllocatedDevices.Clone()
-	for _, result := range results {
-		state.AllocatedDevices.Insert(hardware.HeldDevices(&result)...)
-	}
-	allocator, err = structured.NewAllocator(ctx, draFeatures, state, w.classes, w.devices.Slices(node.Name), selectors)
-	if err == nil {
-		results, err = allocator.Allocate(ctx, node, w.ofOnePod)
-	}
-	if err == nil && len(results) == 0 {
-		return 1
+	for room := range min(w.pods, maxPodsOnNode) {
+		allocator, err := structured.NewAllocator(ctx, draFeatures, state, w.classes, w.devices.Slices(node.Name), selectors)
+		var results []resourcev1.AllocationResult
+		if err == nil {
+			results, err = allocator.Allocate(ctx, node, w.ofOnePod)
+		}
+		if err != nil && !errors.Is(err, structured.ErrFailedAllocationOnNode) {
+			if room == 0 {
+				w.err = err
+			}
+			return unlimited
+		}
+		if len(results) == 0 {
+			return room
+		}
+		for _, result := range results {
+			state.AllocatedDevices.Insert(hardware.HeldDevices(&result)...)
+		}
 	}
 	return unlimited
 }
 
-func (a attempt) lacksDevices(set *podSet, nodes []*corev1.Node) finding.Finding {
-	wanted := set.claims
+func (a attempt) lacksDevices(set *podSet, wanted *claims, nodes []*corev1.Node) finding.Finding {
 	gpus := func(node *corev1.Node) int64 {
 		if count := a.fleet.DRAGPUs(node); count > 0 || wanted.classes != nil {
 			return int64(count)

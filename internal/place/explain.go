@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -18,6 +20,11 @@ import (
 // explain names the one obstacle that is most worth removing.
 func (a attempt) explain(failure fitError) finding.Finding {
 	room, byAffinity := failure.roomIn(failure.capacities)
+	if failure.excludedBy != nil {
+		key := failure.excludedBy.key
+		return finding.New(finding.FitPlacement, failure.locate(key), "keeps the %s out of the %s of %s, and it has no room in another%s; remove it, or let that job use other nodes",
+			failure.beside[0], finding.Quote(key.label), failure, a.when())
+	}
 	if failure.beside != nil {
 		return a.crowded(failure, room)
 	}
@@ -35,7 +42,7 @@ func (a attempt) explain(failure fitError) finding.Finding {
 		}
 	}
 	switch {
-	case byAffinity.cause != nothing && (nodes == nil || worst.room > 0 || len(failure.capacities)-len(nodes) >= failure.count):
+	case byAffinity.cause != nothing && (byAffinity.cause == keptEven || nodes == nil || worst.room > 0 || len(failure.capacities)-len(nodes) >= failure.count):
 		return a.affinityUnmet(failure, byAffinity, room)
 	case worst.room > 0:
 		return a.tooFewPlaces(failure, worst.limit, room)
@@ -62,9 +69,6 @@ func (a attempt) targetNodesWith(set *podSet, limit obstacle) (nodes []*corev1.N
 func (a attempt) keptOff(set *podSet, limit obstacle, nodes []*corev1.Node) finding.Finding {
 	pods := "the pods of " + set.String()
 	have := a.nodesHave(nodes)
-	placement := func(podField, format string, args ...any) finding.Finding {
-		return finding.New(finding.FitPlacement, set.Locate.Path(podField), format, args...)
-	}
 	switch limit.cause {
 	case notSelected:
 		return a.notSelected(set, nodes)
@@ -76,11 +80,13 @@ func (a attempt) keptOff(set *podSet, limit obstacle, nodes []*corev1.Node) find
 			"Kueue sends %s to the nodes of the ResourceFlavor %s (%s), and %s other labels; use a queue with a flavor for them",
 			pods, finding.Quote(set.Flavor.Name), labels.Set(set.Flavor.NodeLabels), have)
 	case missingLabel:
-		return placement(limit.key.podField, "%s no label %s, which %s need as a topology key; %s", have, finding.Quote(limit.key.label), pods,
+		return finding.New(finding.FitPlacement, set.locate(limit.key), "%s no label %s, which %s need %s; %s", have, finding.Quote(limit.key.label), pods, limit.key.purpose(),
 			finding.Hint(limit.key.label, slices.Collect(maps.Keys(nodes[0].Labels)), "label the nodes, or use a label that they have"))
 	case volumeElsewhere:
 		return finding.New(finding.FitPlacement, limit.volume.path,
-			"the claim %s is bound to a volume to which %s no access; use another claim, or target nodes where the volume is", a.Quote(limit.volume.claim), have)
+			"%s, to which %s no access; use another claim, or target nodes where the volume is", limit.volume.whereabouts, have)
+	case closedByNeighbours:
+		return a.keptOffByNeighbours(set, limit.rule, nodes)
 	case nodeDown:
 		return finding.New(finding.FitBusy, a.Placement.Path, "%s no ready kubelet, so %s would wait; repair or cordon what is down", have, pods)
 	case taintInTheWay:
@@ -93,7 +99,7 @@ func (a attempt) keptOff(set *podSet, limit obstacle, nodes []*corev1.Node) find
 			"a container of %s asks for %d GPUs, and %s GPUs shared by MPS, of which the kubelet grants only 1; ask for 1, or target other nodes",
 			set, sharedGPUs(set.Pod), have)
 	case tooFewDevices:
-		return a.lacksDevices(set, nodes)
+		return a.lacksDevices(set, limit.claims, nodes)
 	}
 	if a.now {
 		return a.busy(set, limit.resource, nodes)
@@ -102,6 +108,10 @@ func (a attempt) keptOff(set *podSet, limit obstacle, nodes []*corev1.Node) find
 }
 
 func (a attempt) busy(set *podSet, name corev1.ResourceName, nodes []*corev1.Node) finding.Finding {
+	if a.fleet.Awaited(nodes[0], name) > 0 {
+		return finding.New(finding.FitBusy, set.LocateRequest(name), "a pod of %s asks for %s, and %s a device plugin that lists none now; wait until it is back, or have it checked",
+			set, name, a.nodesHave(nodes[:1]))
+	}
 	var free int64
 	for _, node := range nodes {
 		have, _ := a.fleet.Allocatable(node, name)
@@ -128,6 +138,10 @@ func (a attempt) notSelected(set *podSet, nodes []*corev1.Node) finding.Finding 
 		if got != "" {
 			fix = finding.Hint(want, []string{got}, finding.Quote(node.Name)+" has "+finding.Quote(got))
 		}
+		if _, isWritten := set.Spec.NodeSelector[key]; !isWritten {
+			return finding.New(finding.FitPlacement, set.Locate.Path("spec"), "%s gives the pods of %s the nodeSelector %s, and %s no such label; target nodes that have it",
+				adderOfSelector(set, key), set, finding.Quote(key+"="+want), have)
+		}
 		return finding.New(finding.FitPlacement, set.Locate.Path("spec.nodeSelector["+key+"]"),
 			"the pods of %s have the nodeSelector %s, and %s no such label; %s",
 			set, finding.Quote(key+"="+want), have, fix)
@@ -141,6 +155,17 @@ func (a attempt) notSelected(set *podSet, nodes []*corev1.Node) finding.Finding 
 		have, what, set)
 }
 
+// adderOfSelector names what may have added a key that the template does not have.
+func adderOfSelector(set *podSet, key string) string {
+	switch class := ptr.Deref(set.Spec.RuntimeClassName, ""); {
+	case strings.Contains(key, "jobset.sigs.k8s.io/"):
+		return "JobSet's annotation node-selector"
+	case class != "":
+		return "the RuntimeClass " + finding.Quote(class) + ", or the namespace's admission,"
+	}
+	return "the namespace's admission, as by its annotation scheduler.alpha.kubernetes.io/node-selector,"
+}
+
 // tooFewPlaces words the finding where each node can hold a pod, but not all of them can hold all.
 func (a attempt) tooFewPlaces(failure fitError, limit obstacle, room int) finding.Finding {
 	needs := fmt.Sprintf("the %s has %s", failure, finding.Plural(failure.count, "pod"))
@@ -149,7 +174,7 @@ func (a attempt) tooFewPlaces(failure fitError, limit obstacle, room int) findin
 		return finding.New(finding.FitPlacement, portPath(failure.podSet, limit.port),
 			"%s, which each need the host port %d, and there are nodes for %d; remove the port, or add nodes", needs, limit.port, room)
 	case tooFewDevices:
-		return finding.New(finding.FitDevices, failure.claims.path, "%s, and the nodes have devices for %d%s; claim fewer, or add nodes", needs, room, a.when())
+		return finding.New(finding.FitDevices, limit.claims.path, "%s, and the nodes have devices for %d%s; claim fewer, or add nodes", needs, room, a.when())
 	}
 	return finding.New(ruleOf(limit.resource), failure.LocateRequest(limit.resource),
 		"%s, which each ask for %s %s, and the nodes have room for %d%s; ask for less, or add nodes",
@@ -157,13 +182,9 @@ func (a attempt) tooFewPlaces(failure fitError, limit obstacle, room int) findin
 }
 
 func (a attempt) affinityUnmet(failure fitError, limit obstacle, room int) finding.Finding {
-	rule := "its anti-affinity allows one for each"
-	if limit.cause == keptTogether {
-		rule = "its affinity needs all of them in one"
-	}
-	return finding.New(finding.FitPlacement, failure.Locate.Path(limit.key.podField),
+	return finding.New(finding.FitPlacement, failure.locate(limit.key),
 		"the %s has %s, %s %s, and so the nodes have room for %d%s; loosen it, or target other nodes",
-		failure, finding.Plural(failure.count, "pod"), rule, finding.Quote(limit.key.label), room, a.when())
+		failure, finding.Plural(failure.count, "pod"), limit.reason, finding.Quote(limit.key.label), room, a.when())
 }
 
 // crowded points at the smaller pod set, whose request is the likelier mistake.

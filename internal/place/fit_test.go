@@ -106,14 +106,12 @@ func TestNodes(t *testing.T) {
 			},
 			want: "fit.gpus spec.dependencies[1].spec.spec.devices.requests[0]",
 		},
-		"a taint":                         {firstNode: []string{tainted}, want: "fit.placement $pod.tolerations"},
-		"both pods fit on the other node": {firstNode: []string{tainted}, edits: []string{fourGPUs}},
+		"a taint, which a webhook may tolerate": {firstNode: []string{tainted}, want: "fit.placement $pod.tolerations (advisory)"},
+		"both pods fit on the other node":       {firstNode: []string{tainted}, edits: []string{fourGPUs}},
 		"a taint that an autoscaler takes off": {
 			firstNode: []string{"spec.taints: [{key: ToBeDeletedByClusterAutoscaler, effect: NoSchedule}]"}, want: "fit.busy spec.orchestration.target (advisory)",
 		},
-		"a taint that a cloud's admission would tolerate": {
-			bothNodes: []string{"spec.taints: [{key: nvidia.com/gpu, effect: NoSchedule}]"}, want: "fit.placement $pod.tolerations (advisory)",
-		},
+		"which hides no certain fault":     {bothNodes: []string{tainted}, edits: []string{"$trainer.resourcesPerNode.limits[nvidia.com/gpu]: 9"}, want: "fit.gpus " + gpuLimit},
 		"a node that is down, and avoided": {firstNode: down, edits: []string{unpinned, fourGPUs}},
 		"a node that is down, and tolerated": {
 			firstNode: down, edits: []string{unpinned, fourGPUs, "$pod.tolerations: [{operator: Exists}]"}, want: "fit.busy spec.orchestration.target (advisory)",

@@ -34,19 +34,21 @@ type fitError struct {
 	capacities []nodeCapacity
 	// beside are the workload's other pods, where there is room without them.
 	beside []*podSet
+	// excludedBy is set where those other pods may not share a domain with these.
+	excludedBy *colocation
 	// unproven says that another order of placing might have worked.
 	unproven bool
 }
 
 // checkNodes reports what can never be placed, or else what cannot be placed now.
-func (c *checker) checkNodes(choices [][]workload.QueuedPodSet, numa hardware.NUMA) {
+func (c *checker) checkNodes(numa hardware.NUMA) {
 	var podSets []*podSet
 	steps := 0
-	for _, queued := range choices[0] {
-		set := c.newPodSet(queued.AdmittedPodSet)
+	for _, pods := range c.admitted {
+		set := c.newPodSet(pods)
 		if set.Count() > 0 && (set.isSteered || set.IsMain || c.fleet.Cluster != nil) {
 			podSets = append(podSets, set)
-			steps += set.weight() * max(len(c.fleet.Cluster), len(c.fleet.Majority)) * len(choices)
+			steps += set.weight() * max(len(c.fleet.Cluster), len(c.fleet.Majority)) * len(c.turn.Choices)
 		}
 	}
 	if steps > maxPlacingSteps {
@@ -55,39 +57,64 @@ func (c *checker) checkNodes(choices [][]workload.QueuedPodSet, numa hardware.NU
 	}
 	c.checkGates()
 
-	faults := c.lastingFaults(podSets, choices)
+	faults := c.lastingFaults(podSets)
 	if len(faults) == 0 {
-		faults = slices.Concat(c.checkAlignment(podSets, numa), c.checkSharedVolumes(podSets))
+		faults = slices.Concat(c.checkAlignment(podSets, numa), c.checkSharedVolumes(podSets), c.checkGPUShares(podSets))
 	}
-	if len(faults) > 0 && c.Placement.IsAnywhere() && c.mayGainNodes() {
+	switch getsNodes := c.turn.AddsNodes && c.Placement.IsAnywhere(); {
+	case len(faults) > 0 && (getsNodes || c.Placement.IsAnywhere() && c.mayGainNodes()):
 		faults = unlessNodesCome(faults)
-	}
-	if len(faults) == 0 && !c.IsStored {
-		faults = c.presentFaults(asQueued(podSets, choices[0], false))
+	case len(faults) == 0 && !c.IsStored && !c.turn.Preempts && !getsNodes:
+		faults = c.presentFaults(podSets)
 	}
 	c.Add(faults...)
 	for _, set := range podSets {
-		if set.claims != nil && set.claims.err != nil {
-			c.Add(finding.CouldNotCheck(set.claims.path, answer.Trouble(set.claims.err), "the DRA claims of "+set.Noun+" "+set.Name))
+		for _, wanted := range set.allClaims() {
+			if wanted.err != nil {
+				c.Add(finding.CouldNotCheck(wanted.path, answer.Trouble(wanted.err), "the DRA claims of "+set.Noun+" "+set.Name))
+			}
 		}
 	}
 }
 
-// lastingFaults are those of the first choice, which is the one that an idle queue makes.
-func (c *checker) lastingFaults(podSets []*podSet, choices [][]workload.QueuedPodSet) []finding.Finding {
-	faults := c.placeOnEveryGroup(asQueued(podSets, choices[0], false), false)
-	hasFlavors := slices.ContainsFunc(choices[0], func(pods workload.QueuedPodSet) bool { return pods.Flavor.Name != "" })
-	if len(faults) == 0 || !hasFlavors {
-		return faults
+// lastingFaults are certain only if they remain when all that is not known is taken in the workload's favour.
+func (c *checker) lastingFaults(podSets []*podSet) []finding.Finding {
+	faults := c.faultsOfLikeliest(podSets, asKnown)
+	if len(faults) == 0 {
+		return nil
 	}
-	// Kueue may pick another flavor, and a later release may keep the pods' own tolerations.
-	mayStart := slices.ContainsFunc(choices, func(choice []workload.QueuedPodSet) bool {
-		return len(c.placeOnEveryGroup(asQueued(podSets, choice, true), false)) == 0
-	})
-	for i, f := range faults {
-		faults[i] = f.UnknownIf(mayStart)
+	choices := c.turn.Choices
+	if c.turn.HasUnknownChoices {
+		choices = workload.Unqueued(c.Workload).Choices
 	}
-	return faults
+	var certain []finding.Finding
+	for _, choice := range choices {
+		remaining := c.placeOnEveryGroup(c.asQueued(podSets, choice, atBest), false)
+		if len(remaining) == 0 {
+			return workload.UnknownIf(faults, true)
+		}
+		if certain == nil {
+			certain = remaining
+		}
+	}
+	return certain
+}
+
+// faultsOfLikeliest are those of the queue's first choice. Where Kueue itself finds no nodes for that, it goes on to the next.
+func (c *checker) faultsOfLikeliest(podSets []*podSet, as reading) (ofFirst []finding.Finding) {
+	for i, choice := range c.turn.Choices {
+		faults := c.placeOnEveryGroup(c.asQueued(podSets, choice, as), as == asNow)
+		if len(faults) == 0 {
+			return nil
+		}
+		if i == 0 {
+			ofFirst = faults
+		}
+		if !slices.ContainsFunc(choice, func(pods workload.QueuedPodSet) bool { return pods.Flavor.Topology != nil }) {
+			break
+		}
+	}
+	return ofFirst
 }
 
 func (c *checker) presentFaults(podSets []*podSet) []finding.Finding {
@@ -96,9 +123,12 @@ func (c *checker) presentFaults(podSets []*podSet) []finding.Finding {
 	if err != nil {
 		c.Add(workload.Unchecked("what is in use on the nodes now ("+err.Error()+")", err))
 	}
-	faults := c.placeOnEveryGroup(podSets, true)
+	for _, set := range podSets {
+		set.neighbourRules = c.neighbourRulesOf(set, podSets)
+	}
+	faults := c.faultsOfLikeliest(podSets, asNow)
 	if len(faults) == 0 {
-		faults = c.checkToleratedOutages(podSets)
+		faults = c.checkToleratedOutages(c.asQueued(podSets, c.turn.Choices[0], asNow))
 	}
 	for i := range faults {
 		faults[i].Rule = finding.FitBusy
@@ -156,6 +186,9 @@ func (a attempt) place(podSets []*podSet) (fitErrors []fitError) {
 	}
 	if len(fitErrors) > 0 || len(concurrent) < 2 {
 		return fitErrors
+	}
+	if excluded := a.placeOutsideExclusiveDomains(concurrent); excluded != nil {
+		return excluded
 	}
 	return a.placeTogether(concurrent)
 }

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
@@ -28,19 +29,28 @@ type Result struct {
 type checker struct {
 	*workload.Workload
 	workload.Report
-	ctx     context.Context
-	cluster cluster.Hardware
+	ctx      context.Context
+	cluster  cluster.Hardware
+	turn     workload.Turn
+	admitted []workload.AdmittedPodSet
 
 	fleet *hardware.Fleet
 	// groups are the placement's. A workload that may go anywhere has one, which is the whole cluster.
 	groups [][]*corev1.Node
 	// occupants is nil while what is in use is not judged.
 	occupants hardware.Occupants
+	// listed has the kinds that have been listed, however many pods ask.
+	listed map[schema.GroupKind]listing
+	// byName has the nodes of the fleet, once one has been looked up.
+	byName map[string]*corev1.Node
 }
 
-// Check takes the ways in which a queue could admit the workload, the likeliest first.
-func Check(ctx context.Context, on cluster.Hardware, w *workload.Workload, choices [][]workload.QueuedPodSet) (Result, error) {
-	c := &checker{Workload: w, ctx: ctx, cluster: on, fleet: w.Placement.Target, groups: w.Placement.Groups}
+// Check takes the pods as they are admitted with the first choice of their queue.
+func Check(ctx context.Context, on cluster.Hardware, w *workload.Workload, turn workload.Turn, admitted []workload.AdmittedPodSet) (Result, error) {
+	if turn.RunsElsewhere {
+		return Result{}, nil
+	}
+	c := &checker{Workload: w, ctx: ctx, cluster: on, turn: turn, admitted: admitted, listed: map[schema.GroupKind]listing{}, fleet: w.Placement.Target, groups: w.Placement.Groups}
 	var err error
 	if w.Placement.IsAnywhere() {
 		err = c.useWholeCluster()
@@ -48,9 +58,10 @@ func Check(ctx context.Context, on cluster.Hardware, w *workload.Workload, choic
 	numa := on.NUMA(ctx)
 	c.checkSchedulers(numa)
 	if len(c.groups) > 0 && !c.fleet.MadeUp {
-		c.checkNodes(choices, numa)
+		c.checkNodes(numa)
 	}
-	return Result{Findings: workload.InPlaceOf(c.Findings, finding.FitDevices), Fleet: c.fleet}, err
+	found := workload.UnknownIf(c.Findings, turn.MayRunElsewhere)
+	return Result{Findings: workload.InPlaceOf(found, finding.FitDevices), Fleet: c.fleet}, err
 }
 
 func (c *checker) useWholeCluster() error {
@@ -68,4 +79,19 @@ func (c *checker) useWholeCluster() error {
 		c.fleet, c.groups = all, [][]*corev1.Node{all.Nodes}
 	}
 	return nil
+}
+
+type listing struct {
+	objects []map[string]any
+	err     error
+}
+
+// list reads a cluster-scoped kind once.
+func (c *checker) list(kind schema.GroupKind) ([]map[string]any, error) {
+	all, isListed := c.listed[kind]
+	if !isListed {
+		all.objects, all.err = c.cluster.List(c.ctx, kind, "")
+		c.listed[kind] = all
+	}
+	return all.objects, all.err
 }

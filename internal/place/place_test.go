@@ -14,15 +14,15 @@ import (
 
 // onCluster judges a workload that may go anywhere, and has the given flavors to choose from.
 func onCluster(t *testing.T, nodes fitCase, w *workload.Workload, flavors ...workload.Flavor) []string {
-	var choices [][]workload.QueuedPodSet
+	var turn workload.Turn
 	for _, flavor := range flavors {
-		var choice []workload.QueuedPodSet
-		for _, admitted := range fake.Admitted(w) {
-			choice = append(choice, workload.QueuedPodSet{AdmittedPodSet: admitted, Flavor: flavor})
+		choice := workload.Unqueued(w).Choices[0]
+		for i := range choice {
+			choice[i].Flavor = flavor
 		}
-		choices = append(choices, choice)
+		turn.Choices = append(turn.Choices, choice)
 	}
-	result, err := place.Check(t.Context(), nodes.cluster(t), w, choices)
+	result, err := place.Check(t.Context(), nodes.cluster(t), w, turn, fake.Admitted(turn))
 	NoError(t, err)
 	return Outcomes(result.Findings)
 }
@@ -33,7 +33,12 @@ func TestAWorkloadThatMayGoAnywhere(t *testing.T) {
 		tainted = "spec.taints: [{key: dedicated, effect: NoSchedule}]"
 		apart   = "spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone, labelSelector: {}}]"
 		mounts  = "spec.volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"
-		claim   = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [%s]}}"
+		claim   = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {storageClassName: fast, accessModes: [%s]}}"
+		class   = "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}, provisioner: csi.example.com}"
+		driver  = "{apiVersion: storage.k8s.io/v1, kind: CSIDriver, metadata: {name: csi.example.com}, spec: {attachRequired: %t}}"
+		noGPUs  = "status.allocatable[nvidia.com/gpu]: 0"
+		atClaim = "fit.placement pod.spec.volumes[0].persistentVolumeClaim.claimName"
+		atGPUs  = " pod." + limits + "[nvidia.com/gpu]"
 	)
 	gpus := func(count int) string {
 		return fmt.Sprintf("spec.containers[0].resources: {limits: {nvidia.com/gpu: %d}}", count)
@@ -65,9 +70,32 @@ func TestAWorkloadThatMayGoAnywhere(t *testing.T) {
 			want: []string{"never: fit.placement pod.spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution[0]"},
 		},
 		"a claim for many nodes": {nodes: fitCase{given: []string{fmt.Sprintf(claim, "ReadWriteMany")}}, pod: []string{mounts}},
-		"a claim for one node": {
-			nodes: fitCase{given: []string{fmt.Sprintf(claim, "ReadWriteOnce")}}, pod: []string{mounts},
-			want: []string{"never: fit.placement pod.spec.volumes[0].persistentVolumeClaim.claimName"},
+		"a claim for one node, of a driver that is not known": {
+			nodes: fitCase{given: []string{fmt.Sprintf(claim, "ReadWriteOnce")}}, pod: []string{mounts}, want: []string{"unknown: " + atClaim},
+		},
+		"of one that attaches": {
+			nodes: fitCase{given: []string{fmt.Sprintf(claim, "ReadWriteOnce"), class, fmt.Sprintf(driver, true)}}, pod: []string{mounts}, want: []string{"never: " + atClaim},
+		},
+		"of one that does not": {nodes: fitCase{given: []string{fmt.Sprintf(claim, "ReadWriteOnce"), class, fmt.Sprintf(driver, false)}}, pod: []string{mounts}},
+		"a claim for one pod": {
+			nodes: fitCase{given: []string{fmt.Sprintf(claim, "ReadWriteOncePod"), class, fmt.Sprintf(driver, false)}}, pod: []string{mounts}, want: []string{"never: " + atClaim},
+		},
+		"a device plugin that restarts": {
+			nodes: fitCase{firstNode: []string{noGPUs, "status.capacity[nvidia.com/gpu]: 8"}}, pod: []string{gpus(8)}, want: []string{"not now: fit.busy" + atGPUs},
+		},
+		"or has not started": {
+			nodes: fitCase{firstNode: []string{noGPUs, "metadata.labels[nvidia.com/gpu.count]: '8'"}}, pod: []string{gpus(8)}, want: []string{"not now: fit.busy" + atGPUs},
+		},
+		"a taint until a node is ready": {
+			nodes: fitCase{firstNode: []string{"spec.taints: [{key: readiness.k8s.io/gpu-driver, effect: NoSchedule}]"}}, want: []string{"not now: fit.busy job"},
+		},
+		"HAMi's resources": {pod: []string{gpus(1), limits + "[nvidia.com/gpumem]: 3000", "spec.schedulerName: hami-scheduler"}},
+		"more cards than HAMi has": {
+			nodes: fitCase{bothNodes: []string{"status.allocatable[nvidia.com/gpu]: 80", "metadata.labels[nvidia.com/gpu.count]: '8'"}},
+			pod:   []string{gpus(16), "spec.schedulerName: hami-scheduler"}, want: []string{"unknown: fit.gpus" + atGPUs},
+		},
+		"two slices of a GPU's time": {
+			nodes: fitCase{bothNodes: []string{"metadata.labels[nvidia.com/gpu.sharing-strategy]: time-slicing"}}, pod: []string{gpus(2)}, want: []string{"unknown: fit.gpus" + atGPUs},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

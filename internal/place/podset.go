@@ -2,12 +2,14 @@ package place
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/utils/ptr"
 
@@ -17,7 +19,7 @@ import (
 
 // podSet is what the pods of one set ask of a node, read once for all nodes.
 type podSet struct {
-	workload.QueuedPodSet
+	workload.AdmittedPodSet
 	// isSteered says that the placement has set its node affinity.
 	isSteered bool
 	// mayLeaveGroup says that its pods can go on a node outside their group.
@@ -35,29 +37,48 @@ type podSet struct {
 	requiredLabels []topologyKey
 	// antiAffinityKeys are topology keys. No two pods of this set may share a value of one.
 	antiAffinityKeys []topologyKey
-	// affinityKeys are topology keys. All pods of this set must share one value of each.
-	affinityKeys []topologyKey
+	// colocations keep groups of its pods within one value of a topology key.
+	colocations []colocation
 	// antiAffinitySelectors select the pods with which one of this set may not share a node.
 	antiAffinitySelectors []labels.Selector
+	spreads               []spread
+	// neighbourRules are about the pods that run now.
+	neighbourRules []neighbourRule
 
 	requests hardware.Amounts
-	// resources are those of requests that nodes provide, with GPUs first.
-	resources []corev1.ResourceName
-	ports     []hardware.Port
-	volumes   []volume
-	claims    *claims
+	// resources are those of requests that nodes provide, with GPUs first. doubtful are those that a node may not need.
+	resources, doubtful []corev1.ResourceName
+	ports               []hardware.Port
+	volumes             []volume
+	claims              *claims
+	// throughDRA has a claim for each extended resource that a DeviceClass provides on the nodes that do not list it.
+	throughDRA map[corev1.ResourceName]*claims
 }
 
-// topologyKey is a label of nodes, and the field of the pod that names it.
-type topologyKey struct{ label, podField string }
+// topologyKey is a label of nodes, and what asks for it.
+type topologyKey struct {
+	label string
+	// podField is that of the pod which names it. Without one, path is its place and origin names what asks for it.
+	podField string
+	path     *field.Path
+	origin   string
+}
 
-// newPodSet returns the pods as they are before a queue adds to them.
+func (set *podSet) locate(key topologyKey) *field.Path {
+	if key.podField == "" {
+		return key.path
+	}
+	return set.Locate.Path(key.podField)
+}
+
+// newPodSet returns the pods without what their queue has added, since that may choose otherwise.
 func (c *checker) newPodSet(admitted workload.AdmittedPodSet) *podSet {
+	admitted.Pod = withoutFlavor(admitted)
 	spec := admitted.Pod.Spec
 	set := &podSet{
-		QueuedPodSet: workload.QueuedPodSet{AdmittedPodSet: admitted},
-		isSteered:    c.Placement.Steers(admitted.PodSet) && len(c.Placement.Terms) > 0,
-		tolerations:  spec.Tolerations, tolerates: map[corev1.Taint]bool{},
+		AdmittedPodSet: admitted,
+		isSteered:      c.Placement.Steers(admitted.PodSet) && len(c.Placement.Terms) > 0,
+		tolerations:    spec.Tolerations, tolerates: map[corev1.Taint]bool{},
 		requests: hardware.RequestsOf(admitted.Pod), ports: hardware.HostPorts(admitted.Pod),
 	}
 	set.mayLeaveGroup = !set.isSteered || !c.Placement.Pinned
@@ -66,35 +87,20 @@ func (c *checker) newPodSet(admitted workload.AdmittedPodSet) *podSet {
 	if set.isSteered {
 		set.selectorInGroup = nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, hardware.RequiredAffinity(spec.Affinity, c.withoutMetTerms))
 	}
-	set.resources = slices.DeleteFunc(set.requests.Names(), c.servedByDRA)
-	if i := slices.Index(set.resources, hardware.ResourceGPU); i > 0 {
-		set.resources[0], set.resources[i] = set.resources[i], set.resources[0]
-	}
-	set.readTopology()
+	c.readResources(set)
+	set.readAffinity()
+	c.readSpreads(set)
 	set.volumes = c.volumesOf(admitted)
 	set.claims = c.claimsOf(admitted)
 	return set
 }
 
-// asQueued returns the pod sets with what one choice of their queue adds. Where that
-// replaces a set's own tolerations, keepTolerations assumes a release which does not.
-func asQueued(podSets []*podSet, choice []workload.QueuedPodSet, keepTolerations bool) (queued []*podSet) {
-	for _, original := range podSets {
-		set := *original
-		set.QueuedPodSet = choice[slices.IndexFunc(choice, func(q workload.QueuedPodSet) bool { return q.PodSet == set.PodSet })]
-		set.tolerates = map[corev1.Taint]bool{}
-		set.hasLostTolerations = set.QueueReplacesTolerations && !keepTolerations && len(set.Flavor.Tolerations) > 0 && len(set.Spec.Tolerations) > 0
-		if set.hasLostTolerations {
-			set.tolerations = slices.DeleteFunc(slices.Clone(set.tolerations), set.isInTemplate)
-		}
-		set.tolerations = slices.Concat(set.tolerations, set.Flavor.Tolerations)
-		queued = append(queued, &set)
+func (set *podSet) allClaims() []*claims {
+	all := slices.Collect(maps.Values(set.throughDRA))
+	if set.claims != nil {
+		all = append(all, set.claims)
 	}
-	return queued
-}
-
-func (set *podSet) isInTemplate(toleration corev1.Toleration) bool {
-	return slices.ContainsFunc(set.Spec.Tolerations, func(own corev1.Toleration) bool { return own.MatchToleration(&toleration) })
+	return all
 }
 
 // withoutMetTerms drops the placement's requirements. Admission may have added others, but after them.
@@ -105,30 +111,48 @@ func (c *checker) withoutMetTerms(requirements []corev1.NodeSelectorRequirement)
 	return requirements
 }
 
-// readTopology reads what the pod requires of its own workload's pods. Those of others are not known.
-func (set *podSet) readTopology() {
-	const required = "requiredDuringSchedulingIgnoredDuringExecution"
+// readAffinity reads what the pods require of each other.
+func (set *podSet) readAffinity() {
+	if set.Colocation.Label != "" {
+		set.addColocation(set.Colocation)
+	}
 	own := labels.Set(set.Pod.Labels)
-	affinity := ptr.Deref(set.Pod.Spec.Affinity, corev1.Affinity{})
-	for i, term := range ptr.Deref(affinity.PodAntiAffinity, corev1.PodAntiAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution {
+	for key, term := range set.antiAffinityTerms {
 		selector := set.selectorOf(term)
 		if term.TopologyKey == corev1.LabelHostname {
 			set.antiAffinitySelectors = append(set.antiAffinitySelectors, selector)
 		}
 		if selector.Matches(own) && set.Replicas == 1 {
-			set.antiAffinityKeys = append(set.antiAffinityKeys, topologyKey{label: term.TopologyKey, podField: fmt.Sprintf("spec.affinity.podAntiAffinity.%s[%d]", required, i)})
+			set.antiAffinityKeys = append(set.antiAffinityKeys, key)
 		}
 	}
-	for i, term := range ptr.Deref(affinity.PodAffinity, corev1.PodAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution {
-		key := topologyKey{label: term.TopologyKey, podField: fmt.Sprintf("spec.affinity.podAffinity.%s[%d]", required, i)}
+	for key, term := range set.affinityTerms {
+		if term.TopologyKey == set.Colocation.Label {
+			continue // which is how its controller does that
+		}
 		set.requiredLabels = append(set.requiredLabels, key)
 		if set.selectorOf(term).Matches(own) && set.Replicas == 1 {
-			set.affinityKeys = append(set.affinityKeys, key)
+			set.colocations = append(set.colocations, colocation{key: key, groupSize: set.Count()})
 		}
 	}
-	for i, spread := range set.Pod.Spec.TopologySpreadConstraints {
-		if spread.WhenUnsatisfiable == corev1.DoNotSchedule {
-			set.requiredLabels = append(set.requiredLabels, topologyKey{label: spread.TopologyKey, podField: fmt.Sprintf("spec.topologySpreadConstraints[%d]", i)})
+}
+
+const requiredTerms = "requiredDuringSchedulingIgnoredDuringExecution"
+
+func (set *podSet) affinityTerms(yield func(topologyKey, corev1.PodAffinityTerm) bool) {
+	affinity := ptr.Deref(ptr.Deref(set.Pod.Spec.Affinity, corev1.Affinity{}).PodAffinity, corev1.PodAffinity{})
+	yieldTerms("podAffinity", affinity.RequiredDuringSchedulingIgnoredDuringExecution, yield)
+}
+
+func (set *podSet) antiAffinityTerms(yield func(topologyKey, corev1.PodAffinityTerm) bool) {
+	antiAffinity := ptr.Deref(ptr.Deref(set.Pod.Spec.Affinity, corev1.Affinity{}).PodAntiAffinity, corev1.PodAntiAffinity{})
+	yieldTerms("podAntiAffinity", antiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, yield)
+}
+
+func yieldTerms(section string, terms []corev1.PodAffinityTerm, yield func(topologyKey, corev1.PodAffinityTerm) bool) {
+	for i, term := range terms {
+		if !yield(topologyKey{label: term.TopologyKey, podField: fmt.Sprintf("spec.affinity.%s.%s[%d]", section, requiredTerms, i)}, term) {
+			return
 		}
 	}
 }
@@ -156,9 +180,17 @@ func (set *podSet) excludes(other *podSet) bool {
 // weight is about how many steps it takes to try the pod on one node.
 func (set *podSet) weight() int {
 	spec := set.Pod.Spec
-	steps := len(set.resources) + len(spec.NodeSelector) + len(set.requiredLabels) + len(set.antiAffinityKeys) + len(set.antiAffinitySelectors) + len(set.volumes) + len(set.ports)*len(set.ports)
+	steps := len(set.resources) + len(spec.NodeSelector) + len(set.requiredLabels) + len(set.antiAffinityKeys) + len(set.spreads) + len(set.antiAffinitySelectors) + len(set.volumes) + len(set.ports)*len(set.ports)
 	if !set.isSteered {
 		steps += spec.Affinity.Size() / 20
 	}
 	return steps + len(set.tolerations)/10
+}
+
+// purpose ends a clause about the label.
+func (key topologyKey) purpose() string {
+	if key.origin == "" {
+		return "as a topology key"
+	}
+	return "for " + key.origin
 }

@@ -1,6 +1,7 @@
 package place
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,44 +10,72 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gantry-admission/gantry/internal/hardware"
-	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
 // unlimited is the room of a node where nothing that is known limits a pod.
 const unlimited = math.MaxInt32
 
+// readResources sorts a pod's requests by what provides them.
+func (c *checker) readResources(set *podSet) {
+	set.doubtful = slices.Clone(set.DoubtfulRequests)
+	set.throughDRA = map[corev1.ResourceName]*claims{}
+	scheduler := cmp.Or(set.Pod.Spec.SchedulerName, corev1.DefaultSchedulerName)
+	for _, name := range set.requests.Names() {
+		isUnlisted := hardware.IsExtended(name) && !slices.ContainsFunc(c.groups[0], func(node *corev1.Node) bool { return c.mayHave(node, name) })
+		// Another scheduler may have resources of its own. A webhook that was not heard may name that scheduler.
+		if mayBeSchedulers := isUnlisted && name != hardware.ResourceGPU; mayBeSchedulers && (scheduler != corev1.DefaultSchedulerName || set.Source != workload.DryRun) {
+			if slices.Contains(ofHAMi, name) {
+				continue
+			}
+			if scheduler != corev1.DefaultSchedulerName {
+				set.doubtful = append(set.doubtful, name)
+			}
+		}
+		set.resources = append(set.resources, name)
+		mayBeThroughDRA := func(node *corev1.Node) bool {
+			if name == hardware.ResourceGPU {
+				return c.hasGPUsOnlyThroughDRA(node)
+			}
+			return hardware.IsExtended(name) && !c.mayHave(node, name)
+		}
+		if isUnlisted || slices.ContainsFunc(c.groups[0], mayBeThroughDRA) {
+			c.readDeviceClassOf(set, name)
+		}
+	}
+	if i := slices.Index(set.resources, hardware.ResourceGPU); i > 0 {
+		set.resources[0], set.resources[i] = set.resources[i], set.resources[0]
+	}
+}
+
+func (c *checker) hasGPUsOnlyThroughDRA(node *corev1.Node) bool {
+	return c.fleet.DRAGPUs(node) > 0 && hardware.AllocatableGPUs(node) == 0
+}
+
+// isThroughDRA reports whether the scheduler leaves a resource to DRA on a node, which it does unless the node lists some.
+func (set *podSet) isThroughDRA(name corev1.ResourceName, node *corev1.Node) bool {
+	if set.throughDRA[name] == nil {
+		return false
+	}
+	listed := node.Status.Allocatable[name]
+	return listed.IsZero()
+}
+
 // roomByResources returns how many pods fit in what is not taken, and the resource that runs out first.
-func (c *checker) roomByResources(set *podSet, node *corev1.Node, taken hardware.Amounts) (room int, scarce corev1.ResourceName) {
+func (c *checker) roomByResources(set *podSet, node *corev1.Node, taken hardware.Amounts, now bool) (room int, scarce corev1.ResourceName) {
 	room = unlimited
 	for _, name := range set.resources {
 		have, known := c.fleet.Allocatable(node, name)
-		if fits := max(0, have-taken[name]) / set.requests[name]; known && fits < int64(room) {
+		if have == 0 && !now {
+			have = c.fleet.Awaited(node, name)
+		}
+		if fits := max(0, have-taken[name]) / set.requests[name]; known && fits < int64(room) && !set.isThroughDRA(name, node) {
 			room, scarce = int(fits), name
 		}
 	}
 	return room, scarce
-}
-
-// servedByDRA reports an extended resource that a DeviceClass may provide in place of the nodes.
-func (c *checker) servedByDRA(name corev1.ResourceName) bool {
-	nodes := c.groups[0]
-	mayList := func(node *corev1.Node) bool {
-		_, listed := node.Status.Allocatable[name]
-		return listed || !hardware.HasKubelet(node)
-	}
-	if !hardware.IsExtended(name) || slices.ContainsFunc(nodes, mayList) {
-		return false
-	}
-	classes, err := c.cluster.List(c.ctx, workload.DeviceClassKind, "")
-	if err != nil && name == hardware.ResourceGPU && slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return c.fleet.DRAGPUs(node) > 0 }) {
-		return true
-	}
-	return strings.HasPrefix(string(name), "deviceclass.resource.kubernetes.io/") ||
-		slices.ContainsFunc(classes, func(class map[string]any) bool {
-			return fieldpath.At[string](class, "spec", "extendedResourceName") == string(name)
-		})
 }
 
 // lacksResource words the finding for nodes on which not one pod fits.
@@ -54,7 +83,7 @@ func (c *checker) lacksResource(set *podSet, name corev1.ResourceName, nodes []*
 	var most int64
 	for _, node := range nodes {
 		have, _ := c.fleet.Allocatable(node, name)
-		most = max(most, have)
+		most = max(most, have, c.fleet.Awaited(node, name))
 	}
 	asks := fmt.Sprintf("a pod of %s asks for %s %s", set, hardware.FormatAmount(name, set.requests[name]), name)
 	has := c.nodesHave(nodes) + " at most " + hardware.FormatAmount(name, most)
@@ -69,7 +98,7 @@ func (c *checker) lacksResource(set *podSet, name corev1.ResourceName, nodes []*
 	}
 	f := finding.New(ruleOf(name), set.LocateRequest(name), "%s, and %s; %s", asks, has, fix)
 	if slices.Contains(set.DoubtfulRequests, name) {
-		f = f.WithNote("%s", set.Doubt).AsUnknown()
+		f = f.WithNote("%s", set.Doubt)
 	}
 	if name == hardware.ResourceGPU && c.onlyAdvertisesTooFew(nodes[0], set.requests[name]) {
 		f.Rule = finding.FitNodeCount
@@ -111,7 +140,7 @@ func (c *checker) insteadOf(name corev1.ResourceName, node *corev1.Node) string 
 	switch {
 	case name == hardware.ResourceGPU && c.fleet.DRAGPUs(node) > 0:
 		return "they offer their GPUs through DRA, so claim them with a ResourceClaimTemplate"
-	case name == hardware.ResourceGPU && c.fleet.MayGainGPUs(node):
+	case name == hardware.ResourceGPU && c.fleet.MayGainGPUs(node) && cmp.Or(node.Labels[fleet.LabelGPUPresent], node.Labels[fleet.LabelGPUProduct]) != "":
 		return "check that NVIDIA's device plugin runs there"
 	case len(sameVendor) > 0:
 		return finding.Hint(string(name), all, "ask for what they have: "+finding.List(sameVendor))
@@ -121,7 +150,7 @@ func (c *checker) insteadOf(name corev1.ResourceName, node *corev1.Node) string 
 
 func (c *checker) allocatableGPUs(node *corev1.Node) int64 {
 	have, _ := c.fleet.Allocatable(node, hardware.ResourceGPU)
-	return have / 1000
+	return max(have, c.fleet.Awaited(node, hardware.ResourceGPU)) / 1000
 }
 
 // nodesHaveGPUs returns a clause such as "each of the 4 target nodes has 8".
@@ -132,14 +161,3 @@ func (c *checker) nodesHaveGPUs(nodes []*corev1.Node, count func(*corev1.Node) i
 	}
 	return c.nodesHave(nodes) + " " + hardware.DescribeGPUs(nodes, count)
 }
-
-// sharedGPUs returns the most GPUs that one container asks for. Under MPS the device plugin refuses more than one.
-func sharedGPUs(pod *corev1.Pod) (most int64) {
-	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		gpus := container.Resources.Requests[hardware.ResourceGPU]
-		most = max(most, gpus.Value())
-	}
-	return most
-}
-
-func usesMPS(node *corev1.Node) bool { return node.Labels["nvidia.com/gpu.sharing-strategy"] == "mps" }

@@ -17,17 +17,20 @@ var passingTaints = []string{
 	"node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "node.cluster.x-k8s.io/",
 	"ToBeDeletedByClusterAutoscaler", "DeletionCandidateOfClusterAutoscaler", "startup-taint.cluster-autoscaler.kubernetes.io/",
 	"status-taint.cluster-autoscaler.kubernetes.io/", "ignore-taint.cluster-autoscaler.kubernetes.io/", "karpenter.sh/",
+	"readiness.k8s.io/", "cloud.google.com/impending-node-termination", "NodeWithImpairedVolumes",
 }
 
 func isPassing(taint corev1.Taint) bool {
 	return strings.HasSuffix(taint.Key, "/agent-not-ready") || slices.ContainsFunc(passingTaints, func(prefix string) bool { return strings.HasPrefix(taint.Key, prefix) })
 }
 
+// isStarting reports a node that Karpenter has made, and that may still have its pool's startup taints.
+func isStarting(node *corev1.Node) bool {
+	return node.Labels["karpenter.sh/registered"] == "true" && node.Labels["karpenter.sh/initialized"] != "true"
+}
+
 // untolerated returns a taint that keeps the pod off a node: for good, or else at present.
 func (set *podSet) untolerated(node *corev1.Node, now bool) (_ corev1.Taint, found bool) {
-	if set.Source == workload.Partial {
-		return corev1.Taint{}, false
-	}
 	taints := node.Spec.Taints
 	if node.Spec.Unschedulable {
 		taints = append(slices.Clip(taints), corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
@@ -35,7 +38,7 @@ func (set *podSet) untolerated(node *corev1.Node, now bool) (_ corev1.Taint, fou
 	for _, taint := range taints {
 		// Every new node has this one until its controller has seen it. isDown says whether it stays.
 		isNew := taint.Key == corev1.TaintNodeNotReady && taint.Effect == corev1.TaintEffectNoSchedule
-		if isNew || !now && isPassing(taint) {
+		if isNew || !now && (isPassing(taint) || isStarting(node)) {
 			continue
 		}
 		taint.TimeAdded = nil
@@ -78,18 +81,21 @@ func (c *checker) tainted(set *podSet, taint corev1.Taint, nodes []*corev1.Node)
 	path := set.Locate.Path("spec.tolerations")
 	fix := fmt.Sprintf("add the toleration {key: %s, operator: Exists}, or target other nodes", taint.Key)
 	switch {
-	case isPassing(taint):
+	case isPassing(taint) || isStarting(nodes[0]):
 		path = c.Placement.Path
 		fix = "wait until it is gone, or target other nodes"
 	case set.hasLostTolerations:
 		fix = fmt.Sprintf("Kueue gives the pods the tolerations of the ResourceFlavor %s in place of their own, so add it there", finding.Quote(set.Flavor.Name))
+	case set.Flavor.AssignsNodes() && hardware.Tolerates(set.Pod.Spec.Tolerations, taint):
+		fix = fmt.Sprintf("Kueue chooses the nodes before admission adds that toleration, so write {key: %s, operator: Exists} yourself", taint.Key)
 	case c.Placement.Steers(set.PodSet) && c.Placement.TolerationsPath != nil:
 		path = c.Placement.TolerationsPath
 		fix = fmt.Sprintf("the controller replaces the pods' tolerations with this list, so add {key: %s} here, or target other nodes", taint.Key)
 	}
 	f := finding.New(finding.FitPlacement, path, "%s the taint %s, which the pods of %s do not tolerate; %s",
 		c.nodesHave(nodes), finding.Quote(taint.ToString()), set, fix)
-	// Most managed clusters add a toleration for each extended resource that a pod asks for.
-	mayGainToleration := set.Source == workload.Derived && set.requests[corev1.ResourceName(taint.Key)] > 0
-	return f.UnknownIf(mayGainToleration || set.IsQueueUnknown)
+	if set.Source != workload.DryRun && !set.Flavor.AssignsNodes() && !isPassing(taint) {
+		return f.WithNote("unless the cluster's admission adds it")
+	}
+	return f
 }

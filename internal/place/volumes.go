@@ -7,75 +7,71 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	storagehelper "k8s.io/component-helpers/storage/volume"
 
-	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
-
-var volumeKind = schema.GroupKind{Kind: "PersistentVolume"}
 
 // maxVolumes bounds the claims that are read for one pod.
 const maxVolumes = 16
 
 // volume is a claim that a pod mounts.
 type volume struct {
+	// claim is "" for an ephemeral one, which each pod has for itself.
 	claim string
 	path  *field.Path
 	modes []corev1.PersistentVolumeAccessMode
-	// bound is nil for a claim that has no volume yet.
-	bound *corev1.PersistentVolume
+	binding
 }
 
 // volumesOf leaves out the claims that are missing or unknown, which pre-flight reports.
 func (c *checker) volumesOf(pod workload.AdmittedPodSet) (volumes []volume) {
 	for i, mounted := range pod.Spec.Volumes {
-		if mounted.PersistentVolumeClaim == nil || len(volumes) == maxVolumes {
-			continue
+		if len(volumes) == maxVolumes {
+			break
 		}
-		v := volume{claim: mounted.PersistentVolumeClaim.ClaimName, path: pod.Locate.Path(fmt.Sprintf("spec.volumes[%d].persistentVolumeClaim.claimName", i))}
-		var claim corev1.PersistentVolumeClaim
-		if own := c.Dependency(workload.VolumeClaimKind, v.claim); own != nil {
-			_ = untyped.Convert(own.Sent.Object, &claim) // its dry-run reports one that is malformed
-		} else if fields, err := c.cluster.Get(c.ctx, workload.VolumeClaimKind, c.Namespace, v.claim); err == nil {
-			_ = untyped.Convert(fields, &claim)
+		if ephemeral := mounted.Ephemeral; ephemeral != nil && ephemeral.VolumeClaimTemplate != nil {
+			v := volume{path: pod.Locate.Path(fmt.Sprintf("spec.volumes[%d].ephemeral", i))}
+			claim := &corev1.PersistentVolumeClaim{Spec: ephemeral.VolumeClaimTemplate.Spec}
+			v.binding = c.bindingOf(claim, "the claim of the volume "+finding.Quote(mounted.Name), v.path, pod.Count())
+			volumes = append(volumes, v)
 		}
-		v.modes = claim.Spec.AccessModes
-		// A claim that is only written may name anyone's volume.
-		if claim.Status.Phase == corev1.ClaimBound && c.Dependency(workload.VolumeClaimKind, v.claim) == nil {
-			v.bound = c.readVolume(claim.Spec.VolumeName, v.path)
+		if named := mounted.PersistentVolumeClaim; named != nil {
+			volumes = append(volumes, c.readClaim(named.ClaimName, pod.Locate.Path(fmt.Sprintf("spec.volumes[%d].persistentVolumeClaim.claimName", i))))
 		}
-		if v.bound != nil {
-			v.modes = v.bound.Spec.AccessModes
-		}
-		volumes = append(volumes, v)
 	}
 	return volumes
 }
 
-// readVolume returns nil for one that is missing or unknown.
-func (c *checker) readVolume(name string, path *field.Path) *corev1.PersistentVolume {
-	bound := &corev1.PersistentVolume{}
-	if err := cluster.GetInto(c.ctx, c.cluster, volumeKind, "", name, bound); err != nil {
-		c.Add(workload.Unanswered(volumeKind.Kind+"/"+name, path, err)...)
-		return nil
+func (c *checker) readClaim(name string, path *field.Path) volume {
+	v, claim := volume{claim: name, path: path}, &corev1.PersistentVolumeClaim{}
+	stored, err := c.cluster.Get(c.ctx, workload.VolumeClaimKind, c.Namespace, name)
+	own := c.Dependency(workload.VolumeClaimKind, name)
+	switch {
+	case err == nil:
+		err = untyped.Convert(stored, claim)
+	case own != nil && !workload.IsUnreadable(err):
+		err = untyped.Convert(own.Sent.Object, claim) // its dry-run reports one that is malformed
+		claim.Status = corev1.PersistentVolumeClaimStatus{}
+		path = own.Locate.Path("spec.storageClassName")
 	}
-	return bound
+	if err != nil {
+		return v
+	}
+	v.modes = claim.Spec.AccessModes
+	v.binding = c.bindingOf(claim, "the claim "+c.Quote(name), path, 1)
+	if claim.Status.Phase == corev1.ClaimBound && len(v.existing) > 0 {
+		v.modes = v.existing[0].Spec.AccessModes
+	}
+	return v
 }
 
-func (v volume) reaches(node *corev1.Node) bool {
-	return v.bound == nil || storagehelper.CheckNodeAffinity(v.bound, node.Labels) == nil
-}
-
-// attachesOnce reports a volume that only one node can have at a time.
-func (v volume) attachesOnce() bool {
-	needsNoAttach := v.bound != nil && (v.bound.Spec.NFS != nil || v.bound.Spec.HostPath != nil)
-	return len(v.modes) > 0 && !needsNoAttach && !slices.Contains(v.modes, corev1.ReadWriteMany) && !slices.Contains(v.modes, corev1.ReadOnlyMany)
+// isForOneNode reports a claim whose modes do not let several nodes have it.
+func (v volume) isForOneNode() bool {
+	return len(v.modes) > 0 && !slices.Contains(v.modes, corev1.ReadWriteMany) && !slices.Contains(v.modes, corev1.ReadOnlyMany)
 }
 
 // checkSharedVolumes reports a claim for one node that pods on several would mount.
@@ -85,7 +81,7 @@ func (c *checker) checkSharedVolumes(podSets []*podSet) (found []finding.Finding
 	users, first := map[string][]*podSet{}, map[string]volume{}
 	for _, set := range podSets {
 		for _, v := range set.volumes {
-			if v.attachesOnce() && (!set.RunsToCompletionFirst || a.count(set) > 1) && !slices.Contains(users[v.claim], set) {
+			if v.isForOneNode() && (!set.RunsToCompletionFirst || a.count(set) > 1) && !slices.Contains(users[v.claim], set) {
 				users[v.claim], first[v.claim] = append(users[v.claim], set), v
 			}
 		}
@@ -98,10 +94,16 @@ func (c *checker) checkSharedVolumes(podSets []*podSet) (found []finding.Finding
 		f := finding.New(finding.FitPlacement, v.path,
 			"the claim %s is %s, and %d pods on different nodes would mount it; use a ReadWriteMany claim, or an ephemeral volume for each pod",
 			c.Quote(claim), v.modes[0], pods)
-		switch {
-		case pods < 2:
-		case v.modes[0] == corev1.ReadWriteOncePod, !a.fitOnOneNode(users[claim]):
+		if pods < 2 {
+			continue
+		}
+		// The scheduler keeps to ReadWriteOncePod. Only attaching a volume keeps it to one node.
+		switch attaches, isKnown := c.attaches(v.binding); {
+		case v.modes[0] == corev1.ReadWriteOncePod:
 			found = append(found, f)
+		case isKnown && !attaches:
+		case !a.fitOnOneNode(users[claim]):
+			found = append(found, f.UnknownIf(!isKnown))
 		case a.mayBeSpread(users[claim]):
 			found = append(found, f.AsUnknown()) // they could land on one node by chance
 		}

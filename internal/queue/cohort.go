@@ -3,123 +3,160 @@ package queue
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
-	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/internal/workload"
 )
 
-// queueQuotas is what a ClusterQueue has, and what it may borrow.
-type queueQuotas struct {
-	queue *ClusterQueue
-	// lenders are the other queues of its cohort, and the Cohort itself.
-	lenders []ClusterQueue
-	// unbounded says that there may be further lenders.
-	unbounded bool
+// ClusterQueues lend their unused quota to each other through a tree of cohorts.
+
+// flavorResource is what one quota is of.
+type flavorResource struct {
+	flavor   string
+	resource corev1.ResourceName
 }
 
-func cohortOf(queue *ClusterQueue) string {
-	return cmp.Or(queue.Spec.CohortName, queue.Spec.Cohort)
+// usage returns how much of a quota a ClusterQueue has reserved.
+type usage func(*ClusterQueue, flavorResource) int64
+
+func idle(*ClusterQueue, flavorResource) int64 { return 0 }
+
+func reservedNow(queue *ClusterQueue, of flavorResource) int64 {
+	return hardware.Thousandths(findQuota(queue.Status.FlavorsReservation, of).Total)
 }
 
-// quotasOf does not follow a tree of cohorts.
-func (c *checker) quotasOf(queue *ClusterQueue) queueQuotas {
-	quotas, cohort := queueQuotas{queue: queue}, cohortOf(queue)
-	if cohort == "" {
-		return quotas
+// quotaNode is a ClusterQueue or a cohort.
+type quotaNode struct {
+	// object is empty for a cohort that is only named.
+	object   *ClusterQueue
+	parent   *quotaNode
+	children []*quotaNode
+	// isBoundless marks a cohort whose members are not all known.
+	isBoundless bool
+}
+
+// readQuotaTree returns the node of a queue.
+func (c *checker) readQuotaTree(queue *ClusterQueue) *quotaNode {
+	own := &quotaNode{object: queue}
+	if queue.cohort() == "" {
+		return own
 	}
 	queues, queuesErr := c.cluster.List(c.ctx, kueueKind("ClusterQueue"), "")
 	cohorts, cohortsErr := c.cluster.List(c.ctx, kueueKind("Cohort"), "")
-	quotas.unbounded = queuesErr != nil || cohortsErr != nil && !errors.Is(cohortsErr, answer.ErrNoKind)
+	if queuesErr != nil || cohortsErr != nil && !errors.Is(cohortsErr, answer.ErrNoKind) {
+		c.Add(workload.Unanswered("the queue's cohort", c.Queue.Path, cmp.Or(queuesErr, cohortsErr))...)
+		own.parent = &quotaNode{isBoundless: true}
+		return own
+	}
+	tree := cohortTree{}
+	for _, cohort := range untyped.ConvertAll[ClusterQueue](cohorts) {
+		tree.cohort(cohort.Name).object = &cohort
+		tree.link(tree.cohort(cohort.Name))
+	}
 	for _, other := range untyped.ConvertAll[ClusterQueue](queues) {
-		if cohortOf(&other) == cohort && other.Name != queue.Name {
-			quotas.lenders = append(quotas.lenders, other)
+		if other.Name != queue.Name {
+			tree.link(&quotaNode{object: &other})
 		}
 	}
-	for _, other := range untyped.ConvertAll[ClusterQueue](cohorts) {
-		if other.Name == cohort {
-			quotas.lenders = append(quotas.lenders, other)
-		}
-		quotas.unbounded = quotas.unbounded || other.Spec.ParentName == cohort || other.Name == cohort && other.Spec.ParentName != ""
-	}
-	return quotas
+	tree.link(own)
+	return own
 }
 
-func findQuota(flavors []FlavorQuotas, flavor string, name corev1.ResourceName) Quota {
+// cohortTree has the cohorts by name.
+type cohortTree map[string]*quotaNode
+
+func (t cohortTree) cohort(name string) *quotaNode {
+	if t[name] == nil {
+		t[name] = &quotaNode{object: &ClusterQueue{}}
+	}
+	return t[name]
+}
+
+// link leaves out an edge that would close a loop.
+func (t cohortTree) link(child *quotaNode) {
+	if child.object.cohort() == "" {
+		return
+	}
+	parent := t.cohort(child.object.cohort())
+	for ancestor := parent; ancestor != nil; ancestor = ancestor.parent {
+		if ancestor == child {
+			return
+		}
+	}
+	child.parent = parent
+	parent.children = append(parent.children, child)
+}
+
+func findQuota(flavors []FlavorQuotas, of flavorResource) Quota {
 	for _, quotas := range flavors {
-		if i := slices.IndexFunc(quotas.Resources, func(q Quota) bool { return q.Name == name }); quotas.Name == flavor && i >= 0 {
+		if i := slices.IndexFunc(quotas.Resources, func(q Quota) bool { return q.Name == of.resource }); quotas.Name == of.flavor && i >= 0 {
 			return quotas.Resources[i]
 		}
 	}
 	return Quota{}
 }
 
-// quotaOf returns a queue's quota of a resource, with what is reserved of it as its total.
-func quotaOf(queue *ClusterQueue, flavor string, name corev1.ResourceName) (quota Quota) {
+func quotaOf(queue *ClusterQueue, of flavorResource) Quota {
 	for _, group := range queue.Spec.ResourceGroups {
-		if slices.Contains(group.CoveredResources, name) {
-			quota = findQuota(group.Flavors, flavor, name)
+		if slices.Contains(group.CoveredResources, of.resource) {
+			return findQuota(group.Flavors, of)
 		}
 	}
-	quota.Total = findQuota(queue.Status.FlavorsReservation, flavor, name).Total
-	return quota
+	return Quota{}
 }
 
-// most is what the queue could get if its whole cohort were idle, and free what it can get now.
-func (q queueQuotas) most(flavor string, name corev1.ResourceName) int64 {
-	return q.available(flavor, name, false)
-}
-func (q queueQuotas) free(flavor string, name corev1.ResourceName) int64 {
-	return q.available(flavor, name, true)
+func nominalOf(queue *ClusterQueue, of flavorResource) int64 {
+	return hardware.Thousandths(quotaOf(queue, of).NominalQuota)
 }
 
-func (q queueQuotas) available(flavor string, name corev1.ResourceName, now bool) int64 {
-	unused := func(quota Quota) int64 {
-		if now {
-			return hardware.Thousandths(quota.NominalQuota) - hardware.Thousandths(quota.Total)
-		}
-		return hardware.Thousandths(quota.NominalQuota)
-	}
-	var borrowed int64
-	if q.unbounded {
-		borrowed = hardware.MaxAmount
-	}
-	for _, lender := range q.lenders {
-		quota := quotaOf(&lender, flavor, name)
-		borrowed = min(hardware.MaxAmount, borrowed+min(unused(quota), hardware.Thousandths(ptr.Deref(quota.LendingLimit, quota.NominalQuota))))
-	}
-	own := quotaOf(q.queue, flavor, name)
-	if own.BorrowingLimit != nil {
-		borrowed = min(borrowed, hardware.Thousandths(*own.BorrowingLimit))
-	}
-	return max(0, unused(own)+borrowed)
+// balance is a node's own quota with what its children lend it, and how much of that is in use.
+type balance struct {
+	quota, used int64
+	// kept is the part of the quota that it does not lend.
+	kept int64
 }
 
-// checkQueueQuota judges all of the run's pods together, against the flavors that any of them can use.
-func (c *checker) checkQueueQuota(quotas queueQuotas, usable []string, need hardware.Amounts) (couldAdmit bool) {
-	preemption := quotas.queue.Spec.Preemption
-	preempts := cmp.Or(preemption.WithinClusterQueue, "Never") != "Never" || cmp.Or(preemption.ReclaimWithinCohort, "Never") != "Never"
-	for _, name := range need.Names() {
-		var most, free int64
-		for _, flavor := range usable {
-			most = min(hardware.MaxAmount, most+quotas.most(flavor, name))
-			free = min(hardware.MaxAmount, free+quotas.free(flavor, name))
-		}
-		asks := fmt.Sprintf("the run needs %s %s, and the ClusterQueue %s", hardware.FormatAmount(name, need[name]), name, finding.Quote(quotas.queue.Name))
-		switch {
-		case need[name] > most:
-			c.refuseQueue("%s can give at most %s; ask for less, or use another queue", asks, hardware.FormatAmount(name, most))
-			return false
-		case need[name] > free && !preempts && !c.IsStored:
-			c.Add(finding.New(finding.FitBusy, c.Queue.Path, "%s has %s free now, so the run waits in the queue; ask for less if it should start at once",
-				asks, hardware.FormatAmount(name, free)).AsNotNow())
-		}
+func (n *quotaNode) balance(of flavorResource, reserved usage) balance {
+	b := balance{quota: nominalOf(n.object, of), used: reserved(n.object, of)}
+	for _, child := range n.children {
+		lent := child.balance(of, reserved)
+		b.quota = min(hardware.MaxAmount, b.quota+lent.quota-lent.kept)
+		b.used = min(hardware.MaxAmount, b.used+max(0, lent.used-lent.kept))
 	}
-	return true
+	if limit := quotaOf(n.object, of).LendingLimit; limit != nil {
+		b.kept = max(0, b.quota-hardware.Thousandths(*limit))
+	}
+	return b
+}
+
+// available is what the node could still reserve, with borrowing.
+func (n *quotaNode) available(of flavorResource, reserved usage) int64 {
+	if n.isBoundless {
+		return hardware.MaxAmount
+	}
+	b := n.balance(of, reserved)
+	if n.parent == nil {
+		return b.quota - b.used
+	}
+	available := max(0, b.kept-b.used) + n.parent.available(of, reserved)
+	if limit := quotaOf(n.object, of).BorrowingLimit; limit != nil {
+		available = min(available, b.quota+hardware.Thousandths(*limit)-b.used)
+	}
+	return min(hardware.MaxAmount, available)
+}
+
+// availableUnder remembers each answer, since each takes a walk through the tree.
+func (n *quotaNode) availableUnder(reserved usage) func(flavorResource) int64 {
+	known := map[flavorResource]int64{}
+	return func(of flavorResource) int64 {
+		if _, isKnown := known[of]; !isKnown {
+			known[of] = max(0, n.available(of, reserved))
+		}
+		return known[of]
+	}
 }

@@ -1,163 +1,186 @@
 package queue
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// assignment has the flavor of each pod set that needs one, by the set's name.
-type assignment map[string]workload.Flavor
+// Kueue gives each pod set one flavor of each resource group, in the order of both.
 
-// maxChoices bounds the flavors of one group that are tried on the nodes.
-const maxChoices = 8
+const (
+	// maxChoices bounds the assignments that are tried on the nodes, and maxSearchSteps the search for them.
+	maxChoices     = 16
+	maxSearchSteps = 10_000
+)
 
-// assignFlavors finds for each pod set, and each group of resources, the flavors that could admit it.
-// Where there is none, it returns one assignment that is empty.
-func (c *checker) assignFlavors(state *kueueState) []assignment {
-	queue, known, quotas := state.quotas.queue, state.flavors, state.quotas
-	unassigned := []assignment{nil}
-	if !c.checkCovered(queue) {
-		return unassigned
-	}
-	choices := []assignment{{}}
-	for _, group := range queue.Spec.ResourceGroups {
-		total, usable := hardware.Amounts{}, sets.New[string]()
-		for _, pod := range c.admitted {
-			need := hardware.Amounts{}
-			need.AddTimes(hardware.RequestsOf(pod.Pod), pod.Count())
-			maps.DeleteFunc(need, func(name corev1.ResourceName, amount int64) bool {
-				return amount == 0 || !slices.Contains(group.CoveredResources, name)
-			})
-			if len(need) == 0 {
-				continue
-			}
-			names := c.flavorsFor(pod, need, group, known, quotas)
-			if len(names) == 0 {
-				return unassigned
-			}
-			total.Add(need)
-			usable.Insert(names...)
-			choices = withFlavors(choices, pod.Name, names, known)
-		}
-		if !c.checkQueueQuota(quotas, sets.List(usable), total) {
-			return unassigned
-		}
-	}
-	return choices
-}
+// assignment has the name of a flavor for each demand.
+type assignment []string
 
-// withFlavors gives a pod set its first flavor in the first choice, its second in the second, and its last in the rest.
-func withFlavors(choices []assignment, podSet string, names []string, known map[string]ResourceFlavor) []assignment {
-	for len(choices) < min(len(names), maxChoices) {
-		choices = append(choices, maps.Clone(choices[len(choices)-1]))
-	}
-	for i, choice := range choices {
-		name := names[min(i, len(names)-1)]
-		before, spec := choice[podSet], known[name].Spec
-		if before.Name != "" && len(spec.NodeLabels)+len(spec.Tolerations) == 0 {
-			continue
-		}
-		choice[podSet] = workload.Flavor{
-			Name: name, NodeLabels: labels.Merge(before.NodeLabels, spec.NodeLabels), Tolerations: slices.Concat(before.Tolerations, spec.Tolerations),
-		}
-	}
-	return choices
-}
+// charges are what an assignment takes of each quota.
+type charges map[flavorResource]int64
 
-// readFlavors refuses a queue that names a missing one, since that makes all of it inactive.
-func (c *checker) readFlavors(queue *ClusterQueue) (known map[string]ResourceFlavor, areAllKnown bool) {
-	known = map[string]ResourceFlavor{}
-	for _, group := range queue.Spec.ResourceGroups {
-		for _, quotas := range group.Flavors {
-			var found ResourceFlavor
-			err := c.read(kueueKind("ResourceFlavor"), quotas.Name, c.Queue.Path, &found)
-			if apierrors.IsNotFound(err) {
-				c.refuseQueue("the ClusterQueue %s is inactive, because its ResourceFlavor %s does not exist; create it, or use another queue",
-					finding.Quote(queue.Name), finding.Quote(quotas.Name))
-			}
-			if err != nil {
-				return nil, false
-			}
-			known[quotas.Name] = found
-		}
-	}
-	return known, true
-}
-
-// checkCovered only warns of the less common resources, which Kueue's own configuration often leaves out of account.
-func (c *checker) checkCovered(queue *ClusterQueue) (isCovered bool) {
-	var covered []string
-	for _, group := range queue.Spec.ResourceGroups {
-		for _, name := range group.CoveredResources {
-			covered = append(covered, string(name))
-		}
-	}
-	for _, pod := range c.admitted {
-		for _, name := range hardware.RequestsOf(pod.Pod).Names() {
-			if name == corev1.ResourcePods || pod.Count() == 0 || slices.Contains(covered, string(name)) {
-				continue
-			}
-			f := finding.New(finding.FitQueue, pod.LocateRequest(name),
-				"the pods of %s ask for %s, and the ClusterQueue %s covers only %s, so Kueue never admits them; remove the request, or have it covered",
-				pod, name, finding.Quote(queue.Name), finding.List(covered))
-			f = f.UnknownIf(name != corev1.ResourceCPU && name != corev1.ResourceMemory && name != hardware.ResourceGPU || slices.Contains(pod.DoubtfulRequests, name))
-			c.Add(f)
+// fits reports whether a demand fits in a flavor, beside what is charged already.
+func (taken charges) fits(d demand, flavor string, available func(flavorResource) int64) bool {
+	for name, amount := range d.need {
+		if of := (flavorResource{flavor: flavor, resource: name}); taken[of]+amount > available(of) {
 			return false
 		}
 	}
 	return true
 }
 
-// flavorsFor returns those of a group that could ever admit a pod set. If there is none, it reports why the first cannot.
-func (c *checker) flavorsFor(pod workload.AdmittedPodSet, need hardware.Amounts, group ResourceGroup, known map[string]ResourceFlavor, quotas queueQuotas) (names []string) {
-	var reasons []string
-	for _, offered := range group.Flavors {
-		reason := mismatch(pod, known[offered.Name])
-		for _, name := range need.Names() {
-			if most := quotas.most(offered.Name, name); reason == "" && need[name] > most {
-				reason = fmt.Sprintf("can give at most %s %s, and they need %s", hardware.FormatAmount(name, most), name, hardware.FormatAmount(name, need[name]))
-			}
-		}
-		if reason == "" {
-			names = append(names, offered.Name)
-		}
-		reasons = append(reasons, finding.Quote(offered.Name)+" "+reason)
+func (taken charges) with(d demand, flavor string) charges {
+	more := maps.Clone(taken)
+	for name, amount := range d.need {
+		more[flavorResource{flavor: flavor, resource: name}] += amount
 	}
-	if len(names) == 0 {
-		c.refuseQueue("no flavor of the ClusterQueue %s could ever admit the pods of %s: %s; ask for less, or use another queue",
-			finding.Quote(quotas.queue.Name), pod, strings.Join(reasons[:min(3, len(reasons))], "; "))
-	}
-	return names
+	return more
 }
 
-// mismatch says why Kueue passes over a flavor for a pod, or is "". It compares only the labels that the flavor has.
-func mismatch(pod workload.AdmittedPodSet, f ResourceFlavor) string {
-	for _, taint := range f.Spec.NodeTaints {
-		if pod.Source != workload.Partial && !hardware.Tolerates(slices.Concat(pod.Pod.Spec.Tolerations, f.Spec.Tolerations), taint) {
-			return "has the taint " + finding.Quote(taint.ToString()) + ", which they do not tolerate"
+// assignFlavors reports a workload that the queue could never admit, or cannot now.
+func (c *checker) assignFlavors(queue *openQueue, config *kueueConfig) workload.Turn {
+	turn := c.inAnyQueue()
+	turn.RunsElsewhere = turn.RunsElsewhere || queue.controllers.Has(multiKueueController)
+	turn.MayRunElsewhere = queue.hasUnknownCheck
+	turn.AddsNodes = queue.controllers.Has(provisioningController)
+	podSets, limitRanges := c.countPodSets(config)
+	c.checkPriorityClass()
+	c.checkCovered(queue, config, podSets, limitRanges)
+
+	quotas := c.readQuotaTree(queue.ClusterQueue)
+	most := quotas.availableUnder(idle)
+	demands := c.demandsOf(queue, podSets, false)
+	assignments, isComplete := everyAssignment(demands, most)
+	if len(assignments) == 0 {
+		if isComplete {
+			ofCertain, isComplete := everyAssignment(c.demandsOf(queue, podSets, true), most)
+			c.Add(c.explainNoAssignment(queue, demands, most).UnknownIf(len(ofCertain) > 0 || !isComplete))
+		}
+		return turn
+	}
+	if !c.IsStored {
+		now, preempts := c.assignNow(queue, config, quotas, demands)
+		turn.Preempts = preempts
+		if now != nil {
+			assignments = slices.DeleteFunc(assignments, func(other assignment) bool { return slices.Equal(other, now) })
+			assignments = slices.Insert(assignments, 0, now)
 		}
 	}
-	selector := maps.Clone(pod.Pod.Spec.NodeSelector)
-	maps.DeleteFunc(selector, func(key, _ string) bool { return f.Spec.NodeLabels[key] == "" })
-	affinity := hardware.RequiredAffinity(pod.Pod.Spec.Affinity, func(requirements []corev1.NodeSelectorRequirement) []corev1.NodeSelectorRequirement {
-		return slices.DeleteFunc(slices.Clone(requirements), func(r corev1.NodeSelectorRequirement) bool { return f.Spec.NodeLabels[r.Key] == "" })
-	})
-	node := &corev1.Node{}
-	node.Labels = f.Spec.NodeLabels
-	if matches, err := nodeaffinity.NewRequiredNodeAffinity(selector, affinity).Match(node); !matches && err == nil {
-		return "is for other nodes (" + labels.Set(node.Labels).String() + ")"
+
+	turn.Choices = nil
+	for _, flavors := range assignments {
+		turn.Choices = append(turn.Choices, c.choiceOf(queue, demands, flavors))
 	}
-	return ""
+	// What is not counted here could draw a flavor of a further group, or leave room in another.
+	isCountedWhole := c.Gap.Cause == finding.NoGap && !slices.ContainsFunc(podSets, func(pods counted) bool { return !maps.Equal(pods.requests, pods.certain) })
+	turn.HasUnknownChoices = !isComplete || !queue.isWhole || !isCountedWhole && len(queue.flavors) > 1
+	if queue.isWhole && c.Gap.Cause == finding.NoGap {
+		c.checkTopologyWithoutFlavor(queue, turn.Choices[0])
+	}
+	return turn
+}
+
+// everyAssignment returns those that fit in some quotas, in the order in which Kueue would come to them.
+func everyAssignment(demands []demand, available func(flavorResource) int64) (found []assignment, isComplete bool) {
+	steps := 0
+	var extend func(assignment, charges) (goesOn bool)
+	extend = func(partial assignment, taken charges) bool {
+		if steps++; steps > maxSearchSteps || len(found) == maxChoices {
+			return false
+		}
+		if len(partial) == len(demands) {
+			found = append(found, slices.Clone(partial))
+			return true
+		}
+		next := demands[len(partial)]
+		for _, flavor := range next.flavors {
+			if taken.fits(next, flavor, available) && !extend(append(partial, flavor), taken.with(next, flavor)) {
+				return false
+			}
+		}
+		return true
+	}
+	isComplete = extend(assignment{}, charges{})
+	return found, isComplete
+}
+
+// choiceOf returns the pod sets with what their flavors add.
+func (c *checker) choiceOf(queue *openQueue, demands []demand, flavors assignment) []workload.QueuedPodSet {
+	choice := workload.Unqueued(c.Workload).Choices[0]
+	for i, d := range demands {
+		added := &choice[slices.Index(c.PodSets, d.pods)].Flavor
+		flavor := queue.flavors[flavors[i]]
+		if added.Name == "" || len(flavor.Spec.NodeLabels) > 0 {
+			added.Name = flavors[i]
+		}
+		added.NodeLabels = labels.Merge(added.NodeLabels, flavor.Spec.NodeLabels)
+		added.Tolerations = slices.Concat(added.Tolerations, flavor.Spec.Tolerations)
+		added.Topology = cmp.Or(added.Topology, topologyOf(queue, d.pods, flavor))
+	}
+	return choice
+}
+
+// explainNoAssignment speaks of one pod set if that is enough, and otherwise of their sum.
+func (c *checker) explainNoAssignment(queue *openQueue, demands []demand, most func(flavorResource) int64) finding.Finding {
+	for _, d := range demands {
+		if !slices.ContainsFunc(d.flavors, func(flavor string) bool { return charges{}.fits(d, flavor, most) }) {
+			return c.explainNoFlavor(queue, d, most)
+		}
+	}
+	name, need, have := scarcest(demands, most)
+	if need <= have {
+		return finding.New(finding.FitQueue, c.Queue.Path,
+			"the pods of a job share one flavor, and the run's jobs cannot all be fitted in those of the ClusterQueue %s; ask for less, or use another queue", finding.Quote(queue.Name))
+	}
+	return finding.New(finding.FitQueue, c.Queue.Path, "the run needs %s %s, and the ClusterQueue %s can give at most %s; ask for less, or use another queue",
+		hardware.FormatAmount(name, need), name, finding.Quote(queue.Name), hardware.FormatAmount(name, have))
+}
+
+func (c *checker) explainNoFlavor(queue *openQueue, d demand, most func(flavorResource) int64) finding.Finding {
+	var reasons []string
+	for _, flavor := range d.offered[:min(3, len(d.offered))] {
+		reason := c.mismatch(queue, d.pods, flavor.Name)
+		for _, name := range d.need.Names() {
+			if have := most(flavorResource{flavor: flavor.Name, resource: name}); reason == "" && d.need[name] > have {
+				reason = fmt.Sprintf("can give at most %s %s, and they need %s", hardware.FormatAmount(name, have), name, hardware.FormatAmount(name, d.need[name]))
+			}
+		}
+		reasons = append(reasons, finding.Quote(flavor.Name)+" "+reason)
+	}
+	fix := "ask for less, or use another queue"
+	if len(d.flavors) == 0 {
+		fix = "change the pods to suit one, or use another queue"
+	}
+	return finding.New(finding.FitQueue, c.Queue.Path, "no flavor of the ClusterQueue %s could ever admit the pods of %s: %s; %s",
+		finding.Quote(queue.Name), d.pods, strings.Join(reasons, "; "), fix)
+}
+
+// scarcest returns the resource of which the flavors that some demands can use have the least, for what is needed.
+func scarcest(demands []demand, available func(flavorResource) int64) (name corev1.ResourceName, need, have int64) {
+	needs, haves, seen := hardware.Amounts{}, hardware.Amounts{}, sets.New[flavorResource]()
+	for _, d := range demands {
+		needs.Add(d.need)
+		for name := range d.need {
+			for _, flavor := range d.flavors {
+				if of := (flavorResource{flavor: flavor, resource: name}); !seen.Has(of) {
+					haves.Add(hardware.Amounts{name: available(of)})
+					seen.Insert(of)
+				}
+			}
+		}
+	}
+	share := func(name corev1.ResourceName) float64 { return float64(haves[name]) / float64(needs[name]) }
+	name = slices.MinFunc(needs.Names(), func(a, b corev1.ResourceName) int { return cmp.Compare(share(a), share(b)) })
+	return name, needs[name], haves[name]
 }

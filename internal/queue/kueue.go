@@ -2,18 +2,13 @@ package queue
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"strings"
+	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/cluster/answer"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -27,39 +22,106 @@ var localQueueKind = kueueKind("LocalQueue")
 // defaultQueue takes the workloads that name none, in a namespace that has it.
 const defaultQueue = "default"
 
-// kueueState is a ClusterQueue that takes the workload, with all that it refers to.
-type kueueState struct {
-	quotas  queueQuotas
-	flavors map[string]ResourceFlavor
-}
-
-// readKueue reports what keeps the workload out of its queue, whatever its pods ask for.
-func (c *checker) readKueue() (_ *kueueState, isUnknown bool) {
-	local, isUnknown := c.readLocalQueue()
-	if local == nil {
-		if c.Queue.Name == "" && c.Queue.SuspendPath != nil {
-			c.Add(finding.New(finding.FitBusy, c.Queue.SuspendPath, "is true and the run is in no queue, so it waits until someone resumes it; remove it").AsNotNow())
+// awaitKueue returns what Kueue does with the workload, and reports what keeps that in its queue.
+func (c *checker) awaitKueue() workload.Turn {
+	var local LocalQueue
+	localErr := cluster.GetInto(c.ctx, c.cluster, localQueueKind, c.Namespace, cmp.Or(c.Queue.Name, defaultQueue), &local)
+	if localErr != nil && !apierrors.IsNotFound(localErr) {
+		return c.inUnknownQueue(localErr)
+	}
+	config, isUnreadable := c.readConfig()
+	if config != nil {
+		var isManaged bool
+		isManaged, isUnreadable = c.isManagedBy(config)
+		if !isManaged {
+			c.checkNeverResumed(config)
+			return workload.Unqueued(c.Workload)
 		}
-		return nil, isUnknown
 	}
-	queue := c.readClusterQueue(local)
-	if queue == nil {
-		return nil, false
+
+	var turn workload.Turn
+	if localErr == nil {
+		turn = c.inQueue(&local, config)
+	} else {
+		turn = c.inNoQueue(config)
 	}
-	c.checkPriorityClass()
-	flavors, areAllKnown := c.readFlavors(queue)
-	if !areAllKnown {
-		return nil, false
+	// Whether Kueue takes the workload matters only if something would be denied for it.
+	mayDeny := slices.ContainsFunc(c.Findings, workload.StopsObject) || narrowsNodes(turn)
+	if mayDeny && (isUnreadable || config == nil && c.isKueueRunning() && !c.suspendsJobs()) {
+		c.doubtAll("unless Kueue is set up to leave this run alone")
+		turn.HasUnknownChoices = true
 	}
-	return &kueueState{quotas: c.quotasOf(queue), flavors: flavors}, false
+	return turn
 }
 
-func (c *checker) checkPriorityClass() {
-	kind, class := kueueKind("WorkloadPriorityClass"), c.Labels[labelPriorityClass]
-	path := c.LabelsPath.Key(labelPriorityClass)
-	if class != "" && apierrors.IsNotFound(c.read(kind, class, path, &struct{}{})) {
-		c.Add(finding.New(finding.FitQueue, path, "there is no WorkloadPriorityClass %s; %s",
-			finding.Quote(class), c.hintAtName(kind, class, "create it, or name one that exists")))
+func narrowsNodes(turn workload.Turn) bool {
+	return slices.ContainsFunc(turn.Choices[0], func(pods workload.QueuedPodSet) bool {
+		return len(pods.Flavor.NodeLabels) > 0 || pods.Flavor.Topology != nil
+	})
+}
+
+func (c *checker) inQueue(local *LocalQueue, config *kueueConfig) workload.Turn {
+	var ofRelease []finding.Finding
+	calls := cluster.NewCalls(c.cluster)
+	calls.Go(func() { ofRelease = c.checkRelease() })
+	turn := c.inAnyQueue()
+	queue, err := c.readClusterQueue(local)
+	turn.MayRunElsewhere = workload.IsUnreadable(err)
+	if queue != nil {
+		turn = c.assignFlavors(queue, config)
+	}
+	calls.Wait()
+	c.Add(ofRelease...)
+	return turn
+}
+
+// inAnyQueue is the turn of a workload whose queue may add anything.
+func (c *checker) inAnyQueue() workload.Turn {
+	turn := workload.Unqueued(c.Workload)
+	turn.HasUnknownChoices = true
+	return turn
+}
+
+func (c *checker) inUnknownQueue(err error) workload.Turn {
+	if c.Queue.Name == "" {
+		c.checkSuspended()
+	} else {
+		c.Add(workload.Unanswered("LocalQueue/"+c.Queue.Name, c.Queue.Path, err)...)
+	}
+	turn := workload.Unqueued(c.Workload)
+	turn.HasUnknownChoices = c.Queue.Name != "" || workload.IsUnreadable(err)
+	turn.MayRunElsewhere = c.Queue.Name != "" && workload.IsUnreadable(err)
+	return turn
+}
+
+// inNoQueue is for a namespace that lacks the LocalQueue.
+func (c *checker) inNoQueue(config *kueueConfig) workload.Turn {
+	switch {
+	case c.Queue.Name != "":
+		c.refuseQueue("the namespace %s has no LocalQueue %s, so Kueue never admits the run; %s",
+			finding.Quote(c.Namespace), finding.Quote(c.Queue.Name), c.otherQueues())
+		return c.inAnyQueue()
+	case config != nil && config.ManageJobsWithoutQueueName:
+		c.refuseQueue("is not set, and Kueue is set up to hold every run that names no queue; %s", c.otherQueues())
+		return c.inAnyQueue()
+	}
+	c.checkSuspended()
+	return workload.Unqueued(c.Workload)
+}
+
+// otherQueues is the fix for a queue that is missing.
+func (c *checker) otherQueues() string {
+	others, _ := c.cluster.List(c.ctx, localQueueKind, c.Namespace) // the hint can do without
+	names := untyped.Names(others)
+	if len(names) == 0 {
+		return "have a LocalQueue created there"
+	}
+	return finding.Hint(c.Queue.Name, names, "use one that it has: "+finding.List(names))
+}
+
+func (c *checker) checkSuspended() {
+	if c.Queue.SuspendPath != nil {
+		c.Add(finding.New(finding.FitBusy, c.Queue.SuspendPath, "is true and the run is in no queue, so it waits until someone resumes it; remove it").AsNotNow())
 	}
 }
 
@@ -67,53 +129,15 @@ func (c *checker) refuseQueue(format string, args ...any) {
 	c.Add(finding.New(finding.FitQueue, c.Queue.Path, format, args...))
 }
 
-// readLocalQueue returns nil where the workload has none.
-func (c *checker) readLocalQueue() (_ *LocalQueue, isUnknown bool) {
-	name, local := c.Queue.Name, &LocalQueue{}
-	err := cluster.GetInto(c.ctx, c.cluster, localQueueKind, c.Namespace, cmp.Or(name, defaultQueue), local)
-	switch {
-	case err == nil:
-		return local, false
-	case name == "":
-		return nil, false
-	case apierrors.IsNotFound(err):
-		c.refuseQueue("the namespace has no LocalQueue %s, so Kueue never admits the run; %s",
-			finding.Quote(name), c.hintAtName(localQueueKind, name, "create it, or name a queue that exists"))
-		return nil, false
-	}
-	c.Add(workload.Unanswered("LocalQueue/"+name, c.Queue.Path, err)...)
-	return nil, !errors.Is(err, answer.ErrNoKind)
+func (c *checker) waitInQueue(format string, args ...any) {
+	c.Add(finding.New(finding.FitBusy, c.Queue.Path, format, args...).AsNotNow())
 }
 
-// readClusterQueue returns nil where there is none that takes the workload.
-func (c *checker) readClusterQueue(local *LocalQueue) *ClusterQueue {
-	queue := &ClusterQueue{}
-	err := c.read(kueueKind("ClusterQueue"), local.Spec.ClusterQueue, c.Queue.Path, queue)
-	leads := fmt.Sprintf("the LocalQueue %s leads to the ClusterQueue %s", finding.Quote(cmp.Or(c.Queue.Name, defaultQueue)), finding.Quote(local.Spec.ClusterQueue))
-	switch {
-	case apierrors.IsNotFound(err):
-		c.refuseQueue("%s, which does not exist; create it, or use another queue", leads)
-		return nil
-	case err != nil:
-		return nil
-	case !c.selectsNamespace(queue):
-		c.refuseQueue("%s, whose namespaceSelector does not select this namespace; use another queue, or have the namespace added", leads)
-		return nil
-	case strings.HasPrefix(local.Spec.StopPolicy, "Hold") || strings.HasPrefix(queue.Spec.StopPolicy, "Hold"):
-		c.Add(finding.New(finding.FitBusy, c.Queue.Path, "%s, and one of the two is on hold; wait until its stopPolicy is lifted, or use another queue", leads).AsNotNow())
+// doubtAll makes every fault so far a warning.
+func (c *checker) doubtAll(note string) {
+	for i, f := range c.Findings {
+		if f.Certainty == finding.Never {
+			c.Findings[i] = f.WithNote("%s", note).AsUnknown()
+		}
 	}
-	return queue
-}
-
-// selectsNamespace is true where the namespace's labels are not known.
-func (c *checker) selectsNamespace(queue *ClusterQueue) bool {
-	selector, err := metav1.LabelSelectorAsSelector(queue.Spec.NamespaceSelector)
-	if queue.Spec.NamespaceSelector == nil || err != nil || selector.Empty() {
-		return queue.Spec.NamespaceSelector != nil
-	}
-	var namespace corev1.Namespace
-	if c.read(workload.NamespaceKind, c.Namespace, c.Queue.Path, &namespace) != nil {
-		return true
-	}
-	return selector.Matches(labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: c.Namespace}))
 }

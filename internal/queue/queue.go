@@ -1,5 +1,5 @@
-// Package queue judges whether a workload gets its turn: past the namespace's ResourceQuotas, and
-// out of its Kueue or KAI queue. Data that is missing or unreadable is unknown, and never denies.
+// Package queue judges whether a workload gets its turn: out of its queue in Kueue, KAI or Volcano,
+// and past the namespace's ResourceQuotas. Data that is missing or unreadable is unknown, and never denies.
 package queue
 
 import (
@@ -8,28 +8,28 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// State is the quotas and the Kueue queue that a workload meets, whatever its pods ask for.
+// State is what can be told of a workload before admission has seen its pods.
 type State struct {
+	// Turn is what Kueue does with the workload.
+	Turn     workload.Turn
 	findings []finding.Finding
 	quotas   []corev1.ResourceQuota
-	// kueue is nil where no ClusterQueue takes the workload, or that is not known.
-	kueue *kueueState
-	// isKueueUnknown says that the workload names a queue which could not be read.
-	isKueueUnknown bool
 }
 
-// Result is what the queues make of a workload.
-type Result struct {
-	Findings []finding.Finding
-	// Choices are the ways in which the workload could be admitted, the likeliest first. There is at least one.
-	Choices [][]workload.QueuedPodSet
+// Admitted is what admission has made of a workload.
+type Admitted struct {
+	PodSets []workload.AdmittedPodSet
+	// Existing names those of its dependencies that are there already.
+	Existing sets.Set[string]
 }
 
 // checker is one call of [Read] or [Check].
@@ -37,42 +37,38 @@ type checker struct {
 	*workload.Workload
 	workload.Report
 	ctx      context.Context
-	cluster  cluster.Reader
-	admitted []workload.AdmittedPodSet
+	cluster  cluster.API
+	admitted Admitted
 }
 
-// Read needs no pod, so it can go on while the dry-runs are on their way.
-func Read(ctx context.Context, from cluster.Reader, w *workload.Workload) (state State) {
-	ofKueue := &checker{Workload: w, ctx: ctx, cluster: from}
-	ofQuotas := &checker{Workload: w, ctx: ctx, cluster: from}
-	calls := cluster.NewCalls(from)
-	calls.Go(func() { state.quotas = ofQuotas.readQuotas() })
-	state.kueue, state.isKueueUnknown = ofKueue.readKueue()
+// Read does Kueue's part, which goes by the templates. It can go on while the first dry-runs are on their way.
+func Read(ctx context.Context, api cluster.API, w *workload.Workload) (state State) {
+	if len(w.PodSets) == 0 {
+		return State{Turn: workload.Unqueued(w)}
+	}
+	ofKueue := &checker{Workload: w, ctx: ctx, cluster: api}
+	ofQuotas := &checker{Workload: w, ctx: ctx, cluster: api}
+	calls := cluster.NewCalls(api)
+	if !w.RunsElsewhere {
+		calls.Go(func() { state.quotas = ofQuotas.readQuotas() })
+	}
+	state.Turn = ofKueue.awaitKueue()
 	calls.Wait()
 	state.findings = slices.Concat(ofKueue.Findings, ofQuotas.Findings)
 	return state
 }
 
-// Check holds the admitted pods to the state. It reads only KAI's queues, which a pod may get its name for in admission.
-func Check(ctx context.Context, from cluster.Reader, w *workload.Workload, state State, admitted []workload.AdmittedPodSet) Result {
-	c := &checker{Workload: w, ctx: ctx, cluster: from, admitted: admitted}
-	c.checkKAIQueue()
+// Check adds what goes by the admitted pods: the queues of their scheduler, and the quotas.
+func Check(ctx context.Context, api cluster.API, w *workload.Workload, state State, admitted Admitted) []finding.Finding {
+	c := &checker{Workload: w, ctx: ctx, cluster: api, admitted: admitted}
 	c.Add(state.findings...)
-	assignments := []assignment{nil}
-	if state.kueue != nil {
-		assignments = c.assignFlavors(state.kueue)
+	if !state.Turn.RunsElsewhere {
+		c.checkKAIQueue()
+		c.checkVolcanoQueue()
+		c.checkPodQuotas(state.quotas)
+		c.checkObjectQuotas(state.quotas)
 	}
-	c.checkQuotas(state.quotas)
-
-	result := Result{Findings: workload.InPlaceOf(c.Findings, finding.FitQuota, finding.FitQueue)}
-	for _, flavors := range assignments {
-		choice := make([]workload.QueuedPodSet, len(admitted))
-		for i, pods := range admitted {
-			choice[i] = workload.QueuedPodSet{AdmittedPodSet: pods, Flavor: flavors[pods.Name], IsQueueUnknown: state.isKueueUnknown}
-		}
-		result.Choices = append(result.Choices, choice)
-	}
-	return result
+	return workload.InPlaceOf(c.Findings, finding.FitQuota, finding.FitQueue)
 }
 
 // read decodes an object into a typed view. It returns nil, NotFound, or an error that it has reported.
@@ -84,4 +80,26 @@ func (c *checker) read(kind schema.GroupKind, name string, path *field.Path, int
 
 func (c *checker) hintAtName(kind schema.GroupKind, name, otherwise string) string {
 	return workload.HintAtName(c.ctx, c.cluster, kind, c.Namespace, name, otherwise)
+}
+
+// podsOf returns the admitted pod sets that name a scheduler.
+func (c *checker) podsOf(scheduler string) []workload.AdmittedPodSet {
+	return slices.DeleteFunc(slices.Clone(c.admitted.PodSets), func(pods workload.AdmittedPodSet) bool {
+		return pods.Pod.Spec.SchedulerName != scheduler || pods.Count() == 0
+	})
+}
+
+// certainRequests is what some pod sets are sure to hold at one time.
+func certainRequests(podSets []workload.AdmittedPodSet) hardware.Amounts {
+	total := hardware.Amounts{}
+	for _, pods := range podSets {
+		requests := hardware.RequestsOf(pods.Pod)
+		for _, name := range pods.DoubtfulRequests {
+			delete(requests, name)
+		}
+		if !pods.RunsToCompletionFirst {
+			total.AddTimes(requests, pods.Count())
+		}
+	}
+	return total
 }

@@ -29,10 +29,10 @@ func (c *checker) readQuotas() []corev1.ResourceQuota {
 	return untyped.ConvertAll[corev1.ResourceQuota](objects)
 }
 
-func (c *checker) checkQuotas(quotas []corev1.ResourceQuota) {
+func (c *checker) checkPodQuotas(quotas []corev1.ResourceQuota) {
 	for _, quota := range quotas {
 		var concurrent []workload.AdmittedPodSet
-		for _, pod := range c.admitted {
+		for _, pod := range c.admitted.PodSets {
 			switch {
 			case !inScope(quota.Spec, pod.Pod):
 			case pod.RunsToCompletionFirst:
@@ -98,7 +98,7 @@ func (c *checker) checkDeclared(quota corev1.ResourceQuota, pod workload.Admitte
 				f := finding.New(finding.PreflightAdmission, pod.LocateResources(),
 					"the ResourceQuota %s refuses the pods of %s, whose container %s does not set %s; set it, or give the namespace a LimitRange with a default",
 					finding.Quote(quota.Name), pod, finding.Quote(container.Name), name)
-				c.Add(f)
+				c.Add(f.UnknownIf(c.cluster.IsRemote())) // a webhook that was not heard may set it
 				return
 			}
 		}

@@ -9,10 +9,10 @@ import (
 var Rules = rule.Set{
 	{
 		ID: finding.FitQuota, Default: finding.DenyOrdered, WithoutNodes: rule.Warns,
-		Finds: "The pods need more than a ResourceQuota could ever allow",
+		Finds: "The pods, claims or other objects need more than a ResourceQuota could ever allow",
 	},
 	{
 		ID: finding.FitQueue, Default: finding.DenyOrdered, WithoutNodes: rule.Warns,
-		Finds: "A Kueue or KAI queue is missing, or could never admit the run",
+		Finds: "A Kueue, KAI or Volcano queue is missing, or could never admit the run",
 	},
 }

@@ -61,6 +61,8 @@ type Step struct {
 	Creators []types.NamespacedName
 	// Faults are known without a call. With any, neither it nor its children are sent.
 	Faults []finding.Finding
+	// Copies is how many such objects there are, for any but a Pod.
+	Copies int
 	// IsNeverCreated says that the workload has none of it, so that it is built but not sent.
 	IsNeverCreated bool
 	// Refusal words one cause of the API server's refusal. A Pod needs none.

@@ -14,8 +14,8 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// A pod has three forms: the template that its controller is given, the pod that
-// admission returns, and that pod with what its queue adds. The scheduler sees the last.
+// A pod has three forms, and each judge sees its own. Kueue sees the template, admission
+// sees the template with what Kueue adds, and the scheduler sees the admitted pod.
 
 // PodSet is the pods that are made from one template.
 type PodSet struct {
@@ -39,6 +39,8 @@ type PodSet struct {
 	StartsLater bool
 	// QueueReplacesTolerations says that the tolerations of Kueue's flavor take the place of its own, and are not added to them.
 	QueueReplacesTolerations bool
+	// Colocation is set where its controller keeps groups of its pods together.
+	Colocation Colocation
 	// DoubtfulRequests are those that only some releases of its controller keep. Doubt says which releases.
 	DoubtfulRequests []corev1.ResourceName
 	Doubt            string
@@ -114,9 +116,20 @@ func Containers(spec corev1.PodSpec) iter.Seq2[string, corev1.Container] {
 	}
 }
 
+// Colocation keeps each group of some pods within one value of a node label. The zero value keeps nothing together.
+type Colocation struct {
+	Label     string
+	GroupSize int
+	// IsExclusive says that no two groups share a value.
+	IsExclusive bool
+	// Annotation is the one that asks for it, and Path its place in the manifest.
+	Annotation string
+	Path       *field.Path
+}
+
 // AdmittedPodSet is a pod set, and one of its pods as admission leaves it.
 type AdmittedPodSet struct {
-	*PodSet
+	QueuedPodSet
 	// Pod has its requests defaulted.
 	Pod    *corev1.Pod
 	Source Source
@@ -131,34 +144,8 @@ type Source int
 const (
 	// DryRun is the API server's own answer.
 	DryRun Source = iota
-	// Derived lacks what webhooks and optional plugins add, such as tolerations for extended resources.
+	// Derived lacks what webhooks and optional plugins add, and so may have any toleration.
 	Derived
-	// Partial also lacks a part of its template or its RuntimeClass, and so may have any toleration.
+	// Partial also lacks a part of its template or its RuntimeClass.
 	Partial
 )
-
-// QueuedPodSet is an admitted pod set with what its queue adds.
-type QueuedPodSet struct {
-	AdmittedPodSet
-	// Flavor has no name where the set is in no queue.
-	Flavor Flavor
-	// IsQueueUnknown says that its queue could not be read, and so may add any toleration.
-	IsQueueUnknown bool
-}
-
-// Flavor is what Kueue's ResourceFlavors add to the pods that they admit.
-type Flavor struct {
-	Name        string
-	NodeLabels  map[string]string
-	Tolerations []corev1.Toleration
-}
-
-// Selects reports whether a node has the flavor's labels.
-func (f Flavor) Selects(node *corev1.Node) bool {
-	for key, value := range f.NodeLabels {
-		if node.Labels[key] != value {
-			return false
-		}
-	}
-	return true
-}

@@ -32,6 +32,9 @@ func NewReference(kind schema.GroupKind, name string, path *field.Path) Referenc
 var (
 	StorageClassKind  = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
 	VolumeClaimKind   = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	VolumeKind        = schema.GroupKind{Kind: "PersistentVolume"}
+	RuntimeClassKind  = schema.GroupKind{Group: "node.k8s.io", Kind: "RuntimeClass"}
+	PriorityClassKind = schema.GroupKind{Group: "scheduling.k8s.io", Kind: "PriorityClass"}
 	DeviceClassKind   = schema.GroupKind{Group: "resource.k8s.io", Kind: "DeviceClass"}
 	ClaimTemplateKind = schema.GroupKind{Group: "resource.k8s.io", Kind: "ResourceClaimTemplate"}
 	NamespaceKind     = schema.GroupKind{Kind: "Namespace"}

@@ -88,3 +88,14 @@ func StopsObject(f finding.Finding) bool {
 func HasFault(found []finding.Finding, path *field.Path) bool {
 	return slices.ContainsFunc(found, func(f finding.Finding) bool { return StopsObject(f) && fieldpath.Within(f.Path, path.String()) })
 }
+
+// IsUnreadable reports a call that a cluster could have answered, and did not. Files are taken to hold all that there is.
+func IsUnreadable(err error) bool { return answer.Classify(err) == answer.Unverified }
+
+// UnknownIf returns some findings, with those that are certain made unknown if there is a doubt.
+func UnknownIf(found []finding.Finding, isInDoubt bool) []finding.Finding {
+	for i, f := range found {
+		found[i] = f.UnknownIf(isInDoubt && f.Certainty == finding.Never)
+	}
+	return found
+}

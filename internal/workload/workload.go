@@ -4,13 +4,16 @@ package workload
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -44,12 +47,14 @@ type Workload struct {
 	// References are the objects that it names outside its pods.
 	References []Reference
 
-	Queue     QueueRef
-	Placement Placement
+	// Queue is its queue in Kueue. KAIQueue and VolcanoQueue are set where it names one for all of its pods.
+	Queue                  QueueRef
+	KAIQueue, VolcanoQueue NamedQueue
+	Placement              Placement
 
 	// IsStored says that it may have pods already, so that what is in use now tells nothing.
 	IsStored bool
-	// RunsElsewhere says that its pods are for another cluster. Only the guards judge those.
+	// RunsElsewhere says that its pods are for another cluster. Only the guards and its queue judge those.
 	RunsElsewhere bool
 	// WrittenNames has the manifest's name for each dependency that its controller renames.
 	WrittenNames map[string]string
@@ -67,6 +72,16 @@ type QueueRef struct {
 	Path *field.Path
 	// SuspendPath is the field that suspends the workload, or nil if it is not suspended.
 	SuspendPath *field.Path
+	// Integrations are Kueue's, such as "batch/job". With any of them on, Kueue takes the workload.
+	Integrations []string
+	// CheckRelease, if set, reports a release of Kueue that cannot resume the workload.
+	CheckRelease func(context.Context, cluster.API, *version.Version) []finding.Finding
+}
+
+// NamedQueue is the name of a scheduler's queue, and where that is written.
+type NamedQueue struct {
+	Name string
+	Path *field.Path
 }
 
 // Placement is how a workload's controller steers it to nodes.

@@ -53,6 +53,7 @@ func ExpandJobSet(s JobSet) (*workload.Workload, error) {
 			return nil, err
 		}
 		pods.RunsToCompletionFirst = awaited.Has(job.Name)
+		pods.Colocation = s.exclusivePlacement(replicated, job, pods)
 		pods.StartsLater = len(untyped.ObjectsAt(replicated, "dependsOn")) > 0
 		w.PodSets = append(w.PodSets, pods)
 		jobSteps = append(jobSteps, jobStep(job, pods, podStep))
@@ -60,8 +61,11 @@ func ExpandJobSet(s JobSet) (*workload.Workload, error) {
 	for _, volume := range sets.List(ClaimedVolumes(s.spec())) {
 		w.Generated = append(w.Generated, workload.Name{Kind: workload.VolumeClaimKind.Kind, Name: claimName(volume, s.GetName())})
 	}
+	if fieldpath.At[any](s.spec(), "network", "enableDNSHostnames") != false {
+		w.Generated = append(w.Generated, workload.Name{Kind: "Service", Name: cmp.Or(fieldpath.At[string](s.spec(), "network", "subdomain"), s.GetName())})
+	}
 	w.Children = []workload.Step{{
-		Name: "the JobSet", Path: s.Locate.Path("spec"), Faults: s.check(w.PodSets), Children: jobSteps,
+		Name: "the JobSet", Path: s.Locate.Path("spec"), Copies: 1, Faults: s.check(w.PodSets), Children: jobSteps,
 		Build: func(*unstructured.Unstructured) *unstructured.Unstructured { return s.withDefaults() },
 		Refusal: func(cause metav1.StatusCause) finding.Finding {
 			return finding.New(finding.PreflightJobSet, s.Locate.Path(cmp.Or(cause.Field, "spec")), "the run's JobSet would be refused: %s", cause.Message)
@@ -72,10 +76,26 @@ func ExpandJobSet(s JobSet) (*workload.Workload, error) {
 
 func jobStep(job Job, pods *workload.PodSet, podStep workload.Step) workload.Step {
 	return workload.Step{
-		Name: "Job/" + job.Name, Path: podStep.Path, Creators: jobSetControllers,
+		Name: "Job/" + job.Name, Path: podStep.Path, Creators: jobSetControllers, Copies: job.Replicas,
 		Faults: CheckRestartPolicy(pods), IsNeverCreated: pods.Count() == 0, Children: []workload.Step{podStep},
 		Build:   func(jobSet *unstructured.Unstructured) *unstructured.Unstructured { return firstJob(jobSet, job.Name) },
 		Refusal: func(cause metav1.StatusCause) finding.Finding { return jobRefusal(job, pods, cause) },
+	}
+}
+
+// exclusivePlacement is JobSet's way to give each Job a domain of its own.
+func (s JobSet) exclusivePlacement(replicated map[string]any, job Job, pods *workload.PodSet) workload.Colocation {
+	label, locate := fieldpath.At[string](replicated, "template", "metadata", "annotations", exclusiveTopology), job.Locate
+	if label == "" {
+		label, locate = s.GetAnnotations()[exclusiveTopology], s.Locate
+	}
+	bySelector := fieldpath.At[any](replicated, "template", "metadata", "annotations", nodeSelectorStrategy) != nil || s.GetAnnotations()[nodeSelectorStrategy] != ""
+	if label == "" || bySelector {
+		return workload.Colocation{}
+	}
+	return workload.Colocation{
+		Label: label, GroupSize: pods.Parallelism, IsExclusive: true,
+		Annotation: exclusiveTopology, Path: locate.Path("metadata.annotations[" + exclusiveTopology + "]"),
 	}
 }
 

@@ -72,3 +72,13 @@ func TestWhatJobSetWouldRefuse(t *testing.T) {
 		Equal(t, edit, want, strings.Join(Places(found), "\n"))
 	}
 }
+
+func TestTheNodeSelectorStrategyGivesAJobItsNodes(t *testing.T) {
+	w := expand(t, "metadata.annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack, alpha.jobset.sigs.k8s.io/node-selector: 'true'}")
+	pods := map[string]any{}
+	for step, object := range workload.Predict(w.Children) {
+		pods[step.Name] = object.Object["spec"]
+	}
+	Equal(t, "the selector", Value(t, "alpha.jobset.sigs.k8s.io/namespaced-job: team_train-download-0"), Get(pods["Pod/download"], "nodeSelector"))
+	Equal(t, "the toleration", "alpha.jobset.sigs.k8s.io/no-schedule", Get(pods["Pod/node"], "tolerations[0].key"))
+}

@@ -15,7 +15,11 @@ import (
 	"github.com/gantry-admission/gantry/internal/workload"
 )
 
-const jobSetPrefix = "jobset.sigs.k8s.io/"
+const (
+	jobSetPrefix         = "jobset.sigs.k8s.io/"
+	exclusiveTopology    = "alpha." + jobSetPrefix + "exclusive-topology"
+	nodeSelectorStrategy = "alpha." + jobSetPrefix + "node-selector"
+)
 
 // firstJob returns the first Job that JobSet makes for a replicated job, or nil if it has no such job.
 func firstJob(jobSet *unstructured.Unstructured, name string) *unstructured.Unstructured {
@@ -36,6 +40,14 @@ func firstJob(jobSet *unstructured.Unstructured, name string) *unstructured.Unst
 	podSpec := untyped.Child(podTemplate, "spec")
 	if network := fieldpath.At[map[string]any](spec, "network"); network["enableDNSHostnames"] != false {
 		podSpec["subdomain"] = cmp.Or(fieldpath.At[string](network, "subdomain"), jobSet.GetName())
+	}
+	if annotations := job.GetAnnotations(); annotations[exclusiveTopology] != "" && annotations[nodeSelectorStrategy] != "" {
+		toleration := map[string]any{"key": "alpha." + jobSetPrefix + "no-schedule", "operator": "Exists", "effect": "NoSchedule"}
+		podSpec["tolerations"] = append(fieldpath.At[[]any](podSpec, "tolerations"), toleration)
+		// Each Job selects its own nodes, and this one's pod stands for those of all.
+		if jobs[index]["replicas"] == int64(1) {
+			untyped.Child(podSpec, "nodeSelector")["alpha."+jobSetPrefix+"namespaced-job"] = job.GetNamespace() + "_" + job.GetName()
+		}
 	}
 	for _, volume := range sets.List(ClaimedVolumes(spec).Intersection(untyped.MountedVolumes(podSpec))) {
 		claim := map[string]any{"claimName": claimName(volume, jobSet.GetName())}
@@ -67,7 +79,7 @@ func jobSetMarks(jobSet *unstructured.Unstructured, jobs []map[string]any, index
 		labels[jobSetPrefix+key] = value
 	}
 	annotations := maps.Clone(labels)
-	for _, key := range []string{"alpha." + jobSetPrefix + "exclusive-topology", "alpha." + jobSetPrefix + "node-selector"} {
+	for _, key := range []string{exclusiveTopology, nodeSelectorStrategy} {
 		if value := cmp.Or(job.GetAnnotations()[key], jobSet.GetAnnotations()[key]); value != "" {
 			annotations[key] = value
 		}

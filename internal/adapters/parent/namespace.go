@@ -15,7 +15,6 @@ import (
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/api/trainer"
 	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -30,7 +29,7 @@ type Needs struct {
 	// Dependencies are the resources that it will create for them.
 	Dependencies []schema.GroupResource
 	References   []workload.Reference
-	// DefaultStorage, if set, is the place of a claim that names no class.
+	// DefaultStorage, if set, is the place of a claim that names no class, and whose pods are not predicted.
 	DefaultStorage *field.Path
 }
 
@@ -87,12 +86,8 @@ func (p *Parent) checkNameIsFree(ctx context.Context, report *workload.Report, o
 
 func checkDefaultClass(ctx context.Context, report *workload.Report, on cluster.View, path *field.Path) {
 	classes, err := on.List(ctx, workload.StorageClassKind, "")
-	hasDefault := slices.ContainsFunc(classes, func(class map[string]any) bool {
-		annotations := fieldpath.At[map[string]any](class, "metadata", "annotations")
-		return annotations["storageclass.kubernetes.io/is-default-class"] == "true" || annotations["storageclass.beta.kubernetes.io/is-default-class"] == "true"
-	})
 	switch {
-	case hasDefault:
+	case workload.DefaultStorageClass(classes) != nil:
 	case err != nil:
 		report.Add(workload.Unanswered("the default StorageClass", path, err)...)
 	case len(classes) == 0:

@@ -152,6 +152,10 @@ func (r *Run) runtimeMeant(ctx context.Context, from cluster.Reader) string {
 	if _, err := from.Get(ctx, runtimeKind, r.Namespace, name); err == nil && kind != runtimeKind {
 		return "set runtimeRef.kind to TrainingRuntime to use the namespace's of that name"
 	}
+	clusterKind := schema.GroupKind{Group: trainer.Group, Kind: trainer.KindClusterRuntime}
+	if _, err := from.Get(ctx, clusterKind, "", name); err == nil && kind != clusterKind {
+		return "set runtimeRef.kind to ClusterTrainingRuntime to use the cluster's of that name"
+	}
 	others, _ := from.List(ctx, kind, r.Namespace) // the hint can do without
 	return finding.Hint(name, slices.Concat(r.ofJobSet.DependencyNames(kind), untyped.Names(others)), "")
 }

@@ -58,7 +58,7 @@ func admitTrainJob(t *testing.T, api cluster.API, beside ...map[string]any) []st
 			workload.Object{Sent: &unstructured.Unstructured{Object: object}, Locate: workload.At(field.NewPath("beside").Index(i))})
 	}
 	w, _ := trainjob.Expand(t.Context(), api, written)
-	return Places(workload.MergeGaps(admit.Check(t.Context(), api, w).Findings))
+	return Places(workload.MergeGaps(admit.Check(t.Context(), api, w, func() workload.Turn { return workload.Unqueued(w) }).Findings))
 }
 
 func runtimeWith(t T, edits ...string) map[string]any {

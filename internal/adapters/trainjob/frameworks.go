@@ -8,6 +8,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/api/trainer"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/queue"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -17,8 +18,6 @@ var (
 	xgboostEnv = []string{"DMLC_TRACKER_URI", "DMLC_TRACKER_PORT", "DMLC_TASK_ID", "DMLC_NUM_WORKER"}
 	mpiEnv     = []string{"OMPI_MCA_orte_default_hostfile", "OMPI_MCA_plm_rsh_args", "OMPI_MCA_orte_keep_fqdn_hostnames", "OMPI_MCA_orte_set_default_slots"}
 )
-
-const annotationVolcanoQueue = "scheduling.volcano.sh/queue-name"
 
 func (r *Run) checkFramework(f *faults) {
 	policy, settings := r.policy(), r.settings()
@@ -77,16 +76,16 @@ func (r *Run) checkVolcano(f *faults) {
 	if fieldpath.At[any](r.runtimeObject, "spec", "podGroupPolicy", "volcano") == nil {
 		return
 	}
-	queue, set := r.spec.Template.Metadata.Annotations[annotationVolcanoQueue]
-	path := r.inRuntime(field.NewPath("spec", "template", "metadata", "annotations").Key(annotationVolcanoQueue))
+	name, set := r.spec.Template.Metadata.Annotations[queue.AnnotationVolcanoQueue]
+	path := r.inRuntime(field.NewPath("spec", "template", "metadata", "annotations").Key(queue.AnnotationVolcanoQueue))
 	for i, patch := range r.TrainJob.RuntimePatches {
-		if value, ok := ptr.Deref(patch.TrainingRuntimeSpec, trainer.RuntimeSpecPatch{}).Template.Metadata.Annotations[annotationVolcanoQueue]; ok {
-			queue = value
+		if value, ok := ptr.Deref(patch.TrainingRuntimeSpec, trainer.RuntimeSpecPatch{}).Template.Metadata.Annotations[queue.AnnotationVolcanoQueue]; ok {
+			name = value
 			set = true
-			path = r.Path.Child("runtimePatches").Index(i).Child("trainingRuntimeSpec", "template", "metadata", "annotations").Key(annotationVolcanoQueue)
+			path = r.Path.Child("runtimePatches").Index(i).Child("trainingRuntimeSpec", "template", "metadata", "annotations").Key(queue.AnnotationVolcanoQueue)
 		}
 	}
-	if set && queue == "" {
+	if set && name == "" {
 		f.deny(path, "the Volcano queue's name is empty; name one, or remove the annotation")
 	}
 }

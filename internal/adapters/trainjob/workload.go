@@ -3,6 +3,7 @@ package trainjob
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -10,8 +11,6 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
-	"github.com/gantry-admission/gantry/internal/object/fieldpath"
-	"github.com/gantry-admission/gantry/internal/queue"
 	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -28,7 +27,7 @@ func (r *Run) expand(ctx context.Context, from cluster.Reader) (*workload.Worklo
 	w.Labels, w.LabelsPath = r.Labels, r.LabelsPath
 	w.Gap = r.gap()
 	w.RunsElsewhere = r.runsElsewhere()
-	w.Queue = r.queue()
+	w.Queue, w.KAIQueue, w.VolcanoQueue = r.kueueQueue(), r.kaiQueue(), r.volcanoQueue()
 	w.Placement = workload.Placement{Path: r.Path, LauncherTakesNode: r.launcherIsNode()}
 	w.WrittenNames = r.WrittenNames
 	w.Sources = []map[string]any{r.Spec, r.Runtime.Object}
@@ -81,20 +80,6 @@ func (r *Run) gap() finding.Gap {
 	return finding.Gap{Cause: finding.Absent, Why: r.Runtime.name() + " does not exist"}
 }
 
-// queue prefers the TrainJob's label to the JobSet's.
-func (r *Run) queue() workload.QueueRef {
-	const label = queue.LabelKueueQueue
-	ref := workload.QueueRef{Name: r.Labels[label], Path: r.LabelsPath.Key(label)}
-	if ofJobSet := fieldpath.At[string](r.jobSetMetadata(), "metadata", "labels", label); ref.Name == "" && ofJobSet != "" {
-		ref.Name = ofJobSet
-		ref.Path, _ = r.locate("metadata.labels[" + label + "]")
-	}
-	if ptr.Deref(r.TrainJob.Suspend, false) {
-		ref.SuspendPath = r.Path.Child("suspend")
-	}
-	return ref
-}
-
 // checkPodGroup reports a runtime for which Trainer makes a PodGroup of a kind that is not served.
 func (r *Run) checkPodGroup(ctx context.Context, from cluster.Reader) []finding.Finding {
 	kind := schema.GroupKind{Group: "scheduling.volcano.sh", Kind: "PodGroup"}
@@ -113,6 +98,11 @@ func (r *Run) checkPodGroup(ctx context.Context, from cluster.Reader) []finding.
 	case lacks:
 		return []finding.Finding{finding.New(finding.FitScheduler, r.inRuntime(field.NewPath("spec", "podGroupPolicy")),
 			"needs a %s, which the cluster does not serve, so Trainer creates nothing; install that scheduler, or remove the policy", kind)}
+	}
+	if i := slices.IndexFunc(r.ofJobSet.PodSets, func(pods *workload.PodSet) bool { return pods.StartsLater }); i >= 0 {
+		return []finding.Finding{finding.New(finding.FitScheduler, r.inRuntime(field.NewPath("spec", "podGroupPolicy")),
+			"makes one gang of all pods, but those of %s are created only after others have started, so the gang never fills; remove the policy, or the job's dependsOn",
+			r.ofJobSet.PodSets[i]).AsUnknown()}
 	}
 	return nil
 }

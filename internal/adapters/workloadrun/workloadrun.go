@@ -59,11 +59,8 @@ func (s *subject) needs() parent.Needs {
 	if s.hasInlineConfig() {
 		needs.Dependencies = append(needs.Dependencies, schema.GroupResource{Resource: "configmaps"})
 	}
-	if checkpoint := s.spec.Checkpoint; checkpoint != nil {
+	if s.spec.Checkpoint != nil {
 		needs.Dependencies = append(needs.Dependencies, schema.GroupResource{Resource: "persistentvolumeclaims"})
-		if checkpoint.StorageClassName == nil {
-			needs.DefaultStorage = specPath.Child("checkpoint", "storageClassName")
-		}
 	}
 	return needs
 }

@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -43,11 +42,14 @@ type Cluster struct {
 	egress io.Closer
 }
 
-// WithoutControllers are the admission plugins to switch off where nothing takes the taint off a new node, or gives a namespace its account.
-var WithoutControllers = []string{"TaintNodesByCondition", "ServiceAccount"}
+// Flags are further ones of kube-apiserver, by name.
+type Flags map[string]string
+
+// WithoutControllers switches off two admission plugins, for where nothing takes the taint off a new node, or gives a namespace its account.
+var WithoutControllers = Flags{"disable-admission-plugins": "TaintNodesByCondition,ServiceAccount"}
 
 // Start starts etcd and kube-apiserver, and installs the CRDs.
-func Start(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition, disabledPlugins []string, progress io.Writer) (_ *Cluster, err error) {
+func Start(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition, flags Flags, progress io.Writer) (_ *Cluster, err error) {
 	c := &Cluster{}
 	c.Binaries, err = Binaries(ctx, progress)
 	if err != nil {
@@ -78,10 +80,12 @@ func Start(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition
 	c.Env.ControlPlane.GetAPIServer().Configure().
 		Set("bind-address", "127.0.0.1").
 		Set("advertise-address", "127.0.0.1").
-		Set("disable-admission-plugins", strings.Join(disabledPlugins, ",")).
 		Set("egress-selector-config-file", egressFile).
 		Set("endpoint-reconciler-type", "none").
 		Set("shutdown-watch-termination-grace-period", "1s")
+	for name, value := range flags {
+		c.Env.ControlPlane.GetAPIServer().Configure().Set(name, value)
+	}
 	c.Config, err = c.Env.Start()
 	if err != nil {
 		return nil, fmt.Errorf("starting the control plane: %w", err)

@@ -21,8 +21,10 @@ const (
 
 var (
 	// secretKeys hold values that may be secret, at any depth below them.
-	secretKeys    = sets.New("env", "args", "command", "data", "stringData", "binaryData", "with", "annotations")
-	credentialKey = regexp.MustCompile(`(?i)(password|passwd|token|api_?key)$`)
+	secretKeys = sets.New("env", "args", "command", "data", "stringData", "binaryData", "with", "annotations")
+	// settingPrefixes start the keys of annotations that are settings, which messages have to quote.
+	settingPrefixes = []string{"gantry.admission/", "nvcrectl.nvidia.com/", "kueue.x-k8s.io/podset-", "scheduling.volcano.sh/queue-name", "alpha.jobset.sigs.k8s.io/"}
+	credentialKey   = regexp.MustCompile(`(?i)(password|passwd|token|api_?key)$`)
 	// assignment is a name and its value in one text, as a shell or Docker Compose has them.
 	assignment = regexp.MustCompile(`^([\w.-]*\s*[=:\s])\s*\S`)
 	// userInURL has the password, or else the user, which is then a token.
@@ -58,8 +60,7 @@ type secretPlace struct {
 }
 
 func (p secretPlace) below(key string) secretPlace {
-	// Gantry's own annotations are settings, and its messages have to quote them.
-	if strings.HasPrefix(key, "gantry.admission/") || strings.HasPrefix(key, "nvcrectl.nvidia.com/") {
+	if slices.ContainsFunc(settingPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
 		return secretPlace{}
 	}
 	return secretPlace{

@@ -1,8 +1,6 @@
 package fake
 
 import (
-	"maps"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -28,9 +26,10 @@ func Workload(t testkit.T, edits ...string) *workload.Workload {
 	jobPath := field.NewPath("job")
 	return &workload.Workload{
 		Namespace: "team", Path: jobPath, SizePath: field.NewPath("size"), LabelsPath: field.NewPath("labels"),
-		PodSets: []*workload.PodSet{pods}, Queue: workload.QueueRef{Path: field.NewPath("queue")},
+		Placement: workload.Placement{Path: jobPath},
+		PodSets:   []*workload.PodSet{pods}, Queue: workload.QueueRef{Path: field.NewPath("queue"), Integrations: []string{"batch/job"}},
 		Children: []workload.Step{{
-			Name: "Job/train", Path: jobPath, Children: []workload.Step{podStep},
+			Name: "Job/train", Path: jobPath, Copies: 1, Children: []workload.Step{podStep},
 			Build: func(*unstructured.Unstructured) *unstructured.Unstructured { return job.DeepCopy() },
 			Refusal: func(cause metav1.StatusCause) finding.Finding {
 				return finding.New(finding.PreflightJobSet, jobPath, "%s", cause.Message)
@@ -39,17 +38,14 @@ func Workload(t testkit.T, edits ...string) *workload.Workload {
 	}
 }
 
-// Admitted returns the pod sets as an API server with no plugins would: with each limit as the request that is missing.
-func Admitted(w *workload.Workload) (admitted []workload.AdmittedPodSet) {
-	for _, pods := range w.PodSets {
+// Admitted returns the pod sets of a turn's first choice, as an API server with no plugins would.
+func Admitted(turn workload.Turn) (admitted []workload.AdmittedPodSet) {
+	for _, pods := range turn.Choices[0] {
 		pod := &corev1.Pod{Spec: *pods.Spec.DeepCopy()}
-		for i, container := range pod.Spec.Containers {
-			requests := corev1.ResourceList{}
-			maps.Copy(requests, container.Resources.Limits)
-			maps.Copy(requests, container.Resources.Requests)
-			pod.Spec.Containers[i].Resources.Requests = requests
-		}
-		admitted = append(admitted, workload.AdmittedPodSet{PodSet: pods, Pod: pod})
+		pod.Labels = (&unstructured.Unstructured{Object: pods.Template}).GetLabels()
+		pod.Annotations = (&unstructured.Unstructured{Object: pods.Template}).GetAnnotations()
+		workload.UseLimitsAsRequests(&pod.Spec)
+		admitted = append(admitted, workload.AdmittedPodSet{QueuedPodSet: pods, Pod: pod})
 	}
 	return admitted
 }
