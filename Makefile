@@ -18,7 +18,7 @@ BIN := $(CURDIR)/bin
 VERSION ?= $(shell git describe --tags --always --dirty)
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo unit test unit-race race lint typecheck generate verify dist image bench soak
+.PHONY: help build demo unit test unit-race race lint typecheck generate verify dist image agreement bench soak
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -68,6 +68,9 @@ image: ## Push the server's image for amd64 and arm64 as IMAGE, with no containe
 
 # These take turns in rounds of a second or more, and need longer for a steady ratio.
 SLOW_BENCHMARKS := ^Benchmark(Catalog|Check|Scale|Upgrade|Workflow)$$
+
+agreement: bin/kube-scheduler ## Play 1,000 random runs on the real stack, and compare Gantry's word on each
+	go test ./test/start -run Random -v -seed 3000 -scenes 500 -timeout 1h
 
 bench: bin/kubeconform bin/opa ## Measure Gantry beside OPA, kubeconform and a webhook that only says yes
 	go test -run '^$$' -bench '$(SLOW_BENCHMARKS)' -benchtime 30s -timeout 30m ./test/bench

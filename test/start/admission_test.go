@@ -92,7 +92,7 @@ func TestQuotas(t *testing.T) {
 		},
 		"it allows no Job": {
 			scene: scene{given: []string{quota("{hard: {count/jobs.batch: 0}}")}},
-			want:  "fit.busy $pod (advisory)", obstacle: "exceeded quota", onlyLive: true,
+			want:  "fit.quota $trainJob", obstacle: "exceeded quota",
 		},
 	})
 }

@@ -7,13 +7,15 @@ package start
 import (
 	"fmt"
 	"math/rand/v2"
+
+	"github.com/gantry-admission/gantry/test/internal/stack"
 )
 
 type drawing struct {
 	scene
 	random *rand.Rand
 
-	isMPI, isPinned bool
+	isMPI, isPinned, hasVolume bool
 	// size is numNodes. nodeGPUs are those of most nodes, and podGPUs what a worker asks for.
 	size, nodeGPUs, podGPUs int
 }
@@ -31,6 +33,11 @@ func drawScene(seed uint64, mayPin bool) scene {
 	// With all parts at once few runs would start, and one cause would hide another.
 	for _, drawPart := range []func(){d.drawResources, d.drawPlacement, d.drawNamespace, d.drawQueue, d.drawAttachments, d.drawOccupants} {
 		if d.chance(45) {
+			drawPart()
+		}
+	}
+	for _, drawPart := range []func(){d.drawAdmission, d.drawStorage, d.drawSpread} {
+		if d.chance(25) {
 			drawPart()
 		}
 	}
@@ -60,6 +67,7 @@ func (d *drawing) drawNodes() {
 		"spec.taints: [{key: nvidia.com/gpu, value: present, effect: NoSchedule}]", "spec.taints: [{key: spot, effect: PreferNoSchedule}]",
 	}
 	pool := []string{allocatable("nvidia.com/gpu", fmt.Sprint(d.nodeGPUs)), allocatable("cpu", pick(d, "32", "96", "96")), label("network", "infiniband")}
+	pool = append(pool, allocatable(uncounted, "8"), allocatable(stack.Accelerator, "8"))
 	pool = append(pool, d.sometimes(80, allocatable("vpc.amazonaws.com/efa", "16"))...)
 	pool = append(pool, d.sometimes(70, allocatable("hugepages-2Mi", "8Gi"))...)
 	pool = append(pool, d.sometimes(10, taints...)...)
@@ -70,6 +78,10 @@ func (d *drawing) drawNodes() {
 		node = append(node, d.sometimes(6,
 			allocatable("nvidia.com/gpu", fmt.Sprint(d.nodeGPUs-1)), allocatable("nvidia.com/gpu", "0"), allocatable("cpu", "8"),
 			allocatable("memory", "64Gi"), label("network", "ethernet"), "spec.unschedulable: true")...)
+		node = append(node, d.sometimes(1, "spec.taints: [{key: readiness.k8s.io/gpu-driver, effect: NoSchedule}]")...)
+		if d.chance(1) {
+			node = append(node, pluginRestarts...)
+		}
 		// The pods of a Pinned MPI run tolerate every taint, so they may or may not land on a node that is down.
 		if d.chance(3) && (!d.isMPI || !d.isPinned) {
 			node = append(node, down...)
@@ -109,6 +121,8 @@ func (d *drawing) drawResources() {
 	mayLimit(45, "memory", "16Gi", "16Gi", "128Gi", "400Gi", "990Gi", "1Ti")
 	mayLimit(8, "ephemeral-storage", "10Gi", "300Gi", "1Ti")
 	mayLimit(12, "vpc.amazonaws.com/efa", "4", "16", "16", "32")
+	mayLimit(15, uncounted, "1")
+	mayLimit(8, stack.Accelerator, "1")
 	mayLimit(5, "hugepages-2Mi", "2Gi", "16Gi")
 	helper := fmt.Sprintf(`name: helper, image: "ghcr.io/acme/helper:1.0", resources: {limits: {cpu: %d, memory: 1Gi}}`, pick(d, 1, 4, 20))
 	d.mayEdit(15, "$pod.initContainers: [{"+helper+"}]", "$pod.initContainers: [{restartPolicy: Always, "+helper+"}]")
@@ -148,21 +162,9 @@ func (d *drawing) drawNamespace() {
 	}
 }
 
-func (d *drawing) drawQueue() {
-	if d.chance(55) {
-		return
-	}
-	d.edits = append(d.edits, inQueue)
-	covered := append(d.sometimes(85, "cpu"), "memory", "ephemeral-storage", "hugepages-2Mi", "vpc.amazonaws.com/efa")
-	d.given = append(d.given,
-		flavor(pick(d, "", "", "tolerations: "+toleration, "nodeLabels: {network: infiniband}", "nodeLabels: {rack: OWN-a}")),
-		wideQueue(d.size*d.podGPUs+pick(d, -1, 0, 1, 8, 8), covered...))
-	d.given = append(d.given, d.sometimes(90, localQueue)...)
-}
-
 // drawAttachments gives the workers a volume, a variable or a device.
 func (d *drawing) drawAttachments() {
-	if d.chance(25) {
+	if d.hasVolume = d.chance(25); d.hasVolume {
 		d.edits = append(d.edits, mountsData, usesData)
 		mode := pick(d, "ReadWriteMany", "ReadWriteOnce")
 		if d.podGPUs < d.nodeGPUs || len(d.nodes) > d.size && d.isPinned { // chance, or the first job, would decide where it is attached
@@ -176,11 +178,15 @@ func (d *drawing) drawAttachments() {
 		d.edits = append(d.edits, container+".env: [{name: A, valueFrom: {configMapKeyRef: {name: settings, "+source+"}}}]")
 	}
 	if d.chance(22) {
-		d.given = append(d.given, deviceClass)
+		d.given = append(d.given, providesNICs)
 		for i := range d.nodes {
 			d.given = append(d.given, d.sometimes(92, nics(i, 2), nics(i, 4))...)
 		}
-		d.edits = append(d.edits, claimsNICs(pick(d, "count: 1", "count: 2", "count: 2", "count: 4"))...)
+		if d.chance(35) && !d.isMPI {
+			d.edits = append(d.edits, limit(throughDRA, pick(d, "1", "2", "4")))
+		} else {
+			d.edits = append(d.edits, claimsNICs(pick(d, "count: 1", "count: 2", "count: 2", "count: 4"))...)
+		}
 	}
 }
 
@@ -188,5 +194,6 @@ func (d *drawing) drawOccupants() {
 	for i := range d.nodes {
 		holds := pick(d, holdsGPUs(1), holdsGPUs(3), "resources: {requests: {cpu: 6, memory: 32Gi}}", metricsPort)
 		d.given = append(d.given, d.sometimes(45, occupant(i, holds, ""), occupant(i, holds, ""), occupant(i, holds, "status: {phase: Succeeded}"))...)
+		d.given = append(d.given, d.sometimes(7, loner(i, "kubernetes.io/hostname"), loner(i, "rack"))...)
 	}
 }

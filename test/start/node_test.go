@@ -14,7 +14,7 @@ func TestVolumes(t *testing.T) {
 		"a ReadWriteOnce claim on one node":    {scene: scene{nodes: each(1), given: claim("ReadWriteOnce"), edits: with(mounts, "$trainer.numNodes: 1")}},
 		"a ReadWriteOnce claim on two nodes": {
 			scene: scene{given: claim("ReadWriteOnce"), edits: mounts},
-			want:  "fit.placement " + claimName, says: []string{"ReadWriteMany"}, obstacle: "Multi-Attach error",
+			want:  "fit.placement " + claimName, says: []string{"ReadWriteMany"}, obstacle: "Multi-Attach error", warnsOffline: true,
 		},
 		"an ephemeral volume for each pod": {
 			scene: scene{

@@ -18,6 +18,8 @@ type verdict struct {
 	want, says []string
 	// onlyLive says that `gantry check` cannot tell it from files.
 	onlyLive bool
+	// offline, if set, is what `gantry check` finds, which does not see what admission adds.
+	offline []string
 }
 
 func denied(places ...string) []string { return places }
@@ -69,7 +71,10 @@ func runVerdicts(t *testing.T, sound func(T, ...string) map[string]any, verdicts
 			st := v.surroundings(t)
 			st.manifest = st.object(YAML(t, sound(t)), with([]string{"metadata.namespace: OWN", "spec.target.nodeSelector[example.com/pool]: OWN"}, v.edits...)...)
 			t.Log(st.expect(v.want...).Says(v.says...))
-			if !v.onlyLive {
+			switch {
+			case v.offline != nil:
+				st.checkAgrees(v.offline)
+			case !v.onlyLive:
 				st.checkAgrees(v.want)
 			}
 		})

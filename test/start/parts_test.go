@@ -5,7 +5,6 @@ package start
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/test/internal/stack"
@@ -132,12 +131,7 @@ func clusterQueue(name string, gpus int, fields string) string {
 
 // wideQueue is a ClusterQueue of some GPUs, which has plenty of some other resources.
 func wideQueue(gpus int, others ...string) string {
-	quotas := fmt.Sprintf("{name: nvidia.com/gpu, nominalQuota: %d}", gpus)
-	for _, name := range others {
-		quotas += fmt.Sprintf(", {name: %s, nominalQuota: 8Ti}", name)
-	}
-	return fmt.Sprintf(`{apiVersion: kueue.x-k8s.io/v1beta2, kind: ClusterQueue, metadata: {name: OWN}, spec: {namespaceSelector: {},
-  resourceGroups: [{coveredResources: [nvidia.com/gpu, %s], flavors: [{name: OWN, resources: [%s]}]}]}}`, strings.Join(others, ", "), quotas)
+	return queueOf("", others, gpuQuota{flavor: "OWN", gpus: gpus})
 }
 
 // queue is all that Kueue needs to admit a run of some GPUs.

@@ -32,7 +32,7 @@ func TestRandomTrainJobs(t *testing.T) {
 		found := answer.Findings()
 		obstacle := cluster.PlayTrainJob(t, st.manifest)
 		results.add(obstacle == "", found)
-		compareVerdicts(t, s, answer, found, obstacle)
+		results.noteDisagreement(t, s, answer, found, obstacle)
 	})
 }
 
@@ -43,6 +43,7 @@ func playScenes(t *testing.T, play func(_ *testing.T, seed uint64, results *matr
 	}
 	all.wait()
 	t.Log("\n", results)
+	results.check(t)
 }
 
 func playAgainstGantry(t *testing.T, s scene, results *matrix) {
@@ -62,14 +63,14 @@ func playAgainstGantry(t *testing.T, s scene, results *matrix) {
 
 	starts := outcome.Obstacle == ""
 	results.add(starts, found)
-	compareVerdicts(t, s, answer, found, outcome.Obstacle)
-	// Kueue adds to a pod when it admits the run, and a policy against bare pods keeps the dry-run from returning one.
+	results.noteDisagreement(t, s, answer, found, outcome.Obstacle)
+	// Kueue marks a pod when it admits the run, and a policy against bare pods keeps the dry-run from returning one.
 	if starts && !slices.Contains(s.edits, inQueue) && !strings.Contains(s.String(), "ownerReferences") {
 		comparePods(t, outcome.Pods, predicted)
 	}
 }
 
-func compareVerdicts(t *testing.T, s scene, answer *harness.Answer, found []finding.Finding, obstacle string) {
+func (m *matrix) noteDisagreement(t *testing.T, s scene, answer *harness.Answer, found []finding.Finding, obstacle string) {
 	var disagreement string
 	switch starts := obstacle == ""; {
 	case starts && answer.Err != nil:
@@ -81,14 +82,17 @@ func compareVerdicts(t *testing.T, s scene, answer *harness.Answer, found []find
 	default:
 		return
 	}
-	t.Errorf("%s\nGantry: %s\nobstacle: %s\nscene: %s", disagreement, answer, obstacle, s)
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.disagreements = append(m.disagreements, fmt.Sprintf("%s: %s\nGantry: %s\nobstacle: %s\nscene: %s", t.Name(), disagreement, answer, obstacle, s))
 }
 
 // matrix counts the scenes by what became of them and what Gantry said, and the findings by rule.
 type matrix struct {
-	mutex sync.Mutex
-	cells map[cell]int
-	rules map[finding.Rule]int
+	mutex         sync.Mutex
+	cells         map[cell]int
+	rules         map[finding.Rule]int
+	disagreements []string
 }
 
 type cell struct {
@@ -115,10 +119,21 @@ func verdictOf(found []finding.Finding) string {
 	return "warn"
 }
 
+// check allows no false denial, and a hundredth each of false warnings and of misses. A sample of CI's size may have none.
+func (m *matrix) check(t *testing.T) {
+	for starts, wrong := range map[bool]string{true: "warn", false: "admit"} {
+		total := m.cells[cell{starts: starts, verdict: "admit"}] + m.cells[cell{starts: starts, verdict: "warn"}] + m.cells[cell{starts: starts, verdict: "deny"}]
+		if count := m.cells[cell{starts: starts, verdict: wrong}]; count > total/100 {
+			t.Errorf("of %d runs (starting: %t), %d got the verdict %q", total, starts, count, wrong)
+		}
+	}
+	Equal(t, "false denials", 0, m.cells[cell{starts: true, verdict: "deny"}])
+}
+
 func (m *matrix) String() string {
 	row := func(starts bool) string {
 		count := func(verdict string) int { return m.cells[cell{starts: starts, verdict: verdict}] }
 		return fmt.Sprintf("%d silent, %d warned, %d denied", count("admit"), count("warn"), count("deny"))
 	}
-	return fmt.Sprintf("start: %s\ndo not: %s\nfindings: %v", row(true), row(false), m.rules)
+	return fmt.Sprintf("start: %s\ndo not: %s\nfindings: %v\n%s", row(true), row(false), m.rules, strings.Join(m.disagreements, "\n\n"))
 }

@@ -24,6 +24,8 @@ type scene struct {
 	nodes [][]string
 	// labels are the namespace's, as key and value.
 	labels []string
+	// selector is the one that PodNodeSelector gives the namespace's pods.
+	selector string
 	// given are further objects. Those in the namespace NEIGHBOUR are another team's.
 	given []string
 	// edits change a torch Workflow on two nodes.
@@ -33,7 +35,7 @@ type scene struct {
 }
 
 func (s scene) String() string {
-	lines := []string{fmt.Sprint("labels: ", s.labels, ", downloads: ", s.downloads)}
+	lines := []string{fmt.Sprint("labels: ", s.labels, ", selector: ", s.selector, ", downloads: ", s.downloads)}
 	for i, edits := range s.nodes {
 		lines = append(lines, fmt.Sprintf("node %d: %s", i, strings.Join(edits, "; ")))
 	}
@@ -49,6 +51,7 @@ metadata:
 spec: {providerID: "aws:///us-east-1a/i-0"}
 status:
   allocatable: {cpu: "96", memory: 1000Gi, ephemeral-storage: 500Gi, pods: "110", hugepages-2Mi: "0", nvidia.com/gpu: "8"}
+  conditions: [{type: Ready, status: "True"}]
 `
 
 // stage is a scene that exists in the cluster.
@@ -74,6 +77,9 @@ func newStage(t *testing.T, labels ...string) *stage {
 // surroundings builds all but the run.
 func (s scene) surroundings(t *testing.T) *stage {
 	st := newStage(t, s.labels...)
+	if s.selector != "" {
+		st.selectNodes(s.selector)
+	}
 	if strings.Contains(fmt.Sprint(s.given), "NEIGHBOUR") {
 		st.Creates(st.object("{apiVersion: v1, kind: Namespace, metadata: {name: NEIGHBOUR}}")).OK()
 		st.await(&unstructured.Unstructured{Object: st.object("{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: NEIGHBOUR}}")}, "metadata")
@@ -140,6 +146,11 @@ func (st *stage) add(fields map[string]any) map[string]any {
 	if field := settledBy[created.GetKind()]; field != "" {
 		st.await(created, field)
 	}
+	if created.GetKind() == "PersistentVolume" {
+		harness.Eventually(st.t, "the binder has the volume", func() bool {
+			return st.Get(st.t.Context(), client.ObjectKeyFromObject(created), created) == nil && Get(created.Object, "status.phase") != "Pending"
+		})
+	}
 	if Get(fields, "spec.volumeName") != nil {
 		st.await(created, "status.capacity")
 	}
@@ -160,11 +171,24 @@ func (st *stage) awaitEffect(created *unstructured.Unstructured) {
 		delete(st.lastWrites, created.GetKind()) // Gantry watches only the Workflow's
 		time.Sleep(discoveryMemory)
 	case "PriorityClass":
-		pod := Object(st.t, "{apiVersion: v1, kind: Pod, metadata: {name: probe}, spec: {containers: [{name: probe, image: pause}]}}", "spec.priorityClassName: "+created.GetName())
+		pod := Object(st.t, probePod, "spec.priorityClassName: "+created.GetName())
 		harness.Eventually(st.t, "admission has the class", func() bool { return !strings.Contains(fmt.Sprint(st.Tries(pod).Err), "no PriorityClass") })
-	case "Job":
+	case "Job", "Workload":
 		st.awaitReservation()
+	case "MutatingAdmissionPolicyBinding":
+		harness.Eventually(st.t, "the policy changes a pod", func() bool {
+			admitted := st.Tries(Object(st.t, probePod)).Object
+			return Get(admitted, "spec.initContainers") != nil || strings.Contains(fmt.Sprint(Get(admitted, "spec.tolerations")), "dedicated")
+		})
 	}
+}
+
+const probePod = "{apiVersion: v1, kind: Pod, metadata: {name: probe}, spec: {containers: [{name: probe, image: pause}]}}"
+
+// selectNodes returns when PodNodeSelector gives the namespace's pods a selector.
+func (st *stage) selectNodes(selector string) {
+	st.MustKubectl(nil, "annotate", "namespace", st.Namespace, "scheduler.alpha.kubernetes.io/node-selector="+st.names.Replace(selector))
+	harness.Eventually(st.t, "pods get the selector", func() bool { return Get(st.Tries(Object(st.t, probePod)).Object, "spec.nodeSelector") != nil })
 }
 
 // How long Gantry remembers that a kind is not served, and that its guard holds. docs/operations.md states both.

@@ -12,11 +12,11 @@ func TestTaints(t *testing.T) {
 	runTrials(t, map[string]trial{
 		"nothing tolerates it": {
 			scene: scene{nodes: each(2, tainted), edits: []string{unpinned}},
-			want:  "fit.placement $pod.tolerations", says: []string{"dedicated=research:NoSchedule"}, obstacle: untolerated,
+			want:  "fit.placement $pod.tolerations", says: []string{"dedicated=research:NoSchedule"}, obstacle: untolerated, warnsOffline: true,
 		},
 		"it is on a node of the second group": {
 			scene: scene{nodes: [][]string{nil, nil, nil, {tainted}}},
-			want:  "fit.placement $pod.tolerations", says: []string{"-3"}, obstacle: untolerated,
+			want:  "fit.placement $pod.tolerations", says: []string{"-3"}, obstacle: untolerated, warnsOffline: true,
 		},
 		"Unpinned finds other nodes": {scene: scene{nodes: [][]string{{tainted}, nil, nil}, edits: []string{unpinned}}},
 		"the pod tolerates it":       {scene: scene{nodes: each(2, tainted), edits: []string{"$pod.tolerations: " + toleration}}},
@@ -28,7 +28,7 @@ func TestTaints(t *testing.T) {
 				nodes: each(2, "spec.taints: [{key: dedicated, effect: NoSchedule}, {key: burn-in, effect: NoSchedule}]"),
 				edits: []string{"$pod.tolerations: " + toleration, "spec.orchestration.target.taintSelectors: [{key: burn-in}]"},
 			},
-			want: "fit.placement spec.orchestration.target.taintSelectors", obstacle: untolerated,
+			want: "fit.placement spec.orchestration.target.taintSelectors", obstacle: untolerated, warnsOffline: true,
 		},
 		"the controller tolerates all for a Pinned launcher": {scene: scene{nodes: each(2, tainted), edits: mpi(8)}},
 		"a RuntimeClass tolerates it": {
@@ -121,6 +121,7 @@ func TestResources(t *testing.T) {
 		},
 		"time-sliced GPUs": {
 			scene: scene{nodes: each(2, allocatable("nvidia.com/gpu", "32"), label("nvidia.com/gpu.sharing-strategy", "time-slicing")), edits: []string{gpus(16)}},
+			want:  "fit.gpus " + gpuLimit + " (advisory)", says: []string{"time-sliced"},
 		},
 		"a launcher beside its workers": {scene: scene{edits: with(mpi(8), limit("cpu", "4"))}},
 		"a launcher that asks for GPUs": {

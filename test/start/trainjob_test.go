@@ -59,11 +59,11 @@ func TestATrainJobMayUseAnyNode(t *testing.T) {
 		},
 		"too many pods that need no GPU, beside the control plane": {
 			scene: scene{nodes: [][]string{controlPlane, cpuOnly}, edits: []string{"$trainer.resourcesPerNode: {limits: {cpu: 64}}"}},
-			want:  "fit.resources spec.trainer.resourcesPerNode.limits.cpu", says: []string{"room for 1"}, obstacle: "Insufficient cpu",
+			want:  "fit.resources spec.trainer.resourcesPerNode.limits.cpu", says: []string{"room for 1"}, obstacle: "Insufficient cpu", warnsOffline: true,
 		},
 		"a taint on the nodes that have GPUs": {
 			scene: scene{nodes: [][]string{cpuOnly, {tainted}, {tainted}}},
-			want:  "fit.placement spec.runtimePatches", says: []string{"dedicated=research"}, obstacle: "untolerated taint",
+			want:  "fit.placement spec.runtimePatches", says: []string{"dedicated=research"}, obstacle: "untolerated taint", warnsOffline: true,
 		},
 		"a request in the runtime": {
 			scene: scene{edits: []string{"$trainer.resourcesPerNode: ~", container + ".resources.limits.memory: 2Ti"}},
@@ -97,7 +97,7 @@ func TestATrainJobMayUseAnyNode(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			st, want := tr.buildTrainJob(t), tr.wanted()
 			t.Log(st.expect(want...).Says(tr.says...))
-			st.checkAgrees(want)
+			tr.checkOffline(st, want)
 			obstacle := cluster.PlayTrainJob(t, st.manifest)
 			Equal(t, "it starts", tr.obstacle == "", obstacle == "")
 			Contains(t, obstacle, tr.obstacle)

@@ -19,6 +19,8 @@ type trial struct {
 	obstacle string
 	// onlyLive says that `gantry check` cannot tell it from files.
 	onlyLive bool
+	// warnsOffline says that `gantry check` only warns, since something outside the files could mend it.
+	warnsOffline bool
 }
 
 func runTrials(t *testing.T, trials map[string]trial) {
@@ -38,11 +40,12 @@ func (tr trial) wanted() []string {
 
 func (tr trial) run(t *testing.T) {
 	st, want := tr.build(t), tr.wanted()
+	for i := range want {
+		want[i] = st.names.Replace(want[i])
+	}
 	answer := st.ask()
 	t.Log(answer)
-	if !tr.onlyLive {
-		st.checkAgrees(want)
-	}
+	tr.checkOffline(st, want)
 
 	outcome := cluster.Play(t, st.manifest)
 	t.Log("obstacle:", outcome.Obstacle)
@@ -52,6 +55,15 @@ func (tr trial) run(t *testing.T) {
 	answer.Has(want...).Says(tr.says...)
 	Equal(t, "warnings that are no finding", 0, len(slices.DeleteFunc(answer.Warnings, func(w string) bool { return strings.HasSuffix(w, "]") })))
 	Equal(t, "another team is named", false, strings.Contains(answer.String(), "secret-project") || strings.Contains(answer.String(), "neighbour"))
+}
+
+func (tr trial) checkOffline(st *stage, want []string) {
+	switch {
+	case tr.warnsOffline:
+		st.checkAgrees([]string{want[0] + " (advisory)"})
+	case !tr.onlyLive:
+		st.checkAgrees(want)
+	}
 }
 
 // checkAgrees gives `gantry check` a snapshot of the nodes, and the rest of the scene as files.

@@ -58,6 +58,36 @@ func TestReportedFaults(t *testing.T) {
 	}
 }
 
+// TestReportedClusters also plays each, since their truths were seen on such a stack. All that is named "team" is renamed.
+func TestReportedClusters(t *testing.T) {
+	all := newTogether(t)
+	for _, dir := range Upstream(t, "../faults/clusters/*") {
+		all.run(filepath.Base(dir), func(t *testing.T) {
+			st := newStage(t)
+			read := func(name string) string {
+				return strings.ReplaceAll(File(t, filepath.Join(dir, name)), "team", st.Namespace)
+			}
+			for document := range strings.SplitSeq(read("cluster.yaml"), "\n---\n") {
+				if object := Object(t, document); object["kind"] != "Namespace" {
+					st.add(object)
+				}
+			}
+			if strings.Contains(read("cluster.yaml"), "ValidatingAdmissionPolicy") {
+				st.awaitPolicies()
+			}
+			st.manifest = Object(t, read("workflow.yaml"))
+			answer := st.ask()
+			t.Log(answer)
+			_, right, _ := strings.Cut(read("about.txt"), "Right answer: ")
+			right, _, _ = strings.Cut(strings.Replace(right, "silent", "admit", 1), ",")
+			Contains(t, right, verdictOf(answer.Findings()))
+			obstacle := cluster.Play(t, st.manifest).Obstacle
+			Equal(t, "it starts, against "+obstacle, strings.HasPrefix(right, "admit"), obstacle == "")
+		})
+	}
+	all.wait()
+}
+
 func TestUpstreamsGeneratedWorkflowsDrawNoFinding(t *testing.T) {
 	dirs, shared := Upstream(t, "workflow/generated/*"), newStage(t)
 	shared.add(shared.object(harness.KAIQueueCRD))

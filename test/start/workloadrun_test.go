@@ -157,10 +157,10 @@ func TestAWorkloadRunOnItsCluster(t *testing.T) {
 			scene: scene{nodes: each(2, with(gcpGB200, "metadata.labels[cloud.google.com/gce-topology-block]: ~")...)},
 			want:  warned("run.catalog spec.target"), says: []string{"gce-topology-block"},
 		},
-		"a taint that only other platforms tolerate": {scene: scene{nodes: each(2, onPremises, gpuTaint)}, want: warned("run.catalog spec.target.taintSelectors")},
+		"a taint that admission tolerates, and the controller only on other platforms": {scene: scene{nodes: each(2, onPremises, gpuTaint)}, offline: warned("run.catalog spec.target.taintSelectors")},
 		"a taint that nothing tolerates": {
 			scene: scene{nodes: each(2, onPremises, tainted)}, want: denied("fit.placement spec.target.taintSelectors"),
-			says: []string{"list the taint here"},
+			says: []string{"list the taint here"}, offline: warned("fit.placement spec.target.taintSelectors"),
 		},
 
 		"an override that fails": {

@@ -74,12 +74,12 @@ func Start(crds []*apiextensionsv1.CustomResourceDefinition, overlay string) (*E
 }
 
 // StartEmpty starts one that has no nodes.
-func StartEmpty(crds []*apiextensionsv1.CustomResourceDefinition, overlay string, disabledPlugins []string) (e *Env, err error) {
+func StartEmpty(crds []*apiextensionsv1.CustomResourceDefinition, overlay string, flags sandbox.Flags) (e *Env, err error) {
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
 	ctx := context.Background()
 	e = &Env{}
-	e.Cluster, err = sandbox.Start(ctx, crds, disabledPlugins, os.Stderr)
+	e.Cluster, err = sandbox.Start(ctx, crds, flags, os.Stderr)
 	if err != nil {
 		return e, err
 	}

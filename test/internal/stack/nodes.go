@@ -17,8 +17,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Provisioner is the CSI driver that makes and attaches volumes.
-const Provisioner = "disk.example.com"
+// The CSI drivers. Both make volumes, and only the first attaches them.
+const (
+	Provisioner     = "disk.example.com"
+	FileProvisioner = "files.example.com"
+)
 
 func (s *Stack) runNodes(ctx context.Context) {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
@@ -125,7 +128,7 @@ func keysOf(items []corev1.KeyToPath) (keys []string) {
 	return keys
 }
 
-// hasVolumes reports whether the attach controller has given the pod's node all of its claims' volumes.
+// hasVolumes reports whether the attach controller has given the pod's node all of its claims' volumes that need attaching.
 func (s *Stack) hasVolumes(ctx context.Context, pod *corev1.Pod) bool {
 	var node corev1.Node
 	_ = s.seen.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, &node)
@@ -138,11 +141,25 @@ func (s *Stack) hasVolumes(ctx context.Context, pod *corev1.Pod) bool {
 		isIt := func(attached corev1.AttachedVolume) bool {
 			return strings.HasSuffix(string(attached.Name), "^"+claim.Spec.VolumeName)
 		}
-		if !slices.ContainsFunc(node.Status.VolumesAttached, isIt) {
+		if s.needsAttaching(ctx, claim.Spec.VolumeName) && !slices.ContainsFunc(node.Status.VolumesAttached, isIt) {
 			return false
 		}
 	}
 	return true
+}
+
+// needsAttaching is true for a volume that is not there yet.
+func (s *Stack) needsAttaching(ctx context.Context, name string) bool {
+	var volume corev1.PersistentVolume
+	if s.seen.Get(ctx, client.ObjectKey{Name: name}, &volume) != nil {
+		return true
+	}
+	if volume.Spec.CSI == nil {
+		return false
+	}
+	var driver storagev1.CSIDriver
+	_ = s.seen.Get(ctx, client.ObjectKey{Name: volume.Spec.CSI.Driver}, &driver)
+	return ptr.Deref(driver.Spec.AttachRequired, true)
 }
 
 // provision makes a volume for each claim that the binder has handed to the driver. Its handle is its name.
@@ -150,16 +167,32 @@ func (s *Stack) provision(ctx context.Context) {
 	var claims corev1.PersistentVolumeClaimList
 	_ = s.seen.List(ctx, &claims)
 	for _, claim := range claims.Items {
-		if claim.Spec.VolumeName != "" || claim.Annotations["volume.kubernetes.io/storage-provisioner"] != Provisioner {
+		driver := claim.Annotations["volume.kubernetes.io/storage-provisioner"]
+		if claim.Spec.VolumeName != "" || driver != Provisioner && driver != FileProvisioner {
 			continue
 		}
 		name := "pvc-" + string(claim.UID)
 		_ = s.Client.Create(ctx, &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.PersistentVolumeSpec{
 			Capacity: claim.Spec.Resources.Requests, AccessModes: claim.Spec.AccessModes, StorageClassName: *claim.Spec.StorageClassName,
+			NodeAffinity:           s.topologyOf(ctx, *claim.Spec.StorageClassName),
 			ClaimRef:               &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
-			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: Provisioner, VolumeHandle: name}},
+			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: driver, VolumeHandle: name}},
 		}})
 	}
+}
+
+// topologyOf is where a class's volumes can be reached from, as a provisioner writes it. It is nil for everywhere.
+func (s *Stack) topologyOf(ctx context.Context, className string) *corev1.VolumeNodeAffinity {
+	var class storagev1.StorageClass
+	_ = s.Client.Get(ctx, client.ObjectKey{Name: className}, &class)
+	if len(class.AllowedTopologies) == 0 {
+		return nil
+	}
+	var term corev1.NodeSelectorTerm
+	for _, allowed := range class.AllowedTopologies[0].MatchLabelExpressions {
+		term.MatchExpressions = append(term.MatchExpressions, corev1.NodeSelectorRequirement{Key: allowed.Key, Operator: corev1.NodeSelectorOpIn, Values: allowed.Values})
+	}
+	return &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}}}
 }
 
 func (s *Stack) attach(ctx context.Context) {

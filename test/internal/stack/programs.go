@@ -36,6 +36,8 @@ type project struct {
 	served []string
 	// podSelector is what the project's own install adds to its webhooks for pods.
 	podSelector *metav1.LabelSelector
+	// namespaces are those that its webhooks are called for.
+	namespaces *metav1.LabelSelector
 }
 
 var (
@@ -55,7 +57,8 @@ var (
 	kueue = project{
 		name: "kueue", module: "sigs.k8s.io/kueue", account: "system:serviceaccount:kueue-system:kueue-controller-manager",
 		crds: "config/components/crd/bases/*.yaml", webhooks: "config/components/webhook/manifests.yaml",
-		served: []string{"-clusterqueue", "-cohort", "-resourceflavor", "-workload", "-job", "-jobset", "-pod", "-trainjob"},
+		served:     []string{"-clusterqueue", "-cohort", "-resourceflavor", "-workload", "-job", "-jobset", "-pod", "-trainjob"},
+		namespaces: managedByKueue,
 	}
 )
 
@@ -87,6 +90,7 @@ func (p project) addWebhooks(to *envtest.WebhookInstallOptions) error {
 			config.Webhooks = slices.DeleteFunc(config.Webhooks, func(hook admissionv1.MutatingWebhook) bool { return !isServed(hook.ClientConfig) })
 			for i, hook := range config.Webhooks {
 				config.Webhooks[i].ObjectSelector = p.selectorFor(hook.ClientConfig)
+				config.Webhooks[i].NamespaceSelector = p.namespaces
 			}
 			to.MutatingWebhooks = append(to.MutatingWebhooks, config)
 		case strings.Contains(document, "kind: ValidatingWebhookConfiguration"):
@@ -96,6 +100,7 @@ func (p project) addWebhooks(to *envtest.WebhookInstallOptions) error {
 			config.Webhooks = slices.DeleteFunc(config.Webhooks, func(hook admissionv1.ValidatingWebhook) bool { return !isServed(hook.ClientConfig) })
 			for i, hook := range config.Webhooks {
 				config.Webhooks[i].ObjectSelector = p.selectorFor(hook.ClientConfig)
+				config.Webhooks[i].NamespaceSelector = p.namespaces
 			}
 			to.ValidatingWebhooks = append(to.ValidatingWebhooks, config)
 		}
@@ -188,7 +193,7 @@ profiles: [{schedulerName: default-scheduler}, {schedulerName: %s}]
 	if err != nil {
 		return err
 	}
-	return launch(e, testkit.Root("bin", "kube-scheduler"), "--config", config, "--secure-port=0")
+	return launch(e, testkit.Root("bin", "kube-scheduler"), "--config", config, "--secure-port=0", "--feature-gates", featureGates)
 }
 
 // launchControllers gives each its own account, as a cluster does, since a policy may go by it.
@@ -196,5 +201,5 @@ func launchControllers(e *harness.Env) error {
 	return launch(e, testkit.Root("bin", "kube-controller-manager"),
 		"--kubeconfig", e.Kubeconfig, "--secure-port=0", "--leader-elect=false", "--use-service-account-credentials", "--kube-api-qps=1000", "--kube-api-burst=1000",
 		"--controllers=job,serviceaccount,resourcequota,persistentvolume-binder,attachdetach,ephemeral-volume,resource-claim-controller",
-		"--flex-volume-plugin-dir", filepath.Join(e.Dir, "flex"))
+		"--feature-gates", featureGates, "--flex-volume-plugin-dir", filepath.Join(e.Dir, "flex"))
 }

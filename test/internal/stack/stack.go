@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/gantry-admission/gantry/internal/cli/sandbox"
 	"github.com/gantry-admission/gantry/test/internal/harness"
 )
 
@@ -24,6 +25,9 @@ type Stack struct {
 	controller client.Client
 }
 
+// featureGates are on in every part of Kubernetes.
+const featureGates = "DRAExtendedResource=true"
+
 // Start returns a Stack to close, also with an error.
 func Start() (*Stack, error) {
 	err := harness.Make("bin/kube-scheduler")
@@ -31,7 +35,12 @@ func Start() (*Stack, error) {
 		return &Stack{Env: &harness.Env{}}, err
 	}
 	s := &Stack{}
-	s.Env, err = harness.StartEmpty(crdsOf(trainer, jobSet, kueue), "trainer", []string{"TaintNodesByCondition"})
+	s.Env, err = harness.StartEmpty(crdsOf(trainer, jobSet, kueue), "trainer", sandbox.Flags{
+		"disable-admission-plugins": "TaintNodesByCondition",
+		"enable-admission-plugins":  "ExtendedResourceToleration,PodNodeSelector",
+		"feature-gates":             featureGates + ",MutatingAdmissionPolicy=true",
+		"runtime-config":            "admissionregistration.k8s.io/v1beta1=true",
+	})
 	if err != nil {
 		return s, err
 	}
@@ -39,7 +48,7 @@ func Start() (*Stack, error) {
 	config.Impersonate = rest.ImpersonationConfig{UserName: harness.Controller, Groups: []string{"system:masters"}}
 	s.controller, err = client.New(config, client.Options{})
 	return s, errors.Join(
-		err,
+		err, s.install(),
 		launchControllers(s.Env), launchScheduler(s.Env),
 		serve(s.Env, "trainer", []project{trainer, jobSet}), serve(s.Env, "kueue", []project{kueue}),
 		s.watch(),

@@ -7,9 +7,12 @@ import (
 	"errors"
 
 	trainer "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
-	"k8s.io/apimachinery/pkg/labels"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/yaml"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 	configapi "sigs.k8s.io/kueue/apis/config/v1beta2"
 	kueuev1beta1 "sigs.k8s.io/kueue/apis/kueue/v1beta1"
@@ -20,10 +23,11 @@ import (
 	"sigs.k8s.io/kueue/pkg/controller/core"
 	"sigs.k8s.io/kueue/pkg/controller/core/indexer"
 	"sigs.k8s.io/kueue/pkg/controller/jobframework"
-	kueuejob "sigs.k8s.io/kueue/pkg/controller/jobs/job"
-	kueuejobset "sigs.k8s.io/kueue/pkg/controller/jobs/jobset"
-	kueuepod "sigs.k8s.io/kueue/pkg/controller/jobs/pod"
-	kueuetrainjob "sigs.k8s.io/kueue/pkg/controller/jobs/trainjob"
+	_ "sigs.k8s.io/kueue/pkg/controller/jobs/job"      // registers its integration
+	_ "sigs.k8s.io/kueue/pkg/controller/jobs/jobset"   // registers its integration
+	_ "sigs.k8s.io/kueue/pkg/controller/jobs/pod"      // registers its integration
+	_ "sigs.k8s.io/kueue/pkg/controller/jobs/trainjob" // registers its integration
+	"sigs.k8s.io/kueue/pkg/controller/tas"
 	tasindexer "sigs.k8s.io/kueue/pkg/controller/tas/indexer"
 	"sigs.k8s.io/kueue/pkg/scheduler"
 	"sigs.k8s.io/kueue/pkg/scheduler/preemption/expectations"
@@ -37,19 +41,27 @@ func main() {
 }
 
 func setup(ctx context.Context, mgr ctrl.Manager) error {
-	config := &configapi.Configuration{}
-	configapi.SetDefaults_Configuration(config)
+	config, err := readConfig(ctx, mgr.GetAPIReader())
+	if err != nil {
+		return err
+	}
+	namespaces, err := metav1.LabelSelectorAsSelector(config.ManagedJobsNamespaceSelector)
+	if err != nil {
+		return err
+	}
+	excluded, transformations := config.Resources.ExcludeResourcePrefixes, config.Resources.Transformations
 
 	preemptions, requeuer := expectations.New(), queuecache.NewRequeuer()
-	admitted := schedulercache.New(mgr.GetClient())
-	queues := queuecache.NewManager(mgr.GetClient(), admitted, requeuer, queuecache.WithPreemptionExpectations(preemptions))
+	admitted := schedulercache.New(mgr.GetClient(), schedulercache.WithExcludedResourcePrefixes(excluded), schedulercache.WithResourceTransformations(transformations))
+	queues := queuecache.NewManager(mgr.GetClient(), admitted, requeuer, queuecache.WithPreemptionExpectations(preemptions),
+		queuecache.WithExcludedResourcePrefixes(excluded), queuecache.WithResourceTransformations(transformations))
 	go queues.CleanUpOnContext(ctx)
 	go admitted.CleanUpOnContext(ctx)
 
 	options := []jobframework.Option{
-		jobframework.WithEnabledFrameworks([]string{kueuetrainjob.FrameworkName, kueuejobset.FrameworkName, kueuejob.FrameworkName, kueuepod.FrameworkName}),
+		jobframework.WithEnabledFrameworks(config.Integrations.Frameworks),
 		jobframework.WithManagerName(constants.KueueName),
-		jobframework.WithManagedJobsNamespaceSelector(labels.Everything()),
+		jobframework.WithManagedJobsNamespaceSelector(namespaces),
 		jobframework.WithCache(admitted),
 		jobframework.WithQueues(queues),
 	}
@@ -59,12 +71,25 @@ func setup(ctx context.Context, mgr ctrl.Manager) error {
 		jobframework.SetupIndexes(ctx, mgr.GetFieldIndexer(), options...),
 	)
 	_, controllersErr := core.SetupControllers(mgr, queues, admitted, config, nil, preemptions, nil)
+	_, topologyErr := tas.SetupControllers(mgr, queues, admitted, config, nil)
 	_, webhooksErr := webhooks.Setup(mgr, nil)
 	recorder := mgr.GetEventRecorderFor(constants.AdmissionName) //nolint:staticcheck // Kueue takes no other
 	return errors.Join(
-		indexesErr, controllersErr, webhooksErr,
+		indexesErr, controllersErr, topologyErr, webhooksErr,
 		jobframework.SetupControllers(ctx, mgr, mgr.GetLogger(), options...),
 		mgr.Add(requeuer),
 		mgr.Add(scheduler.New(queues, admitted, mgr.GetClient(), recorder, scheduler.WithPreemptionExpectations(preemptions))),
 	)
+}
+
+// readConfig reads the ConfigMap that Kueue's own install mounts.
+func readConfig(ctx context.Context, from client.Reader) (*configapi.Configuration, error) {
+	var configMap corev1.ConfigMap
+	if err := from.Get(ctx, client.ObjectKey{Namespace: "kueue-system", Name: "kueue-manager-config"}, &configMap); err != nil {
+		return nil, err
+	}
+	config := &configapi.Configuration{}
+	err := yaml.Unmarshal([]byte(configMap.Data["controller_manager_config.yaml"]), config)
+	configapi.SetDefaults_Configuration(config)
+	return config, err
 }
