@@ -69,8 +69,9 @@ image: ## Push the server's image for amd64 and arm64 as IMAGE, with no containe
 # These take turns in rounds of a second or more, and need longer for a steady ratio.
 SLOW_BENCHMARKS := ^Benchmark(Catalog|Check|Scale|Upgrade|Workflow)$$
 
-agreement: bin/kube-scheduler ## Play 1,000 random runs on the real stack, and compare Gantry's word on each
-	go test ./test/start -run Random -v -seed 3000 -scenes 500 -timeout 1h
+agreement: bin/kube-scheduler ## Play 3,400 random runs on the real stack, and compare Gantry's word on each
+	go test ./test/start -run 'Random(Workflows|TrainJobs)' -v -seed 3000 -scenes 500 -timeout 1h
+	go test ./test/start -run RandomWorkloads -v -seed 3000 -workloads 200 -timeout 2h
 
 bench: bin/kubeconform bin/opa ## Measure Gantry beside OPA, kubeconform and a webhook that only says yes
 	go test -run '^$$' -bench '$(SLOW_BENCHMARKS)' -benchtime 30s -timeout 30m ./test/bench

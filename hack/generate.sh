@@ -14,7 +14,7 @@ templated() {
   local file
   for file in "$@"; do
     echo ---
-    sed -e 's/gantry-system/{{ .Release.Namespace }}/g' \
+    sed -e 's/kube-system, gantry-system/kube-system, "gantry-system"/' -e 's/gantry-system/{{ .Release.Namespace }}/g' \
       -e "s/\['system:serviceaccount:nvcre:nvcre-manager'\]/{{ include \"gantry.controllerUsers\" . }}/" "$out/config/$file"
   done
 }
@@ -24,18 +24,23 @@ when() {
   templated "${@:2}"
   echo '{{- end }}'
 }
+# webhooks_when CONDITION FILE makes the value of each of a component's patches one more item of the list of webhooks.
+webhooks_when() {
+  echo "{{- if $1 }}"
+  templated "$2" | sed -e '/^    /!d' -e 's/^  //' -e 's/^  name: /- name: /'
+  echo '{{- end }}'
+}
 {
   echo '{{- /* Generated from config/ by make generate. install.yaml applies the values. */}}'
   echo '{{- define "gantry.install" }}'
   templated manager/{service,disruption}.yaml rbac/{account,cluster,namespace,dry-run-only,fairness}.yaml
   when .Values.readSecrets secrets/rbac.yaml
   when '(.Values.trainer).enabled' with-trainer/rbac.yaml
+  when '(.Values.workloads).enabled' with-workloads/rbac.yaml
   when 'eq .Values.certSource "self-signed"' default/self-signed.yaml
   when 'eq .Values.certSource "cert-manager"' certmanager/cert-manager.yaml
   templated webhook/{mutating,validating}.yaml
-  # The value of the component's patch is one more item of that list of webhooks.
-  echo '{{- if (.Values.trainer).enabled }}'
-  templated with-trainer/webhook.yaml | sed -e '1,/^  value:/d' -e 's/^  //' -e 's/^  name: trainer/- name: trainer/'
-  echo '{{- end }}'
+  webhooks_when '(.Values.trainer).enabled' with-trainer/webhook.yaml
+  webhooks_when '(.Values.workloads).enabled' with-workloads/webhooks.yaml
   echo '{{- end }}'
 } >"$out/charts/gantry/templates/_generated.tpl"

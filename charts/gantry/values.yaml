@@ -64,6 +64,11 @@ readSecrets: false
 trainer:
   # Judge Kubeflow Trainer's TrainJobs and runtimes too.
   enabled: false
+workloads:
+  # Judge the Jobs, Deployments and other workloads that ask for an accelerator. Their webhooks fail open after 3 seconds.
+  enabled: false
+  # Such as [Job, JobSet]. All of them if empty.
+  kinds: []
 serviceMonitor:
   enabled: false
   labels: {}

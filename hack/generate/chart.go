@@ -4,9 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
+
+	"github.com/gantry-admission/gantry/internal/adapters"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
-// fillPolicyValues makes the schema of the chart's policy value that of the policy file, so that Helm refuses a misspelt rule.
+// fillPolicyValues makes the schema of the chart's policy value that of the policy file, so that Helm refuses a misspelt rule, or kind.
 func fillPolicyValues(file string, policySchema []byte) error {
 	text, err := os.ReadFile(file)
 	if err != nil {
@@ -24,6 +28,13 @@ func fillPolicyValues(file string, policySchema []byte) error {
 	values["properties"].(map[string]any)["policy"] = map[string]any{
 		"$comment": "This and the definitions are written by make generate.", "type": "object", "additionalProperties": false, "properties": keys,
 	}
+	var workloadKinds []string
+	for _, kind := range adapters.Terms().Kinds {
+		if kind.HasOwnSpec {
+			workloadKinds = slices.Compact(append(workloadKinds, kind.Name, kind.QualifiedName()))
+		}
+	}
+	untyped.Child(values, "properties", "workloads", "properties", "kinds")["items"] = map[string]any{"enum": workloadKinds}
 	text, err = json.MarshalIndent(values, "", "  ")
 	if err != nil {
 		return err

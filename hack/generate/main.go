@@ -26,13 +26,14 @@ func generate(root string) error {
 	return errors.Join(
 		os.WriteFile(filepath.Join(root, "docs/policy.schema.json"), append(schema, '\n'), 0o644),
 		os.WriteFile(filepath.Join(root, "docs/rules.md"), []byte(rule.Manual(adapters.Rules())), 0o644),
-		addMissingCRDs(root),
 		describeCRDs(root),
 		fillPolicyValues(filepath.Join(root, "charts/gantry/values.schema.json"), schema),
-		fillSections(filepath.Join(root, "config/webhook/mutating.yaml"), false),
-		fillSections(filepath.Join(root, "config/webhook/validating.yaml"), false),
-		fillSections(filepath.Join(root, "config/rbac/cluster.yaml"), false),
-		fillSections(filepath.Join(root, "config/with-trainer/webhook.yaml"), true),
-		fillSections(filepath.Join(root, "config/with-trainer/rbac.yaml"), true),
+		fillSections(filepath.Join(root, "config/webhook/mutating.yaml"), ""),
+		fillSections(filepath.Join(root, "config/webhook/validating.yaml"), ""),
+		fillSections(filepath.Join(root, "config/rbac/cluster.yaml"), ""),
+		fillSections(filepath.Join(root, "config/with-trainer/webhook.yaml"), adapters.WithTrainer),
+		fillSections(filepath.Join(root, "config/with-trainer/rbac.yaml"), adapters.WithTrainer),
+		fillSections(filepath.Join(root, "config/with-workloads/rbac.yaml"), adapters.WithWorkloads),
+		writeWorkloadWebhooks(filepath.Join(root, "config/with-workloads/webhooks.yaml")),
 	)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"regexp"
@@ -17,8 +18,8 @@ import (
 // follows its comment, which names a webhook path or all of them, and what to allow.
 var section = regexp.MustCompile(`(?m)^( *)# Generated: the kinds of (\S+), with (operations|verbs) (\[.*\])\.\n(?: *(?:- apiGroups|  apiVersions|  operations|  resources|  verbs): .*\n)*`)
 
-// fillSections lists the opt-in kinds, or the others.
-func fillSections(file string, optIn bool) error {
+// fillSections lists the kinds of a component, or for "" those of every install.
+func fillSections(file string, component adapters.Component) error {
 	text, err := os.ReadFile(file)
 	if err != nil {
 		return err
@@ -28,9 +29,9 @@ func fillSections(file string, optIn bool) error {
 		indent, path, key, allowed := parts[1], parts[2], parts[3], parts[4]
 		comment, _, _ := strings.Cut(old, "\n")
 		lines := []string{comment}
-		groups, resources := resourcesOf(path, optIn)
+		groups, resources := resourcesOf(path, component)
 		for _, group := range groups {
-			lines = append(lines, fmt.Sprintf("%s- apiGroups: [%s]", indent, group.Group))
+			lines = append(lines, fmt.Sprintf("%s- apiGroups: [%s]", indent, cmp.Or(group.Group, `""`)))
 			if key == "operations" {
 				lines = append(lines, fmt.Sprintf("%s  apiVersions: [%s]", indent, group.Version))
 			}
@@ -43,10 +44,10 @@ func fillSections(file string, optIn bool) error {
 	return os.WriteFile(file, []byte(filled), 0o644)
 }
 
-func resourcesOf(path string, optIn bool) (groups []schema.GroupVersion, resources map[schema.GroupVersion][]string) {
+func resourcesOf(path string, component adapters.Component) (groups []schema.GroupVersion, resources map[schema.GroupVersion][]string) {
 	resources = map[schema.GroupVersion][]string{}
 	for _, k := range adapters.All {
-		if k.OptIn != optIn || !slices.Contains([]string{k.ValidatePath, k.MutatePath, "/*"}, path) {
+		if k.Component != component || !slices.Contains([]string{k.ValidatePath, k.MutatePath, "/*"}, path) {
 			continue
 		}
 		group := k.GroupVersion()

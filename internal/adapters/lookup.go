@@ -4,14 +4,17 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/adapters/bobrapet"
 	"github.com/gantry-admission/gantry/internal/adapters/parent"
+	"github.com/gantry-admission/gantry/internal/adapters/templated"
 	"github.com/gantry-admission/gantry/internal/adapters/workflow"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image"
+	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/catalog"
@@ -23,6 +26,24 @@ func Find(gvk schema.GroupVersionKind) (_ Kind, isJudged bool) {
 		return All[i], true
 	}
 	return Kind{}, false
+}
+
+// Of returns the row of an object, if that is judged.
+func Of(object map[string]any) (_ Kind, isJudged bool) {
+	kind, isJudged := Find((&unstructured.Unstructured{Object: object}).GroupVersionKind())
+	return kind, isJudged && (kind.Templated == nil || kind.Templated.AsksForAccelerator(object))
+}
+
+// IsRun reports a kind that ends in pods, other than the Workflow.
+func (k Kind) IsRun() bool { return k.ReadsNodes && k.ValidatePath != WorkflowPath }
+
+// Schema returns the one that a manifest is held to: that of the given CRDs, or else Gantry's own. It is nil for a CRD that lacks the version.
+func (k Kind) Schema(files *cluster.Files) *crd.Schema {
+	found := files.Schema(k.GroupVersionKind, k.OlderFields...)
+	if k.Templated != nil && (found == nil || found.IsStandIn) {
+		return k.Templated.Schema()
+	}
+	return found
 }
 
 // InstancesOf returns the kind of a template's instances.
@@ -44,13 +65,15 @@ func NewEngine(on cluster.View, registry image.Registry, current func() *policy.
 }
 
 // Rules returns the rules of every kind, in the order of the manual.
-var Rules = sync.OnceValue(func() rule.Set { return slices.Concat(engine.Rules, workflow.Rules, bobrapet.Rules, parent.Rules) })
+var Rules = sync.OnceValue(func() rule.Set {
+	return slices.Concat(engine.Rules, workflow.Rules, bobrapet.Rules, parent.Rules, templated.Rules)
+})
 
 // Terms returns the rules and the kinds, as a policy speaks of them.
 func Terms() policy.Terms {
 	terms := policy.Terms{Rules: Rules()}
 	for _, k := range All {
-		terms.Kinds = append(terms.Kinds, policy.Kind{Name: k.Kind, Namespaced: k.Namespaced, Lacks: k.Lacks})
+		terms.Kinds = append(terms.Kinds, policy.Kind{Name: k.Kind, Group: k.Group, Namespaced: k.Namespaced, Lacks: k.Lacks, HasOwnSpec: k.Templated != nil})
 	}
 	return terms
 }

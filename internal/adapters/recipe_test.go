@@ -35,7 +35,7 @@ func (podsAdapter) Expand(_ context.Context, _ cluster.View, req workload.Reques
 		return workload.FromTemplate(pods.Template, "v1", "Pod", req.Name()+"-0", &unstructured.Unstructured{Object: req.Object})
 	}
 	w := &workload.Workload{
-		Namespace: req.Namespace, Path: spec, SizePath: spec.Child("replicas"), PodSets: []*workload.PodSet{pods},
+		Namespace: req.Namespace, Path: spec, Sizes: []workload.Size{{Path: spec.Child("replicas")}}, PodSets: []*workload.PodSet{pods},
 		Children: []workload.Step{{Name: "Pod/worker", Path: pods.Locate.Path("spec"), PodSet: pods, Build: build}},
 	}
 	return workload.Expansion{Workloads: []*workload.Workload{w}, Images: image.Find(pods.Template, spec.Child("template"), "")}, nil

@@ -3,19 +3,29 @@
 package adapters
 
 import (
+	"time"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/gantry-admission/gantry/internal/adapters/apps"
+	"github.com/gantry-admission/gantry/internal/adapters/batch"
 	"github.com/gantry-admission/gantry/internal/adapters/bobrapet"
 	"github.com/gantry-admission/gantry/internal/adapters/certification"
+	"github.com/gantry-admission/gantry/internal/adapters/kubeflow"
+	"github.com/gantry-admission/gantry/internal/adapters/lws"
 	"github.com/gantry-admission/gantry/internal/adapters/parent"
+	"github.com/gantry-admission/gantry/internal/adapters/ray"
+	"github.com/gantry-admission/gantry/internal/adapters/templated"
 	"github.com/gantry-admission/gantry/internal/adapters/trainjob"
 	"github.com/gantry-admission/gantry/internal/adapters/workflow"
 	"github.com/gantry-admission/gantry/internal/adapters/workloadrun"
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/api/trainer"
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/policy/custom"
 	"github.com/gantry-admission/gantry/pkg/catalog"
+	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // Kind is one row of the table.
@@ -24,8 +34,10 @@ type Kind struct {
 	Namespaced bool
 	// ValidatePath and MutatePath are those of its webhooks. Most kinds have no mutator.
 	ValidatePath, MutatePath string
-	// OptIn says that only an install with config/trainer sends it to Gantry, and lets the audit watch it.
-	OptIn bool
+	// Component, if set, is the one that an install needs to send it to Gantry, and to let the audit watch it.
+	Component Component
+	// Templated is set for a kind whose manifest holds its pod templates. Only those that ask for an accelerator are judged.
+	Templated *templated.Adapter
 	// Template is the kind of its templates, for a kind of instances.
 	Template string
 	// Lacks are the variables of a policy's own rules that none of its objects has.
@@ -34,12 +46,26 @@ type Kind struct {
 	OlderFields []string
 }
 
+// Component is an optional part of an install. Its folder is config/with-NAME.
+type Component string
+
+// The components.
+const (
+	WithTrainer   Component = "trainer"
+	WithWorkloads Component = "workloads"
+)
+
+// WorkloadTimeout is that of the webhooks at WorkloadPath. They fail open, and stand in the way of everyone's Deployments.
+const WorkloadTimeout = 3 * time.Second
+
 // The paths of the validating webhooks.
 const (
 	WorkflowPath = "/validate-workflow"
 	CatalogPath  = "/validate-catalog"
 	// RunPath is for what people apply to start a run, other than a Workflow.
 	RunPath = "/validate-run"
+	// WorkloadPath is for the kinds whose manifests hold their pod templates.
+	WorkloadPath = "/validate-workload"
 )
 
 // All are the judged kinds, in the order of an audit.
@@ -68,10 +94,22 @@ var All = []Kind{
 	},
 	{
 		KindInfo:   engine.KindInfo{GroupVersionKind: trainer.JobKind, Adapter: trainjob.Adapter{}, ReadsNodes: true, SchemaRules: trainjob.SchemaRules},
-		Namespaced: true, ValidatePath: RunPath, OptIn: true, OlderFields: trainjob.OlderFields,
+		Namespaced: true, ValidatePath: RunPath, Component: WithTrainer, OlderFields: trainjob.OlderFields,
 	},
 	trainingRuntimeKind(trainer.KindRuntime, true),
 	trainingRuntimeKind(trainer.KindClusterRuntime, false),
+	templatedKind("batch/v1", "Job", batch.Jobs),
+	templatedKind("batch/v1", "CronJob", batch.CronJobs),
+	templatedKind("v1", "Pod", apps.Pods),
+	templatedKind("apps/v1", "Deployment", apps.Deployments),
+	templatedKind("apps/v1", "StatefulSet", apps.StatefulSets),
+	templatedKind(batch.JobSetVersion, "JobSet", batch.JobSets),
+	templatedKind("leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", lws.Adapter),
+	templatedKind("kubeflow.org/v2beta1", "MPIJob", kubeflow.MPIJobs),
+	templatedKind("kubeflow.org/v1", "PyTorchJob", kubeflow.PyTorchJobs),
+	templatedKind("ray.io/v1", "RayCluster", ray.Clusters),
+	templatedKind("ray.io/v1", "RayJob", ray.Jobs),
+	templatedKind("ray.io/v1", "RayService", ray.Services),
 }
 
 // ofRuns are the variables that only a run has.
@@ -98,6 +136,16 @@ func trainingRuntimeKind(name string, namespaced bool) Kind {
 			GroupVersionKind: trainer.JobKind.GroupVersion().WithKind(name), Adapter: trainjob.RuntimeAdapter{}, SchemaRules: trainjob.SchemaRules,
 			RuntimeOf: []schema.GroupVersionKind{trainer.JobKind, nvcre.WorkflowKind},
 		},
-		Namespaced: namespaced, ValidatePath: RunPath, OptIn: true, Lacks: ofRuns, OlderFields: trainjob.OlderRuntimeFields,
+		Namespaced: namespaced, ValidatePath: RunPath, Component: WithTrainer, Lacks: ofRuns, OlderFields: trainjob.OlderRuntimeFields,
+	}
+}
+
+func templatedKind(apiVersion, name string, adapter *templated.Adapter) Kind {
+	return Kind{
+		KindInfo: engine.KindInfo{
+			GroupVersionKind: schema.FromAPIVersionAndKind(apiVersion, name), Adapter: adapter, ReadsNodes: true, MayBeChild: true,
+			SchemaRules: crd.Rules{crd.OtherFields: finding.WorkloadSpec},
+		},
+		Namespaced: true, ValidatePath: WorkloadPath, Component: WithWorkloads, Templated: adapter,
 	}
 }

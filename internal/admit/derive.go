@@ -61,7 +61,11 @@ func (c *checker) admittedPodSet(pods *workload.PodSet, cr *creation) workload.A
 // admitHere changes a pod as admission would, and returns the refusals. Where a cluster has given no answer,
 // only a missing class is certain: one of its webhooks, or its own settings, may let the pod pass all the same.
 func (c *checker) admitHere(pod *workload.AdmittedPodSet, dryRunErr error) []finding.Finding {
+	invalid := validate(*pod)
 	ofPod := slices.Concat(c.applyLimitRanges(*pod), c.checkPodSecurity(*pod))
+	if len(invalid) > 0 {
+		ofPod = invalid
+	}
 	ofClasses := slices.Concat(c.applyPriorityClass(*pod), c.applyRuntimeClass(pod))
 	return slices.Concat(workload.UnknownIf(ofPod, dryRunErr != nil && !errors.Is(dryRunErr, answer.ErrNotChecked) && !missesNeed(dryRunErr)), ofClasses)
 }

@@ -59,8 +59,12 @@ func (c *checker) create(step workload.Step, parent *unstructured.Unstructured, 
 		c.turn().Likeliest(step.PodSet).Flavor.AddTo(cr.object)
 		isParentCreated = isParentCreated && !c.turn().RunsElsewhere
 	}
-	if isParentCreated && len(step.Faults) == 0 && !step.IsNeverCreated {
-		cr.send(c.ctx, c.api)
+	switch {
+	case !isParentCreated || len(step.Faults) > 0 || step.IsNeverCreated:
+	case step.IsAdmitted:
+		cr.wasSent = true
+	default:
+		cr.send(c.ctx, withoutAccount{API: c.api, isGenerated: func(name string) bool { return c.Generates("ServiceAccount", name) }})
 	}
 	cr.children = c.createAll(step.Children, cr.object, cr.wasSent && !cr.isRefused())
 	return cr
@@ -72,6 +76,10 @@ func (cr *creation) send(ctx context.Context, api cluster.API) {
 		removeAnnotation(cr.object, yuniKornUser)
 	}
 	admitted, err := api.Admit(ctx, cr.object)
+	if cr.PodSet != nil && answer.Classify(err) == answer.NameTaken {
+		cr.object.SetName(cr.object.GetName() + unusedOrdinal)
+		admitted, err = api.Admit(ctx, cr.object)
+	}
 	if missesPodGroup(err) {
 		removeAnnotation(cr.object, volcanoGroup)
 		admitted, err = api.Admit(ctx, cr.object)
@@ -90,6 +98,8 @@ func (cr *creation) send(ctx context.Context, api cluster.API) {
 }
 
 const (
+	// unusedOrdinal ends the name of a pod whose own is taken, as by the pod that an update replaces.
+	unusedOrdinal = "99999"
 	// yuniKornUser is stamped on a Job's template by YuniKorn, which then takes it on a pod only from kube-system.
 	yuniKornUser = "yunikorn.apache.org/user.info"
 	// volcanoGroup names a pod's PodGroup, which its controller will have made by then.

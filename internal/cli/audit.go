@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gantry-admission/gantry/internal/adapters"
@@ -37,7 +38,7 @@ func auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit",
 		Short: "Show what in a live cluster would be denied under a policy",
-		Long: `Judge the stored runs, runtimes, templates and instances of every namespace, or of --namespace.
+		Long: `Judge the stored runs, workloads with accelerators, runtimes, templates and instances of every namespace, or of --namespace.
 It needs only permission to read, and nothing of Gantry's installed.`,
 		Example: "  gantry audit --policy stricter.yaml",
 		Args:    cobra.NoArgs,
@@ -74,6 +75,9 @@ func auditCluster(cmd *cobra.Command, live *cluster.Live, p *policy.Policy, name
 	report := auditReport{Findings: []auditFinding{}}
 	lastProgress := time.Now()
 	judge := func(object *unstructured.Unstructured) error {
+		if kind, isJudged := adapters.Of(object.Object); !isJudged || kind.MayBeChild && metav1.GetControllerOfNoCopy(object) != nil {
+			return nil
+		}
 		verdict, err := e.Audit(cmd.Context(), object.Object)
 		for _, ruling := range verdict.Rulings {
 			report.Findings = append(report.Findings, auditFinding{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(), Ruling: ruling})
@@ -89,7 +93,7 @@ func auditCluster(cmd *cobra.Command, live *cluster.Live, p *policy.Policy, name
 		before := report.Objects
 		err := live.Each(cmd.Context(), k.GroupVersionKind, namespace, judge)
 		// An account that audits Workflows or the catalog need not be able to list other people's runs.
-		if apierrors.IsForbidden(err) && k.ValidatePath == adapters.RunPath && report.Objects == before {
+		if apierrors.IsForbidden(err) && (k.ValidatePath == adapters.RunPath || k.Templated != nil) && report.Objects == before {
 			printf(cmd.ErrOrStderr(), "Not checked: each %s, for want of permission to list them\n", k.Kind)
 		} else if err != nil {
 			return report, err

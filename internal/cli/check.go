@@ -68,7 +68,9 @@ With no node flags, each Workflow is resolved for every platform and architectur
 			return err
 		}
 		report := check.Report{Results: results, Skipped: contents.Skipped, Rules: checker.Policy.Rules(), Strict: *strict, Colour: wantsColour(cmd.OutOrStdout())}
+		report.Unjudged = check.Unjudged(contents.Objects)
 		if len(results) == 0 && !slices.ContainsFunc(contents.Skipped, func(s repo.Skipped) bool { return s.Judged }) {
+			printf(cmd.ErrOrStderr(), "%s", check.DescribeUnjudged(report.Unjudged))
 			return nothingToCheck(contents.Skipped)
 		}
 		if err := report.Write(cmd.OutOrStdout(), output.value); err != nil {
@@ -88,7 +90,7 @@ func nothingToCheck(skipped []repo.Skipped) error {
 		errs = append(errs, &manifest.Error{File: s.Path, Message: s.Reason})
 	}
 	return errors.Join(append(errs, errors.New("found nothing to check: the input has no Workflow, WorkloadRun or Certification of nvcre.nvidia.com, "+
-		"no TrainJob or runtime, and no bubustack template or instance"))...)
+		"no TrainJob or runtime, no Job, Deployment or other workload that asks for an accelerator, and no bubustack template or instance"))...)
 }
 
 func joinFaults(faults []*manifest.Error) error {

@@ -48,7 +48,7 @@ func diagnoseCommand() *cobra.Command {
 	}
 	cmd.AddCommand(pod.cmd, workflow.cmd)
 	for _, kind := range adapters.All {
-		if kind.ValidatePath == adapters.RunPath && kind.ReadsNodes {
+		if kind.IsRun() && kind.Kind != "Pod" {
 			cmd.AddCommand(diagnoseRunCommand(kind.GroupKind()))
 		}
 	}

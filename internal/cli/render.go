@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"maps"
@@ -16,6 +17,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/internal/policy"
@@ -38,7 +40,8 @@ func renderCommand() *cobra.Command {
 		Use:   "render [flags] FILE|-",
 		Short: "Print a Workflow with its overrides resolved",
 		Long: `Print a Workflow with its overrides resolved, as nvcrectl workflow render does.
-The manifest goes to stdout, and findings to stderr. Other kinds in the file pass through.`,
+The manifest goes to stdout, and findings to stderr. Other kinds in the file pass through.
+With --objects it takes any kind that ends in pods, such as a Job, a Deployment or a RayJob.`,
 		Example: `  gantry render --platform aws --gpu-arch h100 workflow.yaml
   kubectl get nodes -o yaml > nodes.yaml && gantry render --nodes-file nodes.yaml workflow.yaml
   gantry render --dry-run --objects workflow.yaml
@@ -50,7 +53,7 @@ The manifest goes to stdout, and findings to stderr. Other kinds in the file pas
 	r.output = addOutput(cmd, "yaml", "json")
 	r.policy = addPolicy(cmd)
 	cmd.Flags().BoolVar(&r.explain, "explain", false, "show on stderr why each override matched or missed, and what it changed")
-	cmd.Flags().BoolVar(&r.objects, "objects", false, "print what would be created for the first job, down to one pod of each replicated job")
+	cmd.Flags().BoolVar(&r.objects, "objects", false, "print what would be created for the first job, down to one pod of each template")
 	r.connection = addConnection(cmd)
 	return cmd
 }
@@ -88,15 +91,21 @@ func (r *render) run(cmd *cobra.Command, file string) error {
 		if err != nil {
 			return err
 		}
-		if object == nil {
+		kind, isJudged := adapters.Of(d.Object())
+		if object == nil && (!r.objects || !isJudged || !kind.IsRun()) {
 			objects = append(objects, d.Value)
 			continue
 		}
-		namespace, err := r.connection.namespace(fieldpath.At[string](object, "metadata", "namespace"), r.nodes.dryRun)
+		namespace, err := r.connection.namespace(fieldpath.At[string](d.Object(), "metadata", "namespace"), r.nodes.dryRun)
 		if err != nil {
 			return err
 		}
-		rendering, err := workflow.Render(cmd.Context(), e, workload.Request{Object: object, Namespace: namespace}, opts)
+		var rendering workflow.Rendering
+		if object != nil {
+			rendering, err = workflow.Render(cmd.Context(), e, workload.Request{Object: object, Namespace: namespace}, opts)
+		} else {
+			rendering, err = renderRun(cmd.Context(), e, engine.NewManifest(d.Object(), kind.Schema(files)), namespace)
+		}
 		if err != nil {
 			return err
 		}
@@ -104,12 +113,18 @@ func (r *render) run(cmd *cobra.Command, file string) error {
 		renderings = append(renderings, rendering)
 	}
 	if len(renderings) == 0 {
-		return &manifest.Error{File: file, Message: "has no Workflow of " + nvcre.APIVersion}
+		return &manifest.Error{File: file, Message: "has no Workflow of " + nvcre.APIVersion + ", nor with --objects any other workload that asks for an accelerator"}
 	}
 	if r.objects {
 		objects = createdFor(renderings)
 	}
 	return r.print(cmd, objects, renderings)
+}
+
+// renderRun is for a kind that has nothing to resolve.
+func renderRun(ctx context.Context, e *engine.Engine, written engine.Manifest, namespace string) (workflow.Rendering, error) {
+	stored, verdict, err := e.Admit(ctx, workload.Request{Namespace: namespace}, written)
+	return workflow.Rendering{Verdict: verdict, Kind: fieldpath.At[string](stored, "kind"), Name: fieldpath.At[string](stored, "metadata", "name"), Object: stored, Created: verdict.Children}, err
 }
 
 func createdFor(renderings []workflow.Rendering) (objects []any) {
@@ -158,7 +173,7 @@ func (r *render) print(cmd *cobra.Command, objects []any, renderings []workflow.
 		}
 		prefix := ""
 		if len(renderings) > 1 {
-			prefix = "Workflow/" + finding.Printable(rendering.Name) + ": "
+			prefix = rendering.Kind + "/" + finding.Printable(rendering.Name) + ": "
 		}
 		for _, ruling := range rendering.Rulings {
 			printf(cmd.ErrOrStderr(), "%s: %s%s\n", severity[ruling.Action], prefix, ruling)

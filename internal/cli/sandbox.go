@@ -19,7 +19,7 @@ import (
 
 func sandboxCommand() *cobra.Command {
 	var policyFile string
-	var judgesTrainJobs bool
+	var judgesTrainJobs, judgesWorkloads bool
 	cmd := &cobra.Command{
 		Use:   "sandbox [-- COMMAND...]",
 		Short: "Run a local cluster with Gantry and made-up GPU nodes",
@@ -31,6 +31,9 @@ until Ctrl-C. With a command, run that against the cluster and then stop.`,
 			overlay := "default"
 			if judgesTrainJobs {
 				overlay = "trainer"
+			}
+			if judgesWorkloads {
+				overlay = "workloads"
 			}
 			c, stop, err := startSandbox(cmd, overlay, policyFile)
 			if err != nil {
@@ -48,6 +51,7 @@ until Ctrl-C. With a command, run that against the cluster and then stop.`,
 	}
 	cmd.Flags().StringVar(&policyFile, "policy", "", "policy file, reloaded when it changes")
 	cmd.Flags().BoolVar(&judgesTrainJobs, "trainer", false, "judge TrainJobs and runtimes too, as config/trainer does")
+	cmd.Flags().BoolVar(&judgesWorkloads, "workloads", false, "judge those, and Jobs, Deployments and the other workloads, as config/workloads does")
 	cmd.Flags().SetInterspersed(false)
 	return cmd
 }
@@ -56,6 +60,9 @@ func startSandbox(cmd *cobra.Command, overlay, policyFile string) (_ *sandbox.Cl
 	crds, err := sandbox.StandInCRDs()
 	if err != nil {
 		return nil, nil, err
+	}
+	if overlay == "workloads" {
+		crds = append(crds, sandbox.OperatorCRDs()...)
 	}
 	printf(cmd.ErrOrStderr(), "Starting a control plane on loopback\n")
 	c, err := sandbox.Start(cmd.Context(), crds, sandbox.WithoutControllers, cmd.ErrOrStderr())

@@ -10,6 +10,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
@@ -71,10 +72,19 @@ func (l *Live) Get(ctx context.Context, kind schema.GroupKind, namespace, name s
 }
 
 // List reads one page of a kind from the API server. With more than that it also returns answer.ErrNotChecked.
-func (l *Live) List(ctx context.Context, kind schema.GroupKind, namespace string) (objects []map[string]any, _ error) {
+func (l *Live) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]map[string]any, error) {
+	return l.Select(ctx, kind, namespace, labels.Everything())
+}
+
+// Select is List for the objects that a selector matches.
+func (l *Live) Select(ctx context.Context, kind schema.GroupKind, namespace string, selector labels.Selector) (objects []map[string]any, _ error) {
 	var page map[string]any
 	err := l.callAt(ctx, kind.WithVersion(""), l.optionalEndpoint, func(at endpoint) (err error) {
-		page, err = l.read(ctx, l.api.Get().AbsPath(at.path(namespace)).Param("limit", strconv.Itoa(itemsPerPage)), untyped.DecodedSize)
+		request := l.api.Get().AbsPath(at.path(namespace)).Param("limit", strconv.Itoa(itemsPerPage))
+		if !selector.Empty() {
+			request.Param("labelSelector", selector.String())
+		}
+		page, err = l.read(ctx, request, untyped.DecodedSize)
 		return err
 	})
 	for _, item := range fieldpath.At[[]any](page, "items") {

@@ -86,6 +86,11 @@ func (*Offline) Allows(context.Context, string, authorizationv1.ResourceAttribut
 	return false, answer.ErrNotChecked
 }
 
+// Select declines too.
+func (*Offline) Select(context.Context, schema.GroupKind, string, labels.Selector) ([]map[string]any, error) {
+	return nil, answer.ErrNotChecked
+}
+
 // Mentioning declines, since files do not say what is stored.
 func (*Offline) Mentioning(context.Context, schema.GroupVersionKind, string, string, func(map[string]any) error) error {
 	return answer.ErrNotChecked

@@ -183,10 +183,8 @@ func (l *Live) Neighbours(ctx context.Context, namespace string, selector labels
 	request := l.api.Get().AbsPath("/api/v1/namespaces", namespace, "pods").
 		Param("labelSelector", selector.String()).Param("fieldSelector", holdingPods).Param("limit", strconv.Itoa(maxNeighbours))
 	page, err := l.read(ctx, request, untyped.DecodedSize)
-	for _, pod := range untyped.ObjectsAt(page, "items") {
-		neighbours = append(neighbours, hardware.Neighbour{
-			Node: fieldpath.At[string](pod, "spec", "nodeName"), Priority: int32(fieldpath.At[int64](pod, "spec", "priority")),
-		})
+	for _, pod := range untyped.ConvertAll[corev1.Pod](untyped.ObjectsAt(page, "items")) {
+		neighbours = append(neighbours, hardware.Neighbour{Occupant: hardware.NewOccupant(&pod), Node: pod.Spec.NodeName, Labels: pod.Labels})
 	}
 	switch {
 	case apierrors.IsForbidden(err):

@@ -7,6 +7,7 @@ import (
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -36,6 +37,9 @@ func newResource(config *rest.Config, kind schema.GroupVersionKind) (resource, e
 
 	config = rest.CopyConfig(config)
 	config.APIPath, config.GroupVersion = "/apis", new(kind.GroupVersion())
+	if kind.Group == corev1.GroupName {
+		config.APIPath = "/api"
+	}
 	config.ContentType = runtime.ContentTypeJSON
 	config.AcceptContentTypes = runtime.ContentTypeJSON
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()

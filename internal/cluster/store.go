@@ -22,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 
@@ -44,6 +45,8 @@ type Store struct {
 	wanted atomic.Bool
 	// optIn is nil unless the watch is to wait for the right to it.
 	optIn *authorizationv1.ResourceAttributes
+	// sieve is nil where every object is kept.
+	sieve *sieve
 	// size counts the objects, which the informer can only do by copying all their keys. It may trail the informer by a moment.
 	size atomic.Int64
 }
@@ -75,12 +78,21 @@ func (s *stores) all() []*Store {
 }
 
 func newStore(r resource) (*Store, error) {
+	store := &Store{resource: r}
 	source := &toolscache.ListWatch{
-		WatchFuncWithContext: r.watch,
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
+			events, err := r.watch(ctx, options)
+			if err != nil || store.sieve == nil {
+				return events, err
+			}
+			return apiwatch.Filter(events, store.sieve.filter), nil
+		},
 		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (_ runtime.Object, err error) {
 			list := &metainternalversion.List{}
 			list.ResourceVersion, err = r.each(ctx, func(s *Stored) error {
-				list.Items = append(list.Items, s.compact())
+				if store.sieve == nil || store.sieve.keeps(s) {
+					list.Items = append(list.Items, s.compact())
+				}
 				return nil
 			})
 			return list, err
@@ -89,7 +101,7 @@ func newStore(r resource) (*Store, error) {
 	informer := toolscache.NewSharedIndexInformer(source, &Stored{}, 0, toolscache.Indexers{
 		byTemplate: func(object any) ([]string, error) { return []string{object.(*Stored).Template}, nil },
 	})
-	store := &Store{SharedIndexInformer: informer, resource: r}
+	store.SharedIndexInformer = informer
 	transformErr := informer.SetTransform(func(object any) (any, error) { return object.(*Stored).compact(), nil })
 	watchErr := informer.SetWatchErrorHandlerWithContext(logWatchError)
 	_, sizeErr := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
@@ -157,9 +169,10 @@ func (l *Live) Watch(kind schema.GroupVersionKind) *Store {
 	return store
 }
 
-// AwaitPermission is for a kind that only some installs may watch. Call it before [Live.Start].
+// AwaitPermission is for a kind that only some installs may read. Call it before [Live.Start].
+// It goes by the right to get, since every install may watch pods.
 func (s *Store) AwaitPermission() {
-	s.optIn = &authorizationv1.ResourceAttributes{Verb: "watch", Group: s.resource.group, Resource: s.resource.plural}
+	s.optIn = &authorizationv1.ResourceAttributes{Verb: "get", Group: s.resource.group, Resource: s.resource.plural}
 }
 
 // Start runs the watches until the context ends.

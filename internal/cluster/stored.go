@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"hash/maphash"
 	"strings"
 
@@ -32,6 +33,8 @@ type Stored struct {
 	// StatusHash changes when the status does.
 	StatusHash uint64
 
+	// isOwned says that it has a controller.
+	isOwned bool
 	// text is the object as JSON. A watch drops it where it is large.
 	text []byte
 }
@@ -74,6 +77,7 @@ func (s *Stored) UnmarshalJSON(raw []byte) error {
 		},
 		Template:   templateOf(fields),
 		text:       text,
+		isOwned:    bytes.Contains(meta.OwnerReferences, []byte(`"controller":true`)),
 		StatusHash: maphash.Bytes(hashSeed, fields.Status),
 	}
 	for key, value := range meta.Annotations {

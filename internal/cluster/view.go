@@ -37,6 +37,8 @@ type View interface {
 	Serves(ctx context.Context, kind schema.GroupVersionKind) error
 	// Allows reports whether a service account may do something.
 	Allows(ctx context.Context, account string, action authorizationv1.ResourceAttributes) (bool, error)
+	// Select is List for the objects that a selector matches. The namespace is "" for all.
+	Select(ctx context.Context, kind schema.GroupKind, namespace string, selector labels.Selector) ([]map[string]any, error)
 	// Mentioning visits the stored objects of a kind that have a text among their values. The namespace is "" for all.
 	Mentioning(ctx context.Context, kind schema.GroupVersionKind, namespace, text string, visit func(object map[string]any) error) error
 }

@@ -65,6 +65,9 @@ func (e *Engine) Admit(ctx context.Context, req workload.Request, manifest Manif
 		return nil, Verdict{}, err
 	}
 
+	if len(schemaErrs) > 0 { // which is why a check could not be made
+		ofWebhooks.Rulings = slices.DeleteFunc(ofWebhooks.Rulings, func(r Ruling) bool { return r.Rule == finding.PreflightUnverified && r.Action != finding.Deny })
+	}
 	faults := asAPIServer.unknownFields(manifest.schema, decoded.unknownFields)
 	// Gantry's own words are the better ones, where it has found the same fault.
 	for _, refusal := range asAPIServer.kind.SchemaRules.Findings(schemaErrs, ofWebhooks.With(finding.Deny)) {

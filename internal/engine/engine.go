@@ -55,7 +55,7 @@ func (e *Engine) Validate(ctx context.Context, req workload.Request) (Verdict, e
 // ValidateWith is Validate with another adapter than the kind's own.
 func (e *Engine) ValidateWith(ctx context.Context, req workload.Request, adapter workload.Adapter) (Verdict, error) {
 	r := e.newReview(req, adapter)
-	if r.isSkipped() {
+	if r.isSkipped() || r.isControllers(ctx) {
 		return Verdict{}, nil
 	}
 	ctx, end := telemetry.StartSpan(ctx, "validate")

@@ -88,26 +88,31 @@ func (r *review) judge(ctx context.Context, e workload.Expansion) (found []findi
 
 // predict follows a workload in the order in which it would be stopped. Kueue comes first, since admission sees what that adds.
 func (r *review) predict(ctx context.Context, w *workload.Workload) ([]finding.Finding, error) {
-	queues := sync.OnceValue(func() queue.State { return queue.Read(ctx, r.cluster, w) })
+	if w.IsBound {
+		return nil, nil
+	}
+	facts := cluster.Remembering(r.cluster)
+	queues := sync.OnceValue(func() queue.State { return queue.Read(ctx, facts, w) })
 	reads := cluster.NewCalls(r.cluster)
 	reads.Go(func() { queues() })
 	admitted := admit.Check(ctx, r.cluster, w, func() workload.Turn { return queues().Turn })
 	reads.Wait()
-	r.admitted = admitted
+	if !w.IsTrial {
+		r.admitted = admitted
+	}
 	if len(w.PodSets) == 0 || workload.IsPastLimit(admitted.Findings) || callerHasGone(ctx) {
 		return workload.MergeGaps(admitted.Findings), nil
 	}
 
 	fitCtx, end := telemetry.StartSpan(ctx, "fit")
-	queued := queue.Check(fitCtx, r.cluster, w, queues(), queue.Admitted{PodSets: admitted.PodSets, Existing: admitted.Existing})
-	placed, err := place.Check(fitCtx, r.cluster, w, queues().Turn, admitted.PodSets)
+	sizing := sizing{cluster: facts, workload: w, admitted: admitted}
+	fit, err := sizing.fit(fitCtx, w, queues())
+	report := workload.Report{Findings: admitted.Findings}
+	report.Add(sizing.oneCause(fitCtx, fit.Findings)...)
 	end()
 
-	report := workload.Report{Findings: admitted.Findings}
-	report.Add(queued...)
-	report.Add(placed.Findings...)
-	if r.isOn(finding.ImagePull) && !queues().Turn.RunsElsewhere && !workload.IsPastLimit(report.Findings) {
-		report.Add(r.checkPulls(ctx, place.Pulls(w, placed.Fleet))...)
+	if r.isOn(finding.ImagePull) && !w.IsTrial && !queues().Turn.RunsElsewhere && !workload.IsPastLimit(report.Findings) {
+		report.Add(r.checkPulls(ctx, place.Pulls(w, fit.Fleet))...)
 	}
 	return workload.MergeGaps(report.Findings), err
 }

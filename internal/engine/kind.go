@@ -20,6 +20,8 @@ type KindInfo struct {
 	Adapter workload.Adapter
 	// ReadsNodes says that its findings can change when nodes do.
 	ReadsNodes bool
+	// MayBeChild says that controllers create objects of this kind for others, which are judged in their place.
+	MayBeChild bool
 	// SchemaRules has the rules for what its CRD refuses.
 	SchemaRules crd.Rules
 	// GainsFields says that its API grows so often that an unknown field, unless it looks like a slip, only warns.
@@ -48,6 +50,14 @@ type Suspender interface {
 	IsByQueue(workload.Request) bool
 	// OldCluster returns the cluster on which the old faults of an update are found.
 	OldCluster(cluster.View, workload.Request) cluster.View
+}
+
+// Scaler is an adapter of a kind that is scaled, restarted and rolled back while it runs.
+type Scaler interface {
+	// OnlyEases reports an update whose spec asks for nothing more than the old one. It is judged as one of metadata.
+	OnlyEases(workload.Request) bool
+	// RunsNothingNew reports a restart or a rollback. All faults of its pods are old ones.
+	RunsNothingNew(context.Context, cluster.View, workload.Request) bool
 }
 
 // ChildMaker is an adapter that knows what the controller will make of an object.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
+	"github.com/gantry-admission/gantry/internal/policy/custom"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -21,6 +22,12 @@ import (
 func (r *review) markOld(ctx context.Context, faults []fault) {
 	if !r.IsUpdate() || !slices.ContainsFunc(faults, r.denies) {
 		return
+	}
+	if scaler, scales := r.adapter.(Scaler); scales && scaler.RunsNothingNew(ctx, r.cluster, r.Request) {
+		for i, f := range faults {
+			own := r.policy.CustomRule(f.Rule)
+			faults[i].isOld = own == nil || !own.Reads(custom.VarObject, "metadata")
+		}
 	}
 	before := *r
 	before.Object, before.isOldObject = r.Old, true

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -45,6 +46,10 @@ type review struct {
 func (e *Engine) newReview(req workload.Request, adapter workload.Adapter) *review {
 	p := e.Policy()
 	req.Settings = workload.Settings{DependencyKinds: p.ExtraKinds, Controller: p.Controller(), IsByController: p.IsController(req.User)}
+	if scaler, scales := adapter.(Scaler); scales && req.IsUpdate() && scaler.OnlyEases(req) {
+		req.Object = maps.Clone(req.Object)
+		req.Object["spec"] = req.Old["spec"]
+	}
 	r := &review{
 		Request: req, engine: e, kind: e.Kinds[req.GroupVersionKind()], adapter: adapter, cluster: e.Cluster,
 		policy: p, isOfMetadata: req.KeepsSpec(),

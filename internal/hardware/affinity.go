@@ -11,8 +11,9 @@ import (
 
 // Neighbour is a running pod that a selector matches.
 type Neighbour struct {
-	Node     string
-	Priority int32
+	Occupant
+	Node   string
+	Labels labels.Set
 }
 
 // Avoidance is one term of a pod's required anti-affinity.

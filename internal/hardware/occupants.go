@@ -73,6 +73,34 @@ func AddUp(pods []Occupant) (totals []Occupant) {
 	return totals
 }
 
+// Without returns the totals of a node, less some of its pods.
+func Without(totals, pods []Occupant) []Occupant {
+	if len(pods) == 0 {
+		return totals
+	}
+	rest := slices.Clone(totals)
+	for _, gone := range AddUp(pods) {
+		if i := slices.IndexFunc(rest, func(total Occupant) bool { return total.priority == gone.priority }); i >= 0 {
+			rest[i] = rest[i].without(gone)
+		}
+	}
+	return rest
+}
+
+func (o Occupant) without(gone Occupant) Occupant {
+	taken := Amounts{}
+	o.AddTo(taken)
+	for _, r := range gone.requests {
+		taken[r.name] = max(0, taken[r.name]-r.amount)
+	}
+	o.requests = asRequests(taken)
+	o.ports = slices.DeleteFunc(slices.Clone(o.ports), func(port Port) bool { return slices.Contains(gone.ports, port) })
+	o.avoids = slices.DeleteFunc(slices.Clone(o.avoids), func(term Avoidance) bool {
+		return slices.ContainsFunc(gone.avoids, func(other Avoidance) bool { return other.pods.String() == term.pods.String() })
+	})
+	return o
+}
+
 // Port is a port of a node. Its address is "" for all of them.
 type Port struct {
 	address  string

@@ -25,6 +25,10 @@ func (a attempt) explain(failure fitError) finding.Finding {
 		return finding.New(finding.FitPlacement, failure.locate(key), "keeps the %s out of the %s of %s, and it has no room in another%s; remove it, or let that job use other nodes",
 			failure.beside[0], finding.Quote(key.label), failure, a.when())
 	}
+	if failure.wholeGroups != nil {
+		return finding.New(finding.FitPlacement, failure.Colocation.Path, "gives each of %s a %s of its own, and %d can hold one%s; remove it, or use smaller groups",
+			finding.Plural(failure.Replicas, "group"), finding.Quote(failure.Colocation.Label), *failure.wholeGroups, a.when())
+	}
 	if failure.beside != nil {
 		return a.crowded(failure, room)
 	}

@@ -118,7 +118,7 @@ func (c *checker) countByDomain(selector labels.Selector, key topologyKey, lowes
 	}
 	for _, neighbour := range neighbours {
 		node := cmp.Or(c.byName[neighbour.Node], &corev1.Node{})
-		if domain, isLabelled := node.Labels[key.label]; isLabelled && neighbour.Priority >= lowestPriority {
+		if domain, isLabelled := node.Labels[key.label]; isLabelled && neighbour.Priority() >= lowestPriority && !c.isOwn(neighbour) {
 			counts[domain]++
 		}
 	}

@@ -2,6 +2,7 @@ package place
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -36,6 +37,8 @@ type fitError struct {
 	beside []*podSet
 	// excludedBy is set where those other pods may not share a domain with these.
 	excludedBy *colocation
+	// wholeGroups is set where too few domains hold a group that is made of these and other pods.
+	wholeGroups *int
 	// unproven says that another order of placing might have worked.
 	unproven bool
 }
@@ -64,7 +67,7 @@ func (c *checker) checkNodes(numa hardware.NUMA) {
 	switch getsNodes := c.turn.AddsNodes && c.Placement.IsAnywhere(); {
 	case len(faults) > 0 && (getsNodes || c.Placement.IsAnywhere() && c.mayGainNodes()):
 		faults = unlessNodesCome(faults)
-	case len(faults) == 0 && !c.IsStored && !c.turn.Preempts && !getsNodes:
+	case len(faults) == 0 && (!c.IsStored || c.OwnPods != nil) && !c.turn.Preempts && !getsNodes:
 		faults = c.presentFaults(podSets)
 	}
 	c.Add(faults...)
@@ -122,6 +125,9 @@ func (c *checker) presentFaults(podSets []*podSet) []finding.Finding {
 	c.occupants, err = c.cluster.Occupants(c.ctx)
 	if err != nil {
 		c.Add(workload.Unchecked("what is in use on the nodes now ("+err.Error()+")", err))
+	}
+	if c.OwnPods != nil && !c.leaveOutOwnPods(podSets) {
+		return nil
 	}
 	for _, set := range podSets {
 		set.neighbourRules = c.neighbourRulesOf(set, podSets)
@@ -187,8 +193,8 @@ func (a attempt) place(podSets []*podSet) (fitErrors []fitError) {
 	if len(fitErrors) > 0 || len(concurrent) < 2 {
 		return fitErrors
 	}
-	if excluded := a.placeOutsideExclusiveDomains(concurrent); excluded != nil {
-		return excluded
+	if excluded := slices.Concat(a.placeOutsideExclusiveDomains(concurrent), a.placeUnits(concurrent)); len(excluded) > 0 {
+		return excluded[:1]
 	}
 	return a.placeTogether(concurrent)
 }
@@ -236,7 +242,8 @@ func compareBools(a, b bool) int {
 // checkGates warns of pods that wait for something which Gantry cannot see.
 func (c *checker) checkGates() {
 	for _, pod := range c.PodSets {
-		if gates := pod.Spec.SchedulingGates; len(gates) > 0 {
+		isKueues := func(gate corev1.PodSchedulingGate) bool { return strings.HasPrefix(gate.Name, "kueue.x-k8s.io/") }
+		if gates := slices.DeleteFunc(slices.Clone(pod.Spec.SchedulingGates), isKueues); len(gates) > 0 {
 			c.Add(finding.New(finding.FitBusy, pod.Locate.Path("spec.schedulingGates"),
 				"the pods of %s wait until something removes their gate %s; remove it if nothing will",
 				pod, finding.Quote(gates[0].Name)).AsNotNow())

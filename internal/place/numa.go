@@ -45,7 +45,7 @@ func (c *checker) checkAlignment(podSets []*podSet, numa hardware.NUMA) (found [
 		switch {
 		case aligned == 0 || aligned == len(usable) || !set.IsMain || !holdOneEach:
 		case aligned < set.Parallelism:
-			found = append(found, finding.New(finding.FitNodeCount, c.SizePath,
+			found = append(found, finding.New(finding.FitNodeCount, c.SizePath(),
 				"is %d, and the target has %s with a NUMA zone that can hold the pod; lower it, or add nodes before the run starts",
 				set.Parallelism, finding.Plural(aligned, "node")))
 		case c.Placement.Pinned:

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
@@ -116,13 +117,12 @@ func (set *podSet) readAffinity() {
 	if set.Colocation.Label != "" {
 		set.addColocation(set.Colocation)
 	}
-	own := labels.Set(set.Pod.Labels)
 	for key, term := range set.antiAffinityTerms {
 		selector := set.selectorOf(term)
 		if term.TopologyKey == corev1.LabelHostname {
 			set.antiAffinitySelectors = append(set.antiAffinitySelectors, selector)
 		}
-		if selector.Matches(own) && set.Replicas == 1 {
+		if set.isAllMatchedBy(selector) {
 			set.antiAffinityKeys = append(set.antiAffinityKeys, key)
 		}
 	}
@@ -131,10 +131,16 @@ func (set *podSet) readAffinity() {
 			continue // which is how its controller does that
 		}
 		set.requiredLabels = append(set.requiredLabels, key)
-		if set.selectorOf(term).Matches(own) && set.Replicas == 1 {
+		if set.isAllMatchedBy(set.selectorOf(term)) {
 			set.colocations = append(set.colocations, colocation{key: key, groupSize: set.Count()})
 		}
 	}
+}
+
+// isAllMatchedBy is false where a selector may tell the set's groups apart, by labels that only the first one's are known of.
+func (set *podSet) isAllMatchedBy(selector labels.Selector) bool {
+	written := labels.Set((&unstructured.Unstructured{Object: set.Template}).GetLabels())
+	return selector.Matches(labels.Set(set.Pod.Labels)) && (set.Replicas == 1 || selector.Matches(written))
 }
 
 const requiredTerms = "requiredDuringSchedulingIgnoredDuringExecution"

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -85,10 +86,23 @@ func (c *checker) tolerationsOf(set *podSet, admittedWith workload.Flavor, as re
 	case set.Source == workload.Partial, as == atBest && !wasSeenSo:
 		return toleratesAll
 	}
+	if c.IsStored && set.Source == workload.Derived {
+		own = slices.Concat(own, extendedResourceTolerations(set))
+	}
 	if set.hasLostTolerations {
 		own = slices.DeleteFunc(slices.Clone(own), func(toleration corev1.Toleration) bool { return hasToleration(set.Spec.Tolerations, toleration) })
 	}
 	return slices.Concat(own, set.Flavor.Tolerations)
+}
+
+// extendedResourceTolerations are those that many clusters add. A workload that is stored is taken to get them.
+func extendedResourceTolerations(set *podSet) (tolerations []corev1.Toleration) {
+	for _, name := range set.resources {
+		if hardware.IsExtended(name) {
+			tolerations = append(tolerations, corev1.Toleration{Key: string(name), Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
+		}
+	}
+	return tolerations
 }
 
 // addTopology adds what Kueue's topology-aware scheduling asks of the nodes.

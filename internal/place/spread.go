@@ -39,8 +39,7 @@ func (c *checker) readSpreads(set *podSet) {
 		s := spread{TopologySpreadConstraint: constraint, key: topologyKey{label: constraint.TopologyKey, podField: fmt.Sprintf("spec.topologySpreadConstraints[%d]", i)}}
 		set.requiredLabels = append(set.requiredLabels, s.key)
 		selector, err := metav1.LabelSelectorAsSelector(constraint.LabelSelector)
-		// With several Jobs, a selector may tell their pods apart by labels that only the first one's are known of.
-		if err != nil || selector.Empty() || !selector.Matches(labels.Set(set.Pod.Labels)) || set.Replicas != 1 || len(set.spreads) == maxSelectors {
+		if err != nil || selector.Empty() || !set.isAllMatchedBy(withOwnValues(selector, constraint.MatchLabelKeys, set.Pod)) || len(set.spreads) == maxSelectors {
 			continue
 		}
 		s.running = c.countByDomain(withOwnValues(selector, constraint.MatchLabelKeys, set.Pod), s.key, math.MinInt32)

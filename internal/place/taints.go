@@ -38,7 +38,8 @@ func (set *podSet) untolerated(node *corev1.Node, now bool) (_ corev1.Taint, fou
 	for _, taint := range taints {
 		// Every new node has this one until its controller has seen it. isDown says whether it stays.
 		isNew := taint.Key == corev1.TaintNodeNotReady && taint.Effect == corev1.TaintEffectNoSchedule
-		if isNew || !now && (isPassing(taint) || isStarting(node)) {
+		skipsScheduler := set.Pod.Spec.NodeName != "" && taint.Effect != corev1.TaintEffectNoExecute
+		if isNew || skipsScheduler || !now && (isPassing(taint) || isStarting(node)) {
 			continue
 		}
 		taint.TimeAdded = nil

@@ -29,7 +29,8 @@ func (a attempt) placeTogether(podSets []*podSet) []fitError {
 	side = side[:min(len(side), maxSidePods)]
 
 	placed := map[*corev1.Node][]*podSet{}
-	crowded := []fitError{{podSet: main, count: a.count(main), beside: slices.Compact(slices.Clone(side)), unproven: len(side) > 1 && !a.exceedsSum(podSets)}}
+	isTooLarge := len(side) > 1 && (a.exceedsSum(podSets) || a.exceedsPlaces(podSets))
+	crowded := []fitError{{podSet: main, count: a.count(main), beside: slices.Compact(slices.Clone(side)), unproven: len(side) > 1 && !isTooLarge}}
 	for _, set := range side {
 		node := a.cheapestNode(set, main, placed)
 		if node == nil {
@@ -39,7 +40,7 @@ func (a attempt) placeTogether(podSets []*podSet) []fitError {
 		placed[node] = append(placed[node], set)
 	}
 	crowded[0].capacities = a.capacities(main, placed)
-	if room, _ := main.roomIn(crowded[0].capacities); room < crowded[0].count {
+	if room, _ := main.roomIn(crowded[0].capacities); room < crowded[0].count || isTooLarge {
 		return crowded
 	}
 	return nil
@@ -75,24 +76,54 @@ func (a attempt) cheapestNode(set, main *podSet, placed map[*corev1.Node][]*podS
 
 // exceedsSum reports whether the pods ask for more of a resource than all their nodes have together.
 func (a attempt) exceedsSum(podSets []*podSet) bool {
-	need, usable := hardware.Amounts{}, sets.New[*corev1.Node]()
+	need, usable := hardware.Amounts{}, a.usableBy(podSets)
+	var resources []corev1.ResourceName
 	for _, set := range podSets {
 		need.AddTimes(set.requests, a.count(set))
+		resources = append(resources, set.resources...)
+	}
+	return slices.ContainsFunc(resources, func(name corev1.ResourceName) bool {
+		left := need[name]
+		for node := range usable {
+			have, known := a.fleet.Allocatable(node, name)
+			left -= max(have, a.fleet.Awaited(node, name))
+			if !known || left <= 0 || slices.ContainsFunc(podSets, func(set *podSet) bool { return set.isThroughDRA(name, node) }) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// exceedsPlaces reports whether there are more pods of some size or larger than their nodes have places for that size.
+func (a attempt) exceedsPlaces(podSets []*podSet) bool {
+	return slices.ContainsFunc(podSets, func(set *podSet) bool {
+		asLarge := slices.DeleteFunc(slices.Clone(podSets), func(other *podSet) bool {
+			return slices.ContainsFunc(set.resources, func(name corev1.ResourceName) bool {
+				return other.requests[name] < set.requests[name] || !slices.Contains(other.resources, name)
+			})
+		})
+		left := 0
+		for _, other := range asLarge {
+			left += a.count(other)
+		}
+		for node := range a.usableBy(asLarge) {
+			places, _ := a.roomByResources(set, node, nil, false)
+			left -= places
+		}
+		return left > 0
+	})
+}
+
+// usableBy returns the nodes that have room for a pod of any of some sets.
+func (a attempt) usableBy(podSets []*podSet) sets.Set[*corev1.Node] {
+	usable := sets.New[*corev1.Node]()
+	for _, set := range podSets {
 		for _, capacity := range a.capacities(set, nil) {
 			if capacity.room > 0 {
 				usable.Insert(capacity.node)
 			}
 		}
 	}
-	return slices.ContainsFunc(podSets[0].resources, func(name corev1.ResourceName) bool {
-		left := need[name]
-		for node := range usable {
-			have, known := a.fleet.Allocatable(node, name)
-			left -= have
-			if !known || left <= 0 {
-				return false
-			}
-		}
-		return true
-	})
+	return usable
 }

@@ -20,7 +20,7 @@ const maxVolumes = 16
 
 // volume is a claim that a pod mounts.
 type volume struct {
-	// claim is "" for an ephemeral one, which each pod has for itself.
+	// claim is "" for one that each pod has for itself.
 	claim string
 	path  *field.Path
 	modes []corev1.PersistentVolumeAccessMode
@@ -29,15 +29,14 @@ type volume struct {
 
 // volumesOf leaves out the claims that are missing or unknown, which pre-flight reports.
 func (c *checker) volumesOf(pod workload.AdmittedPodSet) (volumes []volume) {
+	own := pod.OwnClaims()
+	for _, claim := range own[:min(len(own), maxVolumes)] {
+		noun := "the claim of the volume " + finding.Quote(claim.Volume)
+		volumes = append(volumes, volume{path: claim.Path, binding: c.bindingOf(&corev1.PersistentVolumeClaim{Spec: claim.Spec}, noun, claim.Path, pod.Count())})
+	}
 	for i, mounted := range pod.Spec.Volumes {
 		if len(volumes) == maxVolumes {
 			break
-		}
-		if ephemeral := mounted.Ephemeral; ephemeral != nil && ephemeral.VolumeClaimTemplate != nil {
-			v := volume{path: pod.Locate.Path(fmt.Sprintf("spec.volumes[%d].ephemeral", i))}
-			claim := &corev1.PersistentVolumeClaim{Spec: ephemeral.VolumeClaimTemplate.Spec}
-			v.binding = c.bindingOf(claim, "the claim of the volume "+finding.Quote(mounted.Name), v.path, pod.Count())
-			volumes = append(volumes, v)
 		}
 		if named := mounted.PersistentVolumeClaim; named != nil {
 			volumes = append(volumes, c.readClaim(named.ClaimName, pod.Locate.Path(fmt.Sprintf("spec.volumes[%d].persistentVolumeClaim.claimName", i))))

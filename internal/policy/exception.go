@@ -59,7 +59,11 @@ func (r *reader) exception(path *field.Path, entry fileException) Exception {
 	r.require(path.Child("reason"), read.Reason != "", "say why, for whoever reads the audit")
 	r.require(path.Child("name"), entry.Name != "" || entry.Namespace != "", "name the objects, or their namespace")
 
-	isNamespaced := entry.Kind == "" || r.judgedKind(path.Child("kind"), entry.Kind).Namespaced
+	isNamespaced := true
+	if entry.Kind != "" {
+		kind := r.judgedKind(path.Child("kind"), entry.Kind)
+		read.Kind, isNamespaced = kind.Name, kind.Namespaced
+	}
 	switch {
 	case !isNamespaced && entry.Namespace != "":
 		r.fail(path.Child("namespace"), "matches nothing, since the kind %s has no namespace; remove it", entry.Kind)

@@ -36,11 +36,16 @@ type Terms struct {
 
 // Kind is a judged kind.
 type Kind struct {
-	Name       string
-	Namespaced bool
+	Name, Group string
+	Namespaced  bool
+	// HasOwnSpec says that a custom rule which reads the spec is for it only if the rule names it.
+	HasOwnSpec bool
 	// Lacks are the variables that a custom rule does not have for it.
 	Lacks []string
 }
+
+// QualifiedName is the form Job.batch, which a policy may use too.
+func (k Kind) QualifiedName() string { return schema.GroupKind{Group: k.Group, Kind: k.Name}.String() }
 
 // RootReader returns the trusted root that a policy names.
 type RootReader func(name string) ([]byte, error)
@@ -202,7 +207,7 @@ func (r *reader) name(path *field.Path, pattern string) string {
 func (r *reader) judgedKind(path *field.Path, name string) Kind {
 	var names []string
 	for _, kind := range r.kinds {
-		if kind.Name == name {
+		if kind.Name == name || kind.QualifiedName() == name {
 			return kind
 		}
 		names = append(names, kind.Name)

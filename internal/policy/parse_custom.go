@@ -73,17 +73,20 @@ func (r *reader) kindsOf(path *field.Path, written []string, rule *custom.Rule) 
 		return ""
 	}
 	for i, name := range written {
-		if variable := lacked(r.judgedKind(path.Index(i), name)); variable != "" {
+		kind := r.judgedKind(path.Index(i), name)
+		names = append(names, kind.Name)
+		if variable := lacked(kind); variable != "" {
 			r.fail(path.Index(i), "the rule reads %s, which the kind %s does not have; remove that kind", variable, name)
 		}
 	}
 	if written != nil {
 		r.require(path, len(written) > 0, "list some, or remove the key")
-		return written
+		return names
 	}
+	readsSpec := rule.Reads(custom.VarObject, "spec") || rule.Reads(custom.VarOldObject, "spec")
 	for _, kind := range r.kinds {
 		lacksNamespace := !kind.Namespaced && rule.Condition.Reads(custom.VarNamespace)
-		if lacked(kind) == "" && !lacksNamespace {
+		if lacked(kind) == "" && !lacksNamespace && (!kind.HasOwnSpec || !readsSpec) {
 			names = append(names, kind.Name)
 		}
 	}

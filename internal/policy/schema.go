@@ -1,6 +1,9 @@
 package policy
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+)
 
 type jsonSchema = map[string]any
 
@@ -33,7 +36,7 @@ func JSONSchema(terms Terms) ([]byte, error) {
 	action := jsonSchema{"$ref": "#/definitions/action"}
 	var kindNames []string
 	for _, kind := range terms.Kinds {
-		kindNames = append(kindNames, kind.Name)
+		kindNames = slices.Compact(append(kindNames, kind.Name, kind.QualifiedName()))
 	}
 	kind := jsonSchema{"enum": kindNames}
 	ruleKey := jsonSchema{"anyOf": []jsonSchema{{"enum": ruleKeys(terms.Rules)}, matching(customID.String())}}

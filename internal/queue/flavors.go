@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/workload"
@@ -61,6 +62,10 @@ func (c *checker) assignFlavors(queue *openQueue, config *kueueConfig) workload.
 	quotas := c.readQuotaTree(queue.ClusterQueue)
 	most := quotas.availableUnder(idle)
 	demands := c.demandsOf(queue, podSets, false)
+	if choice := c.spreadOverFlavors(queue, demands, quotas); choice != nil {
+		turn.Choices = [][]workload.QueuedPodSet{choice}
+		return turn
+	}
 	assignments, isComplete := everyAssignment(demands, most)
 	if len(assignments) == 0 {
 		if isComplete {
@@ -138,12 +143,16 @@ func (c *checker) explainNoAssignment(queue *openQueue, demands []demand, most f
 			return c.explainNoFlavor(queue, d, most)
 		}
 	}
-	name, need, have := scarcest(demands, most)
-	if need <= have {
+	if _, need, have := scarcest(demands, most); need <= have {
 		return finding.New(finding.FitQueue, c.Queue.Path,
 			"the pods of a job share one flavor, and the run's jobs cannot all be fitted in those of the ClusterQueue %s; ask for less, or use another queue", finding.Quote(queue.Name))
 	}
-	return finding.New(finding.FitQueue, c.Queue.Path, "the run needs %s %s, and the ClusterQueue %s can give at most %s; ask for less, or use another queue",
+	return exceedsQueue(c.Queue.Path, queue, demands, most)
+}
+
+func exceedsQueue(path *field.Path, queue *openQueue, demands []demand, most func(flavorResource) int64) finding.Finding {
+	name, need, have := scarcest(demands, most)
+	return finding.New(finding.FitQueue, path, "the run needs %s %s, and the ClusterQueue %s can give at most %s; ask for less, or use another queue",
 		hardware.FormatAmount(name, need), name, finding.Quote(queue.Name), hardware.FormatAmount(name, have))
 }
 
@@ -151,10 +160,8 @@ func (c *checker) explainNoFlavor(queue *openQueue, d demand, most func(flavorRe
 	var reasons []string
 	for _, flavor := range d.offered[:min(3, len(d.offered))] {
 		reason := c.mismatch(queue, d.pods, flavor.Name)
-		for _, name := range d.need.Names() {
-			if have := most(flavorResource{flavor: flavor.Name, resource: name}); reason == "" && d.need[name] > have {
-				reason = fmt.Sprintf("can give at most %s %s, and they need %s", hardware.FormatAmount(name, have), name, hardware.FormatAmount(name, d.need[name]))
-			}
+		if name, need, have := scarcest([]demand{{need: d.need, flavors: []string{flavor.Name}}}, most); reason == "" {
+			reason = fmt.Sprintf("can give at most %s %s, and they need %s", hardware.FormatAmount(name, have), name, hardware.FormatAmount(name, need))
 		}
 		reasons = append(reasons, finding.Quote(flavor.Name)+" "+reason)
 	}

@@ -19,6 +19,12 @@ func kueueKind(kind string) schema.GroupKind { return schema.GroupKind{Group: ku
 
 var localQueueKind = kueueKind("LocalQueue")
 
+// Kueue's names for its integrations of the kinds that others are made of.
+const (
+	OfJobs    = "batch/job"
+	OfJobSets = "jobset.x-k8s.io/jobset"
+)
+
 // defaultQueue takes the workloads that name none, in a namespace that has it.
 const defaultQueue = "default"
 
@@ -47,7 +53,7 @@ func (c *checker) awaitKueue() workload.Turn {
 	}
 	// Whether Kueue takes the workload matters only if something would be denied for it.
 	mayDeny := slices.ContainsFunc(c.Findings, workload.StopsObject) || narrowsNodes(turn)
-	if mayDeny && (isUnreadable || config == nil && c.isKueueRunning() && !c.suspendsJobs()) {
+	if mayDeny && (isUnreadable || config == nil && c.isKueueRunning() && (c.Queue.IsUnproven || !c.suspendsJobs())) {
 		c.doubtAll("unless Kueue is set up to leave this run alone")
 		turn.HasUnknownChoices = true
 	}

@@ -103,10 +103,8 @@ func (c *checker) chargeObjects() objectCharges {
 		add(chargeOfKind(schema.GroupVersionKind{Kind: generated.Kind}), 1, c.Path, false)
 	}
 	for _, pods := range c.admitted.PodSets {
-		for i, volume := range pods.Spec.Volumes {
-			if volume.Ephemeral != nil && volume.Ephemeral.VolumeClaimTemplate != nil {
-				add(chargeOfClaim(volume.Ephemeral.VolumeClaimTemplate.Spec), pods.Count(), pods.Locate.Path(fmt.Sprintf("spec.volumes[%d].ephemeral", i)), false)
-			}
+		for _, claim := range pods.OwnClaims() {
+			add(chargeOfClaim(claim.Spec), pods.Count(), claim.Path, false)
 		}
 		for i, claim := range pods.Spec.ResourceClaims {
 			if claim.ResourceClaimTemplateName != nil && !pods.RunsToCompletionFirst {

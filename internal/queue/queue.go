@@ -25,6 +25,9 @@ type State struct {
 	quotas   []corev1.ResourceQuota
 }
 
+// Refuses reports whether Kueue could never admit the workload.
+func (s State) Refuses() bool { return slices.ContainsFunc(s.findings, workload.StopsObject) }
+
 // Admitted is what admission has made of a workload.
 type Admitted struct {
 	PodSets []workload.AdmittedPodSet

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,7 +46,7 @@ func (c *checker) checkPodQuotas(quotas []corev1.ResourceQuota) {
 	}
 }
 
-// checkQuota reports the first resource of which some pods need more than there is, or else more than is left.
+// checkQuota reports the tightest resource of which some pods need more than there is, or else more than is left.
 func (c *checker) checkQuota(quota corev1.ResourceQuota, pods []workload.AdmittedPodSet) {
 	hard := hardware.AmountsOf(quota.Spec.Hard)
 	used := hardware.AmountsOf(quota.Status.Used)
@@ -61,7 +62,7 @@ func (c *checker) checkQuota(quota corev1.ResourceQuota, pods []workload.Admitte
 	asks := func(name corev1.ResourceName) string {
 		return fmt.Sprintf("the run needs %s %s for %s, and the ResourceQuota %s", hardware.FormatAmount(name, need[name]), name, finding.Plural(count, "pod"), finding.Quote(quota.Name))
 	}
-	for _, name := range hard.Names() {
+	for _, name := range tightestFirst(need, hard) {
 		if need[name] > hard[name] {
 			f := finding.New(finding.FitQuota, c.chargePath(pods, name, hard[name]), "%s allows %s; ask for less or for fewer nodes, or have the quota raised",
 				asks(name), hardware.FormatAmount(name, hard[name]))
@@ -77,6 +78,14 @@ func (c *checker) checkQuota(quota corev1.ResourceQuota, pods []workload.Admitte
 			return
 		}
 	}
+}
+
+// tightestFirst returns the resources that are bounded, by the share of the need that their bound allows.
+func tightestFirst(need, bounds hardware.Amounts) []corev1.ResourceName {
+	names := bounds.Names()
+	share := func(name corev1.ResourceName) float64 { return float64(bounds[name]) / float64(max(need[name], 1)) }
+	slices.SortStableFunc(names, func(a, b corev1.ResourceName) int { return cmp.Compare(share(a), share(b)) })
+	return names
 }
 
 // checkDeclared does what the quota's admission would, where that has not been asked.
@@ -132,7 +141,7 @@ func (c *checker) chargePath(pods []workload.AdmittedPodSet, name corev1.Resourc
 			return pod.LocateRequest(resourceOf(name))
 		}
 	}
-	return c.SizePath
+	return c.SizePath()
 }
 
 // inScope is false for a scope that is not about pods, or not known.

@@ -420,3 +420,16 @@ run.catalog:
   - 'spec.categories: [{domain: communication, variant: nccl-allreduce}]'
   fixed:
   - 'spec.categories: [{domain: communication, variant: nccl-all-reduce}]'
+workload.spec:
+  kind: MPIJob
+  fails: []
+  fixed: ['spec.mpiReplicaSpecs.Worker.replicas: 2']
+fit.rollout:
+  kind: Deployment
+  stored: ['spec.strategy.rollingUpdate: {maxSurge: 1, maxUnavailable: 0}']
+  fails:
+  - 'spec.strategy.rollingUpdate: {maxSurge: 1, maxUnavailable: 0}'
+  - 'spec.template.spec.containers[0].image: "nvcr.io/nvidia/tritonserver:25.08-py3"'
+  fixed:
+  - 'spec.strategy.rollingUpdate: {maxSurge: 0, maxUnavailable: 1}'
+  - 'spec.template.spec.containers[0].image: "nvcr.io/nvidia/tritonserver:25.08-py3"'

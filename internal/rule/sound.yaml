@@ -55,3 +55,25 @@ Impulse:
   kind: Impulse
   metadata: {name: nightly}
   spec: {templateRef: {name: sender}, storyRef: {name: s}}
+Deployment:
+  apiVersion: apps/v1
+  kind: Deployment
+  metadata: {name: demo}
+  spec:
+    replicas: 4
+    selector: {matchLabels: {app: demo}}
+    template:
+      metadata: {labels: {app: demo}}
+      spec:
+        nodeSelector: {example.com/pool: aws}
+        containers: [{name: server, image: "nvcr.io/nvidia/tritonserver:25.06-py3", resources: {limits: {nvidia.com/gpu: 8}}}]
+MPIJob:
+  apiVersion: kubeflow.org/v2beta1
+  kind: MPIJob
+  metadata: {name: demo}
+  spec:
+    mpiReplicaSpecs:
+      Launcher:
+        template: {spec: {containers: [{name: launcher, image: "nvcr.io/nvidia/pytorch:25.06"}]}}
+      Worker:
+        template: {spec: {containers: [{name: worker, image: "nvcr.io/nvidia/pytorch:25.06", resources: {limits: {nvidia.com/gpu: 8}}}]}}

@@ -65,6 +65,8 @@ type Step struct {
 	Copies int
 	// IsNeverCreated says that the workload has none of it, so that it is built but not sent.
 	IsNeverCreated bool
+	// IsAdmitted says that it is the request's own object, which admission has seen already.
+	IsAdmitted bool
 	// Refusal words one cause of the API server's refusal. A Pod needs none.
 	Refusal func(metav1.StatusCause) finding.Finding
 	// PodSet is set for a Pod.

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -28,6 +29,12 @@ type PodSet struct {
 	Locate Locator
 	// Replicas is the number of groups of its pods, such as Jobs, and Parallelism the number of pods in each.
 	Replicas, Parallelism int
+	// PodsPerTurn is how many of its pods a queue admits at a time. It is 0 where that admits all together.
+	PodsPerTurn int
+	// Claims are those that its controller makes for each pod.
+	Claims []OwnClaim
+	// RefusalRule is for what Kubernetes refuses in its pods. Without one it is preflight.pod.
+	RefusalRule finding.Rule
 
 	// IsMain says that the set has one pod for each of the workload's nodes.
 	IsMain bool
@@ -91,13 +98,31 @@ func (p *PodSet) LocateRequest(name corev1.ResourceName) *field.Path {
 	return p.Locate.Path(podField)
 }
 
+// OwnClaim is a volume claim that each pod has for itself.
+type OwnClaim struct {
+	Volume string
+	Spec   corev1.PersistentVolumeClaimSpec
+	Path   *field.Path
+}
+
+// OwnClaims returns those of its controller, and those of its ephemeral volumes.
+func (p *PodSet) OwnClaims() []OwnClaim {
+	claims := slices.Clip(p.Claims)
+	for i, volume := range p.Spec.Volumes {
+		if ephemeral := volume.Ephemeral; ephemeral != nil && ephemeral.VolumeClaimTemplate != nil {
+			claims = append(claims, OwnClaim{Volume: volume.Name, Spec: ephemeral.VolumeClaimTemplate.Spec, Path: p.Locate.Path(fmt.Sprintf("spec.volumes[%d].ephemeral", i))})
+		}
+	}
+	return claims
+}
+
 // Refusal returns the finding for a field that Kubernetes refuses in the pods.
 func (p *PodSet) Refusal(podField, problem string) finding.Finding {
 	path, heldBy := p.Locate(podField)
 	if heldBy != "" {
 		problem = "in " + heldBy + ", " + podField + ": " + problem
 	}
-	return finding.New(finding.PreflightPod, path, "Kubernetes would refuse the pods of %s: %s", p, problem)
+	return finding.New(cmp.Or(p.RefusalRule, finding.PreflightPod), path, "Kubernetes would refuse the pods of %s: %s", p, problem)
 }
 
 // Containers yields the containers of a pod and then its init containers, each with its field.
@@ -122,6 +147,8 @@ type Colocation struct {
 	GroupSize int
 	// IsExclusive says that no two groups share a value.
 	IsExclusive bool
+	// Unit, if set, is the same for the pod sets that make up each group together.
+	Unit string
 	// Annotation is the one that asks for it, and Path its place in the manifest.
 	Annotation string
 	Path       *field.Path

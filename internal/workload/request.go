@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 
+	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 
@@ -89,4 +92,18 @@ func (req Request) HasEnded(conditions ...string) bool {
 		condition, _ := item.(map[string]any)
 		return condition["status"] == "True" && slices.Contains(conditions, fieldpath.At[string](condition, "type"))
 	})
+}
+
+// IsAdmitted reports an object that an API server has defaulted and mutated, as opposed to a manifest.
+func (req Request) IsAdmitted() bool {
+	return fieldpath.At[string](req.Object, "metadata", "uid") != ""
+}
+
+// IsOwnDryRun reports one of Gantry's own dry-runs.
+func (req Request) IsOwnDryRun() bool { return req.DryRun && req.FieldManager == cluster.DryRunManager }
+
+// IsByKueue reports an update by Kueue's account, in whatever namespace that is installed.
+func (req Request) IsByKueue() bool {
+	namespace, name, err := serviceaccount.SplitUsername(req.User.Username)
+	return req.Old != nil && err == nil && namespace != req.Namespace && strings.Contains(name, "kueue")
 }

@@ -6,7 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
@@ -39,6 +38,11 @@ func Unqueued(w *Workload) Turn {
 // Likeliest returns a pod set as the first choice has it.
 func (t Turn) Likeliest(pods *PodSet) QueuedPodSet {
 	return t.Choices[0][slices.IndexFunc(t.Choices[0], func(queued QueuedPodSet) bool { return queued.PodSet == pods })]
+}
+
+// HasTopology reports whether Kueue admits the workload only once it has found nodes for all of it.
+func (t Turn) HasTopology() bool {
+	return slices.ContainsFunc(t.Choices[0], func(pods QueuedPodSet) bool { return pods.Flavor.Topology != nil })
 }
 
 // MayDiffer reports whether the pods could get something else than the first choice gives them.
@@ -84,8 +88,7 @@ func (f Flavor) AddTo(pod *unstructured.Unstructured) {
 		untyped.Child(pod.Object, "spec", "nodeSelector")[key] = value
 	}
 	for _, toleration := range f.Tolerations {
-		fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&toleration) // a toleration always converts
 		spec := untyped.Child(pod.Object, "spec")
-		spec["tolerations"] = append(fieldpath.At[[]any](spec, "tolerations"), fields)
+		spec["tolerations"] = append(fieldpath.At[[]any](spec, "tolerations"), untyped.From(&toleration))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -21,8 +22,10 @@ import (
 // Workload is pods that start together, and the objects that controllers create on the way to them.
 type Workload struct {
 	Namespace string
-	// Path is its place in the manifest, and SizePath that of the number that the user would change to resize it.
-	Path, SizePath *field.Path
+	// Path is its place in the manifest.
+	Path *field.Path
+	// Sizes are the numbers that the user would change to resize it, the likeliest first. One with no pod sets is only a place.
+	Sizes []Size
 	// Labels are those that a queue reads, and LabelsPath their place.
 	Labels     map[string]string
 	LabelsPath *field.Path
@@ -54,6 +57,12 @@ type Workload struct {
 
 	// IsStored says that it may have pods already, so that what is in use now tells nothing.
 	IsStored bool
+	// OwnPods, if set, selects the pods of a stored one. What is in use beside those does tell something.
+	OwnPods labels.Selector
+	// IsBound says that its pods have their nodes already. Only the guards judge it.
+	IsBound bool
+	// IsTrial says that it is not what was applied, but a question about that.
+	IsTrial bool
 	// RunsElsewhere says that its pods are for another cluster. Only the guards and its queue judge those.
 	RunsElsewhere bool
 	// WrittenNames has the manifest's name for each dependency that its controller renames.
@@ -74,6 +83,8 @@ type QueueRef struct {
 	SuspendPath *field.Path
 	// Integrations are Kueue's, such as "batch/job". With any of them on, Kueue takes the workload.
 	Integrations []string
+	// IsUnproven says that only Kueue's configuration can tell whether it takes the workload. That it takes Jobs does not.
+	IsUnproven bool
 	// CheckRelease, if set, reports a release of Kueue that cannot resume the workload.
 	CheckRelease func(context.Context, cluster.API, *version.Version) []finding.Finding
 }

@@ -1,5 +1,7 @@
 package finding
 
+import "strings"
+
 // Rule is the stable ID of a check.
 type Rule string
 
@@ -25,6 +27,7 @@ const (
 	PreflightDryRun         Rule = "preflight.dry-run"
 	PreflightTrainJob       Rule = "preflight.trainjob"
 	PreflightPod            Rule = "preflight.pod"
+	WorkloadSpec            Rule = "workload.spec"
 	PreflightJobSet         Rule = "preflight.jobset"
 	PreflightAdmission      Rule = "preflight.admission"
 	PreflightScope          Rule = "preflight.scope"
@@ -46,6 +49,7 @@ const (
 	FitNodeCount Rule = "fit.node-count"
 	FitBusy      Rule = "fit.busy"
 	FitScheduler Rule = "fit.scheduler"
+	FitRollout   Rule = "fit.rollout"
 
 	ImageReference  Rule = "image.reference"
 	ImageMutableTag Rule = "image.mutable-tag"
@@ -88,3 +92,6 @@ const (
 	Audit Action = "audit"
 	Off   Action = "off"
 )
+
+// IsOfFit reports a rule about the room that a workload finds: on nodes, in quotas and in queues.
+func (r Rule) IsOfFit() bool { return strings.HasPrefix(string(r), "fit.") }

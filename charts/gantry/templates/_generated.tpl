@@ -363,6 +363,55 @@ subjects:
   name: gantry
   namespace: {{ .Release.Namespace }}
 {{- end }}
+{{- if (.Values.workloads).enabled }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gantry-workloads
+rules:
+# The audit watches these kinds once it may.
+# Generated: the kinds of /*, with verbs [get, list, watch].
+- apiGroups: [batch]
+  resources: [jobs, cronjobs]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [get, list, watch]
+- apiGroups: [apps]
+  resources: [deployments, statefulsets]
+  verbs: [get, list, watch]
+- apiGroups: [jobset.x-k8s.io]
+  resources: [jobsets]
+  verbs: [get, list, watch]
+- apiGroups: [leaderworkerset.x-k8s.io]
+  resources: [leaderworkersets]
+  verbs: [get, list, watch]
+- apiGroups: [kubeflow.org]
+  resources: [mpijobs]
+  verbs: [get, list, watch]
+- apiGroups: [kubeflow.org]
+  resources: [pytorchjobs]
+  verbs: [get, list, watch]
+- apiGroups: [ray.io]
+  resources: [rayclusters, rayjobs, rayservices]
+  verbs: [get, list, watch]
+
+# Whether an update is a rollback, and whether a pod's owner exists.
+- apiGroups: [apps]
+  resources: [replicasets, controllerrevisions]
+  verbs: [get, list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: gantry-workloads
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gantry-workloads}
+subjects:
+- kind: ServiceAccount
+  name: gantry
+  namespace: {{ .Release.Namespace }}
+{{- end }}
 {{- if eq .Values.certSource "self-signed" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -755,5 +804,528 @@ webhooks:
           job.?template.?spec.?template.?spec.orValue({}).exists(key, !(key in ['nodeSelector', 'tolerations', 'schedulingGates'])))))
         ].all(patches, patches[0] == patches[1]) &&
       authorizer.group('kueue.x-k8s.io').resource('workloads').subresource('status').namespace(request.namespace).check('update').allowed())
+{{- end }}
+{{- if (.Values.workloads).enabled }}
+- name: job.workloads.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-workload
+  namespaceSelector:
+    matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, "{{ .Release.Namespace }}"]}
+  rules:
+  - apiGroups: ["batch"]
+    apiVersions: [v1]
+    resources: [jobs]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-a-dry-run-of-gantry
+    expression: |-
+      !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
+  - name: changes-the-spec-or-its-own-metadata
+    expression: |-
+      request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
+      !has(oldObject.metadata.ownerReferences) && ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+  - name: asks-for-an-accelerator-and-is-by-no-controller
+    expression: |-
+      ([object.?spec.?template.orValue({})]).exists(pod,
+        pod.?spec.?resourceClaims.orValue([]).size() > 0 ||
+        ['gpu-fraction', 'gpu-memory'].exists(key, pod.?metadata.?annotations[?key].hasValue()) ||
+        (pod.?spec.?containers.orValue([]) + pod.?spec.?initContainers.orValue([])).exists(container,
+          [container.?resources.?limits.orValue({}), container.?resources.?requests.orValue({})].exists(amounts, amounts.exists(name,
+            (name.contains('/') ? !name.contains('kubernetes.io/') || name.startsWith('deviceclass.resource.kubernetes.io/') : name.lowerAscii().contains('gpu')) &&
+            string(amounts[name]) != '0')))) &&
+      ![request.userInfo.?username.orValue('')].exists(user,
+        request.operation == 'UPDATE' && user.matches('^system:serviceaccount:[^:]+:[^:]*kueue') && user.split(':')[2] != request.namespace ?
+          authorizer.group('kueue.x-k8s.io').resource('workloads').subresource('status').check('update').allowed() :
+        object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) && (
+          user == 'system:kube-controller-manager' || user.startsWith('system:serviceaccount:') &&
+          [authorizer.group(owner.apiVersion.contains('/') ? owner.apiVersion.split('/')[0] : '')].exists(group,
+            group.resource(owner.kind.lowerAscii() + 's').subresource('finalizers').namespace(request.namespace).check('update').allowed() &&
+            !group.resource('anything').namespace(request.namespace).check('update').allowed()))))
+- name: cronjob.workloads.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-workload
+  namespaceSelector:
+    matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, "{{ .Release.Namespace }}"]}
+  rules:
+  - apiGroups: ["batch"]
+    apiVersions: [v1]
+    resources: [cronjobs]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-a-dry-run-of-gantry
+    expression: |-
+      !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
+  - name: changes-the-spec-or-its-own-metadata
+    expression: |-
+      request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
+      !has(oldObject.metadata.ownerReferences) && ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+  - name: asks-for-an-accelerator-and-is-by-no-controller
+    expression: |-
+      ([object.?spec.?jobTemplate.?spec.?template.orValue({})]).exists(pod,
+        pod.?spec.?resourceClaims.orValue([]).size() > 0 ||
+        ['gpu-fraction', 'gpu-memory'].exists(key, pod.?metadata.?annotations[?key].hasValue()) ||
+        (pod.?spec.?containers.orValue([]) + pod.?spec.?initContainers.orValue([])).exists(container,
+          [container.?resources.?limits.orValue({}), container.?resources.?requests.orValue({})].exists(amounts, amounts.exists(name,
+            (name.contains('/') ? !name.contains('kubernetes.io/') || name.startsWith('deviceclass.resource.kubernetes.io/') : name.lowerAscii().contains('gpu')) &&
+            string(amounts[name]) != '0')))) &&
+      ![request.userInfo.?username.orValue('')].exists(user,
+        request.operation == 'UPDATE' && user.matches('^system:serviceaccount:[^:]+:[^:]*kueue') && user.split(':')[2] != request.namespace ?
+          authorizer.group('kueue.x-k8s.io').resource('workloads').subresource('status').check('update').allowed() :
+        object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) && (
+          user == 'system:kube-controller-manager' || user.startsWith('system:serviceaccount:') &&
+          [authorizer.group(owner.apiVersion.contains('/') ? owner.apiVersion.split('/')[0] : '')].exists(group,
+            group.resource(owner.kind.lowerAscii() + 's').subresource('finalizers').namespace(request.namespace).check('update').allowed() &&
+            !group.resource('anything').namespace(request.namespace).check('update').allowed()))))
+- name: pod.workloads.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-workload
+  namespaceSelector:
+    matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, "{{ .Release.Namespace }}"]}
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [pods]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-a-dry-run-of-gantry
+    expression: |-
+      !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
+  - name: changes-the-spec-or-its-own-metadata
+    expression: |-
+      request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
+      !has(oldObject.metadata.ownerReferences) && ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+  - name: asks-for-an-accelerator-and-is-by-no-controller
+    expression: |-
+      ([object]).exists(pod,
+        pod.?spec.?resourceClaims.orValue([]).size() > 0 ||
+        ['gpu-fraction', 'gpu-memory'].exists(key, pod.?metadata.?annotations[?key].hasValue()) ||
+        (pod.?spec.?containers.orValue([]) + pod.?spec.?initContainers.orValue([])).exists(container,
+          [container.?resources.?limits.orValue({}), container.?resources.?requests.orValue({})].exists(amounts, amounts.exists(name,
+            (name.contains('/') ? !name.contains('kubernetes.io/') || name.startsWith('deviceclass.resource.kubernetes.io/') : name.lowerAscii().contains('gpu')) &&
+            string(amounts[name]) != '0')))) &&
+      ![request.userInfo.?username.orValue('')].exists(user,
+        request.operation == 'UPDATE' && user.matches('^system:serviceaccount:[^:]+:[^:]*kueue') && user.split(':')[2] != request.namespace ?
+          authorizer.group('kueue.x-k8s.io').resource('workloads').subresource('status').check('update').allowed() :
+        object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) && (
+          user == 'system:kube-controller-manager' || user.startsWith('system:serviceaccount:') &&
+          [authorizer.group(owner.apiVersion.contains('/') ? owner.apiVersion.split('/')[0] : '')].exists(group,
+            group.resource(owner.kind.lowerAscii() + 's').subresource('finalizers').namespace(request.namespace).check('update').allowed() &&
+            !group.resource('anything').namespace(request.namespace).check('update').allowed()))))
+- name: deployment.workloads.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-workload
+  namespaceSelector:
+    matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, "{{ .Release.Namespace }}"]}
+  rules:
+  - apiGroups: ["apps"]
+    apiVersions: [v1]
+    resources: [deployments]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-a-dry-run-of-gantry
+    expression: |-
+      !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
+  - name: changes-the-spec-or-its-own-metadata
+    expression: |-
+      request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
+      !has(oldObject.metadata.ownerReferences) && ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+  - name: asks-for-an-accelerator-and-is-by-no-controller
+    expression: |-
+      ([object.?spec.?template.orValue({})]).exists(pod,
+        pod.?spec.?resourceClaims.orValue([]).size() > 0 ||
+        ['gpu-fraction', 'gpu-memory'].exists(key, pod.?metadata.?annotations[?key].hasValue()) ||
+        (pod.?spec.?containers.orValue([]) + pod.?spec.?initContainers.orValue([])).exists(container,
+          [container.?resources.?limits.orValue({}), container.?resources.?requests.orValue({})].exists(amounts, amounts.exists(name,
+            (name.contains('/') ? !name.contains('kubernetes.io/') || name.startsWith('deviceclass.resource.kubernetes.io/') : name.lowerAscii().contains('gpu')) &&
+            string(amounts[name]) != '0')))) &&
+      ![request.userInfo.?username.orValue('')].exists(user,
+        request.operation == 'UPDATE' && user.matches('^system:serviceaccount:[^:]+:[^:]*kueue') && user.split(':')[2] != request.namespace ?
+          authorizer.group('kueue.x-k8s.io').resource('workloads').subresource('status').check('update').allowed() :
+        object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) && (
+          user == 'system:kube-controller-manager' || user.startsWith('system:serviceaccount:') &&
+          [authorizer.group(owner.apiVersion.contains('/') ? owner.apiVersion.split('/')[0] : '')].exists(group,
+            group.resource(owner.kind.lowerAscii() + 's').subresource('finalizers').namespace(request.namespace).check('update').allowed() &&
+            !group.resource('anything').namespace(request.namespace).check('update').allowed()))))
+- name: statefulset.workloads.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-workload
+  namespaceSelector:
+    matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, "{{ .Release.Namespace }}"]}
+  rules:
+  - apiGroups: ["apps"]
+    apiVersions: [v1]
+    resources: [statefulsets]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-a-dry-run-of-gantry
+    expression: |-
+      !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
+  - name: changes-the-spec-or-its-own-metadata
+    expression: |-
+      request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
+      !has(oldObject.metadata.ownerReferences) && ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+  - name: asks-for-an-accelerator-and-is-by-no-controller
+    expression: |-
+      ([object.?spec.?template.orValue({})]).exists(pod,
+        pod.?spec.?resourceClaims.orValue([]).size() > 0 ||
+        ['gpu-fraction', 'gpu-memory'].exists(key, pod.?metadata.?annotations[?key].hasValue()) ||
+        (pod.?spec.?containers.orValue([]) + pod.?spec.?initContainers.orValue([])).exists(container,
+          [container.?resources.?limits.orValue({}), container.?resources.?requests.orValue({})].exists(amounts, amounts.exists(name,
+            (name.contains('/') ? !name.contains('kubernetes.io/') || name.startsWith('deviceclass.resource.kubernetes.io/') : name.lowerAscii().contains('gpu')) &&
+            string(amounts[name]) != '0')))) &&
+      ![request.userInfo.?username.orValue('')].exists(user,
+        request.operation == 'UPDATE' && user.matches('^system:serviceaccount:[^:]+:[^:]*kueue') && user.split(':')[2] != request.namespace ?
+          authorizer.group('kueue.x-k8s.io').resource('workloads').subresource('status').check('update').allowed() :
+        object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) && (
+          user == 'system:kube-controller-manager' || user.startsWith('system:serviceaccount:') &&
+          [authorizer.group(owner.apiVersion.contains('/') ? owner.apiVersion.split('/')[0] : '')].exists(group,
+            group.resource(owner.kind.lowerAscii() + 's').subresource('finalizers').namespace(request.namespace).check('update').allowed() &&
+            !group.resource('anything').namespace(request.namespace).check('update').allowed()))))
+- name: jobset.workloads.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-workload
+  namespaceSelector:
+    matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, "{{ .Release.Namespace }}"]}
+  rules:
+  - apiGroups: ["jobset.x-k8s.io"]
+    apiVersions: [v1alpha2]
+    resources: [jobsets]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-a-dry-run-of-gantry
+    expression: |-
+      !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
+  - name: changes-the-spec-or-its-own-metadata
+    expression: |-
+      request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
+      !has(oldObject.metadata.ownerReferences) && ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+  - name: asks-for-an-accelerator-and-is-by-no-controller
+    expression: |-
+      (object.?spec.?replicatedJobs.orValue([]).map(item, item.?template.?spec.?template.orValue({}))).exists(pod,
+        pod.?spec.?resourceClaims.orValue([]).size() > 0 ||
+        ['gpu-fraction', 'gpu-memory'].exists(key, pod.?metadata.?annotations[?key].hasValue()) ||
+        (pod.?spec.?containers.orValue([]) + pod.?spec.?initContainers.orValue([])).exists(container,
+          [container.?resources.?limits.orValue({}), container.?resources.?requests.orValue({})].exists(amounts, amounts.exists(name,
+            (name.contains('/') ? !name.contains('kubernetes.io/') || name.startsWith('deviceclass.resource.kubernetes.io/') : name.lowerAscii().contains('gpu')) &&
+            string(amounts[name]) != '0')))) &&
+      ![request.userInfo.?username.orValue('')].exists(user,
+        request.operation == 'UPDATE' && user.matches('^system:serviceaccount:[^:]+:[^:]*kueue') && user.split(':')[2] != request.namespace ?
+          authorizer.group('kueue.x-k8s.io').resource('workloads').subresource('status').check('update').allowed() :
+        object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) && (
+          user == 'system:kube-controller-manager' || user.startsWith('system:serviceaccount:') &&
+          [authorizer.group(owner.apiVersion.contains('/') ? owner.apiVersion.split('/')[0] : '')].exists(group,
+            group.resource(owner.kind.lowerAscii() + 's').subresource('finalizers').namespace(request.namespace).check('update').allowed() &&
+            !group.resource('anything').namespace(request.namespace).check('update').allowed()))))
+- name: leaderworkerset.workloads.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-workload
+  namespaceSelector:
+    matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, "{{ .Release.Namespace }}"]}
+  rules:
+  - apiGroups: ["leaderworkerset.x-k8s.io"]
+    apiVersions: [v1]
+    resources: [leaderworkersets]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-a-dry-run-of-gantry
+    expression: |-
+      !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
+  - name: changes-the-spec-or-its-own-metadata
+    expression: |-
+      request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
+      !has(oldObject.metadata.ownerReferences) && ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+  - name: asks-for-an-accelerator-and-is-by-no-controller
+    expression: |-
+      ([object.?spec.?leaderWorkerTemplate.?leaderTemplate.orValue({})] +
+      [object.?spec.?leaderWorkerTemplate.?workerTemplate.orValue({})]).exists(pod,
+        pod.?spec.?resourceClaims.orValue([]).size() > 0 ||
+        ['gpu-fraction', 'gpu-memory'].exists(key, pod.?metadata.?annotations[?key].hasValue()) ||
+        (pod.?spec.?containers.orValue([]) + pod.?spec.?initContainers.orValue([])).exists(container,
+          [container.?resources.?limits.orValue({}), container.?resources.?requests.orValue({})].exists(amounts, amounts.exists(name,
+            (name.contains('/') ? !name.contains('kubernetes.io/') || name.startsWith('deviceclass.resource.kubernetes.io/') : name.lowerAscii().contains('gpu')) &&
+            string(amounts[name]) != '0')))) &&
+      ![request.userInfo.?username.orValue('')].exists(user,
+        request.operation == 'UPDATE' && user.matches('^system:serviceaccount:[^:]+:[^:]*kueue') && user.split(':')[2] != request.namespace ?
+          authorizer.group('kueue.x-k8s.io').resource('workloads').subresource('status').check('update').allowed() :
+        object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) && (
+          user == 'system:kube-controller-manager' || user.startsWith('system:serviceaccount:') &&
+          [authorizer.group(owner.apiVersion.contains('/') ? owner.apiVersion.split('/')[0] : '')].exists(group,
+            group.resource(owner.kind.lowerAscii() + 's').subresource('finalizers').namespace(request.namespace).check('update').allowed() &&
+            !group.resource('anything').namespace(request.namespace).check('update').allowed()))))
+- name: mpijob.workloads.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-workload
+  namespaceSelector:
+    matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, "{{ .Release.Namespace }}"]}
+  rules:
+  - apiGroups: ["kubeflow.org"]
+    apiVersions: [v2beta1]
+    resources: [mpijobs]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-a-dry-run-of-gantry
+    expression: |-
+      !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
+  - name: changes-the-spec-or-its-own-metadata
+    expression: |-
+      request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
+      !has(oldObject.metadata.ownerReferences) && ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+  - name: asks-for-an-accelerator-and-is-by-no-controller
+    expression: |-
+      (object.?spec.?mpiReplicaSpecs.orValue({}).map(key, object.spec.mpiReplicaSpecs[key].?template.orValue({}))).exists(pod,
+        pod.?spec.?resourceClaims.orValue([]).size() > 0 ||
+        ['gpu-fraction', 'gpu-memory'].exists(key, pod.?metadata.?annotations[?key].hasValue()) ||
+        (pod.?spec.?containers.orValue([]) + pod.?spec.?initContainers.orValue([])).exists(container,
+          [container.?resources.?limits.orValue({}), container.?resources.?requests.orValue({})].exists(amounts, amounts.exists(name,
+            (name.contains('/') ? !name.contains('kubernetes.io/') || name.startsWith('deviceclass.resource.kubernetes.io/') : name.lowerAscii().contains('gpu')) &&
+            string(amounts[name]) != '0')))) &&
+      ![request.userInfo.?username.orValue('')].exists(user,
+        request.operation == 'UPDATE' && user.matches('^system:serviceaccount:[^:]+:[^:]*kueue') && user.split(':')[2] != request.namespace ?
+          authorizer.group('kueue.x-k8s.io').resource('workloads').subresource('status').check('update').allowed() :
+        object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) && (
+          user == 'system:kube-controller-manager' || user.startsWith('system:serviceaccount:') &&
+          [authorizer.group(owner.apiVersion.contains('/') ? owner.apiVersion.split('/')[0] : '')].exists(group,
+            group.resource(owner.kind.lowerAscii() + 's').subresource('finalizers').namespace(request.namespace).check('update').allowed() &&
+            !group.resource('anything').namespace(request.namespace).check('update').allowed()))))
+- name: pytorchjob.workloads.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-workload
+  namespaceSelector:
+    matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, "{{ .Release.Namespace }}"]}
+  rules:
+  - apiGroups: ["kubeflow.org"]
+    apiVersions: [v1]
+    resources: [pytorchjobs]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-a-dry-run-of-gantry
+    expression: |-
+      !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
+  - name: changes-the-spec-or-its-own-metadata
+    expression: |-
+      request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
+      !has(oldObject.metadata.ownerReferences) && ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+  - name: asks-for-an-accelerator-and-is-by-no-controller
+    expression: |-
+      (object.?spec.?pytorchReplicaSpecs.orValue({}).map(key, object.spec.pytorchReplicaSpecs[key].?template.orValue({}))).exists(pod,
+        pod.?spec.?resourceClaims.orValue([]).size() > 0 ||
+        ['gpu-fraction', 'gpu-memory'].exists(key, pod.?metadata.?annotations[?key].hasValue()) ||
+        (pod.?spec.?containers.orValue([]) + pod.?spec.?initContainers.orValue([])).exists(container,
+          [container.?resources.?limits.orValue({}), container.?resources.?requests.orValue({})].exists(amounts, amounts.exists(name,
+            (name.contains('/') ? !name.contains('kubernetes.io/') || name.startsWith('deviceclass.resource.kubernetes.io/') : name.lowerAscii().contains('gpu')) &&
+            string(amounts[name]) != '0')))) &&
+      ![request.userInfo.?username.orValue('')].exists(user,
+        request.operation == 'UPDATE' && user.matches('^system:serviceaccount:[^:]+:[^:]*kueue') && user.split(':')[2] != request.namespace ?
+          authorizer.group('kueue.x-k8s.io').resource('workloads').subresource('status').check('update').allowed() :
+        object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) && (
+          user == 'system:kube-controller-manager' || user.startsWith('system:serviceaccount:') &&
+          [authorizer.group(owner.apiVersion.contains('/') ? owner.apiVersion.split('/')[0] : '')].exists(group,
+            group.resource(owner.kind.lowerAscii() + 's').subresource('finalizers').namespace(request.namespace).check('update').allowed() &&
+            !group.resource('anything').namespace(request.namespace).check('update').allowed()))))
+- name: raycluster.workloads.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-workload
+  namespaceSelector:
+    matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, "{{ .Release.Namespace }}"]}
+  rules:
+  - apiGroups: ["ray.io"]
+    apiVersions: [v1]
+    resources: [rayclusters]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-a-dry-run-of-gantry
+    expression: |-
+      !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
+  - name: changes-the-spec-or-its-own-metadata
+    expression: |-
+      request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
+      !has(oldObject.metadata.ownerReferences) && ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+  - name: asks-for-an-accelerator-and-is-by-no-controller
+    expression: |-
+      ([object.?spec.?headGroupSpec.?template.orValue({})] +
+      object.?spec.?workerGroupSpecs.orValue([]).map(item, item.?template.orValue({}))).exists(pod,
+        pod.?spec.?resourceClaims.orValue([]).size() > 0 ||
+        ['gpu-fraction', 'gpu-memory'].exists(key, pod.?metadata.?annotations[?key].hasValue()) ||
+        (pod.?spec.?containers.orValue([]) + pod.?spec.?initContainers.orValue([])).exists(container,
+          [container.?resources.?limits.orValue({}), container.?resources.?requests.orValue({})].exists(amounts, amounts.exists(name,
+            (name.contains('/') ? !name.contains('kubernetes.io/') || name.startsWith('deviceclass.resource.kubernetes.io/') : name.lowerAscii().contains('gpu')) &&
+            string(amounts[name]) != '0')))) &&
+      ![request.userInfo.?username.orValue('')].exists(user,
+        request.operation == 'UPDATE' && user.matches('^system:serviceaccount:[^:]+:[^:]*kueue') && user.split(':')[2] != request.namespace ?
+          authorizer.group('kueue.x-k8s.io').resource('workloads').subresource('status').check('update').allowed() :
+        object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) && (
+          user == 'system:kube-controller-manager' || user.startsWith('system:serviceaccount:') &&
+          [authorizer.group(owner.apiVersion.contains('/') ? owner.apiVersion.split('/')[0] : '')].exists(group,
+            group.resource(owner.kind.lowerAscii() + 's').subresource('finalizers').namespace(request.namespace).check('update').allowed() &&
+            !group.resource('anything').namespace(request.namespace).check('update').allowed()))))
+- name: rayjob.workloads.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-workload
+  namespaceSelector:
+    matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, "{{ .Release.Namespace }}"]}
+  rules:
+  - apiGroups: ["ray.io"]
+    apiVersions: [v1]
+    resources: [rayjobs]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-a-dry-run-of-gantry
+    expression: |-
+      !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
+  - name: changes-the-spec-or-its-own-metadata
+    expression: |-
+      request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
+      !has(oldObject.metadata.ownerReferences) && ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+  - name: asks-for-an-accelerator-and-is-by-no-controller
+    expression: |-
+      ([object.?spec.?rayClusterSpec.?headGroupSpec.?template.orValue({})] +
+      object.?spec.?rayClusterSpec.?workerGroupSpecs.orValue([]).map(item, item.?template.orValue({})) +
+      [object.?spec.?submitterPodTemplate.orValue({})]).exists(pod,
+        pod.?spec.?resourceClaims.orValue([]).size() > 0 ||
+        ['gpu-fraction', 'gpu-memory'].exists(key, pod.?metadata.?annotations[?key].hasValue()) ||
+        (pod.?spec.?containers.orValue([]) + pod.?spec.?initContainers.orValue([])).exists(container,
+          [container.?resources.?limits.orValue({}), container.?resources.?requests.orValue({})].exists(amounts, amounts.exists(name,
+            (name.contains('/') ? !name.contains('kubernetes.io/') || name.startsWith('deviceclass.resource.kubernetes.io/') : name.lowerAscii().contains('gpu')) &&
+            string(amounts[name]) != '0')))) &&
+      ![request.userInfo.?username.orValue('')].exists(user,
+        request.operation == 'UPDATE' && user.matches('^system:serviceaccount:[^:]+:[^:]*kueue') && user.split(':')[2] != request.namespace ?
+          authorizer.group('kueue.x-k8s.io').resource('workloads').subresource('status').check('update').allowed() :
+        object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) && (
+          user == 'system:kube-controller-manager' || user.startsWith('system:serviceaccount:') &&
+          [authorizer.group(owner.apiVersion.contains('/') ? owner.apiVersion.split('/')[0] : '')].exists(group,
+            group.resource(owner.kind.lowerAscii() + 's').subresource('finalizers').namespace(request.namespace).check('update').allowed() &&
+            !group.resource('anything').namespace(request.namespace).check('update').allowed()))))
+- name: rayservice.workloads.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-workload
+  namespaceSelector:
+    matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, "{{ .Release.Namespace }}"]}
+  rules:
+  - apiGroups: ["ray.io"]
+    apiVersions: [v1]
+    resources: [rayservices]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-a-dry-run-of-gantry
+    expression: |-
+      !(request.?dryRun.orValue(false) && request.?options.?fieldManager.orValue('') == 'gantry-preflight')
+  - name: changes-the-spec-or-its-own-metadata
+    expression: |-
+      request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
+      !has(oldObject.metadata.ownerReferences) && ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+  - name: asks-for-an-accelerator-and-is-by-no-controller
+    expression: |-
+      ([object.?spec.?rayClusterConfig.?headGroupSpec.?template.orValue({})] +
+      object.?spec.?rayClusterConfig.?workerGroupSpecs.orValue([]).map(item, item.?template.orValue({}))).exists(pod,
+        pod.?spec.?resourceClaims.orValue([]).size() > 0 ||
+        ['gpu-fraction', 'gpu-memory'].exists(key, pod.?metadata.?annotations[?key].hasValue()) ||
+        (pod.?spec.?containers.orValue([]) + pod.?spec.?initContainers.orValue([])).exists(container,
+          [container.?resources.?limits.orValue({}), container.?resources.?requests.orValue({})].exists(amounts, amounts.exists(name,
+            (name.contains('/') ? !name.contains('kubernetes.io/') || name.startsWith('deviceclass.resource.kubernetes.io/') : name.lowerAscii().contains('gpu')) &&
+            string(amounts[name]) != '0')))) &&
+      ![request.userInfo.?username.orValue('')].exists(user,
+        request.operation == 'UPDATE' && user.matches('^system:serviceaccount:[^:]+:[^:]*kueue') && user.split(':')[2] != request.namespace ?
+          authorizer.group('kueue.x-k8s.io').resource('workloads').subresource('status').check('update').allowed() :
+        object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) && (
+          user == 'system:kube-controller-manager' || user.startsWith('system:serviceaccount:') &&
+          [authorizer.group(owner.apiVersion.contains('/') ? owner.apiVersion.split('/')[0] : '')].exists(group,
+            group.resource(owner.kind.lowerAscii() + 's').subresource('finalizers').namespace(request.namespace).check('update').allowed() &&
+            !group.resource('anything').namespace(request.namespace).check('update').allowed()))))
 {{- end }}
 {{- end }}

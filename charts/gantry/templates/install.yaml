@@ -13,12 +13,24 @@
 {{- end }}
 
 {{- $settings := $.Values.webhooks | default dict }}
+{{- $kinds := list }}
+{{- range ($.Values.workloads).kinds }}{{ $kinds = append $kinds (splitList "." . | first | lower) }}{{ end }}
+{{- $kept := list }}
 {{- range $webhook := $object.webhooks }}
+{{- $isOfWorkloads := hasSuffix ".workloads.gantry.admission" $webhook.name }}
+{{- if or (not $isOfWorkloads) (not $kinds) (has (splitList "." $webhook.name | first) $kinds) }}
+{{- $kept = append $kept $webhook }}
+{{- $_ := set $object "webhooks" $kept }}
+{{- end }}
 {{- if or $.Values.observe (eq ($settings.failurePolicy | default "Fail") "Ignore") }}
 {{- $_ := set $webhook "failurePolicy" "Ignore" }}
 {{- end }}
-{{- with $settings.timeoutSeconds }}{{ $_ := set $webhook "timeoutSeconds" (int .) }}{{ end }}
-{{- with $settings.namespaceSelector }}{{ $_ := set $webhook "namespaceSelector" . }}{{ end }}
+{{- if and $settings.timeoutSeconds (not $isOfWorkloads) }}{{ $_ := set $webhook "timeoutSeconds" (int $settings.timeoutSeconds) }}{{ end }}
+{{- with $settings.namespaceSelector }}
+{{- $selector := deepCopy . }}
+{{- with $webhook.namespaceSelector }}{{ $_ := set $selector "matchExpressions" (concat .matchExpressions ($selector.matchExpressions | default list)) }}{{ end }}
+{{- $_ := set $webhook "namespaceSelector" $selector }}
+{{- end }}
 {{- with $.Values.caBundle }}{{ $_ := set $webhook.clientConfig "caBundle" (b64enc .) }}{{ end }}
 {{- end }}
 ---

@@ -1,4 +1,4 @@
-// Package batch expands Kubernetes' Job, and the JobSet that is made of Jobs.
+// Package batch has the adapters of Kubernetes' Job and CronJob, and of the JobSet that is made of Jobs.
 // It makes their objects as their own controllers do.
 package batch
 
@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/gantry-admission/gantry/internal/adapters/templated"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/workload"
@@ -23,8 +24,6 @@ import (
 const (
 	// CompletionIndex is the annotation, and the label, with the index of a Job's pod.
 	CompletionIndex = batchv1.JobCompletionIndexAnnotation
-	// anySuffix stands for the random end of a pod's name.
-	anySuffix = "xxxxx"
 )
 
 var jobController = types.NamespacedName{Namespace: "kube-system", Name: "job-controller"}
@@ -38,6 +37,8 @@ type Job struct {
 	// Replicas is the number of such Jobs.
 	Replicas int
 	Locate   workload.Locator
+	// RefusalRule is for what the API server refuses in it. Without one it is preflight.jobset.
+	RefusalRule finding.Rule
 }
 
 // ExpandJob returns the pods of a Job, and the step by which its controller makes the first of them.
@@ -48,11 +49,11 @@ func ExpandJob(job Job) (*workload.PodSet, workload.Step, error) {
 		Template: fieldpath.At[map[string]any](spec, "template"), Locate: job.Locate.Below("spec.template"),
 		Replicas: job.Replicas, Parallelism: countOr1(spec["parallelism"]),
 	}
+	if spec["completions"] != nil {
+		pods.Parallelism = min(pods.Parallelism, countOr1(spec["completions"]))
+	}
 	err := untyped.Convert(fieldpath.At[map[string]any](pods.Template, "spec"), &pods.Spec)
-	return pods, workload.Step{
-		Name: "Pod/" + job.Name, Path: pods.Locate.Path("spec"), Build: firstPod, PodSet: pods,
-		Creators: []types.NamespacedName{jobController}, IsNeverCreated: pods.Count() == 0,
-	}, err
+	return pods, PodStep(pods), err
 }
 
 // countOr1 reads a number of pods or of Jobs, whose default is 1.
@@ -72,12 +73,30 @@ func CheckRestartPolicy(pods *workload.PodSet) []finding.Finding {
 	return []finding.Finding{pods.Refusal("spec.restartPolicy", `the pod of a Job cannot restart "Always"; use "OnFailure" or "Never"`)}
 }
 
+// JobStep returns the step by which some controller makes a Job, which leads to that of its pods.
+func JobStep(job Job, podStep workload.Step, creators []types.NamespacedName, build func(parent *unstructured.Unstructured) *unstructured.Unstructured) workload.Step {
+	pods := podStep.PodSet
+	return workload.Step{
+		Name: "Job/" + job.Name, Path: podStep.Path, Creators: creators, Copies: job.Replicas, Build: build,
+		IsNeverCreated: pods.Count() == 0, Children: []workload.Step{podStep},
+		Refusal: func(cause metav1.StatusCause) finding.Finding { return jobRefusal(job, pods, cause) },
+	}
+}
+
+// PodStep returns the step by which the Job controller makes the first pod of a set.
+func PodStep(pods *workload.PodSet) workload.Step {
+	return workload.Step{
+		Name: "Pod/" + pods.Name, Path: pods.Locate.Path("spec"), Build: firstPod, PodSet: pods,
+		Creators: []types.NamespacedName{jobController}, IsNeverCreated: pods.Count() == 0,
+	}
+}
+
 // jobRefusal words a cause for which the API server refuses a Job.
 func jobRefusal(job Job, pods *workload.PodSet, cause metav1.StatusCause) finding.Finding {
 	if podField, isOfPod := strings.CutPrefix(cause.Field, "spec.template."); isOfPod {
 		return pods.Refusal(podField, cause.Message)
 	}
-	return finding.New(finding.PreflightJobSet, job.Locate.Path(cmp.Or(cause.Field, "spec")), "the Job of %s would be refused: %s", finding.Quote(job.Name), cause.Message)
+	return finding.New(cmp.Or(job.RefusalRule, finding.PreflightJobSet), job.Locate.Path(cmp.Or(cause.Field, "spec")), "the Job of %s would be refused: %s", finding.Quote(job.Name), cause.Message)
 }
 
 func isIndexed(job map[string]any) bool {
@@ -91,7 +110,7 @@ func firstPod(job *unstructured.Unstructured) *unstructured.Unstructured {
 	if isIndexed(job.Object) {
 		name += "-0"
 	}
-	pod := workload.FromTemplate(template, "v1", "Pod", name+"-"+anySuffix, job)
+	pod := workload.FromTemplate(template, "v1", "Pod", name+"-"+templated.AnySuffix, job)
 	pod.SetGenerateName(name + "-")
 	maps.Copy(untyped.Child(pod.Object, "metadata", "labels"), map[string]any{
 		batchv1.JobNameLabel: job.GetName(), "job-name": job.GetName(),

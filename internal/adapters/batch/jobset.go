@@ -56,7 +56,9 @@ func ExpandJobSet(s JobSet) (*workload.Workload, error) {
 		pods.Colocation = s.exclusivePlacement(replicated, job, pods)
 		pods.StartsLater = len(untyped.ObjectsAt(replicated, "dependsOn")) > 0
 		w.PodSets = append(w.PodSets, pods)
-		jobSteps = append(jobSteps, jobStep(job, pods, podStep))
+		step := JobStep(job, podStep, jobSetControllers, func(jobSet *unstructured.Unstructured) *unstructured.Unstructured { return firstJob(jobSet, job.Name) })
+		step.Faults = CheckRestartPolicy(pods)
+		jobSteps = append(jobSteps, step)
 	}
 	for _, volume := range sets.List(ClaimedVolumes(s.spec())) {
 		w.Generated = append(w.Generated, workload.Name{Kind: workload.VolumeClaimKind.Kind, Name: claimName(volume, s.GetName())})
@@ -72,15 +74,6 @@ func ExpandJobSet(s JobSet) (*workload.Workload, error) {
 		},
 	}}
 	return w, nil
-}
-
-func jobStep(job Job, pods *workload.PodSet, podStep workload.Step) workload.Step {
-	return workload.Step{
-		Name: "Job/" + job.Name, Path: podStep.Path, Creators: jobSetControllers, Copies: job.Replicas,
-		Faults: CheckRestartPolicy(pods), IsNeverCreated: pods.Count() == 0, Children: []workload.Step{podStep},
-		Build:   func(jobSet *unstructured.Unstructured) *unstructured.Unstructured { return firstJob(jobSet, job.Name) },
-		Refusal: func(cause metav1.StatusCause) finding.Finding { return jobRefusal(job, pods, cause) },
-	}
 }
 
 // exclusivePlacement is JobSet's way to give each Job a domain of its own.

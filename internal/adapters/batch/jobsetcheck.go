@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/gantry-admission/gantry/internal/adapters/templated"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/workload"
@@ -73,7 +74,7 @@ func (s JobSet) checkNameLength(podSets []*workload.PodSet) []finding.Finding {
 		pods := podSets[i]
 		name := fmt.Sprintf("%s-%s-%d", s.GetName(), pods.Name, pods.Replicas-1)
 		if mode := fieldpath.At[string](replicated, "template", "spec", "completionMode"); mode != string(batchv1.NonIndexedCompletion) {
-			name += fmt.Sprintf("-%d-%s", pods.Parallelism-1, anySuffix)
+			name += fmt.Sprintf("-%d-%s", pods.Parallelism-1, templated.AnySuffix)
 		}
 		if len(name) > len(longest) {
 			longest, owner = name, pods

@@ -19,12 +19,8 @@ import (
 
 // Each queueing system looks for the name of its queue in its own places.
 
-// Kueue's names for its integrations.
-const (
-	ofTrainJobs = trainer.Group + "/trainjob"
-	ofJobSets   = "jobset.x-k8s.io/jobset"
-	ofJobs      = "batch/job"
-)
+// ofTrainJobs is Kueue's name for its integration.
+const ofTrainJobs = trainer.Group + "/trainjob"
 
 // kueueQueue prefers the TrainJob's label to the JobSet's.
 func (r *Run) kueueQueue() workload.QueueRef {
@@ -34,9 +30,9 @@ func (r *Run) kueueQueue() workload.QueueRef {
 	case ref.Name != "":
 		ref.Integrations, ref.CheckRelease = []string{ofTrainJobs}, r.checkKueueRelease
 	case ofJobSet.Name != "":
-		ref.Name, ref.Path, ref.Integrations = ofJobSet.Name, ofJobSet.Path, []string{ofJobSets}
+		ref.Name, ref.Path, ref.Integrations = ofJobSet.Name, ofJobSet.Path, []string{queue.OfJobSets}
 	default:
-		ref.Integrations = []string{ofTrainJobs, ofJobSets, ofJobs}
+		ref.Integrations = []string{ofTrainJobs, queue.OfJobSets, queue.OfJobs}
 	}
 	if ptr.Deref(r.TrainJob.Suspend, false) {
 		ref.SuspendPath = r.Path.Child("suspend")

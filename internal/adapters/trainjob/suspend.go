@@ -4,10 +4,8 @@ import (
 	"context"
 	"maps"
 	"reflect"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 
 	"github.com/gantry-admission/gantry/internal/api/trainer"
 	"github.com/gantry-admission/gantry/internal/cluster"
@@ -24,12 +22,8 @@ func isSuspended(trainJob map[string]any) bool {
 	return fieldpath.At[bool](trainJob, "spec", "suspend")
 }
 
-// IsByQueue reports an update by Kueue's account, in whatever namespace that is installed. A
-// prediction that refused Kueue would leave the run holding its quota, so only the guards judge it.
-func (Adapter) IsByQueue(req workload.Request) bool {
-	namespace, name, err := serviceaccount.SplitUsername(req.User.Username)
-	return req.Old != nil && err == nil && namespace != req.Namespace && strings.Contains(name, "kueue")
-}
+// IsByQueue reports an update by Kueue. A prediction that refused it would leave the run holding its quota, so only the guards judge it.
+func (Adapter) IsByQueue(req workload.Request) bool { return req.IsByKueue() }
 
 // isJudgedAtResume reports an update that must never be refused: one that only suspends, or Kueue's taking its patch back.
 func (a Adapter) isJudgedAtResume(req workload.Request) bool {

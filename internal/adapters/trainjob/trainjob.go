@@ -73,6 +73,5 @@ func (a Adapter) Skips(req workload.Request) bool {
 func isJudgedWithWorkflow(req workload.Request) bool {
 	owners := (&unstructured.Unstructured{Object: req.Object}).GetOwnerReferences()
 	isWorkflows := slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool { return strings.HasPrefix(owner.APIVersion, nvcre.Group+"/") })
-	isOwnDryRun := req.DryRun && req.FieldManager == cluster.DryRunManager
-	return req.Object == nil || isOwnDryRun || req.Settings.IsByController || isWorkflows && req.Old == nil && req.IsStored()
+	return req.Object == nil || req.IsOwnDryRun() || req.Settings.IsByController || isWorkflows && req.Old == nil && req.IsStored()
 }

@@ -23,7 +23,7 @@ func Expand(ctx context.Context, from cluster.Reader, written Written) (*workloa
 // expand adds what Trainer knows to the workload of the JobSet.
 func (r *Run) expand(ctx context.Context, from cluster.Reader) (*workload.Workload, []finding.Finding) {
 	w := r.ofJobSet
-	w.Path, w.SizePath = r.Path, r.Path.Child("trainer", "numNodes")
+	w.Path, w.Sizes = r.Path, []workload.Size{{Path: r.Path.Child("trainer", "numNodes")}}
 	w.Labels, w.LabelsPath = r.Labels, r.LabelsPath
 	w.Gap = r.gap()
 	w.RunsElsewhere = r.runsElsewhere()

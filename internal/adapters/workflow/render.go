@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
@@ -30,7 +31,7 @@ type RenderOptions struct {
 // Rendering is a Workflow as nvcrectl would print it.
 type Rendering struct {
 	engine.Verdict
-	Name string
+	Kind, Name string
 	// Object is nil if a rule denies the Workflow before pre-flight.
 	Object map[string]any
 	// Created are the objects that follow from it, in that order, down to one pod for each replicated job.
@@ -42,7 +43,7 @@ type Rendering struct {
 
 // Render resolves a Workflow inline, and then judges it as the webhook judges one that was resolved in place.
 func Render(ctx context.Context, e *engine.Engine, req workload.Request, opts RenderOptions) (out Rendering, err error) {
-	out.Name = fieldpath.At[string](req.Object, "metadata", "name")
+	out.Kind, out.Name = nvcre.WorkflowKind.Kind, fieldpath.At[string](req.Object, "metadata", "name")
 	inlined, err := inline(ctx, e.Cluster, req, opts)
 	if err != nil {
 		return out, err

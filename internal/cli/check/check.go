@@ -152,7 +152,7 @@ type revisions struct {
 
 func (c *Checker) revisionsOf(ctx context.Context, on cluster.View, s *subject) (r revisions, err error) {
 	judged, _ := adapters.Find(s.kind)
-	schema := s.files.Schema(s.kind, judged.OlderFields...)
+	schema := judged.Schema(s.files)
 	if s.kind == nvcre.WorkflowKind {
 		schema, err = on.WorkflowSchema(ctx)
 	} else if schema == nil {

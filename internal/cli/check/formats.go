@@ -30,10 +30,11 @@ func (r Report) json(w io.Writer) error {
 	return writeJSON(w, struct {
 		Objects    []Result       `json:"objects"`
 		NotChecked []repo.Skipped `json:"notChecked,omitempty"`
+		NotJudged  map[string]int `json:"notJudged,omitempty"`
 		Errors     int            `json:"errors"`
 		Warnings   int            `json:"warnings"`
 		Failed     bool           `json:"failed"`
-	}{Objects: objects, NotChecked: r.Skipped, Errors: levels["error"], Warnings: levels["warning"], Failed: r.Failed()})
+	}{Objects: objects, NotChecked: r.Skipped, NotJudged: r.Unjudged, Errors: levels["error"], Warnings: levels["warning"], Failed: r.Failed()})
 }
 
 // byFile has an entry for each file with findings, so that a finding's line is always one of its entry's file.

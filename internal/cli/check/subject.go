@@ -56,7 +56,7 @@ func (c *Checker) subjects(objects []repo.Object, files *cluster.Files) (found [
 	for _, written := range objects {
 		filled := fillIn(written.Object())
 		files.HoldAt(written.Place, &unstructured.Unstructured{Object: filled.object})
-		kind, isJudged := adapters.Find(schema.FromAPIVersionAndKind(written.APIVersion(), written.Kind()))
+		kind, isJudged := adapters.Of(filled.object)
 		if !isJudged {
 			continue
 		}

@@ -19,8 +19,10 @@ type Report struct {
 	Rules   rule.Set
 	Results []Result
 	Skipped []repo.Skipped
-	Strict  bool
-	Colour  bool
+	// Unjudged counts the objects of other kinds that ask for an accelerator.
+	Unjudged map[string]int
+	Strict   bool
+	Colour   bool
 }
 
 // Formats are the names that Write takes. The first is the default.
@@ -150,7 +152,7 @@ func (r Report) summary() string {
 	for _, what := range slices.Sorted(maps.Keys(notChecked)) {
 		text += fmt.Sprintf("  %s (%s)\n", finding.Printable(what), finding.Plural(notChecked[what], "object"))
 	}
-	return text + r.skippedSummary()
+	return text + DescribeUnjudged(r.Unjudged) + r.skippedSummary()
 }
 
 // skippedSummary lists first what has one of Gantry's kinds.

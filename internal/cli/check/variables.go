@@ -24,6 +24,8 @@ import (
 var (
 	// variable has the escape, the name and the default. The innermost of nested ones matches.
 	variable = regexp.MustCompile(`(\$?)\$\{(\w+)(?::?[=-]([^{}]*))?[^{}]*\}`)
+	// bareVariable is the form that only envsubst fills in.
+	bareVariable = regexp.MustCompile(`\$([A-Z_][A-Z0-9_]*)`)
 	// textKeys hold text, so a default that looks like a number stays text below them.
 	textKeys = sets.New("metadata", "env", "command", "args", "nodeSelector", "matchLabels", "labels", "annotations", "data", "secrets", "version", "name")
 	// scriptKeys often hold a shell's own variables, which no other field depends on.
@@ -50,7 +52,7 @@ func fillIn(object map[string]any) filledIn {
 		return f
 	}
 	kind, _ := adapters.Find((&unstructured.Unstructured{Object: object}).GroupVersionKind())
-	filler := filler{filledIn: &f, hasTemplates: kind.ValidatePath == adapters.RunPath}
+	filler := filler{filledIn: &f, hasTemplates: kind.ValidatePath == adapters.RunPath || kind.Templated != nil}
 	if filler.finds(object) {
 		f.object = filler.fill(object, nil, position{}).(map[string]any)
 	}
@@ -59,14 +61,14 @@ func fillIn(object map[string]any) filledIn {
 
 type filler struct {
 	*filledIn
-	// hasTemplates is for the kinds that scripts fill in with {{ }}, which in an instance is bobrapet's own.
+	// hasTemplates is for the kinds that scripts fill in with $NAME, or with {{ }}, which in an instance is bobrapet's own.
 	hasTemplates bool
 }
 
 type position struct{ inText, inScript bool }
 
 func (f filler) isOpen(text string) bool {
-	return strings.Contains(text, "${") || f.hasTemplates && strings.Contains(text, "{{")
+	return strings.Contains(text, "${") || f.hasTemplates && (strings.Contains(text, "{{") || bareVariable.MatchString(text))
 }
 
 func (f filler) finds(value any) bool {
@@ -109,6 +111,9 @@ func (f filler) fill(value any, path *field.Path, at position) any {
 }
 
 func (f filler) fillText(text, path string, at position) any {
+	if f.hasTemplates && !at.inScript {
+		text = bareVariable.ReplaceAllString(text, "$${$1}")
+	}
 	isOpen := f.hasTemplates && strings.Contains(text, "{{")
 	filled := variable.ReplaceAllStringFunc(text, func(written string) string {
 		match := variable.FindStringSubmatchIndex(written)

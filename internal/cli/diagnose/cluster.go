@@ -86,7 +86,7 @@ func (d *Doctor) Run(ctx context.Context, kind schema.GroupKind, name string) ([
 	}
 
 	family := newFamily(root)
-	for _, next := range stageKinds[slices.Index(stageKinds, kind)+1:] {
+	addStage := func(next schema.GroupKind) {
 		for _, object := range d.list(ctx, next) {
 			if family.has(object) {
 				family.add(object)
@@ -94,9 +94,16 @@ func (d *Doctor) Run(ctx context.Context, kind schema.GroupKind, name string) ([
 			}
 		}
 	}
+	for _, next := range stagesAfter(kind) {
+		addStage(next)
+	}
 	run.pods = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
 		return !family.has(&pod) && !family.names[labelWorkflow].Has(d.workflowOf(ctx, &pod, maxOwners))
 	})
+	for _, pod := range run.pods {
+		family.uids.Insert(pod.UID) // Kueue gives some kinds a Workload for each pod
+	}
+	addStage(workloadKind)
 	return append(run.stops(), d.explain(ctx, run.pods, run.events)...), nil
 }
 

@@ -20,7 +20,10 @@ const (
 )
 
 // labelOf has the label by which what comes of a kind names it. A TrainJob's JobSet has its name.
-var labelOf = map[schema.GroupKind]string{workflowKind: labelWorkflow, jobKind: labelJob, trainer.JobKind.GroupKind(): labelJobSet}
+var labelOf = map[schema.GroupKind]string{
+	workflowKind: labelWorkflow, jobKind: labelJob, trainer.JobKind.GroupKind(): labelJobSet,
+	{Group: "leaderworkerset.x-k8s.io", Kind: "LeaderWorkerSet"}: "leaderworkerset.sigs.k8s.io/name",
+}
 
 // family is an object and what is known to have come of it.
 type family struct {

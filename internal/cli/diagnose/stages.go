@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,20 +25,43 @@ import (
 const kueueGroup = "kueue.x-k8s.io"
 
 var (
-	workflowKind = nvcre.WorkflowKind.GroupKind()
-	jobKind      = schema.GroupKind{Group: nvcre.Group, Kind: "Job"}
-	jobSetKind   = schema.GroupKind{Group: "jobset.x-k8s.io", Kind: "JobSet"}
-	batchJobKind = schema.GroupKind{Group: batchv1.GroupName, Kind: "Job"}
-	workloadKind = schema.GroupKind{Group: kueueGroup, Kind: "Workload"}
+	workflowKind   = nvcre.WorkflowKind.GroupKind()
+	jobKind        = schema.GroupKind{Group: nvcre.Group, Kind: "Job"}
+	jobSetKind     = schema.GroupKind{Group: "jobset.x-k8s.io", Kind: "JobSet"}
+	batchJobKind   = schema.GroupKind{Group: batchv1.GroupName, Kind: "Job"}
+	rayClusterKind = schema.GroupKind{Group: "ray.io", Kind: "RayCluster"}
+	workloadKind   = schema.GroupKind{Group: kueueGroup, Kind: "Workload"}
 
-	// stageKinds are in the order in which one leads to the next.
-	stageKinds = []schema.GroupKind{workflowKind, jobKind, trainer.JobKind.GroupKind(), jobSetKind, batchJobKind, workloadKind}
+	// trainerStages are in the order in which one leads to the next.
+	trainerStages = []schema.GroupKind{workflowKind, jobKind, trainer.JobKind.GroupKind(), jobSetKind, batchJobKind}
+	// otherStages has what comes of each other kind before its pods do.
+	otherStages = map[string][]schema.GroupKind{
+		"CronJob": {batchJobKind}, "MPIJob": {batchJobKind},
+		"Deployment": {{Group: appsv1.GroupName, Kind: "ReplicaSet"}}, "LeaderWorkerSet": {{Group: appsv1.GroupName, Kind: "StatefulSet"}},
+		"RayJob": {rayClusterKind, batchJobKind}, "RayService": {rayClusterKind},
+	}
 )
+
+func stagesAfter(kind schema.GroupKind) []schema.GroupKind {
+	if i := slices.Index(trainerStages, kind); i >= 0 {
+		return trainerStages[i+1:]
+	}
+	return otherStages[kind.Kind]
+}
 
 // refusalReasons are those of the events by which a controller says that it could not create the next object.
 var refusalReasons = map[string]stop{
 	"TrainJobResourcesCreationFailed": {cause: JobSetNotCreated, rule: finding.PreflightJobSet},
 	"JobCreationFailed":               {cause: JobNotCreated, rule: finding.PreflightJobSet},
+	"FailedCreatePod":                 {cause: PodNotCreated, rule: finding.PreflightAdmission},
+	"FailedToCreateHeadPod":           {cause: PodNotCreated, rule: finding.PreflightAdmission},
+	"FailedToCreateWorkerPod":         {cause: PodNotCreated, rule: finding.PreflightAdmission},
+	"MPIJobFailed":                    {cause: PodNotCreated, rule: finding.PreflightAdmission},
+	"ValidationError":                 {cause: PodNotCreated, rule: finding.WorkloadSpec},
+	"InvalidRayClusterSpec":           {cause: PodNotCreated, rule: finding.WorkloadSpec},
+	"InvalidRayClusterMetadata":       {cause: PodNotCreated, rule: finding.WorkloadSpec},
+	"InvalidRayJobSpec":               {cause: PodNotCreated, rule: finding.WorkloadSpec},
+	"InvalidRayServiceSpec":           {cause: PodNotCreated, rule: finding.WorkloadSpec},
 	"FailedCreate":                    {cause: PodNotCreated, rule: finding.PreflightAdmission},
 }
 
@@ -60,7 +84,8 @@ func (s stages) stops() (found []Diagnosis) {
 	}
 	// A suspended object has said nothing else only if no queue has taken it up.
 	for _, object := range s.objects {
-		if fieldpath.At[bool](object.Object, "spec", "suspend") && object.GroupVersionKind().GroupKind() != workloadKind {
+		isSuspended := fieldpath.At[bool](object.Object, "spec", "suspend") || fieldpath.At[bool](object.Object, "spec", "runPolicy", "suspend")
+		if isSuspended && object.GroupVersionKind().GroupKind() != workloadKind {
 			return []Diagnosis{suspended(object)}
 		}
 	}
@@ -69,6 +94,9 @@ func (s stages) stops() (found []Diagnosis) {
 
 func suspended(object *unstructured.Unstructured) Diagnosis {
 	d := Diagnosis{Object: object.GetKind() + "/" + object.GetName(), Cause: Suspended, Message: "its spec.suspend is true; set it to false"}
+	if fieldpath.At[bool](object.Object, "spec", "runPolicy", "suspend") {
+		d.Message = "its spec.runPolicy.suspend is true; set it to false"
+	}
 	if queue := object.GetLabels()[kueueGroup+"/queue-name"]; queue != "" {
 		d.Cause, d.Rule = Queued, finding.FitQueue
 		d.Message = "Kueue has not admitted it to the queue " + finding.Quote(queue) + ", and gives no reason; see that its priority class exists, and Kueue's log"
@@ -81,7 +109,7 @@ func (s stages) stopOf(object *unstructured.Unstructured) stop {
 		return stop{cause: Failed, message: failed}
 	}
 	hasEnded := cmp.Or(conditionOf(object, "Complete", metav1.ConditionTrue), conditionOf(object, "Completed", metav1.ConditionTrue),
-		conditionOf(object, "Finished", metav1.ConditionTrue)) != ""
+		conditionOf(object, "Succeeded", metav1.ConditionTrue), conditionOf(object, "Finished", metav1.ConditionTrue)) != ""
 	if hasEnded {
 		return stop{}
 	}
@@ -143,12 +171,24 @@ func (s stages) hasAllChildren(parent *unstructured.Unstructured) bool {
 			children++
 		}
 	}
-	wanted := fieldpath.At[int64](parent.Object, "spec", "parallelism")
-	for _, item := range fieldpath.At[[]any](parent.Object, "spec", "replicatedJobs") {
-		job, _ := item.(map[string]any)
-		wanted += fieldpath.At[int64](job, "replicas")
+	var wanted int64
+	if parent.GroupVersionKind().GroupKind() == rayClusterKind {
+		wanted++ // the head
 	}
-	return children >= max(1, wanted)
+	for _, count := range childCounts {
+		for _, value := range count.Each(parent.Object) {
+			number, _ := value.(int64)
+			wanted += number
+		}
+	}
+	isScaledAway := fieldpath.At[any](parent.Object, "spec", "replicas") == int64(0)
+	return isScaledAway || children >= max(1, wanted)
+}
+
+// childCounts are the fields in which any kind says how many children it wants.
+var childCounts = []fieldpath.Pattern{
+	"spec.parallelism", "spec.replicas", "spec.replicatedJobs.*.replicas", "spec.workerGroupSpecs.*.replicas",
+	"spec.mpiReplicaSpecs.%.replicas", "spec.pytorchReplicaSpecs.%.replicas",
 }
 
 func isOwnedBy(object metav1.Object, uid types.UID) bool {

@@ -8,12 +8,15 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/gantry-admission/gantry/config"
+	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 
@@ -32,6 +35,26 @@ func StandInCRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
 		}
 	}
 	return crds, nil
+}
+
+// OperatorCRDs returns a stand-in that accepts any fields for each operator's kind of workload.
+func OperatorCRDs() (crds []*apiextensionsv1.CustomResourceDefinition) {
+	anyFields := &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}}
+	for _, kind := range adapters.All {
+		if kind.Templated == nil || kind.Templated.IsBuiltIn {
+			continue
+		}
+		resource, _ := meta.UnsafeGuessKindToResource(kind.GroupVersionKind)
+		crds = append(crds, &apiextensionsv1.CustomResourceDefinition{
+			ObjectMeta: metav1.ObjectMeta{Name: resource.GroupResource().String()},
+			Spec: apiextensionsv1.CustomResourceDefinitionSpec{
+				Group: kind.Group, Scope: apiextensionsv1.NamespaceScoped,
+				Names:    apiextensionsv1.CustomResourceDefinitionNames{Kind: kind.Kind, Plural: resource.Resource},
+				Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{Name: kind.Version, Served: true, Storage: true, Schema: anyFields}},
+			},
+		})
+	}
+	return crds
 }
 
 // Overlay returns what `kubectl kustomize config/NAME` prints.

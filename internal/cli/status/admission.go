@@ -90,7 +90,9 @@ func (in *Install) lookAtAnswers(ctx context.Context) {
 var ruleTag = regexp.MustCompile(`\[(request|image|preflight|instance|workflow)\.[a-z-]+\]`)
 
 func (in *Install) leavesOutNamespaces() bool {
-	return slices.ContainsFunc(in.validating.Webhooks, func(w admissionv1.ValidatingWebhook) bool { return w.NamespaceSelector.Size() > 0 })
+	return slices.ContainsFunc(in.validating.Webhooks, func(w admissionv1.ValidatingWebhook) bool {
+		return w.NamespaceSelector.Size() > 0 && !strings.HasSuffix(w.Name, ".workloads.gantry.admission")
+	})
 }
 
 // probe returns a faulty object of a kind that is served. A Workflow's is past a limit, which no policy lifts.

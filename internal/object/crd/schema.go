@@ -51,18 +51,25 @@ func New(crd *apiextensionsv1.CustomResourceDefinition, version string) (*Schema
 	if i < 0 || crd.Spec.Versions[i].Schema == nil || crd.Spec.Versions[i].Schema.OpenAPIV3Schema == nil {
 		return nil, fmt.Errorf("the CRD %s has no schema for version %s", crd.Name, version)
 	}
-	props := crd.Spec.Versions[i].Schema.OpenAPIV3Schema
+	s, err := ofProps(crd.Spec.Versions[i].Schema.OpenAPIV3Schema)
+	if err != nil {
+		return nil, fmt.Errorf("reading the schema of %s: %w", crd.Name, err)
+	}
+	return s, nil
+}
+
+func ofProps(props *apiextensionsv1.JSONSchemaProps) (*Schema, error) {
 	var internal apiextensions.JSONSchemaProps
 	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(props, &internal, nil); err != nil {
-		return nil, fmt.Errorf("reading the schema of %s: %w", crd.Name, err)
+		return nil, err
 	}
 	whole, err := structuralschema.NewStructural(&internal)
 	if err != nil {
-		return nil, fmt.Errorf("reading the schema of %s: %w", crd.Name, err)
+		return nil, err
 	}
 	validator, openAPI, err := validation.NewSchemaValidator(&internal)
 	if err != nil {
-		return nil, fmt.Errorf("reading the schema of %s: %w", crd.Name, err)
+		return nil, err
 	}
 	return &Schema{
 		Props:      props,
@@ -170,6 +177,8 @@ func Explain(err *field.Error) string {
 		return explainMetadata(err)
 	case err.Detail == "":
 		return "is refused by the CRD: " + err.Type.String()
+	case strings.Contains(err.Detail, quantityPattern):
+		return "is no quantity; write a number with one of Kubernetes' units, as in 500m, 2 or 64Gi"
 	}
 	return "is refused by the CRD: " + trimSubject(err.Detail)
 }

@@ -55,3 +55,9 @@ func ConvertAll[T any](objects []map[string]any) (typed []T) {
 	}
 	return typed
 }
+
+// From returns the fields of a typed value, which must be a pointer to a struct of an API.
+func From(typed any) map[string]any {
+	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(typed) // such a value always converts
+	return fields
+}

@@ -45,6 +45,9 @@ func handlers(e *engine.Engine, told witnesses, fullTimeout time.Duration, log l
 	}
 	for _, k := range adapters.All {
 		serve(k.ValidatePath, k.Kind, validate)
+		if k.Templated != nil {
+			byPath[k.ValidatePath].fullTimeout, byPath[k.ValidatePath].failsOpen = min(fullTimeout, adapters.WorkloadTimeout), true
+		}
 		if k.MutatePath != "" {
 			serve(k.MutatePath, k.Kind, e.Mutate)
 			byPath[k.MutatePath].mutates = true
@@ -58,7 +61,9 @@ type handler struct {
 	kinds   []string
 	decide  decideFunc
 	mutates bool
-	engine  *engine.Engine
+	// failsOpen says that a review for which there is no memory fails, and so passes, where any other is denied.
+	failsOpen bool
+	engine    *engine.Engine
 	// fullTimeout is the webhook's. A review that has less was hurried by its requester.
 	fullTimeout     time.Duration
 	bodies, objects memoryLimiter
@@ -133,7 +138,7 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) outcome {
 // deletes and the controller's creates fail open, and anyone can make a crowd.
 func (h *handler) turnAway(w http.ResponseWriter, head []byte) outcome {
 	review, _ := decodeReview(head)
-	if review.UID == "" || !slices.Contains(h.kinds, review.Kind.Kind) {
+	if h.failsOpen || review.UID == "" || !slices.Contains(h.kinds, review.Kind.Kind) {
 		writeFailure(w, errNoMemory)
 		return unreadable
 	}
@@ -164,7 +169,10 @@ func (h *handler) decideWithinBudget(ctx context.Context, req workload.Request, 
 	ctx, cancel := context.WithCancel(cluster.WithBudget(ctx, budget))
 	defer cancel()
 	stored, verdict, err := h.decideSafely(ctx, req)
-	if budget.isStarved.Load() {
+	switch isStarved := budget.isStarved.Load(); {
+	case isStarved && h.failsOpen:
+		return nil, engine.Verdict{}, errNoMemory
+	case isStarved:
 		return nil, h.engine.TurnAway(errNoMemory), nil
 	}
 	return stored, verdict, err

@@ -42,8 +42,11 @@ func SetupAudit(mgr manager.Manager, live *cluster.Live, current func() *policy.
 	var errs []error
 	for _, kind := range adapters.All {
 		store := live.Watch(kind.GroupVersionKind)
-		if kind.OptIn {
+		if kind.Component != "" {
 			store.AwaitPermission()
+		}
+		if kind.Templated != nil {
+			store.KeepOnlyRuns(kind.Templated.AsksForAccelerator)
 		}
 		sources := []source.Source{
 			specChanges(store, &handler.EnqueueRequestForObject{}),

@@ -25,7 +25,7 @@ func Workload(t testkit.T, edits ...string) *workload.Workload {
 	podStep.Path = pods.Locate.Path("spec")
 	jobPath := field.NewPath("job")
 	return &workload.Workload{
-		Namespace: "team", Path: jobPath, SizePath: field.NewPath("size"), LabelsPath: field.NewPath("labels"),
+		Namespace: "team", Path: jobPath, Sizes: []workload.Size{{Path: field.NewPath("size")}}, LabelsPath: field.NewPath("labels"),
 		Placement: workload.Placement{Path: jobPath},
 		PodSets:   []*workload.PodSet{pods}, Queue: workload.QueueRef{Path: field.NewPath("queue"), Integrations: []string{"batch/job"}},
 		Children: []workload.Step{{

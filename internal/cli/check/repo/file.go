@@ -41,6 +41,8 @@ type file struct {
 	// otherFault is the first of any other, and isUnopened says that nothing is known of the contents.
 	otherFault *manifest.Error
 	isUnopened bool
+	// isTemplate says that it has a workload that is YAML only once it has been filled in.
+	isTemplate bool
 	// isMalformed says that it is no YAML at all, so that kustomize would stop at it too.
 	isMalformed bool
 }
@@ -87,9 +89,10 @@ func head(name string) []byte {
 
 // parsed is what a section holds.
 type parsed struct {
-	documents []manifest.Document
-	err       error
-	isJudged  bool
+	documents  []manifest.Document
+	err        error
+	isJudged   bool
+	isTemplate bool
 }
 
 func (f *file) parse(sections []manifest.Section) {
@@ -98,6 +101,9 @@ func (f *file) parse(sections []manifest.Section) {
 
 	f.isJudged = slices.ContainsFunc(results, func(p parsed) bool { return p.isJudged })
 	for _, p := range results {
+		if p.isTemplate {
+			f.isTemplate = true
+		}
 		if p.err != nil {
 			f.fail(p.err, p.isJudged || f.isJudged && manifest.IsSyntax(p.err))
 		}
@@ -113,6 +119,9 @@ func parseSection(section manifest.Section) parsed {
 		return parsed{err: &manifest.Error{File: section.File, Line: section.LinesBefore + 1, Message: message}, isJudged: seemsJudged(section)}
 	}
 	documents, err := section.Documents()
+	if err != nil && isWorkloadTemplate(section) {
+		return parsed{err: err, isTemplate: true}
+	}
 	if err != nil {
 		return parsed{err: err, isJudged: seemsJudged(section)}
 	}

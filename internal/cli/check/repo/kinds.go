@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gantry-admission/gantry/internal/adapters"
@@ -19,9 +18,15 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
+var (
+	// ownKinds are judged whatever they hold, and workloadKinds only where they ask for an accelerator.
+	ownKinds      = slices.DeleteFunc(slices.Clone(adapters.All), func(kind adapters.Kind) bool { return kind.Templated != nil })
+	workloadKinds = slices.DeleteFunc(slices.Clone(adapters.All), func(kind adapters.Kind) bool { return kind.Templated == nil })
+)
+
 // IsJudged reports whether a document is of one of Gantry's kinds.
 func IsJudged(d manifest.Document) bool {
-	_, isJudged := adapters.Find(schema.FromAPIVersionAndKind(d.APIVersion(), d.Kind()))
+	_, isJudged := adapters.Of(d.Object())
 	return isJudged
 }
 
@@ -31,6 +36,9 @@ func Misnamed(d manifest.Document) error {
 	if IsJudged(d) || d.Object() == nil {
 		return nil
 	}
+	if meant, isMeant := meantWorkload(d); isMeant {
+		return misnamedAs(d, meant)
+	}
 	hasGroup := strings.ContainsAny(d.APIVersion(), "./")
 	if !hasGroup && d.Kind() != "" && !hasKnownSpec(d) {
 		return nil // many tools have a kind called Workflow
@@ -38,27 +46,51 @@ func Misnamed(d manifest.Document) error {
 	if _, isJudged := adapters.Find(nvcre.WorkflowKind.GroupVersion().WithKind(d.Kind())); isJudged && d.Group() == "cre.nvidia.com" {
 		return d.Errorf("apiVersion", "the group cre.nvidia.com was renamed; write apiVersion: %s", nvcre.WorkflowKind.GroupVersion())
 	}
-	if d.Kind() == "" && slices.ContainsFunc(adapters.All, func(kind adapters.Kind) bool { return d.Group() == kind.Group }) {
+	if d.Kind() == "" && slices.ContainsFunc(ownKinds, func(kind adapters.Kind) bool { return d.Group() == kind.Group }) {
 		return missingKey(d, "kind")
 	}
-	if d.APIVersion() == "" && slices.ContainsFunc(adapters.All, func(kind adapters.Kind) bool { return d.Kind() == kind.Kind }) {
+	if d.APIVersion() == "" && slices.ContainsFunc(ownKinds, func(kind adapters.Kind) bool { return d.Kind() == kind.Kind }) {
 		return missingKey(d, "apiVersion")
 	}
 
-	if slices.ContainsFunc(adapters.All, func(kind adapters.Kind) bool { return kind.OptIn && d.Group() == kind.Group && d.Kind() == kind.Kind }) {
+	if slices.ContainsFunc(ownKinds, func(kind adapters.Kind) bool {
+		return kind.Component != "" && d.Group() == kind.Group && d.Kind() == kind.Kind
+	}) {
 		return nil // Trainer may have other versions
 	}
-	inOurGroup := slices.ContainsFunc(adapters.All, func(kind adapters.Kind) bool { return like(d.Group(), kind.Group) })
-	for _, kind := range adapters.All {
-		field := "apiVersion"
-		if d.APIVersion() == kind.GroupVersion().String() {
-			field = "kind"
-		}
+	inOurGroup := slices.ContainsFunc(ownKinds, func(kind adapters.Kind) bool { return like(d.Group(), kind.Group) })
+	for _, kind := range ownKinds {
 		if like(d.Kind(), kind.Kind) && (inOurGroup || !hasGroup) {
-			return d.Errorf(field, "no cluster serves this; write apiVersion: %s and kind: %s", kind.GroupVersion(), kind.Kind)
+			return misnamedAs(d, kind)
 		}
 	}
 	return nil
+}
+
+func misnamedAs(d manifest.Document, kind adapters.Kind) error {
+	if d.APIVersion() == "" {
+		return missingKey(d, "apiVersion")
+	}
+	field := "apiVersion"
+	if d.APIVersion() == kind.GroupVersion().String() {
+		field = "kind"
+	}
+	return d.Errorf(field, "no cluster serves this; write apiVersion: %s and kind: %s", kind.GroupVersion(), kind.Kind)
+}
+
+// meantWorkload finds the kind of a document that asks for an accelerator where that kind would. An operator's kind may have other versions.
+func meantWorkload(d manifest.Document) (_ adapters.Kind, isMeant bool) {
+	isOfKubernetes := !strings.Contains(d.Group(), ".")
+	for _, kind := range workloadKinds {
+		if !strings.EqualFold(norm.NFKC.String(d.Kind()), kind.Kind) || !kind.Templated.AsksForAccelerator(d.Object()) {
+			continue
+		}
+		isOtherVersion := d.Group() == kind.Group && d.Kind() == kind.Kind && !kind.Templated.IsBuiltIn
+		if !isOtherVersion && (isOfKubernetes || like(d.Group(), kind.Group)) {
+			return kind, true
+		}
+	}
+	return adapters.Kind{}, false
 }
 
 // hasKnownSpec reports whether it has a field that one of Gantry's kinds requires.
@@ -87,22 +119,28 @@ func missingKey(d manifest.Document, key string) error {
 }
 
 var (
-	judgedKind  = field("kind", func(k adapters.Kind) string { return k.Kind }, `(List)?\b`)
-	judgedGroup = field("apiVersion", func(k adapters.Kind) string { return k.Group }, `/`)
-	topLevelKey = regexp.MustCompile(`(?m)^["']?[\w.-]+["']?\s*:.*`)
-	listKind    = regexp.MustCompile(`^["']?kind["']?\s*:\s*["']?List\b`)
+	judgedKind   = field("kind", ownKinds, nameOfKind, `(List)?\b`)
+	judgedGroup  = field("apiVersion", ownKinds, func(k adapters.Kind) string { return k.Group }, `/`)
+	workloadKind = field("kind", workloadKinds, nameOfKind, `\b`)
+	accelerator  = regexp.MustCompile(`(?m)^[^#\n]*\.com/(gpu|tpu|mig-|neuron)[\w.-]*["']?\s*:`)
+	topLevelKey  = regexp.MustCompile(`(?m)^["']?[\w.-]+["']?\s*:.*`)
+	listKind     = regexp.MustCompile(`^["']?kind["']?\s*:\s*["']?List\b`)
 )
 
+func nameOfKind(k adapters.Kind) string { return k.Kind }
+
 // field matches a key with the value that it has in one of Gantry's kinds.
-func field(key string, value func(adapters.Kind) string, suffix string) *regexp.Regexp {
+func field(key string, kinds []adapters.Kind, value func(adapters.Kind) string, suffix string) *regexp.Regexp {
 	values := sets.New[string]()
-	for _, kind := range adapters.All {
+	for _, kind := range kinds {
 		values.Insert(regexp.QuoteMeta(value(kind)))
 	}
 	return regexp.MustCompile(key + `["'”’]?[\s\x{a0}]*:[\s\x{a0}]*["'“‘]?(` + strings.Join(sets.List(values), "|") + `)` + suffix)
 }
 
-func mentionsJudgedKind(text []byte) bool { return judgedGroup.Match(text) && judgedKind.Match(text) }
+func mentionsJudgedKind(text []byte) bool {
+	return judgedGroup.Match(text) && judgedKind.Match(text) || workloadKind.Match(text) && accelerator.Match(text)
+}
 
 // seemsJudged goes by the top-level lines of a block, since values and ConfigMaps may embed whole objects.
 func seemsJudged(section manifest.Section) bool {
@@ -111,11 +149,18 @@ func seemsJudged(section manifest.Section) bool {
 	}
 	lines := topLevelKey.FindAll(section.Text, -1)
 	return lines == nil || slices.ContainsFunc(lines, func(line []byte) bool {
-		return listKind.Match(line) || startsWith(judgedKind, line) || startsWith(judgedGroup, line)
+		return listKind.Match(line) || startsWith(judgedKind, line) || startsWith(judgedGroup, line) || startsWith(workloadKind, line)
 	})
 }
 
 func startsWith(pattern *regexp.Regexp, line []byte) bool {
 	at := pattern.FindIndex(line)
 	return at != nil && at[0] <= len(`"`)
+}
+
+var templateMark = regexp.MustCompile(`\$\{|\{\{|\{%`)
+
+// isWorkloadTemplate is for a section that does not parse.
+func isWorkloadTemplate(section manifest.Section) bool {
+	return seemsJudged(section) && !judgedGroup.Match(section.Text) && templateMark.Match(section.Text)
 }

@@ -54,7 +54,7 @@ func (r *reader) loadPatches(k *kustomization) {
 			continue
 		}
 		var err error
-		isJudged := slices.ContainsFunc(adapters.All, func(kind adapters.Kind) bool { return p.target != nil && p.target.Kind == kind.Kind })
+		isJudged := slices.ContainsFunc(ownKinds, func(kind adapters.Kind) bool { return p.target != nil && p.target.Kind == kind.Kind })
 		if p.path == "" {
 			p.documents, err = k.document.Embedded(p.field)
 		} else {
