@@ -23,6 +23,17 @@ type drawing struct {
 func drawScene(seed uint64, mayPin bool) scene {
 	d := &drawing{random: rand.New(rand.NewPCG(seed, 0))}
 	d.isMPI, d.isPinned = d.chance(35), d.chance(55) && mayPin
+	return d.draw()
+}
+
+// drawPlainScene has only workers, which may use any node.
+func drawPlainScene(seed uint64) scene {
+	s := (&drawing{random: rand.New(rand.NewPCG(seed, 0))}).draw()
+	s.downloads = false
+	return s
+}
+
+func (d *drawing) draw() scene {
 	d.size, d.nodeGPUs = pick(d, 1, 2, 2, 2, 3), pick(d, 4, 8, 8)
 	d.podGPUs = pick(d, 1, 2, 4, d.nodeGPUs, d.nodeGPUs, d.nodeGPUs)
 	if d.chance(2) {

@@ -93,6 +93,8 @@ type matrix struct {
 	cells         map[cell]int
 	rules         map[finding.Rule]int
 	disagreements []string
+	// refused counts the scenes that something else than Gantry refuses at apply.
+	refused int
 }
 
 type cell struct {
@@ -107,6 +109,12 @@ func (m *matrix) add(starts bool, found []finding.Finding) {
 	for _, f := range found {
 		m.rules[f.Rule]++
 	}
+}
+
+func (m *matrix) noteRefusal() {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.refused++
 }
 
 func verdictOf(found []finding.Finding) string {
@@ -135,5 +143,5 @@ func (m *matrix) String() string {
 		count := func(verdict string) int { return m.cells[cell{starts: starts, verdict: verdict}] }
 		return fmt.Sprintf("%d silent, %d warned, %d denied", count("admit"), count("warn"), count("deny"))
 	}
-	return fmt.Sprintf("start: %s\ndo not: %s\nfindings: %v\n%s", row(true), row(false), m.rules, strings.Join(m.disagreements, "\n\n"))
+	return fmt.Sprintf("start: %s\ndo not: %s\nrefused by others: %d\nfindings: %v\n%s", row(true), row(false), m.refused, m.rules, strings.Join(m.disagreements, "\n\n"))
 }

@@ -29,7 +29,8 @@ const kueueConfig = `
 apiVersion: config.kueue.x-k8s.io/v1beta2
 kind: Configuration
 managedJobsNamespaceSelector: {matchExpressions: [{key: ` + LabelKueue + `, operator: NotIn, values: ["off"]}]}
-integrations: {frameworks: [trainer.kubeflow.org/trainjob, jobset.x-k8s.io/jobset, batch/job, pod]}
+integrations: {frameworks: [trainer.kubeflow.org/trainjob, jobset.x-k8s.io/jobset, batch/job, pod, deployment, statefulset,
+  leaderworkerset.x-k8s.io/leaderworkerset, kubeflow.org/mpijob, kubeflow.org/pytorchjob, ray.io/raycluster, ray.io/rayjob, ray.io/rayservice]}
 resources:
   excludeResourcePrefixes: [` + UncountedPrefix + `]
   transformations: [{input: ` + Accelerator + `, strategy: Replace, outputs: {` + Credits + `: 2}}]

@@ -11,16 +11,16 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/testkit"
 )
 
-// sighting is the state of one TrainJob.
+// sighting is the state of one run.
 type sighting struct {
 	pods       []corev1.Pod
+	started    int
 	hasStarted bool
 	// progress changes as the run moves on.
 	progress string
@@ -28,8 +28,12 @@ type sighting struct {
 }
 
 var (
-	// refusals are the reasons of the events by which Trainer, JobSet and Kubernetes' controllers say that they cannot go on.
-	refusals = []string{"TrainJobResourcesCreationFailed", "JobCreationFailed", "FailedCreate", "FailedAttachVolume", "FailedResourceClaimCreation"}
+	// refusals are the reasons of the events by which the controllers say that they cannot go on.
+	refusals = []string{
+		"TrainJobResourcesCreationFailed", "JobCreationFailed", "FailedCreate", "FailedAttachVolume", "FailedResourceClaimCreation",
+		"FailedCreatePod", "FailedCreateService", "MPIJobFailed", "ValidationError", "FailedToCreateHeadPod", "FailedToCreateWorkerPod", "FailedToCreateRayJobSubmitter",
+		"InvalidRayClusterSpec", "InvalidRayClusterMetadata", "InvalidRayJobSpec", "InvalidRayServiceSpec",
+	}
 	// passing matches what they and the scheduler say while another controller catches up.
 	passing = regexp.MustCompile(`status unknown for quota|waiting for ephemeral volume|has been modified|already exists|leader pod not yet scheduled|expected 1 leader pod`)
 )
@@ -41,7 +45,7 @@ func (s *Stack) look(t testing.TB, trainJob client.ObjectKey) sighting {
 	jobSet.SetGroupVersionKind(jobSetKind)
 	testkit.NoError(t, client.IgnoreNotFound(s.seen.Get(t.Context(), trainJob, jobSet)))
 
-	var wanted, bound, started int64
+	var wanted int64
 	jobs, _ := testkit.Get(jobSet.Object, "spec.replicatedJobs").([]any)
 	for _, job := range jobs {
 		parallelism, isSet := testkit.Get(job, "template.spec.parallelism").(int64)
@@ -50,8 +54,13 @@ func (s *Stack) look(t testing.TB, trainJob client.ObjectKey) sighting {
 		}
 		wanted += testkit.Get(job, "replicas").(int64) * parallelism
 	}
-	var obstacles []string
-	for _, pod := range pods.Items {
+	return s.sightingOf(t, pods.Items, int(wanted), slices.Concat(s.refusedEvents(t, trainJob), s.heldInQueue(t, trainJob), s.lacksClassInQueue(t, jobSet)))
+}
+
+// sightingOf takes the obstacles that are not those of a pod.
+func (s *Stack) sightingOf(t testing.TB, pods []corev1.Pod, wanted int, obstacles []string) sighting {
+	var bound, started int
+	for _, pod := range pods {
 		if pod.Spec.NodeName != "" {
 			bound++
 		}
@@ -60,11 +69,10 @@ func (s *Stack) look(t testing.TB, trainJob client.ObjectKey) sighting {
 		}
 		obstacles = append(obstacles, s.obstacleOf(t, &pod))
 	}
-	obstacles = slices.Concat(obstacles, s.refusedEvents(t, trainJob), s.heldInQueue(t, trainJob), s.neverQueued(t, jobSet))
 	obstacles = slices.DeleteFunc(obstacles, func(text string) bool { return text == "" || passing.MatchString(text) })
 	return sighting{
-		pods: pods.Items, hasStarted: wanted > 0 && started >= wanted,
-		progress: fmt.Sprintf("of %d pods, %d exist, %d are bound and %d have started", wanted, len(pods.Items), bound, started),
+		pods: pods, started: started, hasStarted: wanted > 0 && started >= wanted,
+		progress: fmt.Sprintf("of %d pods, %d exist, %d are bound and %d have started", wanted, len(pods), bound, started),
 		obstacle: strings.Join(slices.Compact(slices.Sorted(slices.Values(obstacles))), "\n"),
 	}
 }
@@ -86,45 +94,28 @@ func (s *Stack) obstacleOf(t testing.TB, pod *corev1.Pod) string {
 	return ""
 }
 
-func (s *Stack) refusedEvents(t testing.TB, trainJob client.ObjectKey) (messages []string) {
+func (s *Stack) refusedEvents(t testing.TB, run client.ObjectKey) (messages []string) {
 	var events corev1.EventList
-	testkit.NoError(t, s.seen.List(t.Context(), &events, client.InNamespace(trainJob.Namespace), client.UnsafeDisableDeepCopy))
+	testkit.NoError(t, s.seen.List(t.Context(), &events, client.InNamespace(run.Namespace), client.UnsafeDisableDeepCopy))
 	for _, event := range events.Items {
-		if slices.Contains(refusals, event.Reason) && strings.HasPrefix(event.InvolvedObject.Name, trainJob.Name) {
+		if slices.Contains(refusals, event.Reason) && strings.HasPrefix(event.InvolvedObject.Name, run.Name) {
 			messages = append(messages, event.Message)
 		}
 	}
 	return messages
 }
 
-func (s *Stack) heldInQueue(t testing.TB, trainJob client.ObjectKey) (messages []string) {
+func (s *Stack) heldInQueue(t testing.TB, run client.ObjectKey) (messages []string) {
 	workloads := &unstructured.UnstructuredList{}
 	workloads.SetGroupVersionKind(workloadKind)
-	testkit.NoError(t, s.seen.List(t.Context(), workloads, client.InNamespace(trainJob.Namespace)))
+	testkit.NoError(t, s.seen.List(t.Context(), workloads, client.InNamespace(run.Namespace)))
 	for _, workload := range workloads.Items {
 		conditions, _ := testkit.Get(workload.Object, "status.conditions").([]any)
 		for _, condition := range conditions {
 			isHeld := testkit.Get(condition, "type") == "QuotaReserved" && testkit.Get(condition, "status") == "False"
-			if isHeld && testkit.Get(workload.Object, "metadata.ownerReferences[0].name") == trainJob.Name {
+			if isHeld && strings.HasPrefix(fmt.Sprint(testkit.Get(workload.Object, "metadata.ownerReferences[0].name")), run.Name) {
 				messages = append(messages, fmt.Sprint("Kueue: ", testkit.Get(condition, "message")))
 			}
-		}
-	}
-	return messages
-}
-
-// neverQueued is the one obstacle that no part speaks of: Kueue only logs that it can make no Workload without the pods' PriorityClass.
-func (s *Stack) neverQueued(t testing.TB, jobSet *unstructured.Unstructured) (messages []string) {
-	jobs, _ := testkit.Get(jobSet.Object, "spec.replicatedJobs").([]any)
-	for _, job := range jobs {
-		class, isSet := testkit.Get(job, "template.spec.template.spec.priorityClassName").(string)
-		if !isSet || testkit.Get(jobSet.Object, "spec.suspend") != true {
-			continue
-		}
-		err := s.Client.Get(t.Context(), client.ObjectKey{Name: class}, &schedulingv1.PriorityClass{})
-		testkit.NoError(t, client.IgnoreNotFound(err))
-		if err != nil {
-			messages = append(messages, "Kueue: "+err.Error())
 		}
 	}
 	return messages

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -32,7 +31,6 @@ const (
 )
 
 var (
-	trainJobKind = schema.GroupVersionKind{Group: "trainer.kubeflow.org", Version: "v1alpha1", Kind: "TrainJob"}
 	jobSetKind   = schema.GroupVersionKind{Group: "jobset.x-k8s.io", Version: "v1alpha2", Kind: "JobSet"}
 	workloadKind = schema.GroupVersionKind{Group: "kueue.x-k8s.io", Version: "v1beta2", Kind: "Workload"}
 )
@@ -99,11 +97,15 @@ func (s *Stack) playJob(t testing.TB, objects []map[string]any) ([]corev1.Pod, e
 			return nil, err
 		}
 	}
+	return settle(t, func() sighting { return s.look(t, client.ObjectKeyFromObject(last)) })
+}
 
+// settle looks at a run until it has started, or has been stopped for long enough.
+func settle(t testing.TB, look func() sighting) ([]corev1.Pod, error) {
 	var before sighting
 	began, changed := time.Now(), time.Now()
 	for ; ; time.Sleep(200 * time.Millisecond) {
-		now := s.look(t, client.ObjectKeyFromObject(last))
+		now := look()
 		if now.progress != before.progress || before.obstacle == "" {
 			changed = time.Now()
 		}
@@ -145,13 +147,19 @@ func (s *Stack) finish(t testing.TB, pods []corev1.Pod) {
 	}
 }
 
-// clear goes from the owners down, since no garbage collector runs.
+// cleared are the kinds that lead to pods, from the owners down, since no garbage collector runs.
+var cleared = [][2]string{
+	{"trainer.kubeflow.org/v1alpha1", "TrainJob"}, {"jobset.x-k8s.io/v1alpha2", "JobSet"},
+	{"ray.io/v1", "RayService"}, {"ray.io/v1", "RayJob"}, {"ray.io/v1", "RayCluster"},
+	{"kubeflow.org/v2beta1", "MPIJob"}, {"kubeflow.org/v1", "PyTorchJob"}, {"leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet"},
+	{"apps/v1", "Deployment"}, {"apps/v1", "ReplicaSet"}, {"apps/v1", "StatefulSet"}, {"batch/v1", "CronJob"},
+	{"kueue.x-k8s.io/v1beta2", "Workload"}, {"batch/v1", "Job"}, {"v1", "Pod"}, {"v1", "Service"},
+}
+
 func (s *Stack) clear(namespace string) (err error) {
-	for _, kind := range []schema.GroupVersionKind{
-		trainJobKind, jobSetKind, workloadKind, batchv1.SchemeGroupVersion.WithKind("Job"), corev1.SchemeGroupVersion.WithKind("Pod"),
-	} {
+	for _, kind := range cleared {
 		all := &unstructured.Unstructured{}
-		all.SetGroupVersionKind(kind)
+		all.SetGroupVersionKind(schema.FromAPIVersionAndKind(kind[0], kind[1]))
 		err = errors.Join(err, s.Client.DeleteAllOf(context.Background(), all, client.InNamespace(namespace), client.PropagationPolicy(metav1.DeletePropagationBackground)))
 	}
 	return err

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -57,9 +58,30 @@ var (
 	kueue = project{
 		name: "kueue", module: "sigs.k8s.io/kueue", account: "system:serviceaccount:kueue-system:kueue-controller-manager",
 		crds: "config/components/crd/bases/*.yaml", webhooks: "config/components/webhook/manifests.yaml",
-		served:     []string{"-clusterqueue", "-cohort", "-resourceflavor", "-workload", "-job", "-jobset", "-pod", "-trainjob"},
+		served: []string{
+			"-clusterqueue", "-cohort", "-resourceflavor", "-workload", "-job", "-jobset", "-pod", "-trainjob",
+			"-deployment", "-statefulset", "-leaderworkerset", "-mpijob", "-pytorchjob", "-raycluster", "-rayjob", "-rayservice",
+		},
 		namespaces: managedByKueue,
 	}
+
+	// These four run in one program, under the account of the first.
+	leaderWorkerSets = project{
+		name: "lws", module: "sigs.k8s.io/lws", account: "system:serviceaccount:operators:operators",
+		crds: "config/crd/bases/leaderworkerset.*.yaml", webhooks: "config/webhook/manifests.yaml",
+		served: []string{"-leaderworkerset", "-pod"},
+		podSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+			{Key: "leaderworkerset.sigs.k8s.io/name", Operator: metav1.LabelSelectorOpExists},
+		}},
+	}
+	trainingOperator = project{
+		name: "training-operator", module: "github.com/kubeflow/training-operator",
+		crds: "manifests/base/crds/kubeflow.org_pytorchjobs.yaml", webhooks: "manifests/base/webhook/manifests.yaml",
+		served: []string{"-pytorchjob"},
+	}
+	mpiOperator = project{name: "mpi-operator", module: "github.com/kubeflow/mpi-operator", crds: "manifests/base/kubeflow.org_mpijobs.yaml"}
+	kubeRay     = project{name: "kuberay", module: "github.com/ray-project/kuberay/ray-operator", crds: "config/crd/bases/*.yaml"}
+	operators   = []project{leaderWorkerSets, trainingOperator, mpiOperator, kubeRay}
 )
 
 func (p project) file(name string) string {
@@ -75,8 +97,16 @@ func crdsOf(projects ...project) []*apiextensionsv1.CustomResourceDefinition {
 	return crds
 }
 
-// addWebhooks names each configuration after the project, since all three call theirs the same.
+// OperatorCRDs returns the projects' own, of the kinds that are not built in.
+func OperatorCRDs() []*apiextensionsv1.CustomResourceDefinition {
+	return crdsOf(append([]project{jobSet}, operators...)...)
+}
+
+// addWebhooks names each configuration after the project, since most call theirs the same.
 func (p project) addWebhooks(to *envtest.WebhookInstallOptions) error {
+	if p.webhooks == "" {
+		return nil
+	}
 	manifests, err := os.ReadFile(p.file(p.webhooks))
 	isServed := func(config admissionv1.WebhookClientConfig) bool {
 		return slices.ContainsFunc(p.served, func(end string) bool { return strings.HasSuffix(*config.Service.Path, end) })
@@ -152,6 +182,14 @@ func kubeconfigAs(e *harness.Env, account string) (file string, _ error) {
 	if err != nil {
 		return "", err
 	}
+	binding := &rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "operator-"},
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "cluster-admin"},
+		Subjects:   []rbacv1.Subject{{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: account}},
+	}
+	if err := e.Client.Create(context.Background(), binding); err != nil {
+		return "", err
+	}
 	for _, user := range config.AuthInfos {
 		user.Impersonate, user.ImpersonateGroups = account, []string{"system:masters"}
 	}
@@ -200,6 +238,6 @@ profiles: [{schedulerName: default-scheduler}, {schedulerName: %s}]
 func launchControllers(e *harness.Env) error {
 	return launch(e, testkit.Root("bin", "kube-controller-manager"),
 		"--kubeconfig", e.Kubeconfig, "--secure-port=0", "--leader-elect=false", "--use-service-account-credentials", "--kube-api-qps=1000", "--kube-api-burst=1000",
-		"--controllers=job,serviceaccount,resourcequota,persistentvolume-binder,attachdetach,ephemeral-volume,resource-claim-controller",
+		"--controllers=job,cronjob,deployment,replicaset,statefulset,serviceaccount,resourcequota,persistentvolume-binder,attachdetach,ephemeral-volume,resource-claim-controller",
 		"--feature-gates", featureGates, "--flex-volume-plugin-dir", filepath.Join(e.Dir, "flex"))
 }

@@ -1,5 +1,5 @@
-// Package stack is the judge of whether a run starts. It runs the real Trainer, JobSet, Kueue,
-// kube-controller-manager and kube-scheduler, and stands in for the Workflow controller and for what
+// Package stack is the judge of whether a run starts. It runs the real Trainer, JobSet, Kueue, the other
+// operators, kube-controller-manager and kube-scheduler, and stands in for the Workflow controller and for what
 // runs on a node. It imports nothing of Gantry's prediction, so that the two cannot share a mistake.
 package stack
 
@@ -35,7 +35,7 @@ func Start() (*Stack, error) {
 		return &Stack{Env: &harness.Env{}}, err
 	}
 	s := &Stack{}
-	s.Env, err = harness.StartEmpty(crdsOf(trainer, jobSet, kueue), "trainer", sandbox.Flags{
+	s.Env, err = harness.StartEmpty(crdsOf(append([]project{trainer, jobSet, kueue}, operators...)...), "workloads", sandbox.Flags{
 		"disable-admission-plugins": "TaintNodesByCondition",
 		"enable-admission-plugins":  "ExtendedResourceToleration,PodNodeSelector",
 		"feature-gates":             featureGates + ",MutatingAdmissionPolicy=true",
@@ -50,7 +50,7 @@ func Start() (*Stack, error) {
 	return s, errors.Join(
 		err, s.install(),
 		launchControllers(s.Env), launchScheduler(s.Env),
-		serve(s.Env, "trainer", []project{trainer, jobSet}), serve(s.Env, "kueue", []project{kueue}),
+		serve(s.Env, "trainer", []project{trainer, jobSet}), serve(s.Env, "kueue", []project{kueue}), serve(s.Env, "operators", operators),
 		s.watch(),
 	)
 }

@@ -1,4 +1,4 @@
-// Command kueue runs Kueue for TrainJobs and what is made of them. It cannot
+// Command kueue runs Kueue for the kinds that Gantry judges. It cannot
 // share a process with JobSet, which registers a feature gate of the same name.
 package main
 
@@ -6,14 +6,12 @@ import (
 	"context"
 	"errors"
 
-	trainer "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 	configapi "sigs.k8s.io/kueue/apis/config/v1beta2"
 	kueuev1beta1 "sigs.k8s.io/kueue/apis/kueue/v1beta1"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
@@ -23,10 +21,18 @@ import (
 	"sigs.k8s.io/kueue/pkg/controller/core"
 	"sigs.k8s.io/kueue/pkg/controller/core/indexer"
 	"sigs.k8s.io/kueue/pkg/controller/jobframework"
-	_ "sigs.k8s.io/kueue/pkg/controller/jobs/job"      // registers its integration
-	_ "sigs.k8s.io/kueue/pkg/controller/jobs/jobset"   // registers its integration
-	_ "sigs.k8s.io/kueue/pkg/controller/jobs/pod"      // registers its integration
-	_ "sigs.k8s.io/kueue/pkg/controller/jobs/trainjob" // registers its integration
+	_ "sigs.k8s.io/kueue/pkg/controller/jobs/deployment"               // registers its integration
+	_ "sigs.k8s.io/kueue/pkg/controller/jobs/job"                      // registers its integration
+	_ "sigs.k8s.io/kueue/pkg/controller/jobs/jobset"                   // registers its integration
+	_ "sigs.k8s.io/kueue/pkg/controller/jobs/kubeflow/jobs/pytorchjob" // registers its integration
+	_ "sigs.k8s.io/kueue/pkg/controller/jobs/leaderworkerset"          // registers its integration
+	_ "sigs.k8s.io/kueue/pkg/controller/jobs/mpijob"                   // registers its integration
+	_ "sigs.k8s.io/kueue/pkg/controller/jobs/pod"                      // registers its integration
+	_ "sigs.k8s.io/kueue/pkg/controller/jobs/raycluster"               // registers its integration
+	_ "sigs.k8s.io/kueue/pkg/controller/jobs/rayjob"                   // registers its integration
+	_ "sigs.k8s.io/kueue/pkg/controller/jobs/rayservice"               // registers its integration
+	_ "sigs.k8s.io/kueue/pkg/controller/jobs/statefulset"              // registers its integration
+	_ "sigs.k8s.io/kueue/pkg/controller/jobs/trainjob"                 // registers its integration
 	"sigs.k8s.io/kueue/pkg/controller/tas"
 	tasindexer "sigs.k8s.io/kueue/pkg/controller/tas/indexer"
 	"sigs.k8s.io/kueue/pkg/scheduler"
@@ -37,7 +43,14 @@ import (
 )
 
 func main() {
-	manager.Main(runtime.NewSchemeBuilder(kueue.AddToScheme, kueuev1beta1.AddToScheme, trainer.AddToScheme, jobset.AddToScheme), setup)
+	kinds := runtime.NewSchemeBuilder(kueue.AddToScheme, kueuev1beta1.AddToScheme)
+	_ = jobframework.ForEachIntegration(func(_ string, integration jobframework.IntegrationCallbacks) error {
+		if integration.AddToScheme != nil {
+			kinds.Register(integration.AddToScheme)
+		}
+		return nil
+	}) // it returns only the function's error
+	manager.Main(kinds, setup)
 }
 
 func setup(ctx context.Context, mgr ctrl.Manager) error {
