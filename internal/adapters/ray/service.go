@@ -60,5 +60,5 @@ func replacesCluster(old, current *templated.Object) bool {
 		}
 	}
 	inPlace := layoutOf("spec", "")
-	return !templated.SameSpecBut(map[string]any{"spec": before}, map[string]any{"spec": after}, slices.Concat(inPlace.Counts, inPlace.Adjustments)...)
+	return !inPlace.SameSpecBut(map[string]any{"spec": before}, map[string]any{"spec": after}, slices.Concat(inPlace.Counts, inPlace.Adjustments)...)
 }

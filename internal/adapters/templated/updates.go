@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -29,16 +30,50 @@ var placementFields = []fieldpath.Pattern{
 const restartedAt = "kubectl.kubernetes.io/restartedAt"
 
 // SameSpecBut reports whether two versions of an object differ, in their spec, only in some fields.
-func SameSpecBut(old, current map[string]any, fields ...fieldpath.Pattern) bool {
-	return reflect.DeepEqual(specWithout(old, fields), specWithout(current, fields))
+// A controller that adds a finalizer writes the whole object in its own spelling, which is no difference.
+func (l Layout) SameSpecBut(old, current map[string]any, fields ...fieldpath.Pattern) bool {
+	return reflect.DeepEqual(l.specWithout(old, fields), l.specWithout(current, fields))
 }
 
-func specWithout(object map[string]any, fields []fieldpath.Pattern) map[string]any {
+func (l Layout) specWithout(object map[string]any, fields []fieldpath.Pattern) any {
 	rest := map[string]any{"spec": runtime.DeepCopyJSONValue(object["spec"])}
 	for _, pattern := range fields {
 		pattern.Remove(rest)
 	}
-	return rest
+	for _, template := range l.templates(rest) {
+		var typed corev1.PodTemplateSpec
+		if template != nil && untyped.Convert(template, &typed) == nil {
+			clear(template)
+			template["digest"] = untyped.Digest(untyped.From(&typed))
+		}
+	}
+	return withoutZeros(rest)
+}
+
+// withoutZeros leaves out what Go's encoders may write or omit. It returns nil if nothing is left.
+func withoutZeros(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, child := range value {
+			value[key] = withoutZeros(child)
+		}
+		maps.DeleteFunc(value, func(_ string, child any) bool { return child == nil })
+		if len(value) == 0 {
+			return nil
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = withoutZeros(item)
+		}
+		if len(value) == 0 {
+			return nil
+		}
+	case string, bool, int64:
+		if reflect.ValueOf(value).IsZero() {
+			return nil
+		}
+	}
+	return value
 }
 
 // adjustable are the fields that say how much of a workload runs, and not what.
@@ -57,12 +92,12 @@ func (l Layout) isPlacedByKueue(req workload.Request) bool {
 			fields = append(fields, template+"."+placement)
 		}
 	}
-	return SameSpecBut(req.Old, req.Object, fields...)
+	return l.SameSpecBut(req.Old, req.Object, fields...)
 }
 
 // OnlyEases reports an update that scales down or suspends, or an autoscaler's.
 func (l Layout) OnlyEases(req workload.Request) bool {
-	if l.isSuspended(req.Old) && !l.isSuspended(req.Object) || !SameSpecBut(req.Old, req.Object, l.adjustable()...) {
+	if l.isSuspended(req.Old) && !l.isSuspended(req.Object) || !l.SameSpecBut(req.Old, req.Object, l.adjustable()...) {
 		return false
 	}
 	var autoscaled []fieldpath.Pattern
@@ -102,7 +137,7 @@ type Revisions struct {
 
 // RunsNothingNew reports a restart, or a rollback to a revision that the controller has kept.
 func (l Layout) RunsNothingNew(ctx context.Context, on cluster.View, req workload.Request) bool {
-	if l.Revisions == nil || !SameSpecBut(req.Old, req.Object, "spec.template") {
+	if l.Revisions == nil || !l.SameSpecBut(req.Old, req.Object, "spec.template") {
 		return false
 	}
 	wanted := whatRuns(fieldpath.At[map[string]any](req.Object, "spec", "template"))
