@@ -5,28 +5,56 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
 // snapshotAutoscaled is the key by which a snapshot says that its cluster runs an autoscaler.
 const snapshotAutoscaled = "autoscaled"
 
-var (
-	karpenterPools = schema.GroupVersionKind{Group: "karpenter.sh", Kind: "NodePool"}
-	// autoscalerNamespaces are where the Cluster Autoscaler keeps its status, also on GKE, AKS and OpenShift.
-	autoscalerNamespaces = []string{"kube-system", "openshift-machine-api", "cluster-autoscaler"}
-)
+// autoscalerStatusName is that of the ConfigMap which the Cluster Autoscaler keeps in its own namespace.
+const autoscalerStatusName = "cluster-autoscaler-status"
 
-// RunsAutoscaler looks for Karpenter's API and the Cluster Autoscaler's status. Where a call fails, there may be one.
+var configMapKind = schema.GroupKind{Kind: "ConfigMap"}
+
+// poolKinds are served only where something makes nodes from them.
+var poolKinds = []schema.GroupVersionKind{{Group: "karpenter.sh", Kind: "NodePool"}, {Group: "cloud.google.com", Kind: "ComputeClass"}}
+
+// RunsAutoscaler looks for the APIs of pools, and for the Cluster Autoscaler's status. Where a call fails, there may be one.
 func (l *Live) RunsAutoscaler(ctx context.Context) bool {
-	runs, _ := memoizeForCLI(l, "autoscaler", func() (bool, error) {
-		answers := []error{l.Serves(ctx, karpenterPools)}
-		for _, namespace := range autoscalerNamespaces {
-			_, err := l.Get(ctx, schema.GroupKind{Kind: "ConfigMap"}, namespace, "cluster-autoscaler-status")
-			answers = append(answers, err)
-		}
-		return slices.ContainsFunc(answers, func(err error) bool { return !isAbsent(err) }), nil
+	if slices.ContainsFunc(poolKinds, func(kind schema.GroupVersionKind) bool { return !isAbsent(l.Serves(ctx, kind)) }) {
+		return true
+	}
+	texts, err := l.AutoscalerStatus(ctx)
+	return len(texts) > 0 || err != nil
+}
+
+// AutoscalerStatus asks for a list of one name, which RBAC can allow without any other ConfigMap.
+func (l *Live) AutoscalerStatus(ctx context.Context) ([]string, error) {
+	return memoizeForCLI(l, "autoscaler", func() ([]string, error) {
+		request := l.api.Get().AbsPath("/api/v1/configmaps").Param("fieldSelector", "metadata.name="+autoscalerStatusName)
+		page, err := l.read(ctx, request, untyped.DecodedSize)
+		return statusTexts(untyped.ObjectsAt(page, "items")), err
 	})
-	return runs
+}
+
+func statusTexts(configMaps []map[string]any) (texts []string) {
+	for _, configMap := range configMaps {
+		texts = append(texts, fieldpath.At[string](configMap, "data", "status"))
+	}
+	return texts
+}
+
+// AutoscalerStatus returns those among the files.
+func (o *Offline) AutoscalerStatus(context.Context) ([]string, error) {
+	var found []map[string]any
+	for _, key := range o.keys[configMapKind] {
+		if h := o.find(key); h != nil && key.name == autoscalerStatusName {
+			found = append(found, h.object.Object)
+		}
+	}
+	return statusTexts(found), nil
 }
 
 // Snapshot also says whether the cluster runs an autoscaler.

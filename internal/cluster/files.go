@@ -108,7 +108,7 @@ func (f *Files) Get(_ context.Context, kind schema.GroupKind, namespace, name st
 // List returns those of the files, and says that a cluster may have more.
 func (f *Files) List(_ context.Context, kind schema.GroupKind, namespace string) (objects []map[string]any, _ error) {
 	for _, key := range f.keys[kind] {
-		if key.namespace != "" && key.namespace != namespace {
+		if key.namespace != "" && namespace != "" && key.namespace != namespace {
 			continue
 		}
 		if h := f.find(key); h != nil {

@@ -44,3 +44,7 @@ func (r remembering) Neighbours(ctx context.Context, namespace string, selector 
 	q := question{verb: "neighbours", namespace: namespace, name: selector.String()}
 	return askOnce(r, q, func() ([]hardware.Neighbour, error) { return r.View.Neighbours(ctx, namespace, selector) })
 }
+
+func (r remembering) AutoscalerStatus(ctx context.Context) ([]string, error) {
+	return askOnce(r, question{verb: "autoscalers"}, func() ([]string, error) { return r.View.AutoscalerStatus(ctx) })
+}

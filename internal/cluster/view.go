@@ -76,6 +76,8 @@ type Hardware interface {
 	Devices(ctx context.Context) (hardware.Devices, error)
 	// RunsAutoscaler reports the signs of an autoscaler that are not on the nodes.
 	RunsAutoscaler(ctx context.Context) bool
+	// AutoscalerStatus returns the text of each Cluster Autoscaler's status, in whichever namespace.
+	AutoscalerStatus(ctx context.Context) ([]string, error)
 }
 
 // Catalog is the templates and their instances. Instances that are being deleted do not count.

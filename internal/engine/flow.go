@@ -105,7 +105,7 @@ func (r *review) predict(ctx context.Context, w *workload.Workload) ([]finding.F
 	}
 
 	fitCtx, end := telemetry.StartSpan(ctx, "fit")
-	sizing := sizing{cluster: facts, workload: w, admitted: admitted}
+	sizing := sizing{cluster: facts, declared: r.policy.Capacity, workload: w, admitted: admitted}
 	fit, err := sizing.fit(fitCtx, w, queues())
 	report := workload.Report{Findings: admitted.Findings}
 	report.Add(sizing.oneCause(fitCtx, fit.Findings)...)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/admit"
 	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/place"
 	"github.com/gantry-admission/gantry/internal/queue"
 	"github.com/gantry-admission/gantry/internal/workload"
@@ -18,6 +19,7 @@ import (
 // sizing judges one workload at other sizes. Its pods are admitted alike at each, so it sends no more dry-runs.
 type sizing struct {
 	cluster  cluster.View
+	declared *hardware.Declared
 	workload *workload.Workload
 	admitted admit.Result
 }
@@ -29,7 +31,7 @@ func (s sizing) fit(ctx context.Context, w *workload.Workload, queues queue.Stat
 		podSets[i].PodSet = w.PodSets[i]
 	}
 	queued := queue.Check(ctx, s.cluster, w, queues, queue.Admitted{PodSets: podSets, Existing: s.admitted.Existing})
-	placed, err := place.Check(ctx, s.cluster, w, queues.Turn, podSets)
+	placed, err := place.Check(ctx, place.Site{Hardware: s.cluster, Declared: s.declared}, w, queues.Turn, podSets)
 	placed.Findings = slices.Concat(queued, placed.Findings)
 	return placed, err
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -31,6 +32,7 @@ type Fleet struct {
 	// advertised and throughDRA count GPUs by node, for those that have any.
 	advertised map[string]int64
 	throughDRA map[string]int
+	classes    func() []Class
 }
 
 // NewFleet counts the GPUs of the nodes that the run would use.
@@ -41,6 +43,7 @@ func NewFleet(selection *fleet.Selection, inventory fleet.Inventory) *Fleet {
 			f.advertised[node.Name] = count
 		}
 	}
+	f.classes = sync.OnceValue(f.sortIntoClasses)
 	return f
 }
 

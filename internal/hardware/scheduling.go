@@ -1,6 +1,9 @@
 package hardware
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
@@ -25,4 +28,17 @@ func RequiredAffinity(affinity *corev1.Affinity, keep func([]corev1.NodeSelector
 // Tolerates reports whether a taint lets a pod with some tolerations be scheduled.
 func Tolerates(tolerations []corev1.Toleration, taint corev1.Taint) bool {
 	return taint.Effect == corev1.TaintEffectPreferNoSchedule || scheduling.TolerationsTolerateTaint(logr.Discard(), tolerations, &taint, true)
+}
+
+// passingTaints start the keys of taints that Kubernetes, autoscalers and node agents take off again.
+var passingTaints = []string{
+	"node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "node.cluster.x-k8s.io/",
+	"ToBeDeletedByClusterAutoscaler", "DeletionCandidateOfClusterAutoscaler", "startup-taint.cluster-autoscaler.kubernetes.io/",
+	"status-taint.cluster-autoscaler.kubernetes.io/", "ignore-taint.cluster-autoscaler.kubernetes.io/", "karpenter.sh/",
+	"readiness.k8s.io/", "cloud.google.com/impending-node-termination", "NodeWithImpairedVolumes",
+}
+
+// IsPassing reports a taint that goes by itself.
+func IsPassing(taint corev1.Taint) bool {
+	return strings.HasSuffix(taint.Key, "/agent-not-ready") || slices.ContainsFunc(passingTaints, func(prefix string) bool { return strings.HasPrefix(taint.Key, prefix) })
 }

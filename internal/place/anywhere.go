@@ -1,13 +1,12 @@
 package place
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gantry-admission/gantry/internal/hardware"
+	"github.com/gantry-admission/gantry/internal/pools"
 	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -17,33 +16,35 @@ import (
 
 // mayGainNodes reports signs of an autoscaler.
 func (c *checker) mayGainNodes() bool {
-	if slices.ContainsFunc(c.fleet.Cluster, isAutoscaled) {
+	if declared := c.cluster.Declared; declared != nil && len(declared.Pools) > 0 {
 		return true
 	}
-	runs := c.cluster.RunsAutoscaler(c.ctx)
+	grows := pools.MayGrow(c.ctx, c.cluster, c.fleet.Cluster)
 	c.Add(workload.Unanswered("whether the cluster has an autoscaler", c.Path, c.ctx.Err())...)
-	return runs
+	return grows
 }
 
-func isAutoscaled(node *corev1.Node) bool {
-	return cmp.Or(node.Labels["karpenter.sh/nodepool"], node.Labels["karpenter.sh/provisioner-name"]) != "" ||
-		slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return strings.HasSuffix(taint.Key, "ClusterAutoscaler") })
-}
-
-func unlessNodesCome(faults []finding.Finding) []finding.Finding {
+// unlessNodesCome is for the faults that rest on what only a node that exists can tell, such as its NUMA zones.
+func (c *checker) unlessNodesCome(faults []finding.Finding) []finding.Finding {
+	if len(faults) == 0 || !c.Placement.IsAnywhere() || !c.mayGainNodes() {
+		return faults
+	}
 	for i := range faults {
 		faults[i] = faults[i].WithNote("unless the cluster's autoscaler adds nodes that suit it").AsUnknown()
 	}
 	return faults
 }
 
-// explainAnywhere speaks only of the nodes of the kind that a pod asks for. Where there is none yet, it only warns.
+// explainAnywhere speaks only of the nodes of the kind that a pod asks for.
 func (a attempt) explainAnywhere(failure fitError) finding.Finding {
+	if len(failure.capacities) == 0 {
+		return finding.New(finding.FitNodeCount, a.Path, "the cluster has no nodes, so the pods would wait; add some").AsNotNow()
+	}
 	selected := capacitiesWhere(failure.capacities, func(capacity nodeCapacity) bool {
 		return capacity.limit.cause != notSelected && capacity.limit.cause != otherFlavor
 	})
 	if len(selected) == 0 {
-		return a.explain(failure).AsUnknown()
+		return a.explain(failure)
 	}
 	ofKind := selected
 	for _, name := range failure.resources {
@@ -54,14 +55,14 @@ func (a attempt) explainAnywhere(failure fitError) finding.Finding {
 			return a.mayHave(capacity.node, name) || failure.isThroughDRA(name, capacity.node) && failure.throughDRA[name].mayBeOn(capacity.node, a.fleet)
 		})
 		if len(having) == 0 {
-			return a.lacksResource(failure.podSet, name, bestEquippedFirst(ofKind)).AsUnknown()
+			return a.lacksResource(failure.podSet, name, bestEquippedFirst(ofKind))
 		}
 		ofKind = having
 	}
 	if failure.claims != nil && failure.claims.classes != nil {
 		having := capacitiesWhere(ofKind, func(capacity nodeCapacity) bool { return len(failure.claims.devices.Slices(capacity.node.Name)) > 0 })
 		if len(having) == 0 {
-			return a.lacksDevices(failure.podSet, failure.claims, bestEquippedFirst(ofKind)).AsUnknown()
+			return a.lacksDevices(failure.podSet, failure.claims, bestEquippedFirst(ofKind)).AsUnknown() // its driver may be starting
 		}
 		ofKind = having
 	}

@@ -135,7 +135,7 @@ func (c *checker) barrier(set *podSet, node *corev1.Node, inGroup, now bool) (_ 
 			return obstacle{cause: volumeElsewhere, volume: &set.volumes[i]}, true
 		}
 	}
-	if now && isDown(node) {
+	if now && hardware.IsDown(node) {
 		return obstacle{cause: nodeDown}, true
 	}
 	if taint, isBarred := set.untolerated(node, now); isBarred {

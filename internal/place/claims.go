@@ -191,7 +191,7 @@ func (c *checker) readDeviceClassOf(set *podSet, name corev1.ResourceName) {
 	case isImplicit:
 	case i >= 0:
 		class = fieldpath.At[string](classes[i], "metadata", "name")
-	case err != nil && name == hardware.ResourceGPU && slices.ContainsFunc(c.groups[0], c.hasGPUsOnlyThroughDRA):
+	case err != nil && name == hardware.ResourceGPU && slices.ContainsFunc(c.samples(), c.hasGPUsOnlyThroughDRA):
 		class = gpuDeviceClass
 	case workload.IsUnreadable(err):
 		set.doubtful = append(set.doubtful, name)

@@ -49,7 +49,7 @@ func (c *checker) checkNodes(numa hardware.NUMA) {
 	steps := 0
 	for _, pods := range c.admitted {
 		set := c.newPodSet(pods)
-		if set.Count() > 0 && (set.isSteered || set.IsMain || c.fleet.Cluster != nil) {
+		if set.Count() > 0 && c.knowsNodesFor(set) {
 			podSets = append(podSets, set)
 			steps += set.weight() * max(len(c.fleet.Cluster), len(c.fleet.Majority)) * len(c.turn.Choices)
 		}
@@ -60,17 +60,7 @@ func (c *checker) checkNodes(numa hardware.NUMA) {
 	}
 	c.checkGates()
 
-	faults := c.lastingFaults(podSets)
-	if len(faults) == 0 {
-		faults = slices.Concat(c.checkAlignment(podSets, numa), c.checkSharedVolumes(podSets), c.checkGPUShares(podSets))
-	}
-	switch getsNodes := c.turn.AddsNodes && c.Placement.IsAnywhere(); {
-	case len(faults) > 0 && (getsNodes || c.Placement.IsAnywhere() && c.mayGainNodes()):
-		faults = unlessNodesCome(faults)
-	case len(faults) == 0 && (!c.IsStored || c.OwnPods != nil) && !c.turn.Preempts && !getsNodes:
-		faults = c.presentFaults(podSets)
-	}
-	c.Add(faults...)
+	c.Add(c.faultsOf(podSets, numa)...)
 	for _, set := range podSets {
 		for _, wanted := range set.allClaims() {
 			if wanted.err != nil {
@@ -78,6 +68,39 @@ func (c *checker) checkNodes(numa hardware.NUMA) {
 			}
 		}
 	}
+}
+
+// knowsNodesFor is false for pods that may go on nodes which are not known. With no cluster, the declared pools are taken for all that have devices.
+func (c *checker) knowsNodesFor(set *podSet) bool {
+	if c.Placement.IsAnywhere() {
+		return c.knowsNodes || slices.ContainsFunc(set.resources, hardware.IsExtended)
+	}
+	return set.isSteered || set.IsMain || c.fleet.Cluster != nil
+}
+
+// faultsOf returns the first kind of fault that there is: a slip, what lasts, what the kubelet refuses, and what is in the way now.
+func (c *checker) faultsOf(podSets []*podSet, numa hardware.NUMA) []finding.Finding {
+	faults := c.lastingFaults(podSets)
+	if len(faults) > 0 && c.Placement.IsAnywhere() {
+		if slips := c.checkSlips(podSets); len(slips) > 0 {
+			return slips
+		}
+		faults = c.lastingWithPools(podSets, faults)
+	}
+	if slices.ContainsFunc(faults, workload.StopsObject) || len(faults) > 0 && !c.Placement.IsAnywhere() {
+		return faults
+	}
+	ofKubelet := c.checkSharedVolumes(podSets)
+	if len(faults) > 0 && !slices.ContainsFunc(ofKubelet, workload.StopsObject) {
+		return faults
+	}
+	if !c.scales && len(faults) == 0 {
+		ofKubelet = slices.Concat(c.unlessNodesCome(c.checkAlignment(podSets, numa)), ofKubelet, c.checkGPUShares(podSets))
+	}
+	if len(ofKubelet) > 0 || c.IsStored && c.OwnPods == nil && !c.RunsLater || c.turn.Preempts || !c.knowsNodes {
+		return ofKubelet
+	}
+	return c.presentFaults(podSets)
 }
 
 // lastingFaults are certain only if they remain when all that is not known is taken in the workload's favour.
@@ -121,19 +144,13 @@ func (c *checker) faultsOfLikeliest(podSets []*podSet, as reading) (ofFirst []fi
 }
 
 func (c *checker) presentFaults(podSets []*podSet) []finding.Finding {
-	var err error
-	c.occupants, err = c.cluster.Occupants(c.ctx)
-	if err != nil {
-		c.Add(workload.Unchecked("what is in use on the nodes now ("+err.Error()+")", err))
-	}
-	if c.OwnPods != nil && !c.leaveOutOwnPods(podSets) {
+	if !c.RunsLater && !c.readWhatRuns(podSets) {
 		return nil
 	}
-	for _, set := range podSets {
-		set.neighbourRules = c.neighbourRulesOf(set, podSets)
-	}
 	faults := c.faultsOfLikeliest(podSets, asNow)
-	if len(faults) == 0 {
+	if len(faults) > 0 && c.Placement.IsAnywhere() {
+		faults = c.presentWithPools(podSets, faults)
+	} else if len(faults) == 0 {
 		faults = c.checkToleratedOutages(c.asQueued(podSets, c.turn.Choices[0], asNow))
 	}
 	for i := range faults {
@@ -141,6 +158,22 @@ func (c *checker) presentFaults(podSets []*podSet) []finding.Finding {
 		faults[i].Certainty = finding.NotNow
 	}
 	return faults
+}
+
+// readWhatRuns is false where the workload's own pods cannot be told from the others.
+func (c *checker) readWhatRuns(podSets []*podSet) bool {
+	var err error
+	c.occupants, err = c.cluster.Occupants(c.ctx)
+	if err != nil {
+		c.Add(workload.Unchecked("what is in use on the nodes now ("+err.Error()+")", err))
+	}
+	if c.OwnPods != nil && !c.leaveOutOwnPods(podSets) {
+		return false
+	}
+	for _, set := range podSets {
+		set.neighbourRules = c.neighbourRulesOf(set, podSets)
+	}
+	return true
 }
 
 // placeOnEveryGroup reports the first group on which the workload does not fit.
@@ -166,10 +199,10 @@ func (c *checker) placeOnEveryGroup(podSets []*podSet, now bool) (found []findin
 
 // report returns the finding for a set that does not fit, with the doubts about it.
 func (a attempt) report(failure fitError) finding.Finding {
-	isInDoubt := failure.unproven || !failure.isSteered && !failure.IsMain && a.mayGainNodes()
 	if a.Placement.IsAnywhere() {
-		return a.explainAnywhere(failure).UnknownIf(isInDoubt)
+		return a.explainAnywhere(failure).UnknownIf(failure.unproven || a.agentsMayMend(failure.podSet, failure.capacities))
 	}
+	isInDoubt := failure.unproven || !failure.isSteered && !failure.IsMain && a.mayGainNodes()
 	return a.explain(failure).UnknownIf(isInDoubt || a.agentsMayMend(failure.podSet, failure.capacities[:len(a.group)]))
 }
 
@@ -180,6 +213,9 @@ func (c *checker) nodesOutside(group []*corev1.Node) []*corev1.Node {
 
 // place tries each pod set by itself, and then those that run at the same time.
 func (a attempt) place(podSets []*podSet) (fitErrors []fitError) {
+	if a.fitsApart(podSets) {
+		return nil
+	}
 	var concurrent []*podSet
 	for _, set := range podSets {
 		capacities := a.capacities(set, nil)

@@ -6,6 +6,7 @@ package place
 import (
 	"context"
 	"errors"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,8 +15,10 @@ import (
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/hardware"
+	"github.com/gantry-admission/gantry/internal/pools"
 	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
+	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
 // Result is what the scheduler makes of a workload.
@@ -23,6 +26,8 @@ type Result struct {
 	Findings []finding.Finding
 	// Fleet is the workload's target, or else the whole cluster. It has no nodes where those are not known.
 	Fleet *hardware.Fleet
+	// Scales says that the pods start once a pool has grown.
+	Scales bool
 }
 
 // checker is one call of [Check].
@@ -30,13 +35,16 @@ type checker struct {
 	*workload.Workload
 	workload.Report
 	ctx      context.Context
-	cluster  cluster.Hardware
+	cluster  Site
 	turn     workload.Turn
 	admitted []workload.AdmittedPodSet
 
 	fleet *hardware.Fleet
 	// groups are the placement's. A workload that may go anywhere has one, which is the whole cluster.
 	groups [][]*corev1.Node
+	// growth reads the pools when they are first needed. knowsNodes is false where those are all that is known.
+	growth             func() pools.Growth
+	knowsNodes, scales bool
 	// occupants is nil while what is in use is not judged.
 	occupants hardware.Occupants
 	// listed has the kinds that have been listed, however many pods ask.
@@ -45,36 +53,52 @@ type checker struct {
 	byName map[string]*corev1.Node
 }
 
+// Site is where a workload is to run.
+type Site struct {
+	cluster.Hardware
+	// Declared is nil unless the policy says which nodes can come.
+	Declared *hardware.Declared
+}
+
 // Check takes the pods as they are admitted with the first choice of their queue.
-func Check(ctx context.Context, on cluster.Hardware, w *workload.Workload, turn workload.Turn, admitted []workload.AdmittedPodSet) (Result, error) {
+func Check(ctx context.Context, on Site, w *workload.Workload, turn workload.Turn, admitted []workload.AdmittedPodSet) (Result, error) {
 	if turn.RunsElsewhere {
 		return Result{}, nil
 	}
-	c := &checker{Workload: w, ctx: ctx, cluster: on, turn: turn, admitted: admitted, listed: map[schema.GroupKind]listing{}, fleet: w.Placement.Target, groups: w.Placement.Groups}
-	var err error
-	if w.Placement.IsAnywhere() {
-		err = c.useWholeCluster()
-	}
+	c, err := newChecker(ctx, on, w, turn, admitted)
 	numa := on.NUMA(ctx)
 	c.checkSchedulers(numa)
 	if len(c.groups) > 0 && !c.fleet.MadeUp {
 		c.checkNodes(numa)
 	}
 	found := workload.UnknownIf(c.Findings, turn.MayRunElsewhere)
-	return Result{Findings: workload.InPlaceOf(found, finding.FitDevices), Fleet: c.fleet}, err
+	return Result{Findings: workload.InPlaceOf(found, finding.FitDevices), Fleet: c.fleet, Scales: c.scales}, err
+}
+
+func newChecker(ctx context.Context, on Site, w *workload.Workload, turn workload.Turn, admitted []workload.AdmittedPodSet) (c *checker, err error) {
+	c = &checker{
+		Workload: w, ctx: ctx, cluster: on, turn: turn, admitted: admitted,
+		listed: map[schema.GroupKind]listing{}, fleet: w.Placement.Target, groups: w.Placement.Groups, knowsNodes: true,
+	}
+	c.growth = sync.OnceValue(func() pools.Growth { return pools.Read(ctx, on.Hardware, c.fleet, on.Declared) })
+	if w.Placement.IsAnywhere() {
+		err = c.useWholeCluster()
+	}
+	return c, err
 }
 
 func (c *checker) useWholeCluster() error {
-	c.fleet = &hardware.Fleet{}
+	c.fleet = hardware.WholeCluster(fleet.Inventory{})
 	switch all, err := c.cluster.AllNodes(c.ctx); {
 	case apierrors.IsForbidden(err):
 		c.Add(finding.NotChecked("fit on the cluster's nodes (no permission to list them)"))
 	case errors.Is(err, answer.ErrNotChecked):
 		c.Add(finding.NotChecked("fit on the cluster's nodes"))
+		if declared := c.cluster.Declared; declared != nil && len(declared.Pools) > 0 {
+			c.groups, c.knowsNodes = [][]*corev1.Node{nil}, false
+		}
 	case err != nil:
 		return err
-	case len(all.Nodes) == 0:
-		c.Add(finding.New(finding.FitNodeCount, c.Path, "the cluster has no nodes, so the pods would wait; add some").AsNotNow())
 	default:
 		c.fleet, c.groups = all, [][]*corev1.Node{all.Nodes}
 	}

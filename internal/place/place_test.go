@@ -22,7 +22,7 @@ func onCluster(t *testing.T, nodes fitCase, w *workload.Workload, flavors ...wor
 		}
 		turn.Choices = append(turn.Choices, choice)
 	}
-	result, err := place.Check(t.Context(), nodes.cluster(t), w, turn, fake.Admitted(turn))
+	result, err := place.Check(t.Context(), place.Site{Hardware: nodes.cluster(t)}, w, turn, fake.Admitted(turn))
 	NoError(t, err)
 	return Outcomes(result.Findings)
 }
@@ -59,8 +59,8 @@ func TestAWorkloadThatMayGoAnywhere(t *testing.T) {
 			nodes: fitCase{running: []string{"containers: [{resources: {requests: {nvidia.com/gpu: 1}}}]"}}, pod: []string{gpus(8)},
 			want: []string{"not now: fit.busy pod." + limits + "[nvidia.com/gpu]"},
 		},
-		"a label that no node has yet": {pod: []string{"spec.nodeSelector.pool: new"}, want: []string{"unknown: fit.placement pod.spec.nodeSelector[pool]"}},
-		"a taint":                      {nodes: fitCase{bothNodes: []string{tainted}}, want: []string{"never: fit.placement pod.spec.tolerations"}},
+		"a label that no node has": {pod: []string{"spec.nodeSelector.pool: new"}, want: []string{"never: fit.placement pod.spec.nodeSelector[pool]"}},
+		"a taint":                  {nodes: fitCase{bothNodes: []string{tainted}}, want: []string{"never: fit.placement pod.spec.tolerations"}},
 		"that the flavor tolerates": {
 			nodes: fitCase{bothNodes: []string{tainted}}, flavor: workload.Flavor{Name: "own", Tolerations: []corev1.Toleration{{Key: "dedicated"}}},
 		},

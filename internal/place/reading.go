@@ -57,6 +57,9 @@ func (c *checker) asQueued(podSets []*podSet, choice []workload.QueuedPodSet, as
 		set.tolerations = c.tolerationsOf(&set, original.Flavor, as)
 		if topology := set.Flavor.Topology; topology != nil {
 			c.addTopology(&set, topology)
+			if as != atBest {
+				set.throughDRA = nil // Kueue 0.17 looks for every resource in the nodes' allocatable
+			}
 		}
 		if as == atBest {
 			set.resources = slices.DeleteFunc(slices.Clone(set.resources), func(name corev1.ResourceName) bool { return slices.Contains(set.doubtful, name) })

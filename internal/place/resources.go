@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gantry-admission/gantry/internal/hardware"
+	"github.com/gantry-admission/gantry/internal/pools"
 	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
@@ -24,7 +25,7 @@ func (c *checker) readResources(set *podSet) {
 	set.throughDRA = map[corev1.ResourceName]*claims{}
 	scheduler := cmp.Or(set.Pod.Spec.SchedulerName, corev1.DefaultSchedulerName)
 	for _, name := range set.requests.Names() {
-		isUnlisted := hardware.IsExtended(name) && !slices.ContainsFunc(c.groups[0], func(node *corev1.Node) bool { return c.mayHave(node, name) })
+		isUnlisted := hardware.IsExtended(name) && !slices.ContainsFunc(c.samples(), func(node *corev1.Node) bool { return c.mayHave(node, name) })
 		// Another scheduler may have resources of its own. A webhook that was not heard may name that scheduler.
 		if mayBeSchedulers := isUnlisted && name != hardware.ResourceGPU; mayBeSchedulers && (scheduler != corev1.DefaultSchedulerName || set.Source != workload.DryRun) {
 			if slices.Contains(ofHAMi, name) {
@@ -41,7 +42,7 @@ func (c *checker) readResources(set *podSet) {
 			}
 			return hardware.IsExtended(name) && !c.mayHave(node, name)
 		}
-		if isUnlisted || slices.ContainsFunc(c.groups[0], mayBeThroughDRA) {
+		if isUnlisted || slices.ContainsFunc(c.samples(), mayBeThroughDRA) {
 			c.readDeviceClassOf(set, name)
 		}
 	}
@@ -103,7 +104,12 @@ func (c *checker) lacksResource(set *podSet, name corev1.ResourceName, nodes []*
 	if name == hardware.ResourceGPU && c.onlyAdvertisesTooFew(nodes[0], set.requests[name]) {
 		f.Rule = finding.FitNodeCount
 	}
-	return f.UnknownIf(name == hardware.ResourceGPU && slices.ContainsFunc(nodes, c.fleet.MayGainGPUs))
+	return f.UnknownIf(name == hardware.ResourceGPU && slices.ContainsFunc(nodes, c.awaitsGPUs))
+}
+
+// awaitsGPUs reports a node whose device plugin may still be to start. A target's are there for their GPUs, and any other must show a sign of some.
+func (c *checker) awaitsGPUs(node *corev1.Node) bool {
+	return c.fleet.MayGainGPUs(node) && (!c.Placement.IsAnywhere() || pools.SeemsToHaveGPUs(node))
 }
 
 // onlyAdvertisesTooFew reports a node whose device annotation is short of GPUs, while its allocatable and

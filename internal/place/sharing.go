@@ -16,7 +16,6 @@ import (
 // A GPU that is shared is not what a node's allocatable says.
 
 const (
-	labelSharing   = "nvidia.com/gpu.sharing-strategy"
 	labelGPUMemory = "nvidia.com/gpu.memory"
 	hamiScheduler  = "hami-scheduler"
 )
@@ -33,7 +32,7 @@ func sharedGPUs(pod *corev1.Pod) (most int64) {
 	return most
 }
 
-func usesMPS(node *corev1.Node) bool { return node.Labels[labelSharing] == "mps" }
+func usesMPS(node *corev1.Node) bool { return node.Labels[hardware.LabelGPUSharing] == "mps" }
 
 // checkGPUShares warns of what rests on settings that Gantry cannot read: those of the device plugin, of HAMi and of KAI.
 func (c *checker) checkGPUShares(podSets []*podSet) (found []finding.Finding) {
@@ -55,8 +54,8 @@ func (c *checker) checkShare(set *podSet) []finding.Finding {
 		return []finding.Finding{finding.New(finding.FitGPUs, path, format, args...)}
 	}
 	scheduler, gpus := set.Pod.Spec.SchedulerName, sharedGPUs(set.Pod)
-	isTimeSliced := func(node *corev1.Node) bool { return node.Labels[labelSharing] == "time-slicing" }
-	if gpus > 1 && slices.ContainsFunc(c.groups[0], isTimeSliced) && noneHas(func(node *corev1.Node) bool { return !isTimeSliced(node) }) {
+	isTimeSliced := func(node *corev1.Node) bool { return node.Labels[hardware.LabelGPUSharing] == "time-slicing" }
+	if gpus > 1 && slices.ContainsFunc(c.samples(), isTimeSliced) && noneHas(func(node *corev1.Node) bool { return !isTimeSliced(node) }) {
 		return warn(set.LocateRequest(hardware.ResourceGPU),
 			"a container of %s asks for %d GPUs, and %s time-sliced ones, of which it gets no more compute and may be refused more than 1; ask for 1, or target other nodes",
 			set, gpus, c.nodesHave(nodes()))

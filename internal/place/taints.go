@@ -3,7 +3,6 @@ package place
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -12,21 +11,9 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// passingTaints start the keys of taints that Kubernetes, autoscalers and node agents take off again.
-var passingTaints = []string{
-	"node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "node.cluster.x-k8s.io/",
-	"ToBeDeletedByClusterAutoscaler", "DeletionCandidateOfClusterAutoscaler", "startup-taint.cluster-autoscaler.kubernetes.io/",
-	"status-taint.cluster-autoscaler.kubernetes.io/", "ignore-taint.cluster-autoscaler.kubernetes.io/", "karpenter.sh/",
-	"readiness.k8s.io/", "cloud.google.com/impending-node-termination", "NodeWithImpairedVolumes",
-}
-
-func isPassing(taint corev1.Taint) bool {
-	return strings.HasSuffix(taint.Key, "/agent-not-ready") || slices.ContainsFunc(passingTaints, func(prefix string) bool { return strings.HasPrefix(taint.Key, prefix) })
-}
-
 // isStarting reports a node that Karpenter has made, and that may still have its pool's startup taints.
 func isStarting(node *corev1.Node) bool {
-	return node.Labels["karpenter.sh/registered"] == "true" && node.Labels["karpenter.sh/initialized"] != "true"
+	return node.Labels[hardware.LabelRegistered] == "true" && node.Labels[hardware.LabelInitialized] != "true"
 }
 
 // untolerated returns a taint that keeps the pod off a node: for good, or else at present.
@@ -36,10 +23,10 @@ func (set *podSet) untolerated(node *corev1.Node, now bool) (_ corev1.Taint, fou
 		taints = append(slices.Clip(taints), corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
 	}
 	for _, taint := range taints {
-		// Every new node has this one until its controller has seen it. isDown says whether it stays.
+		// Every new node has this one until its controller has seen it. IsDown says whether it stays.
 		isNew := taint.Key == corev1.TaintNodeNotReady && taint.Effect == corev1.TaintEffectNoSchedule
 		skipsScheduler := set.Pod.Spec.NodeName != "" && taint.Effect != corev1.TaintEffectNoExecute
-		if isNew || skipsScheduler || !now && (isPassing(taint) || isStarting(node)) {
+		if isNew || skipsScheduler || !now && (hardware.IsPassing(taint) || isStarting(node)) {
 			continue
 		}
 		taint.TimeAdded = nil
@@ -53,18 +40,14 @@ func (set *podSet) untolerated(node *corev1.Node, now bool) (_ corev1.Taint, fou
 	return corev1.Taint{}, false
 }
 
-// isDown reports a node whose kubelet would start no pod, whatever that tolerates.
-func isDown(node *corev1.Node) bool {
-	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
-	})
-}
-
 // checkToleratedOutages warns of a node that is down, where the pods tolerate the taints that should keep them off it.
 // The scheduler then takes it for as good as any other.
 func (c *checker) checkToleratedOutages(podSets []*podSet) []finding.Finding {
+	if c.Placement.IsAnywhere() && !slices.ContainsFunc(c.samples(), hardware.IsDown) {
+		return nil
+	}
 	for _, node := range slices.Concat(c.groups...) {
-		if !isDown(node) || !slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnreachable }) {
+		if !hardware.IsDown(node) || !slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnreachable }) {
 			continue
 		}
 		for _, set := range podSets {
@@ -82,7 +65,7 @@ func (c *checker) tainted(set *podSet, taint corev1.Taint, nodes []*corev1.Node)
 	path := set.Locate.Path("spec.tolerations")
 	fix := fmt.Sprintf("add the toleration {key: %s, operator: Exists}, or target other nodes", taint.Key)
 	switch {
-	case isPassing(taint) || isStarting(nodes[0]):
+	case hardware.IsPassing(taint) || isStarting(nodes[0]):
 		path = c.Placement.Path
 		fix = "wait until it is gone, or target other nodes"
 	case set.hasLostTolerations:
@@ -95,7 +78,7 @@ func (c *checker) tainted(set *podSet, taint corev1.Taint, nodes []*corev1.Node)
 	}
 	f := finding.New(finding.FitPlacement, path, "%s the taint %s, which the pods of %s do not tolerate; %s",
 		c.nodesHave(nodes), finding.Quote(taint.ToString()), set, fix)
-	if set.Source != workload.DryRun && !set.Flavor.AssignsNodes() && !isPassing(taint) {
+	if set.Source != workload.DryRun && !set.Flavor.AssignsNodes() && !hardware.IsPassing(taint) {
 		return f.WithNote("unless the cluster's admission adds it")
 	}
 	return f

@@ -98,11 +98,7 @@ func (a attempt) exceedsSum(podSets []*podSet) bool {
 // exceedsPlaces reports whether there are more pods of some size or larger than their nodes have places for that size.
 func (a attempt) exceedsPlaces(podSets []*podSet) bool {
 	return slices.ContainsFunc(podSets, func(set *podSet) bool {
-		asLarge := slices.DeleteFunc(slices.Clone(podSets), func(other *podSet) bool {
-			return slices.ContainsFunc(set.resources, func(name corev1.ResourceName) bool {
-				return other.requests[name] < set.requests[name] || !slices.Contains(other.resources, name)
-			})
-		})
+		asLarge := slices.DeleteFunc(slices.Clone(podSets), func(other *podSet) bool { return !other.isAtLeast(set) })
 		left := 0
 		for _, other := range asLarge {
 			left += a.count(other)
@@ -112,6 +108,13 @@ func (a attempt) exceedsPlaces(podSets []*podSet) bool {
 			left -= places
 		}
 		return left > 0
+	})
+}
+
+// isAtLeast reports whether one of its pods takes as much of every resource as one of another set.
+func (set *podSet) isAtLeast(other *podSet) bool {
+	return !slices.ContainsFunc(other.resources, func(name corev1.ResourceName) bool {
+		return set.requests[name] < other.requests[name] || !slices.Contains(set.resources, name)
 	})
 }
 

@@ -102,7 +102,7 @@ func (c *checker) checkSharedVolumes(podSets []*podSet) (found []finding.Finding
 			found = append(found, f)
 		case isKnown && !attaches:
 		case !a.fitOnOneNode(users[claim]):
-			found = append(found, f.UnknownIf(!isKnown))
+			found = append(found, f.UnknownIf(!isKnown || a.mayShareNewNode(users[claim])))
 		case a.mayBeSpread(users[claim]):
 			found = append(found, f.AsUnknown()) // they could land on one node by chance
 		}

@@ -38,11 +38,27 @@ type file struct {
 	Preflight struct {
 		Kinds []string `json:"kinds"`
 	} `json:"preflight"`
+	Capacity *struct {
+		Pools []filePool `json:"pools"`
+	} `json:"capacity"`
 	Scopes []fileScope `json:"scopes"`
 	Exempt struct {
 		Users  []*string `json:"users"`
 		Groups []*string `json:"groups"`
 	} `json:"exempt"`
+}
+
+type filePool struct {
+	Name     string            `json:"name"`
+	MaxNodes *int32            `json:"maxNodes"`
+	Labels   map[string]string `json:"labels"`
+	Taints   []struct {
+		Key    string  `json:"key"`
+		Value  string  `json:"value"`
+		Effect *string `json:"effect"`
+	} `json:"taints"`
+	// Allocatable has numbers and texts.
+	Allocatable map[string]jsontext.Value `json:"allocatable"`
 }
 
 type fileScope struct {

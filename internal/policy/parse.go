@@ -116,6 +116,9 @@ func (r *reader) read(written file) {
 	for i, entry := range written.Preflight.Kinds {
 		p.ExtraKinds = append(p.ExtraKinds, r.kind(field.NewPath("preflight", "kinds").Index(i), entry))
 	}
+	if written.Capacity != nil {
+		p.Capacity = r.capacity(field.NewPath("capacity", "pools"), written.Capacity.Pools)
+	}
 	for i, entry := range written.Scopes {
 		p.scopes = append(p.scopes, r.scope(field.NewPath("scopes").Index(i), entry))
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/policy/custom"
 	"github.com/gantry-admission/gantry/internal/rule"
@@ -34,6 +35,8 @@ type Policy struct {
 	Exceptions []Exception
 	// ExtraKinds are dependency kinds beyond those that the controller ships with.
 	ExtraKinds []schema.GroupKind
+	// Capacity is nil unless the policy declares the nodes that can come.
+	Capacity *hardware.Declared
 	// Observe denies nothing, and resolves no new Workflow in place. It comes
 	// from the server's flag, since it goes further than a file may.
 	Observe bool

@@ -62,6 +62,12 @@ func JSONSchema(terms Terms) ([]byte, error) {
 		"controller": closed(jsonSchema{"users": listOf(name)}),
 		"preflight":  closed(jsonSchema{"kinds": listOf(matching(kindName.String()))}),
 		"exempt":     closed(jsonSchema{"users": listOf(name), "groups": listOf(name)}),
+		"capacity": closed(jsonSchema{"pools": listOf(closed(jsonSchema{
+			"name": text, "maxNodes": jsonSchema{"type": "integer", "minimum": 0},
+			"labels":      jsonSchema{"type": "object", "additionalProperties": text},
+			"taints":      listOf(closed(jsonSchema{"key": text, "value": text, "effect": jsonSchema{"enum": taintEffects}}, "key", "effect")),
+			"allocatable": jsonSchema{"type": "object", "additionalProperties": jsonSchema{"type": []string{"string", "number"}}},
+		}, "name", "maxNodes", "allocatable"))}, "pools"),
 		"scopes": listOf(withOneOf(closed(jsonSchema{
 			"namespaceSelector": selector, "namespaces": listOf(name), "rules": rules, "images": closed(jsonSchema{"registries": listOf(text)}),
 		}), "namespaceSelector", "namespaces")),

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -88,13 +89,21 @@ func (c *checker) readParts(queue *ClusterQueue) *openQueue {
 	for _, name := range queue.checkNames() {
 		var check AdmissionCheck
 		err := read("AdmissionCheck", name, &check)
-		open.controllers.Insert(check.Spec.ControllerName)
+		if check.Spec.ControllerName != provisioningController || !c.onlyLooksForRoom(check) {
+			open.controllers.Insert(check.Spec.ControllerName)
+		}
 		if err == nil && queue.isReconciled() && !meta.IsStatusConditionTrue(check.Status.Conditions, "Active") {
 			c.waitInQueue("the ClusterQueue %s is inactive until its AdmissionCheck %s is active; wait for that, or use another queue", finding.Quote(queue.Name), finding.Quote(name))
 		}
 		open.hasUnknownCheck = open.hasUnknownCheck || err != nil
 	}
 	return open
+}
+
+// onlyLooksForRoom reports a provisioning check that is known to add no nodes.
+func (c *checker) onlyLooksForRoom(check AdmissionCheck) bool {
+	config, _ := c.cluster.Get(c.ctx, kueueKind("ProvisioningRequestConfig"), "", check.Spec.Parameters.Name)
+	return strings.HasPrefix(fieldpath.At[string](config, "spec", "provisioningClassName"), "check-capacity.")
 }
 
 // checkActive believes what Kueue says of the queue, unless that is older than what has just been read.

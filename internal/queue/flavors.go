@@ -62,8 +62,9 @@ func (c *checker) assignFlavors(queue *openQueue, config *kueueConfig) workload.
 	quotas := c.readQuotaTree(queue.ClusterQueue)
 	most := quotas.availableUnder(idle)
 	demands := c.demandsOf(queue, podSets, false)
-	if choice := c.spreadOverFlavors(queue, demands, quotas); choice != nil {
+	if choice, usable := c.spreadOverFlavors(queue, demands, most); choice != nil {
 		turn.Choices = [][]workload.QueuedPodSet{choice}
+		turn.Preempts = c.checkSum(queue, config, quotas, usable)
 		return turn
 	}
 	assignments, isComplete := everyAssignment(demands, most)

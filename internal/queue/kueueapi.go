@@ -149,6 +149,9 @@ func (t Topology) labels() (labels []string) {
 type AdmissionCheck struct {
 	Spec struct {
 		ControllerName string `json:"controllerName"`
+		Parameters     struct {
+			Name string `json:"name"`
+		} `json:"parameters"`
 	} `json:"spec"`
 	Status struct {
 		Conditions []metav1.Condition `json:"conditions"`

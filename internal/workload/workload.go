@@ -57,6 +57,8 @@ type Workload struct {
 
 	// IsStored says that it may have pods already, so that what is in use now tells nothing.
 	IsStored bool
+	// RunsLater says that its pods are made on a schedule. What is in use now tells nothing of those, but a node that is down may.
+	RunsLater bool
 	// OwnPods, if set, selects the pods of a stored one. What is in use beside those does tell something.
 	OwnPods labels.Selector
 	// IsBound says that its pods have their nodes already. Only the guards judge it.

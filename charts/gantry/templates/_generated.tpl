@@ -97,7 +97,7 @@ rules:
   resources: [resourcequotas, limitranges]
   verbs: [list]
 - apiGroups: [kueue.x-k8s.io]
-  resources: [localqueues, clusterqueues, cohorts, resourceflavors, topologies, admissionchecks, workloadpriorityclasses, workloads]
+  resources: [localqueues, clusterqueues, cohorts, resourceflavors, topologies, admissionchecks, provisioningrequestconfigs, workloadpriorityclasses, workloads]
   verbs: [get, list]
 - apiGroups: [apps]
   resources: [deployments]
@@ -109,6 +109,21 @@ rules:
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingadmissionpolicies]
   verbs: [get]
+
+# The nodes that could come, and the room that DaemonSets would take on them.
+- apiGroups: [karpenter.sh]
+  resources: [nodepools, nodeclaims, nodeoverlays]
+  verbs: [list]
+- apiGroups: [cloud.google.com]
+  resources: [computeclasses]
+  verbs: [list]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [cluster-autoscaler-status]
+  verbs: [list]
+- apiGroups: [apps]
+  resources: [daemonsets]
+  verbs: [list]
 
 # Whether the Workflow controller may work in a run's namespace.
 - apiGroups: [authorization.k8s.io]

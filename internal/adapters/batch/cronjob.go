@@ -45,7 +45,7 @@ func expandCronJob(_ context.Context, _ cluster.View, o *templated.Object, spec 
 	w := &workload.Workload{PodSets: []*workload.PodSet{pods}, Children: []workload.Step{step}}
 	o.Describe(w, path)
 	w.Sizes = []workload.Size{sizeOfJob(path.Child("spec"), &spec.JobTemplate.Spec, spec.JobTemplate.Annotations, pods)}
-	w.IsStored = true // its Jobs start later, so what is in use now tells nothing
+	w.RunsLater, w.IsStored = !w.IsStored, true
 	return templated.Workloads(w)
 }
 
