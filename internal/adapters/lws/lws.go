@@ -36,7 +36,7 @@ var (
 // Adapter is that of a LeaderWorkerSet.
 var Adapter = templated.New(templated.Layout{
 	Templates:    []fieldpath.Pattern{"spec.leaderWorkerTemplate.leaderTemplate", "spec.leaderWorkerTemplate.workerTemplate"},
-	Counts:       []fieldpath.Pattern{"spec.replicas"},
+	Counts:       []fieldpath.Pattern{"spec.replicas", "spec.leaderWorkerTemplate.size"},
 	Adjustments:  []fieldpath.Pattern{"spec.rolloutStrategy"},
 	Integrations: []string{"leaderworkerset.x-k8s.io/leaderworkerset"},
 }, expand)
@@ -98,7 +98,7 @@ func (s set) workload(ctx context.Context, from cluster.Reader) *workload.Worklo
 	least := min(s.groups, 1)
 	w.Sizes = []workload.Size{{
 		Path: templated.Spec.Child("replicas"), Name: "replicas", Value: s.groups, Least: least, LeastInKueue: least, PodSets: w.PodSets, CountsGroups: true,
-	}}
+	}, workload.Gang(groupPath.Child("size"), "size", s.size, workers)}
 	w.References = apps.ClassesOfClaims(w)
 	w.Generated = []workload.Name{{Kind: "Service", Name: s.GetName()}}
 	if s.Request.IsUpdate() {

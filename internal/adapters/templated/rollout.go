@@ -109,7 +109,7 @@ func (r Rollout) trial(oldReplicas, newReplicas int) *workload.Workload {
 	add := func(w *workload.Workload, replicas int) {
 		if replicas > 0 {
 			part := w.Resized(func(size workload.Size) int {
-				if r.IsWhole {
+				if r.IsWhole || size.Path != w.SizePath() {
 					return size.Least
 				}
 				return replicas
