@@ -27,7 +27,7 @@ func diagnoseCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	pod := newDiagnosis(&cobra.Command{
-		Use: "pod NAME", Short: "Explain one pod, from its events and its status",
+		Use: "pod NAME", Aliases: []string{"Pod", "pods"}, Short: "Explain one pod, from its events and its status",
 		Example: "  gantry diagnose pod burn-in-node-0-0 --wait 1m",
 	})
 	var release bool
@@ -39,7 +39,7 @@ func diagnoseCommand() *cobra.Command {
 		return pod.run(args[0], (*diagnose.Doctor).Pod, func(all []diagnose.Diagnosis) any { return all[0] }, printPod)
 	}
 	workflow := newDiagnosis(&cobra.Command{
-		Use: "workflow NAME", Short: "Explain where a Workflow has stopped, and all its pods, grouped by cause",
+		Use: "workflow NAME", Aliases: []string{"Workflow", "workflows"}, Short: "Explain where a Workflow has stopped, and all its pods, grouped by cause",
 		Example: "  gantry diagnose workflow burn-in",
 	})
 	workflow.cmd.RunE = func(_ *cobra.Command, args []string) error {

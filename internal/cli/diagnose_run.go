@@ -30,7 +30,7 @@ func diagnoseRunCommand(kind schema.GroupKind) *cobra.Command {
 	use := strings.ToLower(kind.Kind)
 	d := newDiagnosis(&cobra.Command{
 		Use: use + " NAME", Short: "Give the verdict on a stored " + kind.Kind + ", and explain its pods",
-		Example: "  gantry diagnose " + use + " nightly",
+		Example: "  gantry diagnose " + use + " nightly", Aliases: []string{kind.Kind, use + "s"},
 	})
 	chosenPolicy := addPolicy(d.cmd)
 	d.cmd.RunE = func(_ *cobra.Command, args []string) error {

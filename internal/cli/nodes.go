@@ -11,24 +11,29 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
+	"github.com/gantry-admission/gantry/internal/pools"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 	"github.com/gantry-admission/gantry/pkg/resolve"
 )
 
 func nodesCommand() *cobra.Command {
 	var workflowFile string
+	var draftsPools bool
 	cmd := &cobra.Command{
 		Use:   "nodes",
 		Short: "Show the nodes as Gantry sees them",
-		Long: `Show each node's provider, platform, GPUs, NUMA policy and serials.
+		Long: `Show each node's provider, platform, GPUs, NUMA policy and serials, and the pools that can add nodes.
 The YAML and JSON output is a snapshot that --nodes-file accepts.`,
 		Example: `  gantry nodes --workflow workflow.yaml
   gantry nodes -o yaml > nodes.yaml`,
 		Args: cobra.NoArgs,
 	}
 	cmd.Flags().StringVar(&workflowFile, "workflow", "", "also show which nodes the Workflow in this file targets")
+	cmd.Flags().BoolVar(&draftsPools, "draft-pools", false, "print capacity.pools for the policy, from today's nodes")
 	output := addOutput(cmd, "table", "json", "yaml")
+	cmd.MarkFlagsMutuallyExclusive("draft-pools", "output")
 	connection := addConnection(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		live, err := connection.live()
@@ -39,6 +44,9 @@ The YAML and JSON output is a snapshot that --nodes-file accepts.`,
 		if err != nil {
 			return err
 		}
+		if draftsPools {
+			return printDraft(cmd.OutOrStdout(), inventory.Nodes)
+		}
 		facts := cluster.Describe(inventory, live.NUMA(cmd.Context()))
 		if workflowFile != "" {
 			if err := markTargets(cmd, workflowFile, inventory, facts); err != nil {
@@ -47,6 +55,11 @@ The YAML and JSON output is a snapshot that --nodes-file accepts.`,
 		}
 		if output.value == "table" {
 			printTable(cmd.OutOrStdout(), nodeRows(facts, workflowFile != ""))
+			var declared *hardware.Declared
+			if p, _, err := clusterPolicy(cmd.Context(), live); err == nil { // `gantry status` reports a policy that is broken
+				declared = p.Capacity
+			}
+			printPools(cmd.OutOrStdout(), pools.Read(cmd.Context(), live, hardware.WholeCluster(inventory), declared))
 			return nil
 		}
 		snapshot, err := live.Snapshot(cmd.Context(), facts)

@@ -17,9 +17,24 @@ import (
 	"github.com/gantry-admission/gantry/internal/cli/sandbox"
 )
 
+// sandboxOptions are the command's flags.
+type sandboxOptions struct {
+	policyFile                                      string
+	judgesTrainJobs, judgesWorkloads, hasPoolAtZero bool
+}
+
+func (o sandboxOptions) overlay() string {
+	switch {
+	case o.judgesWorkloads:
+		return "workloads"
+	case o.judgesTrainJobs:
+		return "trainer"
+	}
+	return "default"
+}
+
 func sandboxCommand() *cobra.Command {
-	var policyFile string
-	var judgesTrainJobs, judgesWorkloads bool
+	var o sandboxOptions
 	cmd := &cobra.Command{
 		Use:   "sandbox [-- COMMAND...]",
 		Short: "Run a local cluster with Gantry and made-up GPU nodes",
@@ -28,14 +43,7 @@ until Ctrl-C. With a command, run that against the cluster and then stop.`,
 		Example: `  gantry sandbox
   gantry sandbox -- kubectl apply -f examples/workflow.yaml`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			overlay := "default"
-			if judgesTrainJobs {
-				overlay = "trainer"
-			}
-			if judgesWorkloads {
-				overlay = "workloads"
-			}
-			c, stop, err := startSandbox(cmd, overlay, policyFile)
+			c, stop, err := startSandbox(cmd, o)
 			if err != nil {
 				return err
 			}
@@ -49,20 +57,24 @@ until Ctrl-C. With a command, run that against the cluster and then stop.`,
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&policyFile, "policy", "", "policy file, reloaded when it changes")
-	cmd.Flags().BoolVar(&judgesTrainJobs, "trainer", false, "judge TrainJobs and runtimes too, as config/trainer does")
-	cmd.Flags().BoolVar(&judgesWorkloads, "workloads", false, "judge those, and Jobs, Deployments and the other workloads, as config/workloads does")
+	cmd.Flags().StringVar(&o.policyFile, "policy", "", "policy file, reloaded when it changes")
+	cmd.Flags().BoolVar(&o.judgesTrainJobs, "trainer", false, "judge TrainJobs and runtimes too, as config/trainer does")
+	cmd.Flags().BoolVar(&o.judgesWorkloads, "workloads", false, "judge those, and Jobs, Deployments and the other workloads, as config/workloads does")
+	cmd.Flags().BoolVar(&o.hasPoolAtZero, "pool-at-zero", false, "add a Karpenter NodePool of up to 64 H200s, which has no node")
 	cmd.Flags().SetInterspersed(false)
 	return cmd
 }
 
-func startSandbox(cmd *cobra.Command, overlay, policyFile string) (_ *sandbox.Cluster, stop func() error, _ error) {
+func startSandbox(cmd *cobra.Command, o sandboxOptions) (_ *sandbox.Cluster, stop func() error, _ error) {
 	crds, err := sandbox.StandInCRDs()
 	if err != nil {
 		return nil, nil, err
 	}
-	if overlay == "workloads" {
+	if o.judgesWorkloads {
 		crds = append(crds, sandbox.OperatorCRDs()...)
+	}
+	if o.hasPoolAtZero {
+		crds = append(crds, sandbox.NodePoolCRD())
 	}
 	printf(cmd.ErrOrStderr(), "Starting a control plane on loopback\n")
 	c, err := sandbox.Start(cmd.Context(), crds, sandbox.WithoutControllers, cmd.ErrOrStderr())
@@ -75,24 +87,29 @@ func startSandbox(cmd *cobra.Command, overlay, policyFile string) (_ *sandbox.Cl
 			printf(cmd.ErrOrStderr(), "%s\n", args)
 		}
 	}, funcr.Options{})
-	stopServer, err := startGantry(cmd.Context(), c, overlay, policyFile, log)
+	stopServer, err := startGantry(cmd.Context(), c, o, log)
 	if err != nil {
 		return nil, nil, errors.Join(err, c.Stop())
 	}
 	return c, func() error { return errors.Join(stopServer(), c.Stop()) }, nil
 }
 
-func startGantry(ctx context.Context, c *sandbox.Cluster, overlay, policyFile string, log logr.Logger) (stop func() error, _ error) {
+func startGantry(ctx context.Context, c *sandbox.Cluster, o sandboxOptions, log logr.Logger) (stop func() error, _ error) {
 	for _, pool := range sandbox.Pools {
 		if err := c.AddPool(ctx, pool); err != nil {
 			return nil, fmt.Errorf("adding nodes: %w", err)
 		}
 	}
-	g, err := c.InstallGantry(ctx, overlay)
+	if o.hasPoolAtZero {
+		if err := c.AddPoolAtZero(ctx); err != nil {
+			return nil, fmt.Errorf("adding the NodePool: %w", err)
+		}
+	}
+	g, err := c.InstallGantry(ctx, o.overlay())
 	if err != nil {
 		return nil, err
 	}
-	g.Options.Webhooks.PolicyFile = policyFile
+	g.Options.Webhooks.PolicyFile = o.policyFile
 	g.Options.CatalogStatus = true
 	stop, err = sandbox.Serve(ctx, g.Config, g.Options, log)
 	if err != nil {
@@ -101,8 +118,8 @@ func startGantry(ctx context.Context, c *sandbox.Cluster, overlay, policyFile st
 	if err := c.WaitEnforcing(ctx); err != nil {
 		return nil, errors.Join(err, stop())
 	}
-	if policyFile != "" {
-		publish := func(ctx context.Context) { _ = c.PublishPolicy(ctx, policyFile) } // the server reports a broken file
+	if o.policyFile != "" {
+		publish := func(ctx context.Context) { _ = c.PublishPolicy(ctx, o.policyFile) } // the server reports a broken file
 		publish(ctx)
 		go wait.UntilWithContext(ctx, publish, time.Second)
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -39,22 +40,25 @@ func StandInCRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
 
 // OperatorCRDs returns a stand-in that accepts any fields for each operator's kind of workload.
 func OperatorCRDs() (crds []*apiextensionsv1.CustomResourceDefinition) {
-	anyFields := &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}}
 	for _, kind := range adapters.All {
-		if kind.Templated == nil || kind.Templated.IsBuiltIn {
-			continue
+		if kind.Templated != nil && !kind.Templated.IsBuiltIn {
+			crds = append(crds, freeFormCRD(kind.GroupVersionKind, apiextensionsv1.NamespaceScoped))
 		}
-		resource, _ := meta.UnsafeGuessKindToResource(kind.GroupVersionKind)
-		crds = append(crds, &apiextensionsv1.CustomResourceDefinition{
-			ObjectMeta: metav1.ObjectMeta{Name: resource.GroupResource().String()},
-			Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-				Group: kind.Group, Scope: apiextensionsv1.NamespaceScoped,
-				Names:    apiextensionsv1.CustomResourceDefinitionNames{Kind: kind.Kind, Plural: resource.Resource},
-				Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{Name: kind.Version, Served: true, Storage: true, Schema: anyFields}},
-			},
-		})
 	}
 	return crds
+}
+
+func freeFormCRD(kind schema.GroupVersionKind, scope apiextensionsv1.ResourceScope) *apiextensionsv1.CustomResourceDefinition {
+	anyFields := &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}}
+	resource, _ := meta.UnsafeGuessKindToResource(kind)
+	return &apiextensionsv1.CustomResourceDefinition{
+		ObjectMeta: metav1.ObjectMeta{Name: resource.GroupResource().String()},
+		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
+			Group: kind.Group, Scope: scope,
+			Names:    apiextensionsv1.CustomResourceDefinitionNames{Kind: kind.Kind, Plural: resource.Resource},
+			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{Name: kind.Version, Served: true, Storage: true, Schema: anyFields}},
+		},
+	}
 }
 
 // Overlay returns what `kubectl kustomize config/NAME` prints.

@@ -63,7 +63,7 @@ type Install struct {
 func (in *Install) Look(ctx context.Context) Report {
 	for _, look := range []func(context.Context){
 		in.lookAtReplicas, in.lookAtWebhooks, in.lookAtAnswers, in.lookAtGuard, in.lookAtCertificate,
-		in.lookAtPolicy, in.lookAtKinds, in.lookAtUnjudged, in.lookAtPermissions, in.lookAtAudit,
+		in.lookAtPolicy, in.lookAtKinds, in.lookAtUnjudged, in.lookAtPools, in.lookAtPermissions, in.lookAtAudit,
 	} {
 		look(ctx)
 	}

@@ -1,0 +1,40 @@
+package sandbox
+
+import (
+	"context"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
+)
+
+// The sandbox runs no Karpenter. Gantry reads the pool as it would a real one, and no node ever comes.
+
+const poolAtZero = `
+apiVersion: karpenter.sh/v1
+kind: NodePool
+metadata: {name: h200}
+spec:
+  limits: {nvidia.com/gpu: 64}
+  template:
+    metadata: {labels: {` + LabelPool + `: h200}}
+    spec:
+      nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
+      requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [p5en.48xlarge]}]
+      taints: [{key: example.com/h200, effect: NoSchedule}]
+`
+
+// NodePoolCRD returns a stand-in for Karpenter's.
+func NodePoolCRD() *apiextensionsv1.CustomResourceDefinition {
+	return freeFormCRD(schema.GroupVersionKind{Group: "karpenter.sh", Version: "v1", Kind: "NodePool"}, apiextensionsv1.ClusterScoped)
+}
+
+// AddPoolAtZero creates a NodePool that has no node yet, and may grow to 8 nodes of 8 H200s.
+func (c *Cluster) AddPoolAtZero(ctx context.Context) error {
+	pool := &unstructured.Unstructured{}
+	if err := yaml.Unmarshal([]byte(poolAtZero), pool); err != nil {
+		return err
+	}
+	return c.Client.Create(ctx, pool)
+}
