@@ -1,0 +1,28 @@
+// Package pools tests Gantry's word on nodes that are still to come, and holds it against Karpenter's own scheduler.
+package pools
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/gantry-admission/gantry/internal/cli/sandbox"
+	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/test/internal/harness"
+)
+
+var env *harness.Env
+
+func TestMain(m *testing.M) {
+	ofKarpenter := filepath.Join(harness.ModuleDir(Root("test", "stack"), "sigs.k8s.io/karpenter"), "pkg", "apis", "crds", "karpenter.sh_*.yaml")
+	var err error
+	env, err = harness.StartEmpty(harness.WithCRDs(harness.StandIns(), ofKarpenter), "workloads", sandbox.WithoutControllers)
+	os.Exit(env.Run(m, err))
+}
+
+// user has the service account that a controller would have made.
+func user(t *testing.T) *harness.User {
+	u := env.User(t)
+	u.Creates(Object(t, "{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}")).OK()
+	return u
+}
