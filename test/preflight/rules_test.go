@@ -80,7 +80,10 @@ func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 	for _, info := range adapters.Rules() {
 		t.Run(string(info.ID), func(t *testing.T) {
 			sample := onLoopback(rule.Examples()[info.ID])
-			given := slices.Clip(given)
+			u, given := u, slices.Clip(given)
+			if info.ID == finding.FitRollout { // whose replicas need more than the quota
+				u, given = env.User(t), nil
+			}
 			if sample.Policy != "" {
 				env.SetPolicy(t, sample.Policy)
 			}

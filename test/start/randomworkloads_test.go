@@ -39,6 +39,11 @@ func playWorkload(t *testing.T, shape Shape, seed uint64, results *matrix) {
 	s := drawWorkersScene(seed, shape)
 	st, wanted, least := s.buildWorkload(t, shape, rand.New(rand.NewPCG(seed, 1)))
 	answer := st.ask()
+	defer func() {
+		if t.Failed() {
+			t.Logf("Gantry: %s\nscene: %s\n%s", answer, s, st.MustKubectl(nil, "get", "events,pods,workloads"))
+		}
+	}()
 	run := cluster.PlayWorkload(t, st.manifest, wanted)
 	if answer.Err != nil && !strings.Contains(answer.Err.Error(), "gantry.admission") {
 		Equal(t, "what the API server or another webhook refuses has pods", 0, len(run.Pods))
@@ -49,7 +54,7 @@ func playWorkload(t *testing.T, shape Shape, seed uint64, results *matrix) {
 	results.add(run.Obstacle == "", found)
 	results.noteDisagreement(t, s, answer, found, run.Obstacle)
 	if run.Obstacle != "" && run.Started >= least && answer.Err != nil {
-		t.Errorf("%d of %d pods start, which is of use, and yet: %s\nscene: %s\n%s", run.Started, wanted, answer, s, YAML(t, st.manifest))
+		t.Errorf("%d of %d pods start, which is of use, and yet it is denied", run.Started, wanted)
 	}
 }
 

@@ -57,9 +57,11 @@ status:
 // stage is a scene that exists in the cluster.
 type stage struct {
 	*harness.User
-	t     *testing.T
-	names *strings.Replacer
-	given []map[string]any
+	// scenery is an account that Gantry only warns, for the other workloads of a scene.
+	scenery *harness.User
+	t       *testing.T
+	names   *strings.Replacer
+	given   []map[string]any
 	// manifest is what Gantry is asked about.
 	manifest map[string]any
 	// lastWrites has the resource version of the scene's last object of each kind.
@@ -69,7 +71,7 @@ type stage struct {
 // newStage has only a namespace.
 func newStage(t *testing.T, labels ...string) *stage {
 	u := cluster.User(t, labels...)
-	st := &stage{User: u, t: t, lastWrites: map[string]string{}, names: strings.NewReplacer("OWN", u.Namespace, "NEIGHBOUR", u.Namespace+"-neighbour")}
+	st := &stage{User: u, scenery: u.As(harness.Controller), t: t, lastWrites: map[string]string{}, names: strings.NewReplacer("OWN", u.Namespace, "NEIGHBOUR", u.Namespace+"-neighbour")}
 	st.await(u.Own(Object(t, "{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}")), "metadata")
 	return st
 }
@@ -135,7 +137,7 @@ func (st *stage) add(fields map[string]any) map[string]any {
 	written := created.DeepCopy().Object
 	var err error
 	harness.Eventually(st.t, "the cluster serves "+created.GetKind(), func() bool {
-		err = st.Create(st.t.Context(), created)
+		err = st.scenery.Create(st.t.Context(), created)
 		return !meta.IsNoMatchError(err)
 	})
 	NoError(st.t, err)

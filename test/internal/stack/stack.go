@@ -57,7 +57,7 @@ func Start() (*Stack, error) {
 
 // StartTrainerWebhooks starts a cluster with the sandbox's nodes, in which Trainer judges TrainJobs and nothing runs them.
 func StartTrainerWebhooks() (*harness.Env, error) {
-	e, err := harness.Start(crdsOf(trainer), "default")
+	e, err := harness.Start(crdsOf(trainer, mpiOperator), "workloads")
 	if err != nil {
 		return e, err
 	}
