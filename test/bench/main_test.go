@@ -45,8 +45,10 @@ type rig struct {
 	bundle []byte
 }
 
-func newRig(b *testing.B) rig {
-	env, err := harness.Start(harness.StandIns(), "default")
+func newRig(b *testing.B) rig { return newRigWith(b, "default") }
+
+func newRigWith(b *testing.B, overlay string) rig {
+	env, err := harness.Start(harness.StandIns(), overlay)
 	b.Cleanup(func() { NoError(b, env.Close()) })
 	NoError(b, err)
 	certPEM, keyPEM, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
