@@ -27,7 +27,7 @@ build: ## Build bin/gantry and bin/webhook
 	go build -o bin/ ./cmd/...
 
 demo: build ## Apply examples/ to a local control plane, and check each outcome
-	bin/gantry sandbox --trainer -- hack/demo.sh
+	bin/gantry sandbox --workloads --pool-at-zero -- hack/demo.sh
 
 # Most of its time is the linker's, which is faster when it collects less often.
 unit: ## Run only the tests that need no control plane
@@ -67,7 +67,7 @@ image: ## Push the server's image for amd64 and arm64 as IMAGE, with no containe
 	hack/image.sh $(or $(IMAGE),$(error set IMAGE, such as IMAGE=registry.example.com/gantry:0.1.0)) $(VERSION)
 
 # These take turns in rounds of a second or more, and need longer for a steady ratio.
-SLOW_BENCHMARKS := ^Benchmark(Catalog|Check|Scale|Upgrade|Workflow)$$
+SLOW_BENCHMARKS := ^Benchmark(Catalog|Check|Gang|Job|Scale|Upgrade|Workflow)$$
 
 agreement: bin/kube-scheduler ## Play 3,400 random runs on the real stack, and compare Gantry's word on each
 	go test ./test/start -run 'Random(Workflows|TrainJobs)' -v -seed 3000 -scenes 500 -timeout 1h

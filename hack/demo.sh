@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The demo. Run it as `gantry sandbox --trainer -- hack/demo.sh`; it fails if an outcome differs.
+# The demo. Run it as `gantry sandbox --workloads --pool-at-zero -- hack/demo.sh`; it fails if an outcome differs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -20,6 +20,26 @@ expect() {
 
 step "The cluster has GPU nodes of two platforms"
 kubectl get nodes -o custom-columns='NAME:.metadata.name,PROVIDER:.spec.providerID,GPU:.metadata.labels.nvidia\.com/gpu\.product'
+
+step "A Job that asks for more GPUs than a node has is refused"
+ask_for_16() { sed 's/gpu: 8/gpu: 16/' examples/job.yaml | kubectl apply -f -; }
+expect refused '[fit.gpus]' ask_for_16
+expect admitted created kubectl apply --dry-run=server -f examples/job.yaml
+
+step "A pool with no node yet serves a Job, up to its limit"
+run_on_h200s() {
+  local placement='{spec: {template: {spec: {nodeSelector: {example.com/pool: h200}, tolerations: [{key: example.com/h200}]}}}}'
+  sed "s/: 2$/: $1/" examples/job.yaml | kubectl patch --local -f - --patch "$placement" -o yaml | kubectl apply --dry-run=server -f -
+}
+expect admitted created run_on_h200s 8
+expect refused 'parallelism: 8 fits' run_on_h200s 600
+
+step "A rollout whose new pods would wait for the GPUs of its old ones is refused"
+expect admitted created kubectl apply -f examples/deployment.yaml
+update_with() { sed -e 's/25.06/25.08/' -e "s/maxSurge: 0, maxUnavailable: 1/$1/" examples/deployment.yaml | kubectl apply -f -; }
+expect refused '[fit.rollout]' update_with 'maxSurge: 1, maxUnavailable: 0'
+expect admitted configured update_with 'maxSurge: 0, maxUnavailable: 1'
+kubectl delete -f examples/deployment.yaml
 
 step "One Workflow, applied to each pool"
 expect admitted created kubectl apply -f examples/workflow.yaml
@@ -66,7 +86,7 @@ expect admitted created kubectl apply -f examples/certification.yaml
 step "A TrainJob is held to every node that its pods may use"
 kubectl create namespace trainers
 apply_too_wide() { sed 's/numNodes: 4/numNodes: 6/' examples/trainjob.yaml | kubectl --namespace trainers apply -f -; }
-expect refused '[fit.gpus]' apply_too_wide
+expect refused 'numNodes: 4 fits' apply_too_wide
 expect admitted created kubectl --namespace trainers apply -f examples/trainjob.yaml
 kubectl --namespace trainers delete -f examples/trainjob.yaml
 
