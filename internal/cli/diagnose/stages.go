@@ -36,6 +36,7 @@ var (
 	trainerStages = []schema.GroupKind{workflowKind, jobKind, trainer.JobKind.GroupKind(), jobSetKind, batchJobKind}
 	// otherStages has what comes of each other kind before its pods do.
 	otherStages = map[string][]schema.GroupKind{
+		"WorkloadRun": trainerStages, "Certification": trainerStages,
 		"CronJob": {batchJobKind}, "MPIJob": {batchJobKind},
 		"Deployment": {{Group: appsv1.GroupName, Kind: "ReplicaSet"}}, "LeaderWorkerSet": {{Group: appsv1.GroupName, Kind: "StatefulSet"}},
 		"RayJob": {rayClusterKind, batchJobKind}, "RayService": {rayClusterKind},
