@@ -16,20 +16,24 @@ const (
 	// minGCPercent keeps collecting a large heap from taking most of the CPU.
 	minGCPercent = 70
 	maxGCPercent = 400
+	// usualLimit is the memory above which the runtime collects sooner and gives pages back at once, so that a burst leaves no high peak.
+	usualLimit = 108 << 20
 )
 
 // PaceCollector gives the process a fixed headroom in place of a doubling, unless GOGC is set.
 func PaceCollector() {
 	if os.Getenv("GOGC") == "" {
-		adjust(struct{}{})
+		adjust(debug.SetMemoryLimit(-1))
 	}
 }
 
-func adjust(struct{}) {
+// adjust keeps below the limit that GOMEMLIMIT has set.
+func adjust(givenLimit int64) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))
-	runtime.AddCleanup(new(*int), adjust, struct{}{}) // again after the next collection
+	debug.SetMemoryLimit(min(givenLimit, max(usualLimit, int64(live[0].Value.Uint64())*3/2+headroom)))
+	runtime.AddCleanup(new(*int), adjust, givenLimit) // again after the next collection
 }
 
 func gcPercent(liveBytes uint64) int {
