@@ -80,6 +80,8 @@ func explainMisfit(misfit *jsonv2.SemanticError) string {
 		return "must be a string; put it in quotes"
 	case misfit.GoType.Kind() == reflect.Slice:
 		return "must be a list"
+	case misfit.GoType.Kind() == reflect.Int32:
+		return "must be a whole number, with no quotes"
 	}
 	return "must be a map"
 }
