@@ -36,12 +36,15 @@ var Jobs = templated.New(templated.Layout{
 }, expandPlainJob)
 
 func expandPlainJob(_ context.Context, _ cluster.View, o *templated.Object, spec *batchv1.JobSpec) workload.Expansion {
+	job := o.Unstructured
 	if len(o.GetName()) > validation.LabelValueMaxLength && !ptr.Deref(spec.ManualSelector, false) {
 		o.Refuse(templated.NamePath, "has %d characters, and may have %d, since it becomes a label of the pods; shorten it", len(o.GetName()), validation.LabelValueMaxLength)
+		job = job.DeepCopy()
+		job.SetName("shortened") // so that the pods are not refused for it too
 	}
 	pods := podsOfJob(o, templated.Spec, spec)
 	step := PodStep(pods)
-	step.Build = func(*unstructured.Unstructured) *unstructured.Unstructured { return firstPod(o.Unstructured) }
+	step.Build = func(*unstructured.Unstructured) *unstructured.Unstructured { return firstPod(job) }
 	w := o.NewWorkload(step)
 	w.Sizes = []workload.Size{sizeOfJob(templated.Spec, spec, o.GetAnnotations(), pods)}
 	if o.Request.IsUpdate() {

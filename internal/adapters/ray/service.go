@@ -16,10 +16,9 @@ import (
 
 // A RayService takes a changed cluster by starting a second one beside the first.
 
-const (
-	serviceCluster fieldpath.Pattern = "spec.rayClusterConfig"
-	newCluster                       = "NewCluster"
-)
+const serviceCluster fieldpath.Pattern = "spec.rayClusterConfig"
+
+const newCluster = "NewCluster"
 
 // Services is the adapter of a RayService.
 var Services = templated.New(layoutOf(serviceCluster, "rayservice"), expandService)
