@@ -86,6 +86,9 @@ func Read(ctx context.Context, on cluster.Hardware, fleet *hardware.Fleet, decla
 	if workload.IsUnreadable(err) {
 		g.Unseen = append(g.Unseen, "Karpenter, whose NodePools could not be read,")
 	}
+	if errors.Is(err, answer.ErrNoKind) && declared == nil && signOnNodes(fleet.Cluster) == karpenter {
+		g.Unseen = append(g.Unseen, "Karpenter, whose NodePools the cluster does not serve,")
+	}
 	if declared != nil {
 		g.Pools = append(g.Pools, declaredPools(declared, fleet.Cluster)...)
 		return g
