@@ -38,7 +38,7 @@ func (c *checker) unlessNodesCome(faults []finding.Finding) []finding.Finding {
 // explainAnywhere speaks only of the nodes of the kind that a pod asks for.
 func (a attempt) explainAnywhere(failure fitError) finding.Finding {
 	if len(failure.capacities) == 0 {
-		return finding.New(finding.FitNodeCount, a.Path, "the cluster has no nodes, so the pods would wait; add some").AsNotNow()
+		return finding.New(finding.FitNodeCount, a.Path, "the cluster has no nodes, so the pods would wait; ask its administrator for some").AsNotNow()
 	}
 	selected := capacitiesWhere(failure.capacities, func(capacity nodeCapacity) bool {
 		return capacity.limit.cause != notSelected && capacity.limit.cause != otherFlavor
@@ -66,7 +66,11 @@ func (a attempt) explainAnywhere(failure fitError) finding.Finding {
 		}
 		ofKind = having
 	}
-	failure.capacities = worthExplaining(ofKind, failure.count)
+	// A node that is of no use can still be the obstacle, as a domain of a topology spread.
+	fewer := worthExplaining(ofKind, failure.count)
+	if room, _ := failure.roomIn(fewer); room < failure.count || failure.beside != nil {
+		failure.capacities = fewer
+	}
 	return a.explain(failure)
 }
 

@@ -69,6 +69,11 @@ func TestAWorkloadThatMayGoAnywhere(t *testing.T) {
 			nodes: fitCase{bothNodes: []string{"metadata.labels.zone: b"}}, pod: []string{apart},
 			want: []string{"never: fit.placement pod.spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution[0]"},
 		},
+		"a spread that a node without GPUs holds back": {
+			nodes: fitCase{bothNodes: []string{"metadata.labels.zone: b"}, firstNode: []string{"metadata.labels.zone: a", noGPUs}},
+			pod:   []string{gpus(1), "metadata.labels.app: run", "spec.topologySpreadConstraints: [{topologyKey: zone, maxSkew: 1, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: run}}}]"},
+			want:  []string{"unknown: fit.placement pod.spec.topologySpreadConstraints[0]"},
+		},
 		"a claim for many nodes": {nodes: fitCase{given: []string{fmt.Sprintf(claim, "ReadWriteMany")}}, pod: []string{mounts}},
 		"a claim for one node, of a driver that is not known": {
 			nodes: fitCase{given: []string{fmt.Sprintf(claim, "ReadWriteOnce")}}, pod: []string{mounts}, want: []string{"unknown: " + atClaim},
