@@ -71,13 +71,18 @@ func (c *checker) avoidedBy(set *podSet) (rules []neighbourRule) {
 		fields, _ := c.cluster.Get(c.ctx, workload.NamespaceKind, "", c.Namespace) // one that is not known has no label
 		return (&unstructured.Unstructured{Object: fields}).GetLabels()
 	})
-	closed := map[string]sets.Set[string]{}
+	closed, firstNode := map[string]sets.Set[string]{}, map[[2]string]*corev1.Node{}
 	for _, node := range c.fleet.Cluster {
 		for _, occupant := range c.occupants(node.Name) {
 			for _, term := range occupant.Avoidances() {
 				domain, isLabelled := node.Labels[term.TopologyKey]
-				isPreempted := term.TopologyKey == corev1.LabelHostname && occupant.Priority() < set.lowestThatStays()
-				if isLabelled && !isPreempted && term.Avoids(set.Pod, namespaceLabels) {
+				if !isLabelled || !term.Avoids(set.Pod, namespaceLabels) {
+					continue
+				}
+				// The scheduler preempts only on the node that it wants, so that opens a domain only if no other node closes it.
+				place := [2]string{term.TopologyKey, domain}
+				firstNode[place] = cmp.Or(firstNode[place], node)
+				if occupant.Priority() >= set.lowestThatStays() || firstNode[place] != node {
 					closed[term.TopologyKey] = sets.New(domain).Union(closed[term.TopologyKey])
 				}
 			}
