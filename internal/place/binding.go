@@ -71,7 +71,7 @@ func (c *checker) bindingOf(claim *corev1.PersistentVolumeClaim, noun string, pa
 	b.existing = matching(claim, name, volumes)
 	isOfClass := func(volume corev1.PersistentVolume) bool { return volume.Spec.StorageClassName == name }
 	isReported := name != "" && class == nil && !slices.ContainsFunc(volumes, isOfClass) // as a missing class, by pre-flight
-	if b.class == nil && len(b.existing) < copies && !c.IsStored && !isReported {
+	if b.class == nil && len(b.existing) < copies && (!c.IsStored || c.RunsLater) && !isReported {
 		c.Add(c.unbound(claim, noun, path, len(b.existing), copies))
 	}
 	return b
