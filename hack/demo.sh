@@ -26,9 +26,15 @@ ask_for_16() { sed 's/gpu: 8/gpu: 16/' examples/job.yaml | kubectl apply -f -; }
 expect refused '[fit.gpus]' ask_for_16
 expect admitted created kubectl apply --dry-run=server -f examples/job.yaml
 
+step "A plan says what is in a Job's way, and which size would start"
+kubectl create namespace vision
+kubectl --namespace vision create quota gpus --hard requests.nvidia.com/gpu=24
+plan_eight() { sed 's/: 2$/: 8/' examples/job.yaml | bin/gantry plan --namespace vision -; }
+expect refused 'the quota allows at most parallelism: 3' plan_eight
+
 step "A pool with no node yet serves a Job, up to its limit"
 run_on_h200s() {
-  local placement='{spec: {template: {spec: {nodeSelector: {example.com/pool: h200}, tolerations: [{key: example.com/h200}]}}}}'
+  local placement='spec: {template: {spec: {nodeSelector: {example.com/pool: h200}, tolerations: [{key: example.com/h200}]}}}'
   sed "s/: 2$/: $1/" examples/job.yaml | kubectl patch --local -f - --patch "$placement" -o yaml | kubectl apply --dry-run=server -f -
 }
 expect admitted created run_on_h200s 8

@@ -5,40 +5,34 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/adapters/templated"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
-	"github.com/gantry-admission/gantry/internal/object/untyped"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/internal/testkit/offline"
 	"github.com/gantry-admission/gantry/internal/workload"
 )
 
-// podsAdapter is the example of CONTRIBUTING.md: a kind whose controller makes spec.replicas pods of spec.template.
-type podsAdapter struct{}
+// sweepSpec is that of the example in CONTRIBUTING.md: a kind whose controller makes spec.replicas pods of spec.template.
+type sweepSpec struct {
+	Replicas int                    `json:"replicas"`
+	Template corev1.PodTemplateSpec `json:"template" schema:"required"`
+}
 
-func (podsAdapter) Expand(_ context.Context, _ cluster.View, req workload.Request) (workload.Expansion, error) {
-	spec := field.NewPath("spec")
-	pods := &workload.PodSet{
-		Noun: "role", Name: "worker", Replicas: 1, Parallelism: int(fieldpath.At[int64](req.Object, "spec", "replicas")),
-		Template: fieldpath.At[map[string]any](req.Object, "spec", "template"), Locate: workload.At(spec.Child("template")),
-	}
-	if err := untyped.Convert(fieldpath.At[map[string]any](pods.Template, "spec"), &pods.Spec); err != nil {
-		return workload.Found(pods.Refusal("spec", err.Error())), nil
-	}
-	build := func(*unstructured.Unstructured) *unstructured.Unstructured {
-		return workload.FromTemplate(pods.Template, "v1", "Pod", req.Name()+"-0", &unstructured.Unstructured{Object: req.Object})
-	}
-	w := &workload.Workload{
-		Namespace: req.Namespace, Path: spec, Sizes: []workload.Size{{Path: spec.Child("replicas")}}, PodSets: []*workload.PodSet{pods},
-		Children: []workload.Step{{Name: "Pod/worker", Path: pods.Locate.Path("spec"), PodSet: pods, Build: build}},
-	}
-	return workload.Expansion{Workloads: []*workload.Workload{w}, Images: image.Find(pods.Template, spec.Child("template"), "")}, nil
+var sweeps = templated.New(templated.Layout{
+	Templates: []fieldpath.Pattern{"spec.template"}, Counts: []fieldpath.Pattern{"spec.replicas"},
+}, expandSweep)
+
+func expandSweep(_ context.Context, _ cluster.View, o *templated.Object, spec *sweepSpec) workload.Expansion {
+	pods := o.PodSet("role", "worker", templated.Spec.Child("template"), spec.Template.Spec, spec.Replicas)
+	w := o.NewWorkload(o.PodStep(pods, o.GetName()+"-0", nil, nil))
+	w.Sizes = []workload.Size{workload.Gang(templated.Spec.Child("replicas"), "replicas", spec.Replicas, pods)}
+	return templated.Workloads(w)
 }
 
 func TestAnAdapterAndARowGiveAKindTheWholePrediction(t *testing.T) {
@@ -49,7 +43,7 @@ func TestAnAdapterAndARowGiveAKindTheWholePrediction(t *testing.T) {
 	files.Hold(&unstructured.Unstructured{Object: Object(t, "{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {pods: 3}}}")})
 	files.Hold(&unstructured.Unstructured{Object: Object(t, "{apiVersion: v1, kind: Namespace, metadata: {name: team, labels: {pod-security.kubernetes.io/enforce: baseline}}}")})
 
-	row := engine.KindInfo{GroupVersionKind: schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Job"}, Adapter: podsAdapter{}}
+	row := engine.KindInfo{GroupVersionKind: schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Job"}, Adapter: sweeps}
 	e := offline.Engine(t, cluster.NewOffline(nodes, files), offline.OnlyNVIDIA)
 	e.Kinds = map[schema.GroupVersionKind]engine.KindInfo{row.GroupVersionKind: row}
 
@@ -61,7 +55,7 @@ func TestAnAdapterAndARowGiveAKindTheWholePrediction(t *testing.T) {
 		container + ".resources.limits[nvidia.com/gpu]: 9": {"fit.gpus " + container + ".resources.limits[nvidia.com/gpu]"},
 	} {
 		job := Object(t, `{apiVersion: example.com/v1, kind: Job, metadata: {name: train},
-  spec: {replicas: 1, template: {spec: {containers: [{name: main, image: "nvcr.io/nvidia/pytorch:25.06"}]}}}}`, edit)
+  spec: {replicas: 1, template: {spec: {containers: [{name: main, image: "nvcr.io/nvidia/pytorch:25.06", resources: {limits: {nvidia.com/gpu: 1}}}]}}}}`, edit)
 		Equal(t, edit, want, offline.Validate(t, e, workload.Request{Object: job}))
 	}
 }

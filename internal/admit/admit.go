@@ -75,6 +75,7 @@ func Check(ctx context.Context, api cluster.API, w *workload.Workload, turn func
 	if w.RunsElsewhere || !turn().RunsElsewhere {
 		c.readLookups(lookups)
 	}
+	c.checkWaste()
 	result.Findings = workload.InPlaceOf(c.Findings, askedRules...)
 	return result.withoutSecretsOf(w.Sources)
 }

@@ -56,6 +56,10 @@ var Rules = rule.Set{
 		Finds: "The name of a workflow-scoped dependency is taken",
 	},
 	{
+		ID: finding.WorkloadWaste, Default: finding.Warn,
+		Finds: "The pods would start and then waste their GPUs: memory in the wrong unit, or more processes than GPUs",
+	},
+	{
 		ID: finding.PreflightUnverified, Default: finding.Warn,
 		Finds: "Something could not be checked: no time, no permission or API server trouble",
 	},

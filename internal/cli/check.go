@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-	authenticationv1 "k8s.io/api/authentication/v1"
 
 	"github.com/gantry-admission/gantry/internal/cli/check"
 	"github.com/gantry-admission/gantry/internal/cli/check/repo"
@@ -114,7 +113,7 @@ func (f *checkFlags) readBase(input repo.Input) (repo.Contents, error) {
 
 func (f *checkFlags) checker(cmd *cobra.Command) (c *check.Checker, err error) {
 	stdin := cmd.InOrStdin()
-	c = &check.Checker{Platform: f.nodes.forced(), User: authenticationv1.UserInfo{Username: *f.connection.Impersonate, Groups: *f.connection.ImpersonateGroup}}
+	c = &check.Checker{Platform: f.nodes.forced(), User: f.connection.impersonated()}
 	if f.askRegistries {
 		c.Registry = registry.ForBulk()
 	}

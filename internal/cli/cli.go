@@ -31,9 +31,9 @@ func (e exitError) Error() string { return fmt.Sprintf("exit status %d", int(e))
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:   "gantry",
-		Short: "Gantry says what a GPU Workflow will run as, or why it cannot",
-		Long: `Gantry says what a GPU Workflow will run as, or why it cannot, and keeps a catalog of templates sound.
-These commands use the engine of the admission webhook.
+		Short: "Gantry says whether a GPU workload will start, and if not, why",
+		Long: `Gantry says whether a GPU workload will start, and if not, why. It also resolves Workflows, and
+keeps a catalog of templates sound. These commands use the engine of the admission webhook.
 
 Exit codes: 0 fine or warnings only, 1 something is denied, 2 the command could not run.`,
 		Version:       telemetry.Version(),
@@ -43,7 +43,8 @@ Exit codes: 0 fine or warnings only, 1 something is denied, 2 the command could 
 	if strings.HasPrefix(filepath.Base(args[0]), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl gantry"}
 	}
-	root.AddCommand(renderCommand(), checkCommand(), auditCommand(), rulesCommand(), nodesCommand(), diagnoseCommand(), sandboxCommand())
+	showFlagsApart(root)
+	root.AddCommand(planCommand(), renderCommand(), checkCommand(), auditCommand(), rulesCommand(), nodesCommand(), diagnoseCommand(), sandboxCommand())
 	root.AddCommand(statusCommand(), catalogCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) { printf(cmd.OutOrStdout(), "gantry %s\n", telemetry.Version()) },

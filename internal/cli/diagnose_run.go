@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,16 +14,21 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cli/diagnose"
+	"github.com/gantry-admission/gantry/internal/cli/plan"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image/registry"
+	"github.com/gantry-admission/gantry/internal/place"
 	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/internal/workload"
 )
 
 // runDiagnosis is Gantry's verdict on a stored run, and what has become of its pods.
 type runDiagnosis struct {
-	Findings []engine.Ruling                         `json:"findings"`
-	Pods     map[diagnose.Cause][]diagnose.Diagnosis `json:"pods"`
+	Findings   []engine.Ruling                         `json:"findings"`
+	Pods       map[diagnose.Cause][]diagnose.Diagnosis `json:"pods"`
+	Funnel     *place.Funnel                           `json:"funnel,omitempty"`
+	Allowances []engine.Allowance                      `json:"allowances,omitempty"`
 }
 
 // diagnoseRunCommand gives the verdict too, since many faults of a run leave no pod to ask.
@@ -42,26 +48,40 @@ func diagnoseRunCommand(kind schema.GroupKind) *cobra.Command {
 			return doctor.Run(ctx, kind, name)
 		}
 		structured := func(all []diagnose.Diagnosis) any {
-			return runDiagnosis{Findings: append([]engine.Ruling{}, verdict.Rulings...), Pods: byCause(all)}
+			result := runDiagnosis{Findings: append([]engine.Ruling{}, verdict.Rulings...), Pods: byCause(all)}
+			if verdict.Plan != nil {
+				result.Funnel, result.Allowances = verdict.Plan.Funnel, verdict.Plan.Allowances
+			}
+			return result
 		}
 		table := func(w io.Writer, all []diagnose.Diagnosis) {
-			for _, ruling := range verdict.Rulings {
-				printf(w, "%s: %s\n", severity[ruling.Action], ruling)
-			}
-			printCauses(w, kind.Kind, all)
+			printRun(w, kind.Kind, verdict, all)
 		}
 		return cmp.Or(d.run(args[0], ask, structured, table), deniedIf(verdict.Denied()))
 	}
 	return d.cmd
 }
 
-// verdict is the audit's, also for a run that has ended or that a Workflow owns.
+// printRun has the findings first, then the causes, and the funnel where something is wrong or nothing has happened.
+func printRun(w io.Writer, kind string, verdict engine.Verdict, all []diagnose.Diagnosis) {
+	for _, ruling := range verdict.Rulings {
+		printf(w, "%s: %s\n", severity[ruling.Action], ruling)
+	}
+	if len(all) > 0 || verdict.Plan == nil || verdict.Plan.Outlook == engine.Starts || len(verdict.Rulings) == 0 {
+		printCauses(w, kind, all)
+	}
+	plan.PrintFunnel(w, verdict.Plan, wantsColour(w))
+}
+
+// verdict is the audit's with a plan, also for a run that has ended or that a Workflow owns.
+// A run that holds no node yet is judged as it was when it was applied, against what is in use now.
 func (d *diagnosis) verdict(chosen *policyFlag, kind schema.GroupKind, name string) (engine.Verdict, error) {
+	ctx := d.cmd.Context()
 	doctor, err := d.doctor()
 	if err != nil {
 		return engine.Verdict{}, err
 	}
-	stored, err := doctor.Cluster.Get(d.cmd.Context(), kind, doctor.Namespace, name)
+	stored, err := doctor.Cluster.Get(ctx, kind, doctor.Namespace, name)
 	if err != nil {
 		return engine.Verdict{}, fmt.Errorf("reading the %s: %w", kind.Kind, err)
 	}
@@ -69,7 +89,10 @@ func (d *diagnosis) verdict(chosen *policyFlag, kind schema.GroupKind, name stri
 	if err != nil {
 		return engine.Verdict{}, err
 	}
+	req := workload.Request{Object: stored, Namespace: doctor.Namespace, DryRun: true, FieldManager: workload.PlanManager}
+	all, _ := doctor.Run(ctx, kind, name) // it is asked again, and then reports its error
+	req.HoldsNothing = !req.HasEnded("Complete", "Completed", "Succeeded", "Failed") && !slices.ContainsFunc(all, func(d diagnose.Diagnosis) bool { return d.Pod != "" })
 	delete(stored, "status")
 	unstructured.RemoveNestedField(stored, "metadata", "ownerReferences")
-	return adapters.NewEngine(cluster.WithoutDryRuns{Live: doctor.Cluster}, registry.ForBulk(), func() *policy.Policy { return p }).Audit(d.cmd.Context(), stored)
+	return adapters.NewEngine(cluster.WithoutDryRuns{Live: doctor.Cluster}, registry.ForBulk(), func() *policy.Policy { return p }).Validate(ctx, req)
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
@@ -22,8 +24,15 @@ type connection struct {
 
 func addConnection(cmd *cobra.Command) connection {
 	c := connection{genericclioptions.NewConfigFlags(true)}
-	c.AddFlags(cmd.Flags())
+	ofKubectl := pflag.NewFlagSet("kubectl", pflag.ContinueOnError)
+	c.AddFlags(ofKubectl)
+	ofKubectl.VisitAll(func(flag *pflag.Flag) { flag.Annotations = map[string][]string{isOfKubectl: nil} })
+	cmd.Flags().AddFlagSet(ofKubectl)
 	return c
+}
+
+func (c connection) impersonated() authenticationv1.UserInfo {
+	return authenticationv1.UserInfo{Username: *c.Impersonate, Groups: *c.ImpersonateGroup}
 }
 
 func (c connection) live() (*cluster.Live, error) {

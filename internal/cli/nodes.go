@@ -24,7 +24,8 @@ func nodesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "nodes",
 		Short: "Show the nodes as Gantry sees them",
-		Long: `Show each node's provider, platform, GPUs, NUMA policy and serials, and the pools that can add nodes.
+		Long: `Show each node's provider, platform, GPUs, NUMA policy and serials. Below them are the free GPUs
+of each type, and the pools that can add nodes.
 The YAML and JSON output is a snapshot that --nodes-file accepts.`,
 		Example: `  gantry nodes --workflow workflow.yaml
   gantry nodes -o yaml > nodes.yaml`,
@@ -54,7 +55,9 @@ The YAML and JSON output is a snapshot that --nodes-file accepts.`,
 			}
 		}
 		if output.value == "table" {
-			printTable(cmd.OutOrStdout(), nodeRows(facts, workflowFile != ""))
+			free := freeGPUs(cmd.Context(), live, inventory.Nodes)
+			printTable(cmd.OutOrStdout(), nodeRows(facts, free, workflowFile != ""))
+			printGPUTypes(cmd.OutOrStdout(), facts, free)
 			var declared *hardware.Declared
 			if p, _, err := clusterPolicy(cmd.Context(), live); err == nil { // `gantry status` reports a policy that is broken
 				declared = p.Capacity
@@ -120,10 +123,13 @@ func readOneWorkflow(cmd *cobra.Command, file string) (*resolve.Workflow, error)
 	return workflows[0], nil
 }
 
-func nodeRows(all []cluster.NodeFacts, withTarget bool) [][]string {
-	rows := [][]string{{"NAME", "TARGET", "PLATFORM", "GPU", "COUNT", "NUMA", "PROVIDER", "INSTANCE", "PROVIDER-ID", "SERIALS"}}
+func nodeRows(all []cluster.NodeFacts, free map[string]int64, withTarget bool) [][]string {
+	rows := [][]string{{"NAME", "TARGET", "PLATFORM", "GPU", "COUNT", "FREE", "NUMA", "PROVIDER", "INSTANCE", "PROVIDER-ID", "SERIALS"}}
 	for _, f := range all {
-		target, count, numa := "yes", "", ""
+		target, count, unused, numa := "yes", "", "", ""
+		if gpus, isKnown := free[f.Name]; isKnown {
+			unused = fmt.Sprint(gpus)
+		}
 		if f.DroppedBy != "" {
 			target = "no (" + string(f.DroppedBy) + ")"
 		}
@@ -142,7 +148,7 @@ func nodeRows(all []cluster.NodeFacts, withTarget bool) [][]string {
 				serials = append(serials, key+"="+f.Serials[key])
 			}
 		}
-		row := []string{f.Name, target, f.Platform, f.Architecture, count, numa, f.Provider, f.InstanceID, f.ProviderID, strings.Join(serials, ",")}
+		row := []string{f.Name, target, f.Platform, f.Architecture, count, unused, numa, f.Provider, f.InstanceID, f.ProviderID, strings.Join(serials, ",")}
 		for i := range row {
 			row[i] = cmp.Or(row[i], "-")
 		}

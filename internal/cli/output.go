@@ -5,7 +5,9 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"text/tabwriter"
+	"time"
 
 	"sigs.k8s.io/yaml"
 
@@ -24,6 +26,26 @@ func encode(w io.Writer, format string, value any) error {
 		_, err = w.Write(data)
 	}
 	return err
+}
+
+// showProgress says that some work goes on, after a second and then ever less often, until it is stopped.
+func showProgress(w io.Writer, what string) (stop func()) {
+	stopped, began := make(chan struct{}), time.Now()
+	var showing sync.WaitGroup
+	showing.Go(func() {
+		for pause := time.Second; ; pause *= 2 {
+			select {
+			case <-stopped:
+				return
+			case <-time.After(pause):
+				printf(w, "%s (%s)\n", what, time.Since(began).Round(time.Second))
+			}
+		}
+	})
+	return func() {
+		close(stopped)
+		showing.Wait()
+	}
 }
 
 // printTable aligns rows, and keeps the text in them from steering the terminal.

@@ -22,6 +22,8 @@ import (
 type policyFlag struct {
 	cmd  *cobra.Command
 	file string
+	// isQuiet leaves out which policy it is.
+	isQuiet bool
 }
 
 func addPolicy(cmd *cobra.Command) *policyFlag {
@@ -41,7 +43,7 @@ func (f *policyFlag) load(live *cluster.Live) (p *policy.Policy, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if live != nil {
+	if live != nil && !f.isQuiet {
 		printf(f.cmd.ErrOrStderr(), "Policy: %s\n", source)
 	}
 	for _, warning := range p.Warnings {

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
@@ -83,6 +84,12 @@ func (l *Live) Admit(ctx context.Context, object *unstructured.Unstructured) (*u
 		unstructured.RemoveNestedField(admitted.Object, "metadata", field)
 	}
 	return admitted, nil
+}
+
+// Try sends the dry-run of a create under a field manager of the caller's, so that Gantry's own webhooks judge it.
+func (l *Live) Try(ctx context.Context, object *unstructured.Unstructured, manager string) (warnings []string, _ error) {
+	err := l.client.Create(context.WithValue(ctx, warningsKey{}, &warnings), object, client.DryRunAll, client.FieldOwner(manager))
+	return warnings, err
 }
 
 // sendDryRun returns the JSON of the object as it would have been stored.

@@ -45,6 +45,10 @@ func (r remembering) Neighbours(ctx context.Context, namespace string, selector 
 	return askOnce(r, q, func() ([]hardware.Neighbour, error) { return r.View.Neighbours(ctx, namespace, selector) })
 }
 
+func (r remembering) AllNodes(ctx context.Context) (*hardware.Fleet, error) {
+	return askOnce(r, question{verb: "nodes"}, func() (*hardware.Fleet, error) { return r.View.AllNodes(ctx) })
+}
+
 func (r remembering) AutoscalerStatus(ctx context.Context) ([]string, error) {
 	return askOnce(r, question{verb: "autoscalers"}, func() ([]string, error) { return r.View.AutoscalerStatus(ctx) })
 }

@@ -40,7 +40,11 @@ func (r *review) validate(ctx context.Context) (Verdict, error) {
 	if !isPastLimit(faults) {
 		faults = append(faults, r.checkRules(ctx, r.advisoryRules())...)
 	}
-	return r.verdict(faults), nil
+	verdict := r.verdict(faults)
+	if r.AsksForPlan() {
+		verdict.Plan = r.conclude(ctx, verdict)
+	}
+	return verdict, nil
 }
 
 // findFaults makes every check that could deny. The policy's own rules come first, while there is time for their calls.
@@ -91,10 +95,14 @@ func (r *review) predict(ctx context.Context, w *workload.Workload) ([]finding.F
 	if w.IsBound {
 		return nil, nil
 	}
+	w.IsStored = w.IsStored && !r.HoldsNothing
 	facts := cluster.Remembering(r.cluster)
 	queues := sync.OnceValue(func() queue.State { return queue.Read(ctx, facts, w) })
 	reads := cluster.NewCalls(r.cluster)
 	reads.Go(func() { queues() })
+	if w.Placement.IsAnywhere() && len(w.PodSets) > 0 && !w.RunsElsewhere {
+		reads.Go(func() { _, _ = facts.AllNodes(ctx) }) // the stage place takes the answer
+	}
 	admitted := admit.Check(ctx, r.cluster, w, func() workload.Turn { return queues().Turn })
 	reads.Wait()
 	if !w.IsTrial {
@@ -105,10 +113,13 @@ func (r *review) predict(ctx context.Context, w *workload.Workload) ([]finding.F
 	}
 
 	fitCtx, end := telemetry.StartSpan(ctx, "fit")
-	sizing := sizing{cluster: facts, declared: r.policy.Capacity, workload: w, admitted: admitted}
+	sizing := sizing{cluster: facts, declared: r.policy.Capacity, workload: w, admitted: admitted, denies: r.deniesOnTheseNodes}
 	fit, err := sizing.fit(fitCtx, w, queues())
 	report := workload.Report{Findings: admitted.Findings}
 	report.Add(sizing.oneCause(fitCtx, fit.Findings)...)
+	if r.AsksForPlan() && !w.IsTrial && r.plan == nil {
+		r.plan = sizing.plan(fitCtx, queues().Turn, fit)
+	}
 	end()
 
 	if r.isOn(finding.ImagePull) && !w.IsTrial && !queues().Turn.RunsElsewhere && !workload.IsPastLimit(report.Findings) {

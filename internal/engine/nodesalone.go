@@ -10,6 +10,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/hardware"
+	"github.com/gantry-admission/gantry/internal/place"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
@@ -34,6 +35,11 @@ func (r *review) markUnmendable(ctx context.Context, faults []fault) {
 		}
 		faults[i].isUnmendable = awaitsSync(f) && slices.ContainsFunc(foundAlone, isFoundAgain)
 	}
+}
+
+// deniesOnTheseNodes takes a fault of the nodes for one that no sync could mend.
+func (r *review) deniesOnTheseNodes(f finding.Finding) bool {
+	return r.denies(fault{Finding: f, isUnmendable: place.Rules.Find(f.Rule).ID != ""})
 }
 
 // nodesAlone is a cluster in the middle of a sync: any object may still come or change, and so may the agents on its nodes.

@@ -20,7 +20,7 @@ import (
 
 // markOld judges the stored object too, if an update would be denied. One old fault excuses one new one.
 func (r *review) markOld(ctx context.Context, faults []fault) {
-	if !r.IsUpdate() || !slices.ContainsFunc(faults, r.denies) {
+	if !r.IsUpdate() || r.AsksForPlan() || !slices.ContainsFunc(faults, r.denies) {
 		return
 	}
 	if scaler, scales := r.adapter.(Scaler); scales && scaler.RunsNothingNew(ctx, r.cluster, r.Request) {

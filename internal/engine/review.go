@@ -41,18 +41,20 @@ type review struct {
 	resolved map[string]any
 	// admitted is what admission has made of the last workload.
 	admitted admit.Result
+	// plan is that of the first workload, if the request asks for one.
+	plan *Plan
 }
 
 func (e *Engine) newReview(req workload.Request, adapter workload.Adapter) *review {
 	p := e.Policy()
 	req.Settings = workload.Settings{DependencyKinds: p.ExtraKinds, Controller: p.Controller(), IsByController: p.IsController(req.User)}
-	if scaler, scales := adapter.(Scaler); scales && req.IsUpdate() && scaler.OnlyEases(req) {
+	if scaler, scales := adapter.(Scaler); scales && req.IsUpdate() && !req.AsksForPlan() && scaler.OnlyEases(req) {
 		req.Object = maps.Clone(req.Object)
 		req.Object["spec"] = req.Old["spec"]
 	}
 	r := &review{
 		Request: req, engine: e, kind: e.Kinds[req.GroupVersionKind()], adapter: adapter, cluster: e.Cluster,
-		policy: p, isOfMetadata: req.KeepsSpec(),
+		policy: p, isOfMetadata: req.KeepsSpec() && !req.AsksForPlan(),
 	}
 	r.customRules = r.rulesThatCouldBreak()
 	if suspender, suspends := adapter.(Suspender); suspends && suspender.IsByQueue(req) {

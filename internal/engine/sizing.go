@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/gantry-admission/gantry/internal/admit"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/hardware"
@@ -22,25 +24,43 @@ type sizing struct {
 	declared *hardware.Declared
 	workload *workload.Workload
 	admitted admit.Result
+	// denies reports a fault for which the policy would refuse the request.
+	denies func(finding.Finding) bool
+}
+
+// fitting is what each limit makes of a workload.
+type fitting struct {
+	place.Result
+	ofQueue, ofQuota, ofNodes []finding.Finding
 }
 
 // fit is the stages queue and place, for the workload or a resized copy.
-func (s sizing) fit(ctx context.Context, w *workload.Workload, queues queue.State) (place.Result, error) {
+func (s sizing) fit(ctx context.Context, w *workload.Workload, queues queue.State) (f fitting, err error) {
+	admitted := queue.Admitted{PodSets: s.admittedAs(w), Existing: s.admitted.Existing}
+	f.ofQueue = queue.CheckQueues(ctx, s.cluster, w, queues, admitted)
+	f.ofQuota = queue.CheckQuotas(ctx, s.cluster, w, queues, admitted)
+	f.Result, err = place.Check(ctx, s.site(), w, queues.Turn, admitted.PodSets)
+	f.ofNodes = slices.Concat(f.Findings, w.SizeFaults())
+	f.Findings = slices.Concat(f.ofQueue, f.ofQuota, f.ofNodes)
+	return f, err
+}
+
+func (s sizing) site() place.Site { return place.Site{Hardware: s.cluster, Declared: s.declared} }
+
+// admittedAs returns the admitted pods as those of a copy of the workload.
+func (s sizing) admittedAs(w *workload.Workload) []workload.AdmittedPodSet {
 	podSets := slices.Clone(s.admitted.PodSets)
 	for i := range podSets {
 		podSets[i].PodSet = w.PodSets[i]
 	}
-	queued := queue.Check(ctx, s.cluster, w, queues, queue.Admitted{PodSets: podSets, Existing: s.admitted.Existing})
-	placed, err := place.Check(ctx, place.Site{Hardware: s.cluster, Declared: s.declared}, w, queues.Turn, podSets)
-	placed.Findings = slices.Concat(queued, placed.Findings)
-	return placed, err
+	return podSets
 }
 
 // at returns what is found with other values for the sizes.
-func (s sizing) at(ctx context.Context, valueOf func(workload.Size) int) []finding.Finding {
+func (s sizing) at(ctx context.Context, valueOf func(workload.Size) int) fitting {
 	resized := s.workload.Resized(valueOf)
 	fit, _ := s.fit(ctx, resized, queue.Read(ctx, s.cluster, resized)) // its error is that of the workload as it is
-	return fit.Findings
+	return fit
 }
 
 // with returns the values of the sizes, with one of them changed.
@@ -65,10 +85,11 @@ func (s sizing) oneCause(ctx context.Context, found []finding.Finding) []finding
 	}
 	isUseful := s.isUsefulInPart(ctx)
 	for _, size := range sizes[:min(len(sizes), maxSizesTried)] {
-		largest, beyond := s.largest(ctx, size, size.Value-1, isNever)
-		if largest > 0 && ctx.Err() == nil {
+		largest := largestWhere(ctx, size.Value-1, func(value int) bool { return !slices.ContainsFunc(s.at(ctx, with(size, value)).Findings, isNever) })
+		if largest >= max(1, size.Smallest) && ctx.Err() == nil {
+			beyond := s.at(ctx, with(size, largest+1)).Findings
 			gaps := slices.DeleteFunc(slices.Clone(found), func(f finding.Finding) bool { return f.Gap.Cause == finding.NoGap })
-			return append(gaps, offer(tightest(found, beyond), size, largest).UnknownIf(isUseful))
+			return append(gaps, offer(s.tightest(found, beyond), size, largest).UnknownIf(isUseful))
 		}
 	}
 	return workload.UnknownIf(s.withoutConsequences(ctx, found), isUseful)
@@ -77,32 +98,29 @@ func (s sizing) oneCause(ctx context.Context, found []finding.Finding) []finding
 // maxSizesTried bounds the searches for a workload with many pod sets.
 const maxSizesTried = 4
 
-// largest returns the highest value of a size, up to some bound, at which nothing stops the workload. It is 0 if there is none.
-// It also returns what is found at the next value, unless that is past the bound.
-func (s sizing) largest(ctx context.Context, size workload.Size, most int, stops func(finding.Finding) bool) (largest int, beyond []finding.Finding) {
+// largestWhere returns the highest value, up to some bound, that passes a test. It is 0 if there is none.
+func largestWhere(ctx context.Context, most int, passes func(value int) bool) (largest int) {
 	for tooLarge := most + 1; largest+1 < tooLarge && ctx.Err() == nil; {
 		// Most limits are far below a size that is absurd, so the values double before they are halved.
-		value := min(max(1, 2*largest), (largest+tooLarge)/2)
-		if found := s.at(ctx, with(size, value)); slices.ContainsFunc(found, stops) {
-			tooLarge, beyond = value, found
-		} else {
+		if value := min(max(1, 2*largest), (largest+tooLarge)/2); passes(value) {
 			largest = value
+		} else {
+			tooLarge = value
 		}
 	}
-	return largest, beyond
+	return largest
 }
 
 // tightest returns the fault of the whole workload whose rule is the first to be broken as that grows.
-func tightest(found, beyond []finding.Finding) finding.Finding {
-	faults := slices.DeleteFunc(slices.Clone(found), func(f finding.Finding) bool { return !isNever(f) })
-	for _, candidates := range [][]finding.Finding{faults, beyond} {
-		for _, f := range candidates {
-			if isNever(f) && breaks(beyond, f.Rule) {
-				return f
-			}
-		}
-	}
-	return faults[0]
+// One that only warns never takes the place of one that denies.
+func (s sizing) tightest(found, beyond []finding.Finding) finding.Finding {
+	mustDeny := s.anyDenies(found)
+	candidates := slices.DeleteFunc(slices.Concat(found, beyond), func(f finding.Finding) bool { return !isNever(f) || mustDeny && !s.denies(f) })
+	return candidates[max(0, slices.IndexFunc(candidates, func(f finding.Finding) bool { return breaks(beyond, f.Rule) }))]
+}
+
+func (s sizing) anyDenies(found []finding.Finding) bool {
+	return slices.ContainsFunc(found, func(f finding.Finding) bool { return isNever(f) && s.denies(f) })
 }
 
 func breaks(found []finding.Finding, rule finding.Rule) bool {
@@ -122,11 +140,11 @@ func offer(fault finding.Finding, size workload.Size, value int) finding.Finding
 
 // withoutConsequences is for a workload that fits at no size. What it breaks only by its size is not the cause.
 func (s sizing) withoutConsequences(ctx context.Context, found []finding.Finding) []finding.Finding {
-	atOne := s.at(ctx, func(size workload.Size) int { return min(size.Value, 1) })
+	atOne := s.at(ctx, func(size workload.Size) int { return min(size.Value, 1) }).Findings
 	causes := slices.DeleteFunc(slices.Clone(found), func(f finding.Finding) bool {
 		return f.Gap.Cause == finding.NoGap && f.Rule.IsOfFit() && !breaks(atOne, f.Rule)
 	})
-	if !slices.ContainsFunc(causes, isNever) {
+	if !slices.ContainsFunc(causes, isNever) || s.anyDenies(found) && !s.anyDenies(causes) {
 		return found
 	}
 	return causes
@@ -140,8 +158,15 @@ func (s sizing) isUsefulInPart(ctx context.Context) bool {
 	least := func(size workload.Size) int { return size.Least }
 	leastInKueue := func(size workload.Size) int { return size.LeastInKueue }
 	queues := queue.Read(ctx, s.cluster, s.workload.Resized(leastInKueue))
-	if queues.Turn.HasTopology() {
-		least = leastInKueue
+	// Where Kueue places the pods, it admits them only if the nodes have their resources. It does not see affinity, devices, or a selector that admission adds.
+	isNarrowed := func(pods workload.AdmittedPodSet) bool {
+		return len(pods.Pod.Spec.NodeSelector) > len(labels.Merge(pods.Spec.NodeSelector, pods.Flavor.NodeLabels))
 	}
-	return !queues.Refuses() && !slices.ContainsFunc(s.at(ctx, least), isNever)
+	lacksResources := func(f finding.Finding) bool {
+		return isNever(f) && (f.Rule == finding.FitGPUs || f.Rule == finding.FitResources)
+	}
+	if queues.Turn.HasTopology() && !slices.ContainsFunc(s.admitted.PodSets, isNarrowed) && slices.ContainsFunc(s.at(ctx, leastInKueue).ofNodes, lacksResources) {
+		return false
+	}
+	return !queues.Refuses() && !slices.ContainsFunc(s.at(ctx, least).Findings, isNever)
 }

@@ -45,6 +45,8 @@ type Verdict struct {
 	// DryRuns and Children are what admission has made of the object's workload, if it has one.
 	DryRuns  []admit.Row
 	Children []*unstructured.Unstructured
+	// Plan is set where the request asks for one.
+	Plan *Plan
 }
 
 // With returns the findings that have an action.
@@ -77,6 +79,9 @@ func (v Verdict) Denied() bool {
 func (v Verdict) And(other Verdict) Verdict {
 	v.Rulings = sorted(slices.Concat(v.Rulings, other.Rulings))
 	v.NotChecked = slices.Concat(v.NotChecked, other.NotChecked)
+	if v.Plan != nil && other.Denied() {
+		v.Plan = Refused(other.Denials()[0])
+	}
 	return v
 }
 

@@ -176,12 +176,12 @@ func (a attempt) tooFewPlaces(failure fitError, limit obstacle, room int) findin
 	switch limit.cause {
 	case portTaken:
 		return finding.New(finding.FitPlacement, portPath(failure.podSet, limit.port),
-			"%s, which each need the host port %d, and there are nodes for %d; remove the port, or add nodes", needs, limit.port, room)
+			"%s, which each need the host port %d, and there are nodes for %d; remove the port, or run fewer pods", needs, limit.port, room)
 	case tooFewDevices:
-		return finding.New(finding.FitDevices, limit.claims.path, "%s, and the nodes have devices for %d%s; claim fewer, or add nodes", needs, room, a.when())
+		return finding.New(finding.FitDevices, limit.claims.path, "%s, and the nodes have devices for %d%s; claim fewer, or run fewer pods", needs, room, a.when())
 	}
 	return finding.New(ruleOf(limit.resource), failure.LocateRequest(limit.resource),
-		"%s, which each ask for %s %s, and the nodes have room for %d%s; ask for less, or add nodes",
+		"%s, which each ask for %s %s, and the nodes have room for %d%s; ask for less, or run fewer pods",
 		needs, hardware.FormatAmount(limit.resource, failure.requests[limit.resource]), limit.resource, room, a.when())
 }
 

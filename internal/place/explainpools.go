@@ -42,7 +42,7 @@ func (a attempt) explainShortfall(s *shortfall, onNodes finding.Finding) finding
 	}
 	nearest := s.nearest()
 	if nearest.Stop.Cause < pools.TooSmall && a.hasNodesOfKind(s.podSet) {
-		return reworded(onNodes, nearest.Pool.String()+" adds none that suit them", onNodes.Fix)
+		return reworded(onNodes, nearest.String()+" adds none that suit them", onNodes.Fix)
 	}
 	f := s.stoppedBy(nearest)
 	if len(s.unseen) > 0 {
@@ -62,7 +62,7 @@ func (a attempt) hasNodesOfKind(set *podSet) bool {
 
 func (s *shortfall) stoppedBy(offer pools.Offer) finding.Finding {
 	stop, pool := offer.Stop, offer.Pool
-	nodes := "no node suits the pods of " + s.podSet.String()
+	nodes := "no node suits the pods of " + s.String()
 	if s.onNodes > 0 {
 		nodes = fmt.Sprintf("the %s has %s, the nodes have room for %d", s.podSet, finding.Plural(s.count, "pod"), s.onNodes)
 	}
@@ -97,7 +97,7 @@ func (s *shortfall) stoppedBy(offer pools.Offer) finding.Finding {
 
 func (s *shortfall) limitedBy(offer pools.Offer) finding.Finding {
 	scarce := s.resources[0]
-	return finding.New(ruleOf(scarce), s.LocateRequest(scarce), "the run has %s of %s %s or more, and %s has a limit of %s %s, so there is room for at most %d; ask for less",
+	return finding.New(ruleOf(scarce), s.LocateRequest(scarce), "the run has %s of %s %s or more, and %s has a limit of %s %s, so there is room for at most %d in all; ask for less",
 		finding.Plural(s.count, "pod"), hardware.FormatAmount(scarce, s.requests[scarce]), scarce, offer.Pool,
 		hardware.FormatAmount(offer.Stop.Resource, offer.Stop.Most), offer.Stop.Resource, s.onNodes+s.inPools)
 }

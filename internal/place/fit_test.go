@@ -170,7 +170,7 @@ func TestKAIQueues(t *testing.T) {
 	runCases(t, map[string]fitCase{
 		"a leaf":                          {given: queues(16), edits: in("team")},
 		"a parent":                        {given: queues(-1), edits: in("org"), want: refused},
-		"a leaf past its parent's limit":  {given: queues(8), edits: in("team"), want: refused},
+		"a leaf past its parent's limit":  {given: queues(8), edits: in("team"), want: "fit.queue $trainer.numNodes"},
 		"one that the files lack":         {given: queues(8), edits: in("other")},
 		"a label that no scheduler reads": {given: queues(8), edits: in("org")[1:]},
 	})

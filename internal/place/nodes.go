@@ -95,7 +95,7 @@ func (c *checker) faultsOf(podSets []*podSet, numa hardware.NUMA) []finding.Find
 		return faults
 	}
 	if !c.scales && len(faults) == 0 {
-		ofKubelet = slices.Concat(c.unlessNodesCome(c.checkAlignment(podSets, numa)), ofKubelet, c.checkGPUShares(podSets))
+		ofKubelet = slices.Concat(c.unlessNodesCome(c.checkAlignment(podSets, numa)), ofKubelet, c.checkGPUShares(podSets), c.checkPacking(podSets))
 	}
 	if len(ofKubelet) > 0 || c.IsStored && c.OwnPods == nil && !c.RunsLater || c.turn.Preempts || !c.knowsNodes {
 		return ofKubelet

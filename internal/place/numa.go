@@ -46,7 +46,7 @@ func (c *checker) checkAlignment(podSets []*podSet, numa hardware.NUMA) (found [
 		case aligned == 0 || aligned == len(usable) || !set.IsMain || !holdOneEach:
 		case aligned < set.Parallelism:
 			found = append(found, finding.New(finding.FitNodeCount, c.SizePath(),
-				"is %d, and the target has %s with a NUMA zone that can hold the pod; lower it, or add nodes before the run starts",
+				"is %d, and the target has %s with a NUMA zone that can hold the pod; lower it, or target more nodes",
 				set.Parallelism, finding.Plural(aligned, "node")))
 		case c.Placement.Pinned:
 			found = append(found, finding.New(finding.FitNodeCount, c.Placement.Path,

@@ -84,7 +84,7 @@ func (c *checker) tolerationsOf(set *podSet, admittedWith workload.Flavor, as re
 	switch {
 	case set.Source == workload.Partial && c.Gap.Cause != finding.NoGap, as == atBest && c.turn.HasUnknownChoices:
 		return toleratesAll
-	case set.Flavor.AssignsNodes():
+	case set.Flavor.AssignsNodes() && !c.Queue.TakesPods():
 		own = set.Spec.Tolerations
 	case set.Source == workload.Partial, as == atBest && !wasSeenSo:
 		return toleratesAll

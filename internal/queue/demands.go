@@ -101,6 +101,7 @@ func (c *checker) checkCovered(queue *openQueue, config *kueueConfig, podSets []
 // describeRequest says where a request comes from, and how to be rid of it.
 func describeRequest(pods counted, name corev1.ResourceName, limitRanges []corev1.LimitRange) (_ *field.Path, asks, fix string) {
 	written := &corev1.Pod{Spec: *pods.Spec.DeepCopy()}
+	written.Spec.Overhead = nil // which admission has added, if it is a Pod
 	workload.UseLimitsAsRequests(&written.Spec)
 	if hardware.RequestsOf(written)[name] > 0 {
 		return pods.LocateRequest(name), fmt.Sprintf("the pods of %s ask for %s", pods, name), "remove the request, or have it covered"
@@ -138,6 +139,18 @@ func (c *checker) demandsOf(queue *openQueue, podSets []counted, onlyCertain boo
 	return demands
 }
 
+func asksFor(pods *workload.PodSet, name corev1.ResourceName) bool {
+	pod := &corev1.Pod{Spec: *pods.Spec.DeepCopy()}
+	workload.UseLimitsAsRequests(&pod.Spec)
+	return hardware.RequestsOf(pod)[name] > 0
+}
+
+// mayTolerateMore reports pods that Kueue sees only after admission, in a queue that goes by their tolerations.
+func (c *checker) mayTolerateMore(queue *openQueue) bool {
+	hasTaints := func(flavor ResourceFlavor) bool { return len(flavor.Spec.NodeTaints) > 0 }
+	return c.Queue.TakesPods() && slices.ContainsFunc(slices.Collect(maps.Values(queue.flavors)), hasTaints)
+}
+
 // mismatch says why Kueue passes over a flavor for a pod set, or is "". It compares only the labels that the flavor has.
 func (c *checker) mismatch(queue *openQueue, pods *workload.PodSet, name string) string {
 	flavor, isKnown := queue.flavors[name]
@@ -158,7 +171,9 @@ func (c *checker) mismatch(queue *openQueue, pods *workload.PodSet, name string)
 		return "" // the rest of the template may have any toleration or annotation
 	}
 	for _, taint := range flavor.Spec.NodeTaints {
-		if !hardware.Tolerates(slices.Concat(pods.Spec.Tolerations, flavor.Spec.Tolerations), taint) {
+		// Many clusters' admission gives a pod the toleration for each extended resource that it asks for.
+		isAdded := c.Queue.TakesPods() && hardware.IsExtended(corev1.ResourceName(taint.Key)) && asksFor(pods, corev1.ResourceName(taint.Key))
+		if !isAdded && !hardware.Tolerates(slices.Concat(pods.Spec.Tolerations, flavor.Spec.Tolerations), taint) {
 			return "has the taint " + finding.Quote(taint.ToString()) + ", which their template does not tolerate"
 		}
 	}

@@ -58,6 +58,9 @@ func (c *checker) assignFlavors(queue *openQueue, config *kueueConfig) workload.
 	podSets, limitRanges := c.countPodSets(config)
 	c.checkPriorityClass()
 	c.checkCovered(queue, config, podSets, limitRanges)
+	if len(limitRanges) > 0 && !c.Queue.TakesPods() {
+		c.checkDefaultRequests(limitRanges)
+	}
 
 	quotas := c.readQuotaTree(queue.ClusterQueue)
 	most := quotas.availableUnder(idle)
@@ -71,7 +74,7 @@ func (c *checker) assignFlavors(queue *openQueue, config *kueueConfig) workload.
 	if len(assignments) == 0 {
 		if isComplete {
 			ofCertain, isComplete := everyAssignment(c.demandsOf(queue, podSets, true), most)
-			c.Add(c.explainNoAssignment(queue, demands, most).UnknownIf(len(ofCertain) > 0 || !isComplete))
+			c.Add(c.explainNoAssignment(queue, demands, most).UnknownIf(len(ofCertain) > 0 || !isComplete || c.mayTolerateMore(queue)))
 		}
 		return turn
 	}

@@ -26,7 +26,9 @@ type result struct {
 
 func check(t *testing.T, api *fake.API, w *workload.Workload) result {
 	state := queue.Read(t.Context(), api, w)
-	return result{Turn: state.Turn, Findings: queue.Check(t.Context(), api, w, state, queue.Admitted{PodSets: fake.Admitted(state.Turn)})}
+	admitted := queue.Admitted{PodSets: fake.Admitted(state.Turn)}
+	found := slices.Concat(queue.CheckQueues(t.Context(), api, w, state, admitted), queue.CheckQuotas(t.Context(), api, w, state, admitted))
+	return result{Turn: state.Turn, Findings: found}
 }
 
 func configOf(text string) string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -20,7 +21,8 @@ const (
 
 // LocalQueue leads from a namespace to a ClusterQueue.
 type LocalQueue struct {
-	Spec struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
 		ClusterQueue string `json:"clusterQueue"`
 		StopPolicy   string `json:"stopPolicy"`
 	} `json:"spec"`
@@ -160,8 +162,10 @@ type AdmissionCheck struct {
 
 // Workload is Kueue's record of one run.
 type Workload struct {
-	Spec struct {
-		Priority int32 `json:"priority"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Priority  int32  `json:"priority"`
+		QueueName string `json:"queueName"`
 	} `json:"spec"`
 	Status struct {
 		Conditions []metav1.Condition `json:"conditions"`
@@ -173,4 +177,8 @@ type Workload struct {
 			} `json:"podSetAssignments"`
 		} `json:"admission"`
 	} `json:"status"`
+}
+
+func (w Workload) hasFinished() bool {
+	return meta.IsStatusConditionTrue(w.Status.Conditions, "Finished")
 }

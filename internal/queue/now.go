@@ -7,7 +7,6 @@ import (
 
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/hardware"
@@ -87,34 +86,32 @@ func (c *checker) availableAfterPreemption(queue *openQueue, config *kueueConfig
 		c.Add(workload.Unanswered("what the queue could preempt", c.Queue.Path, err)...)
 		return quotas.availableUnder(idle)
 	}
-	preemptible := preemptibleOf(queue, untyped.ConvertAll[Workload](objects), c.priority())
-	freed := quotas.availableUnder(func(other *ClusterQueue, of flavorResource) int64 {
-		reserved := reservedNow(other, of)
-		if other.Name != queue.Name && reserved <= nominalOf(other, of) {
-			return reserved // only what is borrowed is taken back
-		}
-		return max(0, reserved-preemptible[other.Name][of])
-	})
+	freed := quotas.availableUnder(queue.without(preemptibleOf(queue, untyped.ConvertAll[Workload](objects), c.priority())))
 	if isOn(policy.BorrowWithinCohort.Policy) || config == nil || config.FairSharing != nil {
 		return freed
 	}
 	return func(of flavorResource) int64 { return max(free(of), min(freed(of), nominalOf(queue.ClusterQueue, of))) }
 }
 
+// without returns what stays reserved when the queue has preempted what some ClusterQueues hold.
+func (queue *openQueue) without(preempted map[string]charges) usage {
+	return func(other *ClusterQueue, of flavorResource) int64 {
+		reserved := reservedNow(other, of)
+		if other.Name != queue.Name && reserved <= nominalOf(other, of) {
+			return reserved // only what is borrowed is taken back
+		}
+		return max(0, reserved-preempted[other.Name][of])
+	}
+}
+
 // preemptibleOf returns, for each ClusterQueue, what the workloads hold that one of some priority may preempt.
 func preemptibleOf(queue *openQueue, running []Workload, priority int32) map[string]charges {
 	held := map[string]charges{}
 	for _, other := range running {
-		admission := other.Status.Admission
-		policy := queue.Spec.Preemption.ReclaimWithinCohort
-		if admission.ClusterQueue == queue.Name {
-			policy = queue.Spec.Preemption.WithinClusterQueue
-		}
-		// No workload of equal priority is newer than the one that is being created.
-		mayPreempt := policy == "Any" || isOn(policy) && other.Spec.Priority < priority
-		if !mayPreempt || meta.IsStatusConditionTrue(other.Status.Conditions, "Finished") {
+		if !queue.mayPreempt(other, priority) {
 			continue
 		}
+		admission := other.Status.Admission
 		for _, pods := range admission.PodSetAssignments {
 			if held[admission.ClusterQueue] == nil {
 				held[admission.ClusterQueue] = charges{}
@@ -125,6 +122,15 @@ func preemptibleOf(queue *openQueue, running []Workload, priority int32) map[str
 		}
 	}
 	return held
+}
+
+func (queue *openQueue) mayPreempt(other Workload, priority int32) bool {
+	policy := queue.Spec.Preemption.ReclaimWithinCohort
+	if other.Status.Admission.ClusterQueue == queue.Name {
+		policy = queue.Spec.Preemption.WithinClusterQueue
+	}
+	// No workload of equal priority is newer than the one that is being created.
+	return (policy == "Any" || isOn(policy) && other.Spec.Priority < priority) && !other.hasFinished()
 }
 
 var workloadPriorityKind = kueueKind("WorkloadPriorityClass")

@@ -20,13 +20,14 @@ import (
 // State is what can be told of a workload before admission has seen its pods.
 type State struct {
 	// Turn is what Kueue does with the workload.
-	Turn     workload.Turn
-	findings []finding.Finding
-	quotas   []corev1.ResourceQuota
+	Turn workload.Turn
+	// ofKueue and ofQuotas are what has been found in reading each.
+	ofKueue, ofQuotas []finding.Finding
+	quotas            []corev1.ResourceQuota
 }
 
 // Refuses reports whether Kueue could never admit the workload.
-func (s State) Refuses() bool { return slices.ContainsFunc(s.findings, workload.StopsObject) }
+func (s State) Refuses() bool { return slices.ContainsFunc(s.ofKueue, workload.StopsObject) }
 
 // Admitted is what admission has made of a workload.
 type Admitted struct {
@@ -35,7 +36,7 @@ type Admitted struct {
 	Existing sets.Set[string]
 }
 
-// checker is one call of [Read] or [Check].
+// checker is one call of [Read], or of a check.
 type checker struct {
 	*workload.Workload
 	workload.Report
@@ -57,17 +58,26 @@ func Read(ctx context.Context, api cluster.API, w *workload.Workload) (state Sta
 	}
 	state.Turn = ofKueue.awaitKueue()
 	calls.Wait()
-	state.findings = slices.Concat(ofKueue.Findings, ofQuotas.Findings)
+	state.ofKueue, state.ofQuotas = ofKueue.Findings, ofQuotas.Findings
 	return state
 }
 
-// Check adds what goes by the admitted pods: the queues of their scheduler, and the quotas.
-func Check(ctx context.Context, api cluster.API, w *workload.Workload, state State, admitted Admitted) []finding.Finding {
+// CheckQueues adds to Kueue's word what goes by the admitted pods: the queues of their scheduler.
+func CheckQueues(ctx context.Context, api cluster.API, w *workload.Workload, state State, admitted Admitted) []finding.Finding {
 	c := &checker{Workload: w, ctx: ctx, cluster: api, admitted: admitted}
-	c.Add(state.findings...)
+	c.Add(state.ofKueue...)
 	if !state.Turn.RunsElsewhere {
 		c.checkKAIQueue()
 		c.checkVolcanoQueue()
+	}
+	return workload.InPlaceOf(c.Findings, finding.FitQuota, finding.FitQueue)
+}
+
+// CheckQuotas holds the admitted pods, and all else that the workload creates, against the namespace's ResourceQuotas.
+func CheckQuotas(ctx context.Context, api cluster.API, w *workload.Workload, state State, admitted Admitted) []finding.Finding {
+	c := &checker{Workload: w, ctx: ctx, cluster: api, admitted: admitted}
+	c.Add(state.ofQuotas...)
+	if !state.Turn.RunsElsewhere {
 		c.checkPodQuotas(state.quotas)
 		c.checkObjectQuotas(state.quotas)
 	}

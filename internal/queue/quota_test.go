@@ -71,6 +71,6 @@ func TestQuotasOnObjects(t *testing.T) {
 		if c.exists {
 			admitted.Existing.Insert("data")
 		}
-		Equal(t, name, c.want, Outcomes(queue.Check(t.Context(), api, w, queue.Read(t.Context(), api, w), admitted)))
+		Equal(t, name, c.want, Outcomes(queue.CheckQuotas(t.Context(), api, w, queue.Read(t.Context(), api, w), admitted)))
 	}
 }

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -71,7 +72,7 @@ func topologyOf(queue *openQueue, pods *workload.PodSet, flavor ResourceFlavor) 
 			topology.Colocations = append(topology.Colocations, workload.Colocation{Label: level, GroupSize: groupSize, Annotation: key, Path: path})
 		}
 	}
-	require(requiredTopology, pods.Count())
+	require(requiredTopology, cmp.Or(pods.PodsPerTurn, pods.Count()))
 	size, err := strconv.Atoi(annotationOf(pods, sliceSize))
 	if err != nil {
 		size = pods.Parallelism // which is the default for a JobSet

@@ -433,3 +433,7 @@ fit.rollout:
   fixed:
   - 'spec.strategy.rollingUpdate: {maxSurge: 0, maxUnavailable: 1}'
   - 'spec.template.spec.containers[0].image: "nvcr.io/nvidia/tritonserver:25.08-py3"'
+workload.waste:
+  kind: Deployment
+  fails: ['spec.template.spec.containers[0].resources.limits.memory: 512m']
+  fixed: ['spec.template.spec.containers[0].resources.limits.memory: 512Mi']

@@ -36,6 +36,9 @@ type PodSet struct {
 	// RefusalRule is for what Kubernetes refuses in its pods. Without one it is preflight.pod.
 	RefusalRule finding.Rule
 
+	// Processes is set where its controller tells each pod how many to start.
+	Processes Processes
+
 	// IsMain says that the set has one pod for each of the workload's nodes.
 	IsMain bool
 	// MainContainer names the container that does the work. Without one it is the first.
@@ -51,6 +54,12 @@ type PodSet struct {
 	// DoubtfulRequests are those that only some releases of its controller keep. Doubt says which releases.
 	DoubtfulRequests []corev1.ResourceName
 	Doubt            string
+}
+
+// Processes is a number of them for each pod, and where that is written.
+type Processes struct {
+	Count int64
+	Path  *field.Path
 }
 
 // String names the set in a message, as in `job "node"`.

@@ -26,6 +26,8 @@ type Request struct {
 	Hurried bool
 	// Oversized says that Object has more values than the engine allows, and holds only its outline.
 	Oversized bool
+	// HoldsNothing says that the object is stored and has no pod, so that what is in use is all of others.
+	HoldsNothing bool
 	// Settings are filled in by the engine.
 	Settings Settings
 }
@@ -101,6 +103,12 @@ func (req Request) IsAdmitted() bool {
 
 // IsOwnDryRun reports one of Gantry's own dry-runs.
 func (req Request) IsOwnDryRun() bool { return req.DryRun && req.FieldManager == cluster.DryRunManager }
+
+// PlanManager is the field manager of a dry-run that asks for a plan.
+const PlanManager = "gantry-plan"
+
+// AsksForPlan reports a dry-run that is also to be told what is in its way, and which size would start.
+func (req Request) AsksForPlan() bool { return req.DryRun && req.FieldManager == PlanManager }
 
 // IsByKueue reports an update by Kueue's account, in whatever namespace that is installed.
 func (req Request) IsByKueue() bool {

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // Size is a number in the manifest that decides how many pods there are.
@@ -23,6 +26,10 @@ type Size struct {
 	// PodSets grow with it: by one group each if CountsGroups is set, and otherwise by one pod in each group.
 	PodSets      []*PodSet
 	CountsGroups bool
+	// Smallest is the lowest value that may be offered, where a lower one makes no fewer pods.
+	Smallest int
+	// Partition is set where the workload's controller sorts its nodes by this number. It returns the groups for a value, and any fault in those.
+	Partition func(value int) ([][]*corev1.Node, []finding.Finding)
 }
 
 // Gang returns the size of some pods that are of use only together.
@@ -62,9 +69,23 @@ func (w *Workload) Resized(valueOf func(Size) int) *Workload {
 			copies[pods].grow(changed.Value-size.Value, size.CountsGroups)
 			changed.PodSets = append(changed.PodSets, copies[pods])
 		}
+		if size.Partition != nil {
+			resized.Placement.Groups, _ = size.Partition(changed.Value)
+		}
 	}
 	resized.Children = withPodSets(w.Children, copies)
 	return &resized
+}
+
+// SizeFaults returns what its controller makes of its sizes.
+func (w *Workload) SizeFaults() (found []finding.Finding) {
+	for _, size := range w.Sizes {
+		if size.Partition != nil {
+			_, faults := size.Partition(size.Value)
+			found = append(found, faults...)
+		}
+	}
+	return found
 }
 
 func (p *PodSet) grow(by int, countsGroups bool) {

@@ -91,6 +91,11 @@ type QueueRef struct {
 	CheckRelease func(context.Context, cluster.API, *version.Version) []finding.Finding
 }
 
+// TakesPods reports whether Kueue goes by each pod as admission has left it, and not by the template.
+func (q QueueRef) TakesPods() bool {
+	return slices.Contains(q.Integrations, "pod") || slices.Contains(q.Integrations, "deployment")
+}
+
 // NamedQueue is the name of a scheduler's queue, and where that is written.
 type NamedQueue struct {
 	Name string

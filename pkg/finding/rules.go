@@ -28,6 +28,7 @@ const (
 	PreflightTrainJob       Rule = "preflight.trainjob"
 	PreflightPod            Rule = "preflight.pod"
 	WorkloadSpec            Rule = "workload.spec"
+	WorkloadWaste           Rule = "workload.waste"
 	PreflightJobSet         Rule = "preflight.jobset"
 	PreflightAdmission      Rule = "preflight.admission"
 	PreflightScope          Rule = "preflight.scope"

@@ -17,7 +17,7 @@ var targetPath = field.NewPath("spec", "orchestration", "target")
 func (s *Selection) Check() []finding.Finding {
 	if len(s.Nodes) == 0 {
 		return []finding.Finding{finding.New(finding.WorkflowNoNodes, targetPath,
-			"no node matches (%s), and the controller fails a Workflow without nodes; fix the target or add nodes first", s.whyEmpty())}
+			"no node matches (%s), and the controller fails a Workflow without nodes; fix the target, or apply it once its nodes are there", s.whyEmpty())}
 	}
 	var found []finding.Finding
 	if len(s.platforms) > 1 {

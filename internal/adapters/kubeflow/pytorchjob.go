@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -86,7 +87,7 @@ func (j pytorchJob) workload(waitsForMaster *corev1.Container) *workload.Workloa
 			continue
 		}
 		pods := podsOfRole(j.Object, pytorchRolesPath, name, role, ptr.Deref(role.Replicas, 1))
-		pods.MainContainer = pytorchContainer
+		pods.MainContainer, pods.Processes = pytorchContainer, j.processes()
 		podName := j.GetName() + "-" + strings.ToLower(name) + "-0"
 		steps = append(steps, j.PodStep(pods, podName, trainingOperators, func(pod *unstructured.Unstructured) {
 			j.makeMember(pod.Object, name, role)
@@ -103,6 +104,11 @@ func (j pytorchJob) workload(waitsForMaster *corev1.Container) *workload.Workloa
 	w.Sizes, w.Generated = sizes, services
 	j.RunPolicy.describe(j.Object, w)
 	return w
+}
+
+func (j pytorchJob) processes() workload.Processes {
+	count, _ := strconv.ParseInt(ptr.Deref(j.NprocPerNode, ""), 10, 32) // a word such as "auto" is never too many
+	return workload.Processes{Count: count, Path: templated.Spec.Child("nprocPerNode")}
 }
 
 // sizeOf lets an elastic job do with the least of its range. A lone bound is both.

@@ -61,6 +61,6 @@ func TestAKueueThatIsTooNewForTrainer(t *testing.T) {
 			api = olderTrainer{API: held}
 		}
 		w, _ := expanded(t, api, map[string]string{queue.LabelKueueQueue: "main"})
-		Equal(t, fmt.Sprint(c.kueue, " ", c.isOlder), c.want, Outcomes(queue.Check(t.Context(), api, w, queue.Read(t.Context(), api, w), queue.Admitted{})))
+		Equal(t, fmt.Sprint(c.kueue, " ", c.isOlder), c.want, Outcomes(queue.CheckQueues(t.Context(), api, w, queue.Read(t.Context(), api, w), queue.Admitted{})))
 	}
 }

@@ -49,9 +49,24 @@ func (r *Run) expand(ctx context.Context, from cluster.Reader) (*workload.Worklo
 		pod.describe(w.PodSets[i])
 		if pod.Trains {
 			w.Nodes = int64(ptr.Deref(r.settings().NumNodes, 0))
+			w.Sizes[0] = r.sizeOf(w.PodSets[i])
+			if given := r.settings().NumProcPerNode; given != nil && r.policy().Torch != nil {
+				w.PodSets[i].Processes = workload.Processes{Count: int64(*given), Path: r.Path.Child("trainer", "numProcPerNode")}
+			}
 		}
 	}
 	return w, r.checkPodGroup(ctx, from)
+}
+
+// sizeOf takes the pods that train. A launcher that is a node counts, and has a worker beside it even at numNodes: 1.
+func (r *Run) sizeOf(trainers *workload.PodSet) workload.Size {
+	launchers := 0
+	if r.launcherIsNode() {
+		launchers = 1
+	}
+	size := workload.Gang(r.Path.Child("trainer", "numNodes"), "numNodes", trainers.Parallelism+launchers, trainers)
+	size.Smallest = 1 + launchers
+	return size
 }
 
 func (p *Pod) describe(pods *workload.PodSet) {

@@ -18,7 +18,7 @@ import (
 
 // withNodeCount adds the findings of too few nodes, and of those that the controller leaves out.
 // It takes what was found of the pods, whose word on GPUs is the more exact.
-func withNodeCount(found []finding.Finding, spec map[string]any, nodes chosenNodes) []finding.Finding {
+func withNodeCount(found []finding.Finding, spec map[string]any, nodes chosenNodes, isPartitioned bool) []finding.Finding {
 	size := fieldpath.At[int64](nvcre.TrainJobOf(spec), "trainer", "numNodes")
 	switch {
 	case len(nodes.Remaining) == 0 && slices.ContainsFunc(found, func(f finding.Finding) bool { return f.Rule == finding.FitGPUs && f.MayDeny() }):
@@ -28,18 +28,44 @@ func withNodeCount(found []finding.Finding, spec map[string]any, nodes chosenNod
 			"asks for %d GPUs, and the target nodes have %s; the controller goes by the largest request in the Workflow, even one that no pod gets, so lower this one",
 			nodes.GPUs, describeGPUs(nodes)))
 	case size > int64(len(nodes.Remaining)):
-		limit := ""
-		if len(nodes.LeftOut) > 0 {
-			limit = fmt.Sprintf(" with %d GPUs (they have %s, so it leaves out %s)", nodes.GPUs, describeGPUs(nodes), finding.List(hardware.NodeNames(nodes.LeftOut)))
+		if !isPartitioned {
+			found = append(found, nodes.tooFewFor(int(size))...)
 		}
-		found = append(found, finding.New(finding.FitNodeCount, nvcre.TrainJobPath.Child("trainer", "numNodes"),
-			"is %d, and the target has %s%s; lower it, or add nodes before the run starts", size, finding.Plural(len(nodes.Remaining), "node"), limit))
 	case len(nodes.LeftOut) > 0:
 		found = append(found, finding.New(finding.FitNodeCount, targetPath,
 			"the controller leaves out %s, with fewer than the %d GPUs that the Workflow asks for, and its verdict is then INCOMPLETE; repair what is short, or leave it out of the target",
 			finding.List(hardware.NodeNames(nodes.LeftOut)), nodes.GPUs))
 	}
 	return found
+}
+
+// tooFewFor reports a value of numNodes for which the controller finds no group.
+func (n chosenNodes) tooFewFor(size int) []finding.Finding {
+	if size <= len(n.Remaining) {
+		return nil
+	}
+	limit := ""
+	if len(n.LeftOut) > 0 {
+		limit = fmt.Sprintf(" with %d GPUs (they have %s, so it leaves out %s)", n.GPUs, describeGPUs(n), finding.List(hardware.NodeNames(n.LeftOut)))
+	}
+	return []finding.Finding{finding.New(finding.FitNodeCount, nvcre.TrainJobPath.Child("trainer", "numNodes"),
+		"is %d, and the target has %s%s; lower it, or target more nodes", size, finding.Plural(len(n.Remaining), "node"), limit)}
+}
+
+// sizeByPartition lets a job be judged at other values of numNodes. It is false where that number does not say how large the job is.
+func (j firstJob) sizeByPartition(numNodes int64, nodes *hardware.Fleet) bool {
+	if len(j.workload.Sizes) == 0 {
+		return false
+	}
+	size := &j.workload.Sizes[0]
+	if j.SizedByNodes || nodes.MadeUp || len(j.Nodes.Remaining) == 0 || len(size.PodSets) == 0 || int64(size.Value) != numNodes {
+		size.PodSets = nil
+		return false
+	}
+	size.Partition = func(value int) ([][]*corev1.Node, []finding.Finding) {
+		return partition(j.Nodes.Remaining, j.orchestration, value), j.Nodes.tooFewFor(value)
+	}
+	return true
 }
 
 func describeGPUs(nodes chosenNodes) string {

@@ -42,8 +42,9 @@ type createdObjects struct {
 	// TrainJob is nil for a workload of another kind.
 	TrainJob *unstructured.Unstructured
 
-	Nodes     chosenNodes
-	Placement workload.Placement
+	orchestration nvcre.Orchestration
+	Nodes         chosenNodes
+	Placement     workload.Placement
 	// SizedByNodes says that a job is as large as its group, whatever numNodes says.
 	SizedByNodes bool
 	// Written has each text that got the job's suffix, by what it has become.
@@ -68,7 +69,7 @@ func (w resolvedWorkflow) Objects() createdObjects {
 
 	trainJob := nvcre.TrainJobOf(spec)
 	size := int(fieldpath.At[int64](trainJob, "trainer", "numNodes"))
-	objects := createdObjects{Nodes: chooseNodes(w.Spec, orchestration, size, w.Nodes.Majority)}
+	objects := createdObjects{orchestration: orchestration, Nodes: chooseNodes(w.Spec, orchestration, size, w.Nodes.Majority)}
 	names := newNames(w.Name, orchestration.Iterations, len(objects.Nodes.Groups))
 	objects.Written = renameJobScoped(job, dependencies, names)
 	if trainJob != nil {

@@ -34,6 +34,7 @@ func expandFirstJob(ctx context.Context, from cluster.Reader, r resolved) worklo
 	ctx, end := telemetry.StartSpan(ctx, "predict")
 	defer end()
 	job := predictFirstJob(ctx, from, r.Request, r.Result.Spec, r.Nodes)
+	isPartitioned := job.sizeByPartition(fieldpath.At[int64](nvcre.TrainJobOf(r.Result.Spec), "trainer", "numNodes"), r.Nodes)
 	expansion := workload.Expansion{Findings: job.findings, Workloads: []*workload.Workload{job.workload}}
 	if sizeIsUnknown := job.SizedByNodes && r.Nodes.MadeUp; !sizeIsUnknown && !job.workload.RunsElsewhere {
 		expansion.Findings = append(expansion.Findings, checkComputeDomains(job.workload)...)
@@ -46,7 +47,7 @@ func expandFirstJob(ctx context.Context, from cluster.Reader, r resolved) worklo
 		case !r.HasNodes() || workload.IsPastLimit(found):
 			return found
 		}
-		return append(withNodeCount(found, r.Result.Spec, job.Nodes), checkPartition(r, job.createdObjects)...)
+		return append(withNodeCount(found, r.Result.Spec, job.Nodes, isPartitioned), checkPartition(r, job.createdObjects)...)
 	})
 }
 

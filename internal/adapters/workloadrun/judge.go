@@ -54,8 +54,10 @@ func (d *draft) expand(ctx context.Context, on cluster.View, req workload.Reques
 func (d *draft) inRunTerms(found []finding.Finding) []finding.Finding {
 	var report workload.Report // the launcher and the workers often have one fault
 	for _, f := range found {
-		if f.Rule != finding.PreflightRuntimePending {
-			report.Add(d.doubtPatch(d.places.move(f)))
+		f = d.places.move(f)
+		isSaidOfTheRun := f.Rule == finding.WorkloadWaste && f.Path == specPath.Child("gpusPerNode").String()
+		if f.Rule != finding.PreflightRuntimePending && !isSaidOfTheRun {
+			report.Add(d.doubtPatch(f))
 		}
 	}
 	return report.Findings

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"sync"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -46,6 +47,8 @@ type Checker struct {
 	Base repo.Contents
 	// JudgesDeletes says that the input stands for all of Base, so that what it lacks is deleted.
 	JudgesDeletes bool
+	// Plans says that each run gets a plan, and that nothing else is judged.
+	Plans bool
 }
 
 // Run returns a result for each object that Gantry judges, in the order of the input, and then for what cannot be read.
@@ -56,6 +59,9 @@ func (c *Checker) Run(ctx context.Context, input repo.Contents) ([]Result, error
 	current := c.subjects(input.Objects, files)
 	for _, s := range current {
 		s.files = files.SeenFrom(s.written.Place, clusters.Nearness)
+	}
+	if c.Plans {
+		current = slices.DeleteFunc(current, func(s *subject) bool { return !s.endsInPods() })
 	}
 	gone := pairWithBase(current, c.subjects(c.Base.Objects, &cluster.Files{}), clusters)
 
@@ -98,16 +104,21 @@ func (c *Checker) judge(ctx context.Context, s *subject) (Result, error) {
 	if err != nil {
 		return result, err
 	}
-	r, err := c.revisionsOf(ctx, m.clusters[0], s)
-	if err != nil {
-		return result, s.couldNotCheck(err)
-	}
+	revisions := sync.OnceValues(func() (revisions, error) { return c.revisionsOf(ctx, m.clusters[0], s) })
 	seenIn := map[engine.Ruling][]*possible.Class{}
 	for i, on := range m.clusters {
-		verdict, err := c.admit(ctx, on, s, r)
+		var verdict engine.Verdict
+		r, err := revisions()
+		if err == nil {
+			verdict, err = c.admit(ctx, on, s, r)
+		}
+		if c.Live != nil {
+			verdict, err = c.withWebhook(ctx, s, verdict, err)
+		}
 		if err != nil {
 			return result, s.couldNotCheck(err)
 		}
+		result.Plan = verdict.Plan
 		for _, ruling := range verdict.Rulings {
 			seenIn[ruling] = append(seenIn[ruling], m.class(i))
 		}
@@ -169,6 +180,9 @@ func (c *Checker) revisionsOf(ctx context.Context, on cluster.View, s *subject) 
 func (c *Checker) admit(ctx context.Context, on cluster.View, s *subject, r revisions) (_ engine.Verdict, err error) {
 	e := c.engine(on, s)
 	req := workload.Request{Namespace: s.namespace, User: c.User}
+	if c.Plans {
+		req.DryRun, req.FieldManager, req.Old = true, workload.PlanManager, c.replaced(ctx, s)
+	}
 	if r.old != nil {
 		req.Old, _, err = e.Admit(ctx, req, *r.old)
 	}

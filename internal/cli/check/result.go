@@ -19,6 +19,8 @@ type Result struct {
 	Name       string   `json:"name"`
 	Findings   []Found  `json:"findings"`
 	NotChecked []string `json:"notChecked,omitempty"`
+	// Plan is set where one was asked for.
+	Plan *engine.Plan `json:"-"`
 }
 
 // Found is a finding at its place in a file.

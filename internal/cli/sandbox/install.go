@@ -42,13 +42,14 @@ func StandInCRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
 func OperatorCRDs() (crds []*apiextensionsv1.CustomResourceDefinition) {
 	for _, kind := range adapters.All {
 		if kind.Templated != nil && !kind.Templated.IsBuiltIn {
-			crds = append(crds, freeFormCRD(kind.GroupVersionKind, apiextensionsv1.NamespaceScoped))
+			crds = append(crds, FreeFormCRD(kind.GroupVersionKind, apiextensionsv1.NamespaceScoped))
 		}
 	}
 	return crds
 }
 
-func freeFormCRD(kind schema.GroupVersionKind, scope apiextensionsv1.ResourceScope) *apiextensionsv1.CustomResourceDefinition {
+// FreeFormCRD returns a stand-in that keeps any field.
+func FreeFormCRD(kind schema.GroupVersionKind, scope apiextensionsv1.ResourceScope) *apiextensionsv1.CustomResourceDefinition {
 	anyFields := &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}}
 	resource, _ := meta.UnsafeGuessKindToResource(kind)
 	return &apiextensionsv1.CustomResourceDefinition{

@@ -27,7 +27,7 @@ spec:
 
 // NodePoolCRD returns a stand-in for Karpenter's.
 func NodePoolCRD() *apiextensionsv1.CustomResourceDefinition {
-	return freeFormCRD(schema.GroupVersionKind{Group: "karpenter.sh", Version: "v1", Kind: "NodePool"}, apiextensionsv1.ClusterScoped)
+	return FreeFormCRD(schema.GroupVersionKind{Group: "karpenter.sh", Version: "v1", Kind: "NodePool"}, apiextensionsv1.ClusterScoped)
 }
 
 // AddPoolAtZero creates a NodePool that has no node yet, and may grow to 8 nodes of 8 H200s.

@@ -24,7 +24,12 @@ const (
 )
 
 func respond(verdict engine.Verdict) *admissionv1.AdmissionResponse {
-	response := &admissionv1.AdmissionResponse{Allowed: !verdict.Denied(), Warnings: warnings(verdict.With(finding.Warn))}
+	response, room := &admissionv1.AdmissionResponse{Allowed: !verdict.Denied()}, maxWarningBytes
+	if verdict.Plan != nil {
+		response.Warnings = []string{verdict.Plan.AsWarning()}
+		room -= len(response.Warnings[0])
+	}
+	response.Warnings = append(response.Warnings, warnings(verdict.With(finding.Warn), room)...)
 	if verdict.Denied() {
 		response.Result = denial(verdict.With(finding.Deny))
 	}
@@ -93,13 +98,13 @@ func denial(found []finding.Finding) *metav1.Status {
 }
 
 // warnings shows one finding of every rule before it shows a second of any.
-func warnings(found []finding.Finding) []string {
+func warnings(found []finding.Finding, room int) []string {
 	shown := make([]bool, len(found))
 	seen := map[finding.Rule]bool{}
 	size := 0
 	show := func(i int) {
 		length := len(found[i].String())
-		if !shown[i] && size+length <= maxWarningBytes {
+		if !shown[i] && size+length <= room {
 			shown[i] = true
 			seen[found[i].Rule] = true
 			size += length
