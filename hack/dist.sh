@@ -16,3 +16,4 @@ for platform in ${PLATFORMS:-linux/amd64 linux/arm64 darwin/arm64}; do
 done
 cd dist
 if command -v sha256sum >/dev/null; then sha256sum -- *.tar.gz; else shasum -a 256 -- *.tar.gz; fi >checksums.txt
+../hack/krew.sh "$version" <checksums.txt >gantry.yaml
