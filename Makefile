@@ -67,11 +67,12 @@ image: ## Push the server's image for amd64 and arm64 as IMAGE, with no containe
 	hack/image.sh $(or $(IMAGE),$(error set IMAGE, such as IMAGE=registry.example.com/gantry:0.1.0)) $(VERSION)
 
 # These take turns in rounds of a second or more, and need longer for a steady ratio.
-SLOW_BENCHMARKS := ^Benchmark(Catalog|Check|Gang|Job|Scale|Upgrade|Workflow)$$
+SLOW_BENCHMARKS := ^Benchmark(Catalog|Check|Gang|Job|Plan|Scale|Upgrade|Workflow)$$
 
 agreement: bin/kube-scheduler ## Play 3,400 random runs on the real stack, and compare Gantry's word on each
 	go test ./test/start -run 'Random(Workflows|TrainJobs)' -v -seed 3000 -scenes 500 -timeout 1h
 	go test ./test/start -run RandomWorkloads -v -seed 3000 -workloads 200 -timeout 2h
+	go test ./test/start -run LargestSize -v -seed 3000 -sized 200 -timeout 1h
 
 bench: bin/kubeconform bin/opa ## Measure Gantry beside OPA, kubeconform and a webhook that only says yes
 	go test -run '^$$' -bench '$(SLOW_BENCHMARKS)' -benchtime 30s -timeout 30m ./test/bench

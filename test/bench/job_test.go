@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
 
@@ -13,18 +16,24 @@ func gang(b *testing.B, pods int) map[string]any {
 		"$workers.spec.containers[0].resources.limits.cpu: 32", "$workers.spec.containers[0].resources.limits.memory: 256Gi")
 }
 
-// BenchmarkJob creates a Job through Gantry, and in a namespace that it is not called for, followed by the dry-run of a pod.
+// BenchmarkJob creates a Job through Gantry. The yardstick creates it through a webhook that only says yes, in a namespace
+// that Gantry is not called for. Then it makes Gantry's calls: the dry-run of a pod, and the lists of the quotas and the nodes.
 func BenchmarkJob(b *testing.B) {
 	r := newRigWith(b, "workloads")
 	r.gantry(b)
 	job, u, unjudged := gang(b, 2), r.User(b), r.User(b)
 	unjudged.Namespace = "kube-system"
+	unjudged.MustKubectl(nil, "label", "namespace", unjudged.Namespace, "webhook=floor")
+	floor, _ := r.floor(b)
+	u.Creates(r.floorWebhook(b, "ValidatingWebhookConfiguration", floor, "batch", "jobs")).OK()
 	pod := ShapeOf("Pod").Workload(b, 1)
 	compare(b,
 		way{name: "gantry", create: func() { u.Creates(job).Has() }},
 		way{name: "yardstick", create: func() {
 			unjudged.Creates(job).Has()
 			unjudged.Tries(pod).Has()
+			NoError(b, unjudged.List(b.Context(), &corev1.ResourceQuotaList{}, client.InNamespace(unjudged.Namespace)))
+			NoError(b, unjudged.List(b.Context(), &corev1.NodeList{}))
 		}})
 }
 

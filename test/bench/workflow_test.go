@@ -63,6 +63,13 @@ func addNodes(b *testing.B, r rig, pool string, count int) {
 	NoError(b, group.Wait())
 }
 
+// floorWebhook sends the creates of a resource to an address, from the namespaces with the label webhook=floor.
+func (r rig) floorWebhook(b *testing.B, kind, address, group, resource string) map[string]any {
+	return Object(b, fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: %s, metadata: {name: floor}, webhooks: [{
+  name: floor.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: "https://%s/", caBundle: %s}, namespaceSelector: {matchLabels: {webhook: floor}},
+  rules: [{apiGroups: [%s], apiVersions: ["*"], operations: [CREATE], resources: [%s]}]}]}`, kind, address, base64.StdEncoding.EncodeToString(r.bundle), group, resource))
+}
+
 // yardstick is a create in a namespace where two webhooks that say yes stand in
 // for Gantry, followed by the calls of pre-flight and fit, one after another.
 func yardstick(b *testing.B, r rig, example map[string]any) way {
@@ -75,9 +82,7 @@ func yardstick(b *testing.B, r rig, example map[string]any) way {
 			Edit(b, hook.(map[string]any), "namespaceSelector: {matchExpressions: [{key: webhook, operator: DoesNotExist}]}")
 		}
 		u.Patches(gantrys, YAML(b, map[string]any{"webhooks": hooks})).OK()
-		u.Creates(Object(b, fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: %s, metadata: {name: floor}, webhooks: [{
-  name: floor.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: "https://%s/", caBundle: %s}, namespaceSelector: {matchLabels: {webhook: floor}},
-  rules: [{apiGroups: [nvcre.nvidia.com], apiVersions: ["*"], operations: [CREATE], resources: [workflows]}]}]}`, kind, floor, base64.StdEncoding.EncodeToString(r.bundle)))).OK()
+		u.Creates(r.floorWebhook(b, kind, floor, "nvcre.nvidia.com", "workflows")).OK()
 	}
 	harness.Eventually(b, "Gantry, which is not running, is no longer called there", func() bool { return u.Tries(example).Err == nil })
 
