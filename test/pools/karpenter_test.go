@@ -35,7 +35,7 @@ func obstacles(t *testing.T, all []scene) (answers []string) {
 }
 
 // ask returns Gantry's answer on a cluster that has the scene's pools, and no node yet.
-func (s scene) ask(t *testing.T, u *harness.User) *harness.Answer {
+func (s scene) ask(u *harness.User) *harness.Answer {
 	given := slices.Concat(s.Pools, s.daemonSets)
 	for _, object := range given {
 		u.Creates(object).OK()
@@ -55,7 +55,7 @@ func TestRandomNodePools(t *testing.T) {
 	}
 	var provisioned, never, denied int
 	for seed, obstacle := range obstacles(t, all) {
-		answer := all[seed].ask(t, u)
+		answer := all[seed].ask(u)
 		account := fmt.Sprintf("scene %d\nKarpenter: %q\nGantry: %s\n%s", seed, obstacle, answer, YAML(t, []any{all[seed].Pools, all[seed].Daemons, all[seed].job}))
 		switch {
 		case obstacle == "":

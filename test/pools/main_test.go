@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"testing"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/gantry-admission/gantry/internal/cli/sandbox"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/test/internal/harness"
@@ -15,8 +18,9 @@ var env *harness.Env
 
 func TestMain(m *testing.M) {
 	ofKarpenter := filepath.Join(harness.ModuleDir(Root("test", "stack"), "sigs.k8s.io/karpenter"), "pkg", "apis", "crds", "karpenter.sh_*.yaml")
+	ofGKE := sandbox.FreeFormCRD(schema.GroupVersionKind{Group: "cloud.google.com", Version: "v1", Kind: "ComputeClass"}, apiextensionsv1.ClusterScoped)
 	var err error
-	env, err = harness.StartEmpty(harness.WithCRDs(harness.StandIns(), ofKarpenter), "workloads", sandbox.WithoutControllers)
+	env, err = harness.StartEmpty(harness.WithCRDs(append(harness.StandIns(), ofGKE), ofKarpenter), "workloads", sandbox.WithoutControllers)
 	os.Exit(env.Run(m, err))
 }
 
