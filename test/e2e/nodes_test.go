@@ -47,7 +47,7 @@ func TestLabelAdvertiseAndList(t *testing.T) {
 
 	w := Workflow(t, "spec.orchestration.target.nodeSelector[gpuid.github.com/chassis]: C1", "$trainer.resourcesPerNode.limits[nvidia.com/gpu]: 4")
 	Contains(t, gantry(t, u, 0, w, "nodes", "--workflow", "-"),
-		"tools yes aws gb200 2 (annotation) - aws i-7 aws:///z/i-7 chassis=C1,gpu-0=111", "gcp-0 no (nodeSelector) gcp gb200 4 (allocatable)")
+		"tools yes aws gb200 2 (annotation) - - aws i-7 aws:///z/i-7 chassis=C1,gpu-0=111", "gcp-0 no (nodeSelector) gcp gb200 4 (allocatable)")
 	harness.Eventually(t, "the advertised GPUs are counted", func() bool { return strings.Contains(u.Tries(w).String(), "[fit.gpus]") })
 
 	Contains(t, gantry(t, u, 0, w, "render", "--nodes-file", Write(t, u.NodesFile()), "-"), "detected-gpu-architecture: gb200")

@@ -38,6 +38,7 @@ func TestTheChartEqualsTheOverlaysAndAllPassAStrictDryRun(t *testing.T) {
 	}
 	for overlay, value := range map[string]string{
 		"default": "observe=false", "certmanager": "certSource=cert-manager", "observe": "observe=true", "trainer": "trainer.enabled=true",
+		"workloads": "trainer.enabled=true,workloads.enabled=true",
 	} {
 		kustomized := u.MustKubectl(nil, "kustomize", Root("config", overlay))
 		chart, err := helm(t, "--set", value)
@@ -55,6 +56,16 @@ func TestTheChartEqualsTheOverlaysAndAllPassAStrictDryRun(t *testing.T) {
 	}
 	output, _ := helm(t, "--set", `policy.rules.custom\.absent=deny`)
 	Contains(t, output, "custom.absent is not a rule")
+}
+
+func TestTheChartSendsOnlyTheWorkloadsThatAreSwitchedOn(t *testing.T) {
+	for values, want := range map[string]int{"workloads.kinds={Job}": 0, "workloads.enabled=true,workloads.kinds={Job,JobSet}": 2, "workloads.enabled=true": 12} {
+		chart, err := helm(t, "--set", values)
+		NoError(t, err)
+		Equal(t, "the webhooks with "+values, want, strings.Count(chart, "path: /validate-workload"))
+	}
+	output, _ := helm(t, "--set", "workloads.enabled=true,workloads.kinds={Jobs}")
+	Contains(t, output, "values don't meet the specifications")
 }
 
 func TestTheChartPassesOnWhatThePolicyNames(t *testing.T) {

@@ -78,12 +78,12 @@ func TestEveryRulesExampleAtTheWebhookAndInCheck(t *testing.T) {
 	onLoopback := serveExampleImages(t)
 
 	for _, info := range adapters.Rules() {
+		if kind := rule.Examples()[info.ID].Kind; slices.ContainsFunc(Shapes, func(shape Shape) bool { return shape.Kind == kind }) {
+			continue // test/workloads has the webhooks for those
+		}
 		t.Run(string(info.ID), func(t *testing.T) {
 			sample := onLoopback(rule.Examples()[info.ID])
-			u, given := u, slices.Clip(given)
-			if info.ID == finding.FitRollout { // whose replicas need more than the quota
-				u, given = env.User(t), nil
-			}
+			given := slices.Clip(given)
 			if sample.Policy != "" {
 				env.SetPolicy(t, sample.Policy)
 			}

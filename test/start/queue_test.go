@@ -8,6 +8,8 @@ import (
 	"github.com/gantry-admission/gantry/test/internal/stack"
 )
 
+const tooLargeForQueue = "fit.queue $trainer.numNodes"
+
 func TestKueue(t *testing.T) {
 	const (
 		refused  = "fit.queue " + queueLabel
@@ -39,14 +41,14 @@ func TestKueue(t *testing.T) {
 		},
 		"more than the queue could ever give": {
 			scene: scene{given: queue(8, ""), edits: queued},
-			want:  refused, says: []string{"at most 8", "need 16"}, obstacle: "insufficient quota",
+			want:  tooLargeForQueue, says: []string{"at most 8", "need 16"}, obstacle: "insufficient quota",
 		},
 		"it borrows from the cohort": {
 			scene: scene{given: []string{flavor(""), clusterQueue("OWN", 8, inCohort), clusterQueue("OWN-lender", 8, inCohort), localQueue}, edits: queued},
 		},
 		"more than the whole cohort has": {
 			scene: scene{given: []string{flavor(""), clusterQueue("OWN", 8, inCohort), clusterQueue("OWN-lender", 4, inCohort), localQueue}, edits: queued},
-			want:  refused, says: []string{"at most 12"}, obstacle: "insufficient quota", onlyLive: true,
+			want:  tooLargeForQueue, says: []string{"at most 12"}, obstacle: "insufficient quota", onlyLive: true,
 		},
 		"the queue is in use now": {
 			scene: scene{edits: queued, given: with(queue(16, ""), earlierRun(8))},
@@ -72,7 +74,7 @@ func TestKueue(t *testing.T) {
 		},
 		"the queue named default takes a run that names none": {
 			scene: scene{given: with(queue(8, "")[:2], "{apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQueue, metadata: {name: default}, spec: {clusterQueue: OWN}}")},
-			want:  refused, obstacle: "insufficient quota",
+			want:  tooLargeForQueue, obstacle: "insufficient quota",
 		},
 	})
 }
@@ -102,7 +104,7 @@ func TestKueueAsItIsSetUp(t *testing.T) {
 		},
 		"too few credits": {
 			scene: scene{nodes: each(2, allocatable(stack.Accelerator, "1")), given: inCredits(3), edits: with(queued, limit(stack.Accelerator, "1"))},
-			want:  refused, says: []string{"at most 3 " + stack.Credits}, obstacle: "insufficient quota", onlyLive: true,
+			want:  tooLargeForQueue, says: []string{"at most 3 " + stack.Credits}, obstacle: "insufficient quota", onlyLive: true,
 		},
 		"a namespace that it does not manage": {scene: scene{labels: []string{stack.LabelKueue, "off"}, given: queue(8, ""), edits: queued}, onlyLive: true},
 		"a sidecar that admission adds":       {scene: scene{given: with(queue(16, ""), mutates(addsSidecar)...), edits: queued}},
@@ -129,7 +131,7 @@ func TestKueueAsItIsSetUp(t *testing.T) {
 		},
 		"it borrows from the root of a tree": {scene: scene{given: inTree(8), edits: queued}},
 		"more than the whole tree has": {
-			scene: scene{given: inTree(7), edits: queued}, want: refused, says: []string{"at most 15"}, obstacle: "insufficient quota", onlyLive: true,
+			scene: scene{given: inTree(7), edits: queued}, want: tooLargeForQueue, says: []string{"at most 15"}, obstacle: "insufficient quota", onlyLive: true,
 		},
 		"no such AdmissionCheck": {
 			scene: scene{given: with16(needsCheck("absent")), edits: queued}, want: refused, says: []string{`"absent"`}, obstacle: "inactive", onlyLive: true,

@@ -30,6 +30,7 @@ func TestRandomTrainJobs(t *testing.T) {
 		st := s.buildTrainJob(t)
 		answer := st.ask()
 		found := answer.Findings()
+		st.PlanAgrees(st.manifest, answer)
 		obstacle := cluster.PlayTrainJob(t, st.manifest)
 		results.add(obstacle == "", found)
 		results.noteDisagreement(t, s, answer, found, obstacle)
@@ -50,6 +51,7 @@ func playAgainstGantry(t *testing.T, s scene, results *matrix) {
 	st := s.build(t)
 	answer := st.ask()
 	found := answer.Findings()
+	st.PlanAgrees(st.manifest, answer)
 	predicted := st.predictedPods()
 	outcome := cluster.Play(t, st.manifest)
 	// A node that is left out is not certified. That is said even of a run that starts.

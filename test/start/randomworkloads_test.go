@@ -44,8 +44,12 @@ func playWorkload(t *testing.T, shape Shape, seed uint64, results *matrix) {
 			t.Logf("Gantry: %s\nscene: %s\n%s", answer, s, st.MustKubectl(nil, "get", "events,pods,workloads"))
 		}
 	}()
+	isRefusedByOthers := answer.Err != nil && !strings.Contains(answer.Err.Error(), "gantry.admission")
+	if !isRefusedByOthers {
+		st.PlanAgrees(st.manifest, answer)
+	}
 	run := cluster.PlayWorkload(t, st.manifest, wanted)
-	if answer.Err != nil && !strings.Contains(answer.Err.Error(), "gantry.admission") {
+	if isRefusedByOthers {
 		Equal(t, "what the API server or another webhook refuses has pods", 0, len(run.Pods))
 		results.noteRefusal()
 		return

@@ -72,9 +72,12 @@ func TestWithoutThePermissionWhatIsInUseIsNotChecked(t *testing.T) {
 	st.expect("fit.busy " + gpuLimit + " (advisory)")
 
 	restart := func() { NoError(t, errors.Join(cluster.StopGantry(), cluster.StartGantry())) }
-	restore := st.replace("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: gantry}}", func(role map[string]any) {
-		role["rules"] = slices.DeleteFunc(role["rules"].([]any), func(rule any) bool { return fmt.Sprint(Get(rule, "resources")) == "[pods]" })
-	})
+	withhold := func(name string) (restore func()) {
+		return st.replace("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: "+name+"}}", func(role map[string]any) {
+			role["rules"] = slices.DeleteFunc(role["rules"].([]any), func(rule any) bool { return fmt.Sprint(Get(rule, "resources")) == "[pods]" })
+		})
+	}
+	restore, restoreForAudit := withhold("gantry"), withhold("gantry-workloads")
 	st.awaitLostRight(gantrysAccount, "list", "pods", "--all-namespaces")
 	restart()
 	harness.Eventually(t, "the log says so", func() bool { return strings.Contains(cluster.Log.String(), "no permission to list and watch pods") })
@@ -84,6 +87,7 @@ func TestWithoutThePermissionWhatIsInUseIsNotChecked(t *testing.T) {
 	Contains(t, stderr, "Not checked: what is in use on the nodes now (no permission to list and watch pods)")
 
 	restore()
+	restoreForAudit()
 	st.awaitRight(gantrysAccount, "list", "pods", "--all-namespaces")
 	restart()
 }

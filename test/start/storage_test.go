@@ -34,7 +34,7 @@ func TestStorage(t *testing.T) {
 		"a quota with storage for each pod": {scene: scene{given: withQuota("requests.storage: 2Gi"), edits: []string{claimPerPod}}},
 		"a quota with storage for one pod": {
 			scene: scene{given: withQuota("requests.storage: 1Gi"), edits: []string{claimPerPod}},
-			want:  "fit.quota $pod.volumes[0].ephemeral", says: []string{"2Gi"}, obstacle: "exceeded quota",
+			want:  "fit.quota $trainer.numNodes", says: []string{"2Gi"}, obstacle: "exceeded quota",
 		},
 		"a quota of one Job": {scene: scene{given: withQuota("count/jobs.batch: 1")}},
 		"a quota of one Job, for two": {

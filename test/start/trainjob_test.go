@@ -55,11 +55,11 @@ func TestATrainJobMayUseAnyNode(t *testing.T) {
 		"more pods than nodes, which share them": {scene: scene{edits: []string{gpus(4), "$trainer.numNodes: 4"}}},
 		"too many pods, beside nodes that have no GPUs": {
 			scene: scene{nodes: [][]string{cpuOnly, controlPlane, nil, nil}, edits: []string{threePods}},
-			want:  "fit.gpus " + trainJobGPUs, says: []string{"3 pods", "room for 2"}, obstacle: "Insufficient nvidia.com/gpu",
+			want:  "fit.gpus spec.trainer.numNodes", says: []string{"3 pods", "room for 2"}, obstacle: "Insufficient nvidia.com/gpu",
 		},
 		"too many pods that need no GPU, beside the control plane": {
 			scene: scene{nodes: [][]string{controlPlane, cpuOnly}, edits: []string{"$trainer.resourcesPerNode: {limits: {cpu: 64}}"}},
-			want:  "fit.resources spec.trainer.resourcesPerNode.limits.cpu", says: []string{"room for 1"}, obstacle: "Insufficient cpu", warnsOffline: true,
+			want:  "fit.resources spec.trainer.numNodes", says: []string{"room for 1"}, obstacle: "Insufficient cpu", onlyLive: true,
 		},
 		"a taint on the nodes that have GPUs": {
 			scene: scene{nodes: [][]string{cpuOnly, {tainted}, {tainted}}},
@@ -75,15 +75,15 @@ func TestATrainJobMayUseAnyNode(t *testing.T) {
 		},
 		"no node with a misspelt resource": {
 			scene: scene{nodes: [][]string{cpuOnly, nil}, edits: []string{"$trainer.resourcesPerNode.limits: {nvidia.com/gpus: 1}"}},
-			want:  "fit.resources " + trainJobGPUs + "s (advisory)", says: []string{`did you mean "nvidia.com/gpu"`}, obstacle: "Insufficient nvidia.com/gpus",
+			want:  "fit.resources " + trainJobGPUs + "s", says: []string{`did you mean "nvidia.com/gpu"`}, obstacle: "Insufficient nvidia.com/gpus",
 		},
-		"no node with its label yet": {
+		"no node with its label": {
 			scene: scene{edits: []string{"$pod.nodeSelector: {network: infiniband}"}},
-			want:  "fit.placement spec.runtimeRef (advisory)", obstacle: "didn't match",
+			want:  "fit.placement spec.runtimeRef", obstacle: "didn't match",
 		},
 		"too many pods, on nodes of Karpenter's": {
 			scene: scene{nodes: each(2, karpenter), edits: []string{threePods}},
-			want:  "fit.gpus " + trainJobGPUs + " (advisory)", says: []string{"autoscaler"}, obstacle: "Insufficient nvidia.com/gpu",
+			want:  "fit.gpus " + trainJobGPUs + " (advisory)", says: []string{"Karpenter", "capacity.pools"}, obstacle: "Insufficient nvidia.com/gpu",
 		},
 		"too much for the quota, which no autoscaler raises": {
 			scene: scene{nodes: each(2, karpenter), given: []string{quota("{hard: {requests.nvidia.com/gpu: 8}}")}},
@@ -107,7 +107,7 @@ func TestATrainJobMayUseAnyNode(t *testing.T) {
 
 func TestTheClusterAutoscalersStatusSoftensADenial(t *testing.T) {
 	st := scene{edits: []string{"$trainer.numNodes: 3"}}.buildTrainJob(t)
-	st.expect("fit.gpus " + trainJobGPUs)
+	st.expect("fit.gpus spec.trainer.numNodes")
 
 	status := []string{"--namespace", "kube-system", "configmap", "cluster-autoscaler-status"}
 	st.MustKubectl(nil, append([]string{"create"}, status...)...)

@@ -30,7 +30,7 @@ type sighting struct {
 var (
 	// refusals are the reasons of the events by which the controllers say that they cannot go on.
 	refusals = []string{
-		"TrainJobResourcesCreationFailed", "JobCreationFailed", "FailedCreate", "FailedAttachVolume", "FailedResourceClaimCreation",
+		"TrainJobResourcesCreationFailed", "JobCreationFailed", "FailedCreate", "FailedAttachVolume", "FailedResourceClaimCreation", "FailedBinding",
 		"FailedCreatePod", "FailedCreateService", "MPIJobFailed", "ValidationError", "FailedToCreateHeadPod", "FailedToCreateWorkerPod", "FailedToCreateRayJobSubmitter",
 		"InvalidRayClusterSpec", "InvalidRayClusterMetadata", "InvalidRayJobSpec", "InvalidRayServiceSpec",
 	}

@@ -238,6 +238,7 @@ profiles: [{schedulerName: default-scheduler}, {schedulerName: %s}]
 func launchControllers(e *harness.Env) error {
 	return launch(e, testkit.Root("bin", "kube-controller-manager"),
 		"--kubeconfig", e.Kubeconfig, "--secure-port=0", "--leader-elect=false", "--use-service-account-credentials", "--kube-api-qps=1000", "--kube-api-burst=1000",
+		"--pvclaimbinder-sync-period=2s", // a claim that came before its volume waits for this
 		"--controllers=job,cronjob,deployment,replicaset,statefulset,serviceaccount,resourcequota,persistentvolume-binder,attachdetach,ephemeral-volume,resource-claim-controller",
 		"--feature-gates", featureGates, "--flex-volume-plugin-dir", filepath.Join(e.Dir, "flex"))
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -48,16 +49,28 @@ func Start() (*Stack, error) {
 	config.Impersonate = rest.ImpersonationConfig{UserName: harness.Controller, Groups: []string{"system:masters"}}
 	s.controller, err = client.New(config, client.Options{})
 	return s, errors.Join(
-		err, s.install(),
+		err, s.install(), s.allowTime(),
 		launchControllers(s.Env), launchScheduler(s.Env),
 		serve(s.Env, "trainer", []project{trainer, jobSet}), serve(s.Env, "kueue", []project{kueue}), serve(s.Env, "operators", operators),
 		s.watch(),
 	)
 }
 
+// allowTime gives the workloads' webhooks as long as the others have, since twenty scenes share two cores with a dozen controllers.
+func (s *Stack) allowTime() error {
+	var configuration admissionv1.ValidatingWebhookConfiguration
+	if err := s.Client.Get(context.Background(), client.ObjectKey{Name: "gantry"}, &configuration); err != nil {
+		return err
+	}
+	for i := range configuration.Webhooks {
+		configuration.Webhooks[i].TimeoutSeconds = new(int32(10))
+	}
+	return s.Client.Update(context.Background(), &configuration)
+}
+
 // StartTrainerWebhooks starts a cluster with the sandbox's nodes, in which Trainer judges TrainJobs and nothing runs them.
 func StartTrainerWebhooks() (*harness.Env, error) {
-	e, err := harness.Start(crdsOf(trainer, mpiOperator), "workloads")
+	e, err := harness.Start(crdsOf(trainer), "default")
 	if err != nil {
 		return e, err
 	}
