@@ -152,12 +152,31 @@ func (l *Live) list(ctx context.Context, f *fact) ([]client.Object, error) {
 			}
 			return objects, nil
 		}
+		if f == nodeFact {
+			return l.listNodes(ctx)
+		}
 		list := f.newList()
 		if err := from.List(ctx, list); err != nil {
 			return nil, err
 		}
 		return itemsOf(list)
 	})
+}
+
+// listNodes cuts each page down as it arrives, so that the whole nodes are never held together.
+func (l *Live) listNodes(ctx context.Context) (nodes []client.Object, _ error) {
+	for next := ""; ; {
+		var page corev1.NodeList
+		if err := l.client.List(ctx, &page, client.Limit(nodesPerPage), client.Continue(next)); err != nil {
+			return nil, err
+		}
+		for i := range page.Items {
+			nodes = append(nodes, stripNode(&page.Items[i]))
+		}
+		if next = page.Continue; next == "" {
+			return nodes, nil
+		}
+	}
 }
 
 func (l *Live) get(ctx context.Context, f *fact, name string) (client.Object, error) {

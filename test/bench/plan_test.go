@@ -1,11 +1,14 @@
 package bench
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
+	"regexp"
+	"strconv"
 	"testing"
+	"time"
 
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/test/internal/harness"
@@ -19,17 +22,31 @@ func BenchmarkPlan(b *testing.B) {
 	addPods(b, r, r.User(b).Namespace, "pool", 5000)
 	NoError(b, harness.Make("build"))
 
-	var peakKiB int64
-	run := func(program string, args ...string) *os.ProcessState {
+	run := func(program string, args ...string) (peakMiB float64) {
 		cmd := exec.CommandContext(b.Context(), program, append(args, "--kubeconfig", r.Kubeconfig, "--namespace", u.Namespace)...)
-		NoError(b, cmd.Run())
-		return cmd.ProcessState
+		NoError(b, cmd.Start())
+		peakMiB = watchPeak(cmd.Process.Pid)
+		NoError(b, cmd.Wait())
+		return peakMiB
 	}
-	job := Write(b, gang(b, 1024))
+	job, peakMiB := Write(b, gang(b, 1024)), 0.0
 	compare(b,
 		way{name: "kubectl", create: func() { run(filepath.Join(r.Binaries, "kubectl"), "get", "nodes,pods", "-A", "-o", "json") }},
-		way{name: "plan", create: func() {
-			peakKiB = max(peakKiB, run(Root("bin", "gantry"), "plan", "--strict", job).SysUsage().(*syscall.Rusage).Maxrss)
-		}})
-	b.ReportMetric(float64(peakKiB)/1024, "plan-MiB")
+		way{name: "plan", create: func() { peakMiB = max(peakMiB, run(Root("bin", "gantry"), "plan", "--strict", job)) }})
+	b.ReportMetric(peakMiB, "plan-MiB")
+}
+
+var highWaterMark = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
+
+// watchPeak returns when a process has ended. Its rusage would not do, since that starts at the peak of its parent.
+func watchPeak(pid int) (peakMiB float64) {
+	for ; ; time.Sleep(10 * time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // it has no mark once the process has ended
+		mark := highWaterMark.FindSubmatch(status)
+		if mark == nil {
+			return peakMiB
+		}
+		kiB, _ := strconv.ParseFloat(string(mark[1]), 64) // they are digits
+		peakMiB = kiB / 1024
+	}
 }
