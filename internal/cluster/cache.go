@@ -173,7 +173,8 @@ func (l *Live) listNodes(ctx context.Context) (nodes []client.Object, _ error) {
 		for i := range page.Items {
 			nodes = append(nodes, stripNode(&page.Items[i]))
 		}
-		if next = page.Continue; next == "" {
+		next = page.Continue
+		if next == "" {
 			return nodes, nil
 		}
 	}

@@ -66,7 +66,8 @@ func (v Verdict) CompletedBy(own *Verdict) Verdict {
 			return strings.Contains(what, "Secret") && !slices.Contains(own.NotChecked, what)
 		})
 		missing := slices.DeleteFunc(slices.Clone(own.Rulings), func(ruling Ruling) bool { return !isMissingObject(ruling) })
-		if v.Rulings = sorted(append(v.Rulings, missing...)); len(missing) > 0 && p.Outlook != Never {
+		v.Rulings = sorted(append(v.Rulings, missing...))
+		if len(missing) > 0 && p.Outlook != Never {
 			p.Outlook, p.Reason, p.LargestNow, p.Alternatives = Waits, reasonOf(missing[0]), new(0), nil
 		}
 	}

@@ -125,7 +125,8 @@ func (p nodePool) pool(types map[string][]*corev1.Node, nodes []*corev1.Node, ha
 			pool.Machines = append(pool.Machines, machine)
 		}
 	}
-	if other.Labels = bounds.With(p.otherThan(known)...); other.Labels.conflict() == "" {
+	other.Labels = bounds.With(p.otherThan(known)...)
+	if other.Labels.conflict() == "" {
 		pool.Machines = append(pool.Machines, other)
 	}
 	return pool

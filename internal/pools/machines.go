@@ -216,7 +216,8 @@ func like(nodes []*corev1.Node) Machine {
 
 func lastingTaints(node *corev1.Node) (taints []corev1.Taint) {
 	for _, taint := range node.Spec.Taints {
-		if taint.TimeAdded = nil; !hardware.IsPassing(taint) {
+		taint.TimeAdded = nil
+		if !hardware.IsPassing(taint) {
 			taints = append(taints, taint)
 		}
 	}

@@ -105,7 +105,8 @@ func everyAssignment(demands []demand, available func(flavorResource) int64) (fo
 	steps := 0
 	var extend func(assignment, charges) (goesOn bool)
 	extend = func(partial assignment, taken charges) bool {
-		if steps++; steps > maxSearchSteps || len(found) == maxChoices {
+		steps++
+		if steps > maxSearchSteps || len(found) == maxChoices {
 			return false
 		}
 		if len(partial) == len(demands) {

@@ -69,7 +69,8 @@ func (c *checker) checkVolcanoQueue() {
 				return
 			}
 		}
-		if name = queue.Spec.Parent; name == "" || name == "root" {
+		name = queue.Spec.Parent
+		if name == "" || name == "root" {
 			return
 		}
 	}

@@ -60,7 +60,8 @@ func (r *Run) volcanoQueue() workload.NamedQueue {
 
 // onJobSet reads one of the JobSet's labels or annotations.
 func (r *Run) onJobSet(section, key string) (named workload.NamedQueue) {
-	if named.Name = fieldpath.At[string](r.jobSetMetadata(), "metadata", section, key); named.Name != "" {
+	named.Name = fieldpath.At[string](r.jobSetMetadata(), "metadata", section, key)
+	if named.Name != "" {
 		named.Path, _ = r.locate("metadata." + section + "[" + key + "]")
 	}
 	return named
