@@ -62,12 +62,15 @@ func diagnoseRunCommand(kind schema.GroupKind) *cobra.Command {
 	return d.cmd
 }
 
-// printRun has the findings first, then the causes, and the funnel where something is wrong or nothing has happened.
+// printRun has the findings first, then the causes, and then the funnel.
 func printRun(w io.Writer, kind string, verdict engine.Verdict, all []diagnose.Diagnosis) {
 	for _, ruling := range verdict.Rulings {
 		printf(w, "%s: %s\n", severity[ruling.Action], ruling)
 	}
-	if len(all) > 0 || verdict.Plan == nil || verdict.Plan.Outlook == engine.Starts || len(verdict.Rulings) == 0 {
+	isExplained := len(verdict.Rulings) > 0 && verdict.Plan != nil && verdict.Plan.Outlook != engine.Starts
+	if len(all) == 0 && isExplained {
+		printf(w, "The %s has no pods yet.\n", kind)
+	} else {
 		printCauses(w, kind, all)
 	}
 	plan.PrintFunnel(w, verdict.Plan, wantsColour(w))

@@ -33,7 +33,7 @@ func TestRunsComeInDuringAnOutageAndTheAuditAndDiagnoseTellOfThem(t *testing.T) 
 
 	Contains(t, gantry(t, u, 1, "", "audit"),
 		"WorkloadRun/demo: spec.volumes[0].name", "Certification/demo: spec.gpusPerNode", "TrainJob/demo: spec.trainer.env[0].name")
-	Contains(t, gantry(t, u, 1, "", "diagnose", "workloadrun", "demo"), "[run.spec]")
+	Contains(t, gantry(t, u, 1, "", "diagnose", "workloadrun", "demo"), "[run.spec]", "no pods yet")
 	Contains(t, gantry(t, u, 1, "", "diagnose", "certification", "demo", "-o", "yaml"), "rule: fit.gpus")
 	gantry(t, u, 2, "", "diagnose", "trainjob", "gone")
 	for _, run := range faulty {

@@ -59,7 +59,8 @@ func TestATrainJobMayUseAnyNode(t *testing.T) {
 		},
 		"too many pods that need no GPU, beside the control plane": {
 			scene: scene{nodes: [][]string{controlPlane, cpuOnly}, edits: []string{"$trainer.resourcesPerNode: {limits: {cpu: 64}}"}},
-			want:  "fit.resources spec.trainer.numNodes", says: []string{"room for 1"}, obstacle: "Insufficient cpu", onlyLive: true,
+			want:  "fit.resources spec.trainer.numNodes", says: []string{"room for 1"}, obstacle: "Insufficient cpu",
+			offline: "fit.resources spec.trainer.resourcesPerNode.limits.cpu (advisory)",
 		},
 		"a taint on the nodes that have GPUs": {
 			scene: scene{nodes: [][]string{cpuOnly, {tainted}, {tainted}}},

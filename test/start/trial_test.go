@@ -21,6 +21,8 @@ type trial struct {
 	onlyLive bool
 	// warnsOffline says that `gantry check` only warns, since something outside the files could mend it.
 	warnsOffline bool
+	// offline, if set, is what `gantry check` finds instead. A fault that is in doubt gets no offer of a size.
+	offline string
 }
 
 func runTrials(t *testing.T, trials map[string]trial) {
@@ -59,6 +61,8 @@ func (tr trial) run(t *testing.T) {
 
 func (tr trial) checkOffline(st *stage, want []string) {
 	switch {
+	case tr.offline != "":
+		st.checkAgrees([]string{tr.offline})
 	case tr.warnsOffline:
 		st.checkAgrees([]string{want[0] + " (advisory)"})
 	case !tr.onlyLive:
