@@ -95,7 +95,7 @@ func (c *checker) faultsOf(podSets []*podSet, numa hardware.NUMA) []finding.Find
 		return faults
 	}
 	if !c.scales && len(faults) == 0 {
-		ofKubelet = slices.Concat(c.unlessNodesCome(c.checkAlignment(podSets, numa)), ofKubelet, c.checkGPUShares(podSets), c.checkPacking(podSets))
+		ofKubelet = slices.Concat(c.unlessNodesCome(c.checkAlignment(podSets, numa)), ofKubelet, c.checkGPUShares(podSets))
 	}
 	if len(ofKubelet) > 0 || c.IsStored && c.OwnPods == nil && !c.RunsLater || c.turn.Preempts || !c.knowsNodes {
 		return ofKubelet
@@ -151,7 +151,8 @@ func (c *checker) presentFaults(podSets []*podSet) []finding.Finding {
 	if len(faults) > 0 && c.Placement.IsAnywhere() {
 		faults = c.presentWithPools(podSets, faults)
 	} else if len(faults) == 0 {
-		faults = c.checkToleratedOutages(c.asQueued(podSets, c.turn.Choices[0], asNow))
+		queued := c.asQueued(podSets, c.turn.Choices[0], asNow)
+		faults = slices.Concat(c.checkToleratedOutages(queued), c.checkAssignments(queued))
 	}
 	for i := range faults {
 		faults[i].Rule = finding.FitBusy

@@ -66,6 +66,8 @@ func topologyOf(queue *openQueue, pods *workload.PodSet, flavor ResourceFlavor) 
 		return nil
 	}
 	topology := &workload.Topology{Name: flavor.Spec.TopologyName, Levels: queue.levels[flavor.Spec.TopologyName]}
+	topology.AskedLevel = cmp.Or(annotationOf(pods, requiredTopology), annotationOf(pods, preferredTopology))
+	topology.HasSlices = annotationOf(pods, sliceTopology) != "" || annotationOf(pods, sliceConstraints) != ""
 	require := func(key string, groupSize int) {
 		if level := annotationOf(pods, key); level != "" {
 			path := pods.Locate.Path("metadata.annotations[" + key + "]")

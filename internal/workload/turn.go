@@ -68,7 +68,11 @@ type Flavor struct {
 type Topology struct {
 	Name string
 	// Levels are node labels, the widest first. A node that lacks one is not used.
-	Levels      []string
+	Levels []string
+	// AskedLevel is the one that the pods require or prefer, if any.
+	AskedLevel string
+	// HasSlices says that parts of the set have levels of their own.
+	HasSlices   bool
 	Colocations []Colocation
 }
 

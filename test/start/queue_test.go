@@ -170,6 +170,17 @@ func TestTopologyAwareScheduling(t *testing.T) {
 			scene: scene{nodes: each(2, label("rack", "OWN-a"), "spec.taints: [{key: nvidia.com/gpu, effect: NoSchedule}]"), given: inTopology, edits: inOneRack},
 			want:  "fit.placement $pod.tolerations", obstacle: "topology",
 		},
+		"the node that it chooses is closed by a running pod": {
+			scene: scene{nodes: inRacks("a", "a", "a"), given: with(inTopology, loner(0, "kubernetes.io/hostname")), edits: with(inOneRack, unpinned)},
+			want:  "fit.busy " + queueLabel + " (advisory)", says: []string{"-0", "affinity"}, obstacle: "anti-affinity", onlyLive: true,
+		},
+		"a closed node that it does not choose": {
+			scene: scene{nodes: inRacks("a", "a", "a"), given: with(inTopology, loner(2, "kubernetes.io/hostname")), edits: with(inOneRack, unpinned)},
+		},
+		"it packs pods that avoid each other": {
+			scene: scene{nodes: inRacks("a", "a"), given: inTopology, edits: with(inOneRack, gpus(1), fmt.Sprintf(onePerNode, "kubernetes.io/hostname"))},
+			want:  "fit.busy $pod.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution[0] (advisory)", obstacle: "anti-affinity",
+		},
 		"a rack that is in use now": {
 			scene: scene{nodes: inRacks("a", "a"), given: with(inTopology, occupant(0, holdsGPUs(1), "")), edits: inOneRack},
 			want:  "fit.busy " + gpuLimit + " (advisory)", obstacle: "topology", onlyLive: true,
