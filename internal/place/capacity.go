@@ -173,8 +173,8 @@ func (set *podSet) roomIn(capacities []nodeCapacity) (room int, limit obstacle) 
 		}
 	}
 	for _, even := range set.spreads {
-		if fits := even.room(capacities); fits < room {
-			room, limit = fits, obstacle{cause: keptEven, key: even.key, reason: even.describe(capacities)}
+		if fits := even.room(set, capacities); fits < room {
+			room, limit = fits, obstacle{cause: keptEven, key: even.key, reason: even.describe(set, capacities)}
 		}
 	}
 	return room, limit

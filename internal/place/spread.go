@@ -74,15 +74,15 @@ func (c *checker) domainsOf(key topologyKey) []string {
 }
 
 // domains returns the room of each that the scheduler counts.
-func (s spread) domains(capacities []nodeCapacity) map[string]int {
+func (s spread) domains(set *podSet, capacities []nodeCapacity) map[string]int {
 	domains := map[string]int{}
 	for _, domain := range s.everyDomain {
 		domains[domain] = 0
 	}
 	honorsTaints := ptr.Deref(s.NodeTaintsPolicy, "") == corev1.NodeInclusionPolicyHonor
 	for _, capacity := range capacities {
-		cause := capacity.limit.cause
-		if domain, isLabelled := capacity.node.Labels[s.key.label]; isLabelled && cause > missingLabel && (cause != taintInTheWay || !honorsTaints) {
+		_, isTainted := set.untolerated(capacity.node, s.as == asNow)
+		if domain, isLabelled := capacity.node.Labels[s.key.label]; isLabelled && capacity.limit.cause > missingLabel && (!isTainted || !honorsTaints) {
 			domains[domain] += capacity.room
 		}
 	}
@@ -90,8 +90,8 @@ func (s spread) domains(capacities []nodeCapacity) map[string]int {
 }
 
 // room returns how many pods the constraint lets some nodes hold. The pods that run now may help, but they are not there for ever.
-func (s spread) room(capacities []nodeCapacity) int {
-	domains := s.domains(capacities)
+func (s spread) room(set *podSet, capacities []nodeCapacity) int {
+	domains := s.domains(set, capacities)
 	switch {
 	case s.as == asNow:
 		return s.roomBeside(domains, s.running)
@@ -121,8 +121,8 @@ func (s spread) roomBeside(domains, running map[string]int) (room int) {
 }
 
 // describe ends a clause that the topology key follows.
-func (s spread) describe(capacities []nodeCapacity) string {
-	if domains := s.domains(capacities); !s.hasEnough(domains) {
+func (s spread) describe(set *podSet, capacities []nodeCapacity) string {
+	if domains := s.domains(set, capacities); !s.hasEnough(domains) {
 		return fmt.Sprintf("its topology spread wants minDomains: %d and finds %s of", ptr.Deref(s.MinDomains, 1), finding.Plural(len(domains), "value"))
 	}
 	return fmt.Sprintf("its topology spread allows a skew of only %d between the values of", s.MaxSkew)
