@@ -85,14 +85,14 @@ func (a attempt) keptOff(set *podSet, limit obstacle, nodes []*corev1.Node) find
 			pods, finding.Quote(set.Flavor.Name), labels.Set(set.Flavor.NodeLabels), have)
 	case missingLabel:
 		return finding.New(finding.FitPlacement, set.locate(limit.key), "%s no label %s, which %s need %s; %s", have, finding.Quote(limit.key.label), pods, limit.key.purpose(),
-			finding.Hint(limit.key.label, slices.Collect(maps.Keys(nodes[0].Labels)), "label the nodes, or use a label that they have"))
+			finding.Hint(limit.key.label, slices.Collect(maps.Keys(nodes[0].Labels)), "use a label that they have"))
 	case volumeElsewhere:
 		return finding.New(finding.FitPlacement, limit.volume.path,
 			"%s, to which %s no access; use another claim, or target nodes where the volume is", limit.volume.whereabouts, have)
 	case closedByNeighbours:
 		return a.keptOffByNeighbours(set, limit.rule, nodes)
 	case nodeDown:
-		return finding.New(finding.FitBusy, a.Placement.Path, "%s no ready kubelet, so %s would wait; repair or cordon what is down", have, pods)
+		return finding.New(finding.FitBusy, a.Placement.Path, "%s no ready kubelet, so %s would wait; wait, or target other nodes", have, pods)
 	case taintInTheWay:
 		return a.tainted(set, limit.taint, nodes)
 	case portTaken:
@@ -138,7 +138,7 @@ func (a attempt) notSelected(set *podSet, nodes []*corev1.Node) finding.Finding 
 		if got == want {
 			continue
 		}
-		fix := finding.Hint(key, slices.Collect(maps.Keys(node.Labels)), "remove it, or label the nodes")
+		fix := finding.Hint(key, slices.Collect(maps.Keys(node.Labels)), "remove it, or use a label that they have")
 		if got != "" {
 			fix = finding.Hint(want, []string{got}, finding.Quote(node.Name)+" has "+finding.Quote(got))
 		}

@@ -53,7 +53,7 @@ func (c *checker) checkToleratedOutages(podSets []*podSet) []finding.Finding {
 		for _, set := range podSets {
 			if _, isKeptOff := set.untolerated(node, true); (set.isSteered || c.Placement.IsAnywhere()) && set.Source != workload.Partial && !isKeptOff && c.capacityOf(set, node, true, nodeState{}).room > 0 {
 				return []finding.Finding{finding.New(finding.FitBusy, c.Placement.Path,
-					"the node %s is down, and the pods of %s tolerate that, so one may be sent there and wait; repair or cordon it",
+					"the node %s is down, and the pods of %s tolerate that, so one may be sent there and wait; keep the pods off it, or have it cordoned",
 					finding.Quote(node.Name), set)}
 			}
 		}

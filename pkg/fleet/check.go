@@ -35,7 +35,7 @@ func (s *Selection) Check() []finding.Finding {
 	}
 	if names := s.Dropped[ByCordon]; len(names) > 0 {
 		found = append(found, finding.New(finding.WorkflowMixedGPUs, targetPath,
-			"the run leaves out the cordoned nodes %s; uncordon them to include them", finding.List(names)))
+			"the run leaves out the cordoned nodes %s; have them uncordoned to include them", finding.List(names)))
 	}
 	return found
 }

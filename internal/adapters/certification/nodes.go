@@ -65,10 +65,10 @@ func checkTopologyKey(s *subject, c *category) []finding.Finding {
 	if len(unlabelled) == 0 {
 		return nil
 	}
-	fix := "label the nodes, or use another testScale"
+	fix := "use another testScale, or have the nodes labelled"
 	if byHardware {
 		path = parent.TargetPath
-		fix = "label the nodes, or leave them out of the target"
+		fix = "leave them out of the target, or have them labelled"
 	}
 	return []finding.Finding{parent.Catalog(path, "%s groups the nodes by the label %s, which is missing on %s, so it fails with PartitionError; %s",
 		finding.Quote(c.name), finding.Quote(key), finding.List(hardware.NodeNames(unlabelled)), fix)}

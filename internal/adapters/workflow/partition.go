@@ -102,6 +102,6 @@ func checkTopologyKey(r resolved, nodes []*corev1.Node, section string, rule fin
 	case len(unlabelled) < len(nodes):
 		which = "the label " + finding.Quote(key) + " is missing on " + finding.List(hardware.NodeNames(unlabelled))
 	}
-	hint := finding.Hint(key, slices.Collect(maps.Keys(unlabelled[0].Labels)), "label the nodes, or use a label that they have")
+	hint := finding.Hint(key, slices.Collect(maps.Keys(unlabelled[0].Labels)), "use a label that they have")
 	return []finding.Finding{finding.New(rule, orchestrationPath.Child(section, "topologyKey"), "%s, %s; %s", which, consequence, hint)}
 }

@@ -121,7 +121,7 @@ func (d *draft) apply(addition upstream.Addition) {
 	}
 	if addition.TopologyKey != "" {
 		untyped.Child(d.workflowSpec, "orchestration")["topology"] = map[string]any{"topologyKey": addition.TopologyKey}
-		d.places.set(orchestrationPath.Child("topology"), place{path: parent.TargetPath, fix: "label the nodes, or use placement Unpinned"})
+		d.places.set(orchestrationPath.Child("topology"), place{path: parent.TargetPath, fix: "use placement Unpinned, or have the nodes labelled"})
 	}
 }
 
