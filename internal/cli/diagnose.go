@@ -12,10 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/adapters"
+	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cli/diagnose"
+	"github.com/gantry-admission/gantry/internal/cli/plan"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -36,15 +39,23 @@ func diagnoseCommand() *cobra.Command {
 		if release {
 			return pod.releaseDevices(args[0])
 		}
-		return pod.run(args[0], (*diagnose.Doctor).Pod, func(all []diagnose.Diagnosis) any { return all[0] }, printPod)
+		table := func(w io.Writer, all []diagnose.Diagnosis) {
+			printPod(w, all)
+			if all[0].Node == "" {
+				plan.PrintFunnel(w, pod.verdictIfKnown(schema.GroupKind{Kind: "Pod"}, args[0], (*diagnose.Doctor).Pod).Plan, wantsColour(w))
+			}
+		}
+		return pod.run(args[0], (*diagnose.Doctor).Pod, func(all []diagnose.Diagnosis) any { return all[0] }, table)
 	}
 	workflow := newDiagnosis(&cobra.Command{
 		Use: "workflow NAME", Aliases: []string{"Workflow", "workflows"}, Short: "Explain where a Workflow has stopped, and all its pods, grouped by cause",
 		Example: "  gantry diagnose workflow burn-in",
 	})
 	workflow.cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return workflow.run(args[0], (*diagnose.Doctor).Workflow, func(all []diagnose.Diagnosis) any { return byCause(all) },
-			func(w io.Writer, all []diagnose.Diagnosis) { printCauses(w, "Workflow", all) })
+		table := func(w io.Writer, all []diagnose.Diagnosis) {
+			printRun(w, "Workflow", workflow.verdictIfKnown(nvcre.WorkflowKind.GroupKind(), args[0], (*diagnose.Doctor).Workflow), all)
+		}
+		return workflow.run(args[0], (*diagnose.Doctor).Workflow, func(all []diagnose.Diagnosis) any { return byCause(all) }, table)
 	}
 	cmd.AddCommand(pod.cmd, workflow.cmd)
 	for _, kind := range adapters.All {
@@ -62,10 +73,14 @@ type diagnosis struct {
 	wait       time.Duration
 	output     *choice
 	connection connection
+	policy     *policyFlag
 }
 
+// question is how a subcommand asks for the causes of an object.
+type question func(*diagnose.Doctor, context.Context, string) ([]diagnose.Diagnosis, error)
+
 func newDiagnosis(cmd *cobra.Command) *diagnosis {
-	d := &diagnosis{cmd: cmd, output: addOutput(cmd, "table", "json", "yaml"), connection: addConnection(cmd)}
+	d := &diagnosis{cmd: cmd, output: addOutput(cmd, "table", "json", "yaml"), connection: addConnection(cmd), policy: addPolicy(cmd)}
 	cmd.Flags().StringVar(&d.scheduler, "scheduler", "", "the scheduler that was meant to place the pods")
 	cmd.Flags().DurationVar(&d.wait, "wait", 0, "how long to wait for a scheduler's answer")
 	cmd.Args = cobra.ExactArgs(1)
@@ -81,9 +96,7 @@ func (d *diagnosis) doctor() (*diagnose.Doctor, error) {
 	return &diagnose.Doctor{Cluster: live, Namespace: namespace, Scheduler: d.scheduler}, err
 }
 
-func (d *diagnosis) run(name string, ask func(*diagnose.Doctor, context.Context, string) ([]diagnose.Diagnosis, error),
-	structured func([]diagnose.Diagnosis) any, table func(io.Writer, []diagnose.Diagnosis),
-) error {
+func (d *diagnosis) run(name string, ask question, structured func([]diagnose.Diagnosis) any, table func(io.Writer, []diagnose.Diagnosis)) error {
 	doctor, err := d.doctor()
 	if err != nil {
 		return err

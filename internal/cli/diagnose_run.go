@@ -21,6 +21,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/place"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/workload"
+	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // runDiagnosis is Gantry's verdict on a stored run, and what has become of its pods.
@@ -38,14 +39,13 @@ func diagnoseRunCommand(kind schema.GroupKind) *cobra.Command {
 		Use: use + " NAME", Short: "Give the verdict on a stored " + kind.Kind + ", and explain its pods",
 		Example: "  gantry diagnose " + use + " nightly", Aliases: []string{kind.Kind, use + "s"},
 	})
-	chosenPolicy := addPolicy(d.cmd)
 	d.cmd.RunE = func(_ *cobra.Command, args []string) error {
-		verdict, err := d.verdict(chosenPolicy, kind, args[0])
-		if err != nil {
-			return err
-		}
 		ask := func(doctor *diagnose.Doctor, ctx context.Context, name string) ([]diagnose.Diagnosis, error) {
 			return doctor.Run(ctx, kind, name)
+		}
+		verdict, err := d.verdict(kind, args[0], ask)
+		if err != nil {
+			return err
 		}
 		structured := func(all []diagnose.Diagnosis) any {
 			result := runDiagnosis{Findings: append([]engine.Ruling{}, verdict.Rulings...), Pods: byCause(all)}
@@ -76,9 +76,18 @@ func printRun(w io.Writer, kind string, verdict engine.Verdict, all []diagnose.D
 	plan.PrintFunnel(w, verdict.Plan, wantsColour(w))
 }
 
+// verdictIfKnown is for a subcommand whose causes are of use by themselves. It says why there is no verdict, and returns an empty one.
+func (d *diagnosis) verdictIfKnown(kind schema.GroupKind, name string, ask question) engine.Verdict {
+	verdict, err := d.verdict(kind, name, ask)
+	if err != nil {
+		printf(d.cmd.ErrOrStderr(), "Not checked: whether it fits (%s)\n", finding.Printable(err.Error()))
+	}
+	return verdict
+}
+
 // verdict is the audit's with a plan, also for a run that has ended or that a Workflow owns.
 // A run that holds no node yet is judged as it was when it was applied, against what is in use now.
-func (d *diagnosis) verdict(chosen *policyFlag, kind schema.GroupKind, name string) (engine.Verdict, error) {
+func (d *diagnosis) verdict(kind schema.GroupKind, name string, ask question) (engine.Verdict, error) {
 	ctx := d.cmd.Context()
 	doctor, err := d.doctor()
 	if err != nil {
@@ -88,12 +97,12 @@ func (d *diagnosis) verdict(chosen *policyFlag, kind schema.GroupKind, name stri
 	if err != nil {
 		return engine.Verdict{}, fmt.Errorf("reading the %s: %w", kind.Kind, err)
 	}
-	p, err := chosen.load(doctor.Cluster)
+	p, err := d.policy.load(doctor.Cluster)
 	if err != nil {
 		return engine.Verdict{}, err
 	}
 	req := workload.Request{Object: stored, Namespace: doctor.Namespace, DryRun: true, FieldManager: workload.PlanManager}
-	all, _ := doctor.Run(ctx, kind, name) // it is asked again, and then reports its error
+	all, _ := ask(doctor, ctx, name) // it is asked again, and then reports its error
 	req.HoldsNothing = !req.HasEnded("Complete", "Completed", "Succeeded", "Failed") && !slices.ContainsFunc(all, func(d diagnose.Diagnosis) bool { return d.Pod != "" })
 	delete(stored, "status")
 	unstructured.RemoveNestedField(stored, "metadata", "ownerReferences")

@@ -12,7 +12,9 @@ func TestDiagnose(t *testing.T) {
 	w := u.Creates(adaptive(t)).Has().Object
 	u.Creates(Object(t, fmt.Sprintf(`{apiVersion: nvcre.nvidia.com/v1alpha1, kind: Job, spec: {workload: {trainJob: {runtimeRef: {name: rt}}}},
   metadata: {name: demo-job, ownerReferences: [{apiVersion: nvcre.nvidia.com/v1alpha1, kind: Workflow, name: demo, uid: %s}]}}`, Get(w, "metadata.uid")))).OK()
-	Contains(t, gantry(t, u, 0, "", "diagnose", "workflow", "demo"), "no pods yet")
+	Contains(t, gantry(t, u, 0, "", "diagnose", "workflow", "demo"), "no pods yet", "selector 4")
+	u.Creates(ShapeOf("Pod").Workload(t, 1, "metadata.name: large", "spec.containers[0].resources.limits[nvidia.com/gpu]: 16")).OK()
+	Contains(t, gantry(t, u, 0, "", "diagnose", "pod", "large"), "GPUs 0 0", "binds")
 
 	pod := func(name string, edits ...string) map[string]any {
 		return u.Creates(Object(t, `{apiVersion: v1, kind: Pod, spec: {containers: [{name: node, image: a}]}, metadata: {name: `+name+`, labels: {nvcre.nvidia.com/job: demo-job},
