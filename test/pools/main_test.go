@@ -4,7 +4,9 @@ package pools
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
+	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,7 +22,8 @@ func TestMain(m *testing.M) {
 	ofKarpenter := filepath.Join(harness.ModuleDir(Root("test", "stack"), "sigs.k8s.io/karpenter"), "pkg", "apis", "crds", "karpenter.sh_*.yaml")
 	ofGKE := sandbox.FreeFormCRD(schema.GroupVersionKind{Group: "cloud.google.com", Version: "v1", Kind: "ComputeClass"}, apiextensionsv1.ClusterScoped)
 	var err error
-	env, err = harness.StartEmpty(harness.WithCRDs(append(harness.StandIns(), ofGKE), ofKarpenter), "workloads", sandbox.WithoutControllers)
+	env, err = harness.StartEmpty(harness.WithCRDs(slices.Concat(harness.StandIns(), sandbox.KueueCRDs(), []*apiextensionsv1.CustomResourceDefinition{ofGKE}), ofKarpenter), "workloads", sandbox.WithoutControllers)
+	env.Gantry.Options.Webhooks.SettleTime = time.Second
 	os.Exit(env.Run(m, err))
 }
 

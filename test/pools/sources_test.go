@@ -89,7 +89,45 @@ func TestAGitOpsAccountIsSparedWhatAPoolOfItsSyncCouldMend(t *testing.T) {
 	u := user(t)
 	given(t, u, gpuNode, fmt.Sprintf(nodePool, "g4dn.2xlarge"))
 	u.Tries(gang(t, 2)).Has("fit.gpus spec.parallelism")
-	u.As(harness.Flux).Tries(gang(t, 2)).Has("fit.gpus spec.parallelism (advisory)")
+
+	settled := func() float64 { return harness.Metric(t, "gantry_settled_findings", "fit.gpus") }
+	before := settled()
+	u.As(harness.Flux).Applies(gang(t, 2)).Has("fit.gpus spec.parallelism (advisory)")
+	harness.Eventually(t, "the run is judged again, and has an Event", func() bool {
+		return settled() == before+1 && strings.Contains(u.MustKubectl(nil, "get", "events"), "still so after its sync")
+	})
+	given(t, u, strings.Replace(fmt.Sprintf(nodePool, "p5.48xlarge"), "name: gpu}", "name: large}", 1))
+	harness.Eventually(t, "a pool has mended it", func() bool { return settled() == before })
+}
+
+func TestKueuesProvisioningCheck(t *testing.T) {
+	const (
+		kueue  = "{apiVersion: kueue.x-k8s.io/v1beta2, "
+		active = "status: {conditions: [{type: Active, status: 'True'}]}}"
+		queued = "metadata.labels[kueue.x-k8s.io/queue-name]: team"
+	)
+	for name, c := range map[string]struct {
+		controller, nodeLabels string
+		edits, want            []string
+	}{
+		"nodes to come":            {controller: "kueue.x-k8s.io/provisioning-request", nodeLabels: "{team: b}"},
+		"like those of the flavor": {controller: "kueue.x-k8s.io/provisioning-request", nodeLabels: "{team: a}"},
+		"which are too small": {
+			controller: "kueue.x-k8s.io/provisioning-request", nodeLabels: "{node.kubernetes.io/instance-type: g4dn.2xlarge}", want: []string{"fit.gpus " + gpus + " (advisory)"},
+		},
+		"a check that adds none": {controller: "example.com/budget", nodeLabels: "{team: a}", want: []string{"fit.gpus spec.parallelism"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := user(t)
+			given(t, u, gpuNode,
+				kueue+"kind: AdmissionCheck, metadata: {name: check}, spec: {controllerName: "+c.controller+"}, "+active,
+				kueue+"kind: ResourceFlavor, metadata: {name: flex}, spec: {nodeLabels: "+c.nodeLabels+"}}",
+				kueue+`kind: ClusterQueue, metadata: {name: flex}, spec: {namespaceSelector: {}, admissionChecksStrategy: {admissionChecks: [{name: check}]},
+  resourceGroups: [{coveredResources: [nvidia.com/gpu], flavors: [{name: flex, resources: [{name: nvidia.com/gpu, nominalQuota: 800}]}]}]}, `+active,
+				kueue+"kind: LocalQueue, metadata: {name: team}, spec: {clusterQueue: flex}, "+active)
+			u.Tries(gang(t, 4, queued)).Has(c.want...)
+		})
+	}
 }
 
 func TestTheDraftOfThePoolsIsAPolicyForCheck(t *testing.T) {
