@@ -40,6 +40,11 @@ func (r remembering) List(ctx context.Context, kind schema.GroupKind, namespace 
 	return askOnce(r, q, func() ([]map[string]any, error) { return r.View.List(ctx, kind, namespace) })
 }
 
+func (r remembering) Select(ctx context.Context, kind schema.GroupKind, namespace string, selector labels.Selector) ([]map[string]any, error) {
+	q := question{verb: "select", kind: kind, namespace: namespace, name: selector.String()}
+	return askOnce(r, q, func() ([]map[string]any, error) { return r.View.Select(ctx, kind, namespace, selector) })
+}
+
 func (r remembering) Neighbours(ctx context.Context, namespace string, selector labels.Selector) ([]hardware.Neighbour, error) {
 	q := question{verb: "neighbours", namespace: namespace, name: selector.String()}
 	return askOnce(r, q, func() ([]hardware.Neighbour, error) { return r.View.Neighbours(ctx, namespace, selector) })

@@ -100,8 +100,9 @@ func (r *review) predict(ctx context.Context, w *workload.Workload) ([]finding.F
 	queues := sync.OnceValue(func() queue.State { return queue.Read(ctx, facts, w) })
 	reads := cluster.NewCalls(r.cluster)
 	reads.Go(func() { queues() })
-	if w.Placement.IsAnywhere() && len(w.PodSets) > 0 && !w.RunsElsewhere {
-		reads.Go(func() { _, _ = facts.AllNodes(ctx) }) // the stage place takes the answer
+	if len(w.PodSets) > 0 && !w.RunsElsewhere {
+		reads.Go(func() { queue.ReadAhead(ctx, facts, w) })
+		reads.Go(func() { place.ReadAhead(ctx, facts, w) })
 	}
 	admitted := admit.Check(ctx, r.cluster, w, func() workload.Turn { return queues().Turn })
 	reads.Wait()

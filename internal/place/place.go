@@ -75,6 +75,13 @@ func Check(ctx context.Context, on Site, w *workload.Workload, turn workload.Tur
 	return Result{Findings: workload.InPlaceOf(found, finding.FitDevices), Fleet: c.fleet, Scales: c.scales}, err
 }
 
+// ReadAhead asks for the nodes that [Check] will, of a view that remembers its answers.
+func ReadAhead(ctx context.Context, remembering cluster.Hardware, w *workload.Workload) {
+	if w.Placement.IsAnywhere() {
+		_, _ = remembering.AllNodes(ctx)
+	}
+}
+
 func newChecker(ctx context.Context, on Site, w *workload.Workload, turn workload.Turn, admitted []workload.AdmittedPodSet) (c *checker, err error) {
 	c = &checker{
 		Workload: w, ctx: ctx, cluster: on, turn: turn, admitted: admitted,

@@ -6,7 +6,6 @@ import (
 	"context"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -21,9 +20,8 @@ import (
 type State struct {
 	// Turn is what Kueue does with the workload.
 	Turn workload.Turn
-	// ofKueue and ofQuotas are what has been found in reading each.
-	ofKueue, ofQuotas []finding.Finding
-	quotas            []corev1.ResourceQuota
+	// ofKueue is what has been found in reading that.
+	ofKueue []finding.Finding
 }
 
 // Refuses reports whether Kueue could never admit the workload.
@@ -50,16 +48,15 @@ func Read(ctx context.Context, api cluster.API, w *workload.Workload) (state Sta
 	if len(w.PodSets) == 0 {
 		return State{Turn: workload.Unqueued(w)}
 	}
-	ofKueue := &checker{Workload: w, ctx: ctx, cluster: api}
-	ofQuotas := &checker{Workload: w, ctx: ctx, cluster: api}
-	calls := cluster.NewCalls(api)
-	if !w.RunsElsewhere {
-		calls.Go(func() { state.quotas = ofQuotas.readQuotas() })
-	}
-	state.Turn = ofKueue.awaitKueue()
-	calls.Wait()
-	state.ofKueue, state.ofQuotas = ofKueue.Findings, ofQuotas.Findings
+	c := &checker{Workload: w, ctx: ctx, cluster: api}
+	state.Turn = c.awaitKueue()
+	state.ofKueue = c.Findings
 	return state
+}
+
+// ReadAhead asks for what [CheckQuotas] will, of a view that remembers its answers.
+func ReadAhead(ctx context.Context, remembering cluster.Reader, w *workload.Workload) {
+	_, _ = remembering.List(ctx, quotaKind, w.Namespace)
 }
 
 // CheckQueues adds to Kueue's word what goes by the admitted pods: the queues of their scheduler.
@@ -76,10 +73,10 @@ func CheckQueues(ctx context.Context, api cluster.API, w *workload.Workload, sta
 // CheckQuotas holds the admitted pods, and all else that the workload creates, against the namespace's ResourceQuotas.
 func CheckQuotas(ctx context.Context, api cluster.API, w *workload.Workload, state State, admitted Admitted) []finding.Finding {
 	c := &checker{Workload: w, ctx: ctx, cluster: api, admitted: admitted}
-	c.Add(state.ofQuotas...)
-	if !state.Turn.RunsElsewhere {
-		c.checkPodQuotas(state.quotas)
-		c.checkObjectQuotas(state.quotas)
+	if len(w.PodSets) > 0 && !state.Turn.RunsElsewhere {
+		quotas := c.readQuotas()
+		c.checkPodQuotas(quotas)
+		c.checkObjectQuotas(quotas)
 	}
 	return workload.InPlaceOf(c.Findings, finding.FitQuota, finding.FitQueue)
 }
