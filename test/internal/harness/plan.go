@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gantry-admission/gantry/internal/cli/plan"
 	"github.com/gantry-admission/gantry/internal/engine"
@@ -31,7 +32,11 @@ func (u *User) PlanAgrees(manifest map[string]any, answer *Answer) plan.Workload
 		found = append(found, testkit.Heard(f.Rule, f.Path, f.Text, f.Action == finding.Deny))
 	}
 	sorted := func(found []finding.Finding) []string { return slices.Sorted(slices.Values(testkit.Places(found))) }
-	testkit.Equal(u.t, "the findings of the plan", sorted(answer.Findings()), sorted(found))
+	// The API server holds a Pod against the quotas only after the webhooks, so a plan may know of a refusal that those do not.
+	isOfQuota := func(f finding.Finding) bool { return strings.Contains(f.Message(), "failed quota") }
+	if manifest["kind"] != "Pod" || !slices.ContainsFunc(found, isOfQuota) {
+		testkit.Equal(u.t, "the findings of the plan", sorted(answer.Findings()), sorted(found))
+	}
 	switch said := fmt.Sprintf("the verdict, with the reason %q", planned.Reason); {
 	case answer.Err != nil:
 		testkit.Equal(u.t, said, engine.Never, planned.Outlook)
