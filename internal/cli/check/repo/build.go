@@ -2,7 +2,6 @@ package repo
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -18,14 +17,17 @@ import (
 
 // metKinds are those of other projects that make a kustomization worth building, since they can change a run's verdict.
 var metKinds = sets.New("Namespace", "ResourceQuota", "LimitRange", "LocalQueue", "ClusterQueue", "ResourceFlavor", "Queue",
-	"PriorityClass", "WorkloadPriorityClass", "RuntimeClass", "StorageClass", "DeviceClass", "ResourceClaimTemplate", "LogProfile")
+	"PriorityClass", "WorkloadPriorityClass", "RuntimeClass", "StorageClass", "DeviceClass", "ResourceClaimTemplate", "LogProfile",
+	"Cohort", "Topology", "AdmissionCheck", "NodePool", "ComputeClass")
 
 // survey is what a kustomization and all its parts come to.
 type survey struct {
 	isJudged, isMet, needsRemote bool
-	leftOut, unapplied           []string
-	obstacle                     string
-	faults                       []*manifest.Error
+	// awaitsScript says that some of its files are still to be made, or are stood in for by their templates.
+	awaitsScript       bool
+	leftOut, unapplied []string
+	obstacle           string
+	faults             []*manifest.Error
 }
 
 func (r *reader) survey(top *kustomization) (s survey) {
@@ -37,13 +39,17 @@ func (r *reader) survey(top *kustomization) (s survey) {
 		s.obstacle = cmp.Or(s.obstacle, k.obstacle)
 		s.faults = append(s.faults, k.faults...)
 		otherFaults = append(otherFaults, k.otherFaults...)
+		if top.settings != nil {
+			otherFaults = append(otherFaults, k.toBeGenerated...)
+		}
+		s.awaitsScript = s.awaitsScript || k.toBeGenerated != nil
 		for _, f := range k.resources {
 			r.reportFaults(f)
 			s.isJudged = s.isJudged || f.isJudged
 			s.isMet = s.isMet || slices.ContainsFunc(f.documents, func(d manifest.Document) bool { return metKinds.Has(d.Kind()) })
 		}
 		for _, p := range k.patches {
-			s.isJudged = s.isJudged || slices.ContainsFunc(p.documents, IsJudged)
+			s.isJudged = s.isJudged || slices.ContainsFunc(p.documents, IsJudged) || p.mayAddAccelerator()
 		}
 	}
 	if s.isJudged {
@@ -52,57 +58,67 @@ func (r *reader) survey(top *kustomization) (s survey) {
 	return s
 }
 
-// build adds what a top-level kustomization produces.
-func (r *reader) build(k *kustomization) error {
-	k.isPart = true // it may have been named twice
-	s := r.survey(k)
-	for _, fault := range s.faults {
-		if !slices.Contains(r.Unreadable, fault) {
-			r.Unreadable = append(r.Unreadable, fault)
-		}
+// buildAlone builds once a kustomization that no app applies.
+func (r *reader) buildAlone(k *kustomization) (Contents, error) {
+	key := realPath(k.folder)
+	if contents, isBuilt := r.built[key]; isBuilt {
+		return contents, nil
 	}
+	contents, err := r.build(k)
+	r.built[key] = contents
+	return contents, err
+}
+
+// build returns what a top-level kustomization produces. It fails only where the build runs away.
+func (r *reader) build(k *kustomization) (contents Contents, _ error) {
+	s := r.survey(k)
+	contents.addFaults(s.faults...)
+	isOfApp := k.settings != nil
 	switch {
-	case k.spec.Kind == types.ComponentKind:
+	case k.spec.Kind == types.ComponentKind && !isOfApp:
 		if s.isJudged {
-			r.skip(k.name, "is a component that no kustomization of the input uses", true)
+			contents.skip(k.name, "is a component that no kustomization of the input uses", true)
 		}
-		return nil
+		return contents, nil
 	case s.obstacle != "" && s.faults != nil:
-		return nil
+		return contents, nil
 	case s.obstacle != "":
-		r.addSkipped(Skipped{Path: k.name, Reason: "cannot be built offline: " + s.obstacle, Judged: s.isJudged, Unbuilt: s.isJudged})
-		return nil
+		contents.addSkipped(Skipped{Path: k.name, Reason: "cannot be built offline: " + s.obstacle, Judged: s.isJudged, Unbuilt: s.isJudged || isOfApp})
+		return contents, nil
 	}
 	if missing := slices.Concat(s.leftOut, s.unapplied); missing != nil {
 		reason := "is checked without " + strings.Join(slices.Compact(missing), "; ")
-		r.addSkipped(Skipped{Path: k.name, Reason: reason, Judged: s.isJudged, Unbuilt: s.isJudged && s.needsRemote})
+		contents.addSkipped(Skipped{Path: k.name, Reason: reason, Judged: s.isJudged, Unbuilt: (s.isJudged || isOfApp) && s.needsRemote})
 	}
-	if !s.isJudged && !s.isMet {
-		return nil
+	if !s.isJudged && !s.isMet && !isOfApp && !k.hasApps() {
+		return contents, nil
 	}
 
 	built, err := r.buildLocalPart(k, s)
 	switch {
 	case err == nil:
-		r.addBuilt(k, built)
-	case errors.Is(err, errTooLarge):
-		return &manifest.Error{File: k.name, Message: err.Error()}
+		contents.Objects = r.builtObjects(k, built)
+	case isRunaway(err):
+		return contents, &manifest.Error{File: k.name, Message: err.Error()}
 	case !s.isJudged:
-		r.skip(k.name, explainBuild(k, err).Message, false)
+		contents.addSkipped(Skipped{Path: k.name, Reason: explainBuild(k, err).Message, Unbuilt: isOfApp})
+	case s.awaitsScript:
+		contents.skipUnbuilt(k.name, "cannot be built before a script has made its files")
 	case s.unapplied != nil && !passesCopyLimit(err):
 		// The failure may be for want of a change that is not here.
-		r.addBuilt(k, k.writtenObjects())
+		contents.Objects = r.builtObjects(k, k.writtenObjects())
 	default:
-		r.Unreadable = append(r.Unreadable, explainBuild(k, err))
+		contents.addFaults(explainBuild(k, err))
 	}
-	return nil
+	return contents, nil
 }
 
 // buildLocalPart gives up what needs the objects that are left out, but no more than it must.
 func (r *reader) buildLocalPart(k *kustomization, s survey) (built []map[string]any, err error) {
 	for _, tolerance := range []tolerance{asWritten, withoutIdlePatches, withoutReplacements} {
-		built, err = buildWithinLimits(k.folder, vetted{FileSystem: filesys.MakeFsOnDisk(), kustomizations: r.kustomizations, tolerance: tolerance})
-		if err == nil || errors.Is(err, errTooLarge) || s.leftOut == nil && s.unapplied == nil {
+		files := vetted{FileSystem: filesys.MakeFsOnDisk(), top: k, kustomizations: r.kustomizations, tolerance: tolerance}
+		built, err = withinLimits(func() ([]map[string]any, error) { return runKustomize(k.folder, files) })
+		if err == nil || isRunaway(err) || s.leftOut == nil && s.unapplied == nil {
 			break
 		}
 	}
@@ -120,17 +136,19 @@ func (k *kustomization) writtenObjects() (objects []map[string]any) {
 	return objects
 }
 
-func (r *reader) addBuilt(k *kustomization, built []map[string]any) {
+func (r *reader) builtObjects(k *kustomization, built []map[string]any) (objects []Object) {
 	origins := newOrigins(k)
 	isUnlisted := r.commentedOut.Has(realPath(k.folder))
 	for _, value := range built {
 		d := manifest.Document{File: k.name, Value: value}
 		origin := origins.of(d)
 		d.File = cmp.Or(origin.source.File, d.File)
-		r.Objects = append(r.Objects, Object{
-			Document: d, Place: r.place(k.folder) + "/", Kustomization: k.folder, origin: origin, source: r.place(d.File), isUnlisted: isUnlisted,
+		objects = append(objects, Object{
+			Document: d, Place: r.place(k.folder) + "/", Kustomization: k.folder,
+			locate: origin.locate, written: origin.source, source: r.place(d.File), entry: k.folder, isUnlisted: isUnlisted,
 		})
 	}
+	return objects
 }
 
 func passesCopyLimit(err error) bool {

@@ -1,18 +1,22 @@
 package repo
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 	"runtime"
 	"slices"
 	"sync"
 
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/gantry-admission/gantry/internal/cli/check/repo/argocd"
+	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 )
 
@@ -43,6 +47,8 @@ type file struct {
 	isUnopened bool
 	// isTemplate says that it has a workload that is YAML only once it has been filled in.
 	isTemplate bool
+	// isMarked says that it tells Argo CD to pass over it.
+	isMarked bool
 	// isMalformed says that it is no YAML at all, so that kustomize would stop at it too.
 	isMalformed bool
 }
@@ -66,6 +72,7 @@ func (f *file) readOnce() {
 		f.fail(err, f.isNamed || mentionsJudgedKind(head(f.name)))
 		return
 	}
+	f.isMarked = bytes.Contains(data, []byte(argocd.SkipMark))
 	text, err := manifest.DecodeText(f.name, data)
 	if err != nil {
 		f.fail(err, slices.ContainsFunc(manifest.Section{Text: data}.Split(), seemsJudged))
@@ -113,7 +120,13 @@ func (f *file) parse(sections []manifest.Section) {
 	}
 }
 
+// snapshotMark is that of a file of `gantry snapshot`, whose objects are in the cluster already.
+var snapshotMark = regexp.MustCompile(`(?m)^\s{0,2}"?kind"?: "?` + cluster.ClusterSnapshotKind)
+
 func parseSection(section manifest.Section) parsed {
+	if bytes.Contains(section.Text, []byte(cluster.ClusterSnapshotKind)) && snapshotMark.Match(section.Text) {
+		return parsed{}
+	}
 	if size := section.Size(); size > maxSize || size > maxOtherSize && !mentionsJudgedKind(section.Text) {
 		message := fmt.Sprintf("has a document past the limit of %d fields and items; split it with ---", maxSize)
 		return parsed{err: &manifest.Error{File: section.File, Line: section.LinesBefore + 1, Message: message}, isJudged: seemsJudged(section)}

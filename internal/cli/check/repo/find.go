@@ -1,11 +1,13 @@
 package repo
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,7 +26,8 @@ type found struct {
 
 func find(in Input) (*reader, found, error) {
 	r := &reader{Input: in, root: commonFolder(in.Paths), files: map[string]*file{}, kustomizations: map[string]*kustomization{}}
-	r.commentedOut = sets.New[string]()
+	r.commentedOut, r.claimed = sets.New[string](), sets.New[string]()
+	r.built, r.rendered = map[string]Contents{}, map[string]Contents{}
 	if in.checkout != nil {
 		r.root = in.checkout.root
 	}
@@ -59,6 +62,7 @@ func find(in Input) (*reader, found, error) {
 
 func (r *reader) walk(folder string, all *found) {
 	ignored := readIgnoreRules(folder, r.checkout != nil)
+	r.sourceIgnored.readAbove(folder)
 	_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		path := filepath.Join(folder, name)
 		if err != nil {
@@ -73,10 +77,13 @@ func (r *reader) walk(folder string, all *found) {
 			}
 		case isLeftOut, name != "." && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
-		case isChartTemplates(path):
-			all.charts = append(all.charts, filepath.Dir(path))
+		case isPartOfChart(path):
 			return fs.SkipDir
 		default:
+			r.sourceIgnored.read(path)
+			if isChart(path) {
+				all.charts = append(all.charts, path)
+			}
 			ignored.enter(path)
 		}
 		return nil
@@ -119,6 +126,31 @@ func foldersAbove(path string) iter.Seq[string] {
 		}
 	}
 }
+
+// FoldersUpFrom returns the folder of some paths, and those above it in its git repository. They lead from the working folder.
+func FoldersUpFrom(paths []string) []string {
+	common := commonFolder(paths)
+	if common == "" {
+		return nil
+	}
+	if fromHere, err := filepath.Rel(absolute("."), common); err == nil && !slices.ContainsFunc(paths, filepath.IsAbs) {
+		common = fromHere
+	}
+	top := cmp.Or(GitRoot(common), absolute(".")) // outside git, the working folder stands for it
+	above := slices.DeleteFunc(slices.Collect(foldersAbove(common)), func(folder string) bool { return !isWithin(absolute(folder), top) })
+	return append([]string{common}, above...)
+}
+
+// AnchorPattern returns a pattern of paths that holds below one folder, wherever the command is run.
+func AnchorPattern(folder, pattern string) string {
+	pattern = filepath.ToSlash(filepath.Clean(pattern))
+	if !strings.Contains(pattern, "/") {
+		pattern = "**/" + pattern
+	}
+	return globCharacters.ReplaceAllString(filepath.ToSlash(absolute(folder)), `\$0`) + "/" + strings.TrimPrefix(pattern, "/")
+}
+
+var globCharacters = regexp.MustCompile(`[*?\[\]{}]`)
 
 // isExcluded matches a pattern against a path and its folders: from the working folder, or from a path that was named.
 // A pattern with no slash matches at any depth.

@@ -89,6 +89,9 @@ func ReadRevision(in Input, revision string) (Contents, error) {
 		}
 	}
 	contents, err := Read(earlier)
+	for i, o := range contents.Objects {
+		contents.Objects[i] = o.withRoute(c.inWorkTree)
+	}
 	// What has moved out of the input is not deleted.
 	contents.Objects = slices.DeleteFunc(contents.Objects, func(o Object) bool {
 		now, hasMoved := moves[c.inWorkTree(o.File)]

@@ -2,7 +2,6 @@ package repo
 
 import (
 	"bytes"
-	"io/fs"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -10,47 +9,29 @@ import (
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 )
 
-func isChartTemplates(folder string) bool {
-	return filepath.Base(absolute(folder)) == "templates" && isChart(filepath.Join(folder, ".."))
+const chartFile = "Chart.yaml"
+
+func isChart(folder string) bool { return isRegular(filepath.Join(folder, chartFile)) }
+
+// isPartOfChart reports the folder of a chart's templates, or of the charts that it depends on.
+func isPartOfChart(folder string) bool {
+	name := filepath.Base(absolute(folder))
+	return (name == "templates" || name == "charts") && isChart(filepath.Join(folder, ".."))
 }
 
-func isChart(folder string) bool { return isRegular(filepath.Join(folder, "Chart.yaml")) }
-
-// chartAbove returns the chart among whose templates a path is, or "".
+// chartAbove returns the chart of which a path is a template or a dependency, or "".
 func chartAbove(path string) string {
 	for _, folder := range append([]string{path}, slices.Collect(foldersAbove(path))...) {
-		if isChartTemplates(folder) {
+		if isPartOfChart(folder) {
 			return filepath.Join(folder, "..")
 		}
 	}
 	return ""
 }
 
-func (r *reader) skipCharts(charts []string) {
-	for _, chart := range charts {
-		templates := filepath.Join(chart, "templates")
-		isJudged := false
-		_ = filepath.WalkDir(templates, func(path string, _ fs.DirEntry, _ error) error {
-			isJudged = isJudged || mentionsJudgedKind(head(path))
-			return nil
-		})
-		r.skipTemplates(chart, templates, isJudged)
-	}
-}
-
-// skipChartFile knows a template in another folder of a chart, which the chart reads with tpl.
-func (r *reader) skipChartFile(f *file) (isTemplate bool) {
-	for folder := range foldersAbove(f.name) {
-		if isChart(folder) && bytes.Contains(head(f.name), []byte("{{")) {
-			r.skipTemplates(folder, filepath.Dir(f.name), true)
-			return true
-		}
-	}
-	return false
-}
-
-func (r *reader) skipTemplates(chart, folder string, isJudged bool) {
-	r.skip(folder, "holds a Helm chart's templates; run: helm template "+chart+" | gantry check -", isJudged)
+// isChartFile knows a template in another folder of a chart, which the chart reads with tpl.
+func isChartFile(name string) bool {
+	return slices.ContainsFunc(slices.Collect(foldersAbove(name)), isChart) && bytes.Contains(head(name), []byte("{{"))
 }
 
 var sourceComment = regexp.MustCompile(`\A---\r?\n# Source: (\S[^\r\n]*)`)

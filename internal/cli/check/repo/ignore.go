@@ -7,7 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+	"github.com/fluxcd/pkg/sourceignore"
+	"github.com/fluxcd/pkg/sourceignore/gitignore"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gantry-admission/gantry/internal/object/manifest"
@@ -72,4 +73,29 @@ func trackedPaths(folder string) sets.Set[string] {
 		}
 	}
 	return paths
+}
+
+// sourceIgnores are the rules of .sourceignore files. What Flux never gets is not judged by itself either.
+type sourceIgnores []gitignore.Pattern
+
+func (rules *sourceIgnores) read(folder string) {
+	if name := filepath.Join(folder, sourceignore.IgnoreFile); isRegular(name) {
+		patterns, _ := sourceignore.ReadIgnoreFile(name, segments(folder)) // without them more is judged
+		*rules = append(*rules, patterns...)
+	}
+}
+
+// readAbove starts with the rules of the repository above a folder, unless those leave out the folder that is named.
+func (rules *sourceIgnores) readAbove(folder string) {
+	var above sourceIgnores
+	for _, parent := range slices.Backward(slices.Collect(foldersAbove(folder))) {
+		above.read(parent)
+	}
+	if GitRoot(folder) != "" && !above.has(folder, true) {
+		*rules = append(*rules, above...)
+	}
+}
+
+func (rules *sourceIgnores) has(path string, isFolder bool) bool {
+	return len(*rules) > 0 && gitignore.NewMatcher(*rules).Match(segments(path), isFolder)
 }

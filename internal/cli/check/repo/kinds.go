@@ -119,18 +119,19 @@ func missingKey(d manifest.Document, key string) error {
 }
 
 var (
-	judgedKind   = field("kind", ownKinds, nameOfKind, `(List)?\b`)
-	judgedGroup  = field("apiVersion", ownKinds, func(k adapters.Kind) string { return k.Group }, `/`)
-	workloadKind = field("kind", workloadKinds, nameOfKind, `\b`)
+	judgedKind   = keyOfKinds("kind", ownKinds, nameOfKind, `(List)?\b`)
+	judgedGroup  = keyOfKinds("apiVersion", ownKinds, func(k adapters.Kind) string { return k.Group }, `/`)
+	workloadKind = keyOfKinds("kind", workloadKinds, nameOfKind, `\b`)
 	accelerator  = regexp.MustCompile(`(?m)^[^#\n]*\.com/(gpu|tpu|mig-|neuron)[\w.-]*["']?\s*:`)
+	appGroup     = regexp.MustCompile(`apiVersion:\s*["']?(argoproj\.io|(kustomize|helm)\.toolkit\.fluxcd\.io)/`)
 	topLevelKey  = regexp.MustCompile(`(?m)^["']?[\w.-]+["']?\s*:.*`)
 	listKind     = regexp.MustCompile(`^["']?kind["']?\s*:\s*["']?List\b`)
 )
 
 func nameOfKind(k adapters.Kind) string { return k.Kind }
 
-// field matches a key with the value that it has in one of Gantry's kinds.
-func field(key string, kinds []adapters.Kind, value func(adapters.Kind) string, suffix string) *regexp.Regexp {
+// keyOfKinds matches a key with the value that it has in one of Gantry's kinds.
+func keyOfKinds(key string, kinds []adapters.Kind, value func(adapters.Kind) string, suffix string) *regexp.Regexp {
 	values := sets.New[string]()
 	for _, kind := range kinds {
 		values.Insert(regexp.QuoteMeta(value(kind)))

@@ -30,6 +30,8 @@ type kustomization struct {
 	document     manifest.Document
 	// spec is what kustomize is given.
 	spec types.Kustomization
+	// settings is nil unless an app has added its own to that.
+	settings *appSettings
 
 	// isPart says that another lists it, and isLoading that a cycle would lead back to it.
 	isPart, isLoading bool
@@ -47,6 +49,8 @@ type kustomization struct {
 	faults []*manifest.Error
 	// otherFaults are those for which it refuses it too. They count only where it has Gantry's kinds.
 	otherFaults []*manifest.Error
+	// toBeGenerated are for the files that a script makes. They count only where an app builds it.
+	toBeGenerated []*manifest.Error
 }
 
 // remote matches what kustomize would fetch or clone, even if a local path has the same name.
@@ -141,14 +145,22 @@ func (r *reader) loadKustomization(name string) *kustomization {
 	}
 
 	r.commentedOut.Insert(k.commentedOut()...)
+	r.loadParts(k)
+	return k
+}
+
+// loadParts reads all that a kustomization lists, and takes from its spec what kustomize cannot be given.
+func (r *reader) loadParts(k *kustomization) {
 	k.isLoading = true
+	for i, entry := range k.spec.Resources {
+		k.spec.Resources[i] = k.withTemplate(entry)
+	}
 	k.spec.Resources = slices.DeleteFunc(k.spec.Resources, func(entry string) bool { return !r.loadResource(k, entry) })
 	k.spec.Components = slices.DeleteFunc(k.spec.Components, func(entry string) bool { return !r.loadComponent(k, entry) })
 	k.isLoading = false
 	r.loadPatches(k)
 	r.loadGenerators(k)
 	r.loadTransformers(k)
-	return k
 }
 
 // claimFolder keeps the files of a kustomization that cannot be read from being judged as whole objects.
@@ -179,6 +191,9 @@ func (r *reader) loadResource(k *kustomization, entry string) bool {
 		if f.faults == nil && f.isMalformed {
 			k.otherFaults = append(k.otherFaults, f.otherFault)
 		}
+	case !exists(path) && k.isGenerated(entry):
+		k.noteGenerated(entry)
+		k.leaveOut(describeGenerated(entry))
 	default:
 		if base := r.loadPart(k, entry); base != nil {
 			k.bases = append(k.bases, base)
@@ -222,8 +237,12 @@ func (r *reader) loadPart(k *kustomization, entry string) *kustomization {
 
 // faultAt points at the first line that has an entry.
 func (k *kustomization) faultAt(entry, problem string) *manifest.Error {
-	before, _, isFound := bytes.Cut(head(k.name), []byte(entry))
-	fault := &manifest.Error{File: k.name, Line: 1, Message: finding.Quote(entry) + " " + problem}
+	name := k.name
+	if k.settings != nil && !bytes.Contains(head(name), []byte(entry)) {
+		name = k.settings.app.File
+	}
+	before, _, isFound := bytes.Cut(head(name), []byte(entry))
+	fault := &manifest.Error{File: name, Line: 1, Message: finding.Quote(entry) + " " + problem}
 	if isFound {
 		fault.Line += bytes.Count(before, []byte("\n"))
 	}
@@ -242,6 +261,10 @@ func (k *kustomization) hintFor(entry string) string {
 
 // lacks notes a local file that kustomize would need.
 func (k *kustomization) lacks(entry string) {
+	if k.isGenerated(entry) {
+		k.noteGenerated(entry)
+		return
+	}
 	k.otherFaults = append(k.otherFaults, k.faultAt(entry, "is not a file; "+k.hintFor(entry)))
 }
 
@@ -287,6 +310,12 @@ func (k *kustomization) parts() (all []*kustomization) {
 	}
 	visit(k)
 	return all
+}
+
+func (k *kustomization) hasApps() bool {
+	return slices.ContainsFunc(k.parts(), func(part *kustomization) bool {
+		return slices.ContainsFunc(part.resources, func(f *file) bool { return slices.ContainsFunc(f.documents, IsApp) })
+	})
 }
 
 // kustomizedNames returns the [nameOf] of each object that a kustomization has among its resources.

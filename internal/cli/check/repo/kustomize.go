@@ -2,15 +2,12 @@ package repo
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
-	"runtime/metrics"
 	"sync"
-	"time"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -19,52 +16,14 @@ import (
 	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
-// The limits of one build. A few operations or replacements that each double an object would take any amount of memory.
-const (
-	maxCopyBytes  = 256 << 10
-	maxBuildBytes = 1 << 30
-)
+// maxCopyBytes bounds what the operations of one patch may copy.
+const maxCopyBytes = 256 << 10
 
 // limitCopies sets the patch library's one limit, which kustomize has no option for.
 var limitCopies = sync.OnceFunc(func() { jsonpatch.AccumulatedCopySizeLimit = maxCopyBytes })
 
-// errTooLarge ends the command, since kustomize cannot be stopped in any other way.
-var errTooLarge = fmt.Errorf("building it takes more than the limit of %d MiB; copy less with its patches and replacements, or leave it out with --exclude", maxBuildBytes>>20)
-
-// buildWithinLimits returns errTooLarge while the build still runs.
-func buildWithinLimits(folder string, files filesys.FileSystem) ([]map[string]any, error) {
+func runKustomize(folder string, files filesys.FileSystem) (objects []map[string]any, _ error) {
 	limitCopies()
-	type result struct {
-		objects []map[string]any
-		err     error
-	}
-	done, before := make(chan result, 1), heapBytes()
-	go func() {
-		objects, err := runKustomize(folder, files)
-		done <- result{objects: objects, err: err}
-	}()
-	for looks := time.Tick(20 * time.Millisecond); heapBytes() < before+maxBuildBytes; {
-		select {
-		case built := <-done:
-			return built.objects, built.err
-		case <-looks:
-		}
-	}
-	return nil, errTooLarge
-}
-
-func heapBytes() uint64 {
-	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(heap)
-	return heap[0].Value.Uint64()
-}
-
-func runKustomize(folder string, files filesys.FileSystem) (objects []map[string]any, err error) {
-	defer func() {
-		if recover() != nil {
-			objects, err = nil, errors.New("kustomize has crashed")
-		}
-	}()
 	options := krusty.MakeDefaultOptions()                // with plugins and Helm off
 	options.LoadRestrictions = types.LoadRestrictionsNone // as Flux has it
 	resources, err := krusty.MakeKustomizer(options).Run(files, absolute(folder))
@@ -88,6 +47,8 @@ func runKustomize(folder string, files filesys.FileSystem) (objects []map[string
 // vetted is the disk as kustomize may see it.
 type vetted struct {
 	filesys.FileSystem
+	// top is the one that is built. An app may have changed it, or made it up.
+	top            *kustomization
 	kustomizations map[string]*kustomization
 	tolerance      tolerance
 }
@@ -103,8 +64,14 @@ const (
 
 // ReadFile has only the kustomizations that have been loaded, as they were left.
 func (v vetted) ReadFile(path string) ([]byte, error) {
-	if isKustomization(path) {
-		k := v.kustomizations[realPath(filepath.Dir(path))]
+	folder := realPath(filepath.Dir(path))
+	isOfTop := folder == realPath(v.top.folder)
+	isMadeUp := isOfTop && filepath.Base(path) == konfig.DefaultKustomizationFileName() && kustomizationIn(folder) == ""
+	if isMadeUp || isKustomization(path) {
+		k := v.kustomizations[folder]
+		if isOfTop {
+			k = v.top
+		}
 		if k == nil {
 			return nil, fs.ErrNotExist
 		}

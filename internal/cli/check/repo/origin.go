@@ -14,6 +14,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
 // origin is what a built object was made of.
@@ -195,6 +196,11 @@ func isFirstKey(key, rest string) bool {
 
 // changeOf finds what changed a value that is written nowhere as it stands.
 func (o *origin) changeOf(steps []string, value any) (_ manifest.Position, isFound bool) {
+	if o.top.settings != nil {
+		if at, isFound := o.top.settings.locate(steps, value); isFound {
+			return at, true
+		}
+	}
 	for _, k := range slices.Backward(o.top.parts()) {
 		if setting := k.settingFor(steps, value); setting != nil {
 			return k.document.LocateSteps(setting...), true
@@ -257,7 +263,9 @@ func lookUp(value any, steps []string) (_ any, exists bool) {
 func align(source, built any, steps []string) (inSource []string, value any) {
 	for _, step := range steps {
 		built, _ = fieldpath.Child(built, step)
-		isSame := func(item any) bool { return reflect.DeepEqual(item, built) }
+		isSame := func(item any) bool {
+			return reflect.DeepEqual(item, built) || untyped.NameOf(built) != "" && untyped.NameOf(item) == untyped.NameOf(built)
+		}
 		if atIndex, _ := fieldpath.Child(source, step); !isSame(atIndex) {
 			items, _ := source.([]any)
 			if i := slices.IndexFunc(items, isSame); i >= 0 {

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/gantry-admission/gantry/internal/adapters"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -19,25 +20,25 @@ import (
 // patch is an entry of one of a kustomization's three lists of them.
 type patch struct {
 	// path is its file. Without one, field is where the kustomization has its text.
-	path, field string
-	target      *types.Selector
-	documents   []manifest.Document
+	path, field, text string
+	target            *types.Selector
+	documents         []manifest.Document
 }
 
 // listedPatches are in the order in which kustomize applies them.
 func (k *kustomization) listedPatches() (patches []patch) {
 	for i, entry := range k.spec.PatchesStrategicMerge { //nolint:staticcheck // repositories still use it
-		p := patch{field: fmt.Sprintf("patchesStrategicMerge[%d]", i)}
+		p := patch{field: fmt.Sprintf("patchesStrategicMerge[%d]", i), text: string(entry)}
 		if !isInline(string(entry)) {
 			p.path = string(entry)
 		}
 		patches = append(patches, p)
 	}
 	for i, entry := range k.spec.Patches {
-		patches = append(patches, patch{path: entry.Path, field: fmt.Sprintf("patches[%d].patch", i), target: entry.Target})
+		patches = append(patches, patch{path: entry.Path, field: fmt.Sprintf("patches[%d].patch", i), text: entry.Patch, target: entry.Target})
 	}
 	for i, entry := range k.spec.PatchesJson6902 { //nolint:staticcheck // likewise
-		patches = append(patches, patch{path: entry.Path, field: fmt.Sprintf("patchesJson6902[%d].patch", i), target: entry.Target})
+		patches = append(patches, patch{path: entry.Path, field: fmt.Sprintf("patchesJson6902[%d].patch", i), text: entry.Patch, target: entry.Target})
 	}
 	return patches
 }
@@ -56,7 +57,7 @@ func (r *reader) loadPatches(k *kustomization) {
 		var err error
 		isJudged := slices.ContainsFunc(ownKinds, func(kind adapters.Kind) bool { return p.target != nil && p.target.Kind == kind.Kind })
 		if p.path == "" {
-			p.documents, err = k.document.Embedded(p.field)
+			p.documents, err = k.readInline(p)
 		} else {
 			f := r.use(k.resolve(p.path))
 			isJudged = isJudged || f.isJudged
@@ -72,6 +73,23 @@ func (r *reader) loadPatches(k *kustomization) {
 	}
 	k.dropRemotePatches()
 }
+
+func (k *kustomization) readInline(p patch) ([]manifest.Document, error) {
+	if _, written := fieldpath.Follow(k.document.Value, p.field); k.settings != nil && written != p.text {
+		return k.settings.readPatch(p.text)
+	}
+	return k.document.Embedded(p.field)
+}
+
+// mayAddAccelerator is for a patch of an object that asks for none by itself.
+func (p patch) mayAddAccelerator() bool {
+	return slices.ContainsFunc(p.documents, func(d manifest.Document) bool {
+		text, _ := json.Marshal(d.Value) // it was decoded
+		return acceleratorInPatch.Match(text)
+	})
+}
+
+var acceleratorInPatch = regexp.MustCompile(`\.com(/|~1)(gpu|tpu|mig-|neuron)|resourceClaims`)
 
 //nolint:staticcheck // repositories still use the older lists
 func (k *kustomization) dropRemotePatches() {

@@ -24,6 +24,9 @@ func (r *reader) loadGenerators(k *kustomization) {
 	k.spec.HelmCharts, k.spec.HelmGlobals, k.spec.Generators = nil, nil, nil
 
 	lacksSource := func(generator types.GeneratorArgs) bool {
+		for i, entry := range generator.EnvSources {
+			generator.EnvSources[i] = k.withTemplate(entry)
+		}
 		for _, source := range slices.Concat(generator.FileSources, generator.EnvSources) {
 			path := source[strings.Index(source, "=")+1:]
 			if remote.MatchString(source) || !k.hasFile(path) {

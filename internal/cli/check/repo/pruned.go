@@ -10,15 +10,21 @@ import (
 
 // A file that is taken off its kustomization's list stays in the repository, and a sync prunes its objects.
 
-// WithoutPruned leaves out the objects that a kustomization built in an earlier revision, and lists no longer.
+// WithoutPruned leaves out the objects that a kustomization built or an app applied in an earlier revision, and that none does now.
 func (c Contents) WithoutPruned(earlier Contents) Contents {
-	listed := sets.New[string]()
+	listed, synced := sets.New[string](), sets.New[string]()
 	for _, o := range earlier.Objects {
 		if o.Kustomization != "" && !o.isUnlisted {
 			listed.Insert(o.source)
 		}
+		if o.Sync != nil {
+			synced.Insert(o.source)
+		}
 	}
-	c.Objects = slices.DeleteFunc(slices.Clone(c.Objects), func(o Object) bool { return o.isUnlisted && listed.Has(o.source) })
+	isWhole := c.IsWhole(earlier)
+	c.Objects = slices.DeleteFunc(slices.Clone(c.Objects), func(o Object) bool {
+		return o.isUnlisted && listed.Has(o.source) || isWhole && o.Sync == nil && synced.Has(o.source)
+	})
 	return c
 }
 

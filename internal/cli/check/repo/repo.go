@@ -1,5 +1,5 @@
-// Package repo reads a GitOps repository as its tools would: it builds kustomizations,
-// leaves Helm's templates alone, and knows where each field of the result was written.
+// Package repo reads a GitOps repository as its tools would: it follows the objects of Flux and Argo CD,
+// builds kustomizations, renders charts, and knows where each field of the result was written.
 package repo
 
 import (
@@ -17,8 +17,8 @@ import (
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 )
 
-// Stdin is the path that stands for it.
-const Stdin = "-"
+// Stdin is the path that stands for it, and StdinName the file of its documents.
+const Stdin, StdinName = "-", "stdin"
 
 // Input names what is read.
 type Input struct {
@@ -32,56 +32,6 @@ type Input struct {
 	checkout *checkout
 }
 
-// Contents are what would be applied, and what could not be told.
-type Contents struct {
-	Objects []Object
-	// Unreadable has the faults that keep objects of Gantry's kinds from being read.
-	Unreadable []*manifest.Error
-	Skipped    []Skipped
-	// Root is the name of the folder that all places are in.
-	Root string
-}
-
-// Object is one as it would be applied.
-type Object struct {
-	manifest.Document
-	// Place is its file, or its kustomization's folder with a final slash, below the root.
-	Place string
-	// Kustomization is the folder of the one that builds it, if any.
-	Kustomization string
-
-	origin *origin
-	// source is the place of the file that defines it.
-	source string
-	// isUnlisted says that it lies where a kustomization could list it, and none does.
-	isUnlisted bool
-}
-
-// Locate returns where a person would edit a field.
-func (o Object) Locate(path string) manifest.Position {
-	if o.origin != nil {
-		return o.origin.locate(path)
-	}
-	return o.Document.Locate(path)
-}
-
-// Skipped is a part of the input that is not checked.
-type Skipped struct {
-	Path   string `json:"path"`
-	Reason string `json:"reason"`
-	// Judged says that it has one of the kinds that Gantry judges.
-	Judged bool `json:"-"`
-	// Unbuilt says further that it is a kustomization which cannot be built whole offline.
-	Unbuilt bool `json:"-"`
-}
-
-// MayHideObjects reports whether objects of an earlier revision may now be in it: it has Gantry's kinds, and was not skipped then.
-func (s Skipped) MayHideObjects(earlier Contents) bool {
-	return s.Judged && !slices.ContainsFunc(earlier.Skipped, func(before Skipped) bool {
-		return before.Judged && filepath.Base(before.Path) == filepath.Base(s.Path) && filepath.Base(filepath.Dir(before.Path)) == filepath.Base(filepath.Dir(s.Path))
-	})
-}
-
 // reader is one reading of an input.
 type reader struct {
 	Input
@@ -91,7 +41,12 @@ type reader struct {
 	files          map[string]*file          // by real path
 	kustomizations map[string]*kustomization // by the real path of their folder
 	// commentedOut has the real paths that kustomizations list only in a comment.
-	commentedOut sets.Set[string]
+	commentedOut  sets.Set[string]
+	sourceIgnored sourceIgnores
+	// claimed has the real paths that an app takes care of.
+	claimed sets.Set[string]
+	// built and rendered have what a kustomization and a chart give by themselves, by the real path of the folder.
+	built, rendered map[string]Contents
 }
 
 // Read fails only where a path does not exist, a pattern is malformed, or a build runs away.
@@ -109,20 +64,76 @@ func Read(in Input) (Contents, error) {
 	for _, name := range found.kustomizations {
 		all = append(all, r.loadKustomization(name))
 	}
-	for _, k := range all {
-		if k.isPart {
-			continue
-		}
-		if err := r.build(k); err != nil {
-			return Contents{}, err
-		}
+	standalone, err := r.withApps(plain, all, found.charts)
+	if err == nil {
+		err = r.sync(standalone)
+	}
+	if err == nil {
+		err = r.addUnapplied(all, found.charts)
+	}
+	if err != nil {
+		return Contents{}, err
 	}
 	r.addPlain(plain)
-	r.skipCharts(found.charts)
 	if stdinAt > 0 {
 		r.addStdin()
 	}
 	return r.Contents, nil
+}
+
+// withApps returns the objects of the plain files, and of those kustomizations and charts that may hold an app.
+func (r *reader) withApps(plain []*file, kustomizations []*kustomization, charts []string) (objects []Object, _ error) {
+	for _, f := range plain {
+		if !f.isUsed && !r.isPassedOver(f) {
+			objects = append(objects, r.objectsOf(f)...)
+		}
+	}
+	for _, k := range kustomizations {
+		if !k.isPart && k.hasApps() && !r.sourceIgnored.has(k.name, false) {
+			built, err := r.buildAlone(k)
+			if err != nil {
+				return nil, err
+			}
+			objects = append(objects, built.Objects...)
+		}
+	}
+	for _, chart := range charts {
+		if _, hasApps := surveyChart(chart); hasApps {
+			rendered, err := r.renderAlone(chart)
+			if err != nil {
+				return nil, err
+			}
+			objects = append(objects, rendered.Objects...)
+		}
+	}
+	return objects, nil
+}
+
+// addUnapplied adds what the kustomizations and the charts give that nothing else includes.
+func (r *reader) addUnapplied(kustomizations []*kustomization, charts []string) error {
+	for _, k := range kustomizations {
+		if k.isPart || r.sourceIgnored.has(k.name, false) {
+			continue
+		}
+		k.isPart = true // it may have been named twice
+		built, err := r.buildAlone(k)
+		if err != nil {
+			return err
+		}
+		r.add(built)
+	}
+	for _, chart := range charts {
+		if isJudged, _ := surveyChart(chart); !isJudged || r.isApplied(chart) || r.sourceIgnored.has(chart, true) {
+			continue
+		}
+		r.claim(chart)
+		rendered, err := r.renderAlone(chart)
+		if err != nil {
+			return err
+		}
+		r.add(rendered)
+	}
+	return nil
 }
 
 // Documents returns all that the files hold, with nothing built. Any fault is an error.
@@ -173,28 +184,42 @@ func (r *reader) readAll(names []string) (files []*file) {
 func (r *reader) addPlain(files []*file) {
 	kustomized := r.kustomizedNames()
 	for _, f := range files {
-		if f.isUsed {
+		if f.isUsed || r.isPassedOver(f) {
 			continue
 		}
 		f.isUsed = true
-		if f.faults != nil && r.skipChartFile(f) {
+		if f.isBroken() && isChartFile(f.name) {
 			continue
 		}
 		r.reportFaults(f)
 		beside := r.kustomizations[filepath.Dir(realPath(f.name))] != nil
-		place, isUnlisted := r.place(f.name), r.isBelowKustomization(f.name)
-		for _, d := range f.documents {
-			if beside && kustomized.Has(nameOf(d)) && IsJudged(d) {
+		for _, o := range r.objectsOf(f) {
+			if beside && kustomized.Has(nameOf(o.Document)) && IsJudged(o.Document) {
 				r.skip(f.name, "looks like a patch that no kustomization lists", true)
 				continue
 			}
-			r.Objects = append(r.Objects, Object{Document: d, Place: place, source: place, isUnlisted: isUnlisted})
+			r.Objects = append(r.Objects, o)
 		}
 	}
 }
 
+// isPassedOver reports a file that Flux or Argo CD is told not to read, unless the command line names it.
+func (r *reader) isPassedOver(f *file) bool {
+	return !f.isNamed && (f.isMarked || r.sourceIgnored.has(f.name, false))
+}
+
+// objectsOf returns those of a file as they stand.
+func (r *reader) objectsOf(f *file) []Object {
+	place, isUnlisted := r.place(f.name), r.isBelowKustomization(f.name)
+	objects := make([]Object, len(f.documents))
+	for i, d := range f.documents {
+		objects[i] = Object{Document: d, Place: place, written: d, source: place, entry: f.name, isUnlisted: isUnlisted}
+	}
+	return objects
+}
+
 func (r *reader) addStdin() {
-	f := &file{name: "stdin", isNamed: true}
+	f := &file{name: StdinName, isNamed: true}
 	text, err := manifest.ReadText(f.name, r.Stdin)
 	if err != nil {
 		f.fail(err, true)
@@ -203,7 +228,11 @@ func (r *reader) addStdin() {
 	}
 	r.reportFaults(f)
 	for _, d := range f.documents {
-		r.Objects = append(r.Objects, Object{Document: d, Place: f.name})
+		o := Object{Document: d, Place: f.name}
+		r.Objects = append(r.Objects, o)
+		if IsApp(d) {
+			r.leaveUnrendered(o, "on stdin it has no repository")
+		}
 	}
 }
 
@@ -218,16 +247,6 @@ func (r *reader) reportFaults(f *file) {
 		r.skip(f.name, "is a template that is no YAML yet; fill it in, and pipe it to: gantry check -", true)
 	} else if f.otherFault != nil && !f.isJudged && (f.isNamed || f.isUnopened) {
 		r.Skipped = append(r.Skipped, Skipped{Path: f.otherFault.Place(), Reason: f.otherFault.Message})
-	}
-}
-
-func (r *reader) skip(path, reason string, isJudged bool) {
-	r.addSkipped(Skipped{Path: path, Reason: reason, Judged: isJudged})
-}
-
-func (r *reader) addSkipped(skipped Skipped) {
-	if !slices.Contains(r.Skipped, skipped) {
-		r.Skipped = append(r.Skipped, skipped)
 	}
 }
 
@@ -256,9 +275,15 @@ func commonFolder(paths []string) (root string) {
 	return root
 }
 
+// isWithin takes absolute paths.
 func isWithin(path, folder string) bool {
-	below, err := filepath.Rel(folder, path)
-	return err == nil && below != ".." && !strings.HasPrefix(below, ".."+string(filepath.Separator))
+	rest, hasPrefix := strings.CutPrefix(path, folder)
+	return hasPrefix && (rest == "" || os.IsPathSeparator(rest[0]) || strings.HasSuffix(folder, string(filepath.Separator)))
+}
+
+// IsWithinAny reports whether a path is one of some others, or lies below one. All are absolute.
+func IsWithinAny(path string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return isWithin(path, folder) })
 }
 
 func absolute(path string) string {
