@@ -66,7 +66,8 @@ func (c *checker) admitHere(pod *workload.AdmittedPodSet, dryRunErr error) []fin
 	if len(invalid) > 0 {
 		ofPod = invalid
 	}
-	ofClasses := slices.Concat(c.applyPriorityClass(*pod), c.applyRuntimeClass(pod))
+	ofClasses := slices.Concat(c.applyPriorityClass(*pod), c.applyRuntimeClass(pod), c.checkAccount(*pod))
+	c.applyAdditions(pod)
 	return slices.Concat(workload.UnknownIf(ofPod, dryRunErr != nil && !errors.Is(dryRunErr, answer.ErrNotChecked) && !missesNeed(dryRunErr)), ofClasses)
 }
 
@@ -78,8 +79,19 @@ func (c *checker) readNeed(pod *workload.PodSet, n need, into any) (found []find
 	}
 	if err != nil {
 		c.Add(finding.NotChecked(n.kind.Kind + "/" + n.name(pod.Spec)))
+		c.Add(workload.Misspelt(pod.Locate.Path(n.podField), err)...)
 	}
 	return nil, err == nil && untyped.Convert(fields, into) == nil
+}
+
+// checkAccount is for files. A cluster's own answer says whether it needs the account.
+func (c *checker) checkAccount(pod workload.AdmittedPodSet) []finding.Finding {
+	need := podNeeds["service account"]
+	if name := need.name(pod.Spec); name == "" || name == "default" || c.api.IsRemote() || c.Generates(need.kind.Kind, name) {
+		return nil
+	}
+	found, _ := c.readNeed(pod.PodSet, need, &corev1.ServiceAccount{})
+	return found
 }
 
 func (c *checker) applyPriorityClass(pod workload.AdmittedPodSet) []finding.Finding {

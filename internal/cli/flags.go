@@ -67,9 +67,10 @@ type nodeFlags struct {
 }
 
 func (f *nodeFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.platform, "platform", "", "platform of the nodes; with --nodes-file or --dry-run it forces the platform")
+	cmd.Flags().StringVar(&f.platform, "platform", "", "platform of the nodes; with --snapshot or --dry-run it forces the platform")
 	cmd.Flags().StringVar(&f.arch, "gpu-arch", "", "GPU architecture of the nodes, such as h100 or gb300")
-	cmd.Flags().Var((*oneFile)(&f.file), "nodes-file", "file of nodes, such as 'kubectl get nodes -o yaml' prints")
+	cmd.Flags().Var((*oneFile)(&f.file), "snapshot", "judge on the cluster in this file, which 'gantry snapshot' prints")
+	cmd.Flags().Var((*oneFile)(&f.file), "nodes-file", "file of nodes, such as 'kubectl get nodes -o yaml' prints; another name for --snapshot")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "use the nodes of a live cluster, and dry-run there what the controller would create")
 	complete(cmd, "platform", fleet.Platforms()...)
 	complete(cmd, "gpu-arch", "a100", "b200", "b300", "gb200", "gb300", "h100", "h200", "l40s", "rtxpro6000")
@@ -80,11 +81,11 @@ func (f *nodeFlags) given() bool { return *f != nodeFlags{} }
 func (f *nodeFlags) check() error {
 	switch {
 	case f.dryRun && (f.file != "" || f.arch != ""):
-		return errors.New("--dry-run takes the nodes from the cluster; drop --nodes-file and --gpu-arch")
+		return errors.New("--dry-run takes the nodes from the cluster; drop --snapshot, --nodes-file and --gpu-arch")
 	case f.file != "" && f.arch != "":
-		return errors.New("--nodes-file has the GPUs already; drop --gpu-arch")
+		return errors.New("the file of nodes has the GPUs already; drop --gpu-arch")
 	case !f.dryRun && f.file == "" && (f.platform == "" || f.arch == ""):
-		return fmt.Errorf("name the nodes with both --platform and --gpu-arch, or with --nodes-file or --dry-run\nthe well-known pairs are %s",
+		return fmt.Errorf("name the nodes with both --platform and --gpu-arch, or with --snapshot, --nodes-file or --dry-run\nthe well-known pairs are %s",
 			strings.Join(fleet.Profiles(), ", "))
 	case f.platform != "":
 		if err := fleet.CheckPlatform(f.platform); err != nil {

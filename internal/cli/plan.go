@@ -10,7 +10,6 @@ import (
 	"github.com/gantry-admission/gantry/internal/cli/plan"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
-	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -32,10 +31,10 @@ constraint leaves, what the quota and the queue allow, and the largest size that
 It stores nothing. It exits 1 for never.`,
 		Example: `  gantry plan job.yaml
   kubectl gantry plan --namespace vision --output json runs/
-  gantry plan --snapshot nodes.yaml job.yaml`,
+  gantry plan --snapshot prod.yaml job.yaml`,
 	}
 	f := planFlags{policy: addPolicy(cmd), output: addOutput(cmd, "text", "json", "yaml"), connection: addConnection(cmd)}
-	cmd.Flags().Var((*oneFile)(&f.snapshot), "snapshot", "plan on the nodes in this file, such as 'gantry nodes -o yaml' prints")
+	cmd.Flags().Var((*oneFile)(&f.snapshot), "snapshot", "plan on the cluster in this file, which 'gantry snapshot' prints")
 	cmd.Flags().BoolVar(&f.isStrict, "strict", false, "exit 1 for waits and unknown too")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
@@ -84,7 +83,7 @@ func (f *planFlags) run(cmd *cobra.Command, paths []string) error {
 }
 
 func (f *planFlags) checker(cmd *cobra.Command) (c *check.Checker, err error) {
-	c = &check.Checker{Plans: true, CRDs: crd.StandIns, User: f.connection.impersonated()}
+	c = &check.Checker{Plans: true, User: f.connection.impersonated()}
 	c.Namespace, err = f.connection.namespace("", f.snapshot == "")
 	if err != nil {
 		return nil, err

@@ -153,6 +153,7 @@ func (r *render) cluster(cmd *cobra.Command, files *cluster.Files) (cluster.View
 		return cluster.NewHybrid(live, files), live, nil
 	}
 	nodes, err := r.nodes.offline(cmd.InOrStdin())
+	files.CRDs = nodes.CRDs()
 	offline := cluster.NewOffline(nodes, files)
 	offline.Lenient = true
 	return offline, nil, err

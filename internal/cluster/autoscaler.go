@@ -13,8 +13,8 @@ import (
 // snapshotAutoscaled is the key by which a snapshot says that its cluster runs an autoscaler.
 const snapshotAutoscaled = "autoscaled"
 
-// autoscalerStatusName is that of the ConfigMap which the Cluster Autoscaler keeps in its own namespace.
-const autoscalerStatusName = "cluster-autoscaler-status"
+// AutoscalerStatusName is that of the ConfigMap which the Cluster Autoscaler keeps in its own namespace.
+const AutoscalerStatusName = "cluster-autoscaler-status"
 
 var configMapKind = schema.GroupKind{Kind: "ConfigMap"}
 
@@ -33,7 +33,7 @@ func (l *Live) RunsAutoscaler(ctx context.Context) bool {
 // AutoscalerStatus asks for a list of one name, which RBAC can allow without any other ConfigMap.
 func (l *Live) AutoscalerStatus(ctx context.Context) ([]string, error) {
 	return memoizeForCLI(l, "autoscaler", func() ([]string, error) {
-		request := l.api.Get().AbsPath("/api/v1/configmaps").Param("fieldSelector", "metadata.name="+autoscalerStatusName)
+		request := l.api.Get().AbsPath("/api/v1/configmaps").Param("fieldSelector", "metadata.name="+AutoscalerStatusName)
 		page, err := l.read(ctx, request, untyped.DecodedSize)
 		return statusTexts(untyped.ObjectsAt(page, "items")), err
 	})
@@ -46,13 +46,11 @@ func statusTexts(configMaps []map[string]any) (texts []string) {
 	return texts
 }
 
-// AutoscalerStatus returns those among the files.
+// AutoscalerStatus returns those among the files, and that of a snapshot.
 func (o *Offline) AutoscalerStatus(context.Context) ([]string, error) {
-	var found []map[string]any
-	for _, key := range o.keys[configMapKind] {
-		if h := o.find(key); h != nil && key.name == autoscalerStatusName {
-			found = append(found, h.object.Object)
-		}
+	found := o.named(configMapKind, AutoscalerStatusName)
+	if o.nodes.recorded != nil {
+		found = append(found, o.nodes.recorded.objects.named(configMapKind, AutoscalerStatusName)...)
 	}
 	return statusTexts(found), nil
 }

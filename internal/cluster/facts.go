@@ -60,6 +60,9 @@ var (
 	allFacts = []*fact{nodeFact, sliceFact, deviceClassFact, claimFact, topologyFact, schedulerFact, namespaceFact, workflowCRDFact}
 )
 
+// SliceKind is the one of which a nodes file says whether it has all objects.
+var SliceKind = sliceFact.kind.GroupKind()
+
 func keeping[T client.Object](strip func(T) T) func(client.Object) client.Object {
 	return func(object client.Object) client.Object { return strip(object.(T)) }
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -31,6 +32,9 @@ type Files struct {
 	keys      map[schema.GroupKind][]objectKey
 	instances map[objectKey][]*held // by their template
 	viewpoint viewpoint
+	// earlier, if set, are the files that these replace. What only those have is deleted.
+	earlier *Files
+	reads   *Reads
 }
 
 type objectKey struct {
@@ -59,7 +63,7 @@ func (f *Files) HoldAt(place string, object *unstructured.Unstructured) {
 	h := &held{object: object, place: place}
 	key := objectKey{kind: object.GroupVersionKind().GroupKind(), namespace: object.GetNamespace(), name: object.GetName()}
 	kind := object.GroupVersionKind()
-	if strings.HasPrefix(kind.Kind, "Cluster") {
+	if IsClusterScoped(key.kind) {
 		key.namespace = "" // kustomize gives one to every kind that it does not know
 	}
 	if catalog.IsTemplate(kind) {
@@ -77,6 +81,20 @@ func (f *Files) HoldAt(place string, object *unstructured.Unstructured) {
 	f.objects[key] = append(f.objects[key], h)
 }
 
+var clusterScoped = sets.New("Namespace", "PriorityClass", "RuntimeClass", "StorageClass", "CSIDriver", "PersistentVolume", "DeviceClass", "ResourceFlavor", "Cohort",
+	"Topology", "AdmissionCheck", "ProvisioningRequestConfig", "WorkloadPriorityClass", "Queue", "NodePool", "NodeOverlay", "ComputeClass", "LogProfile")
+
+// IsClusterScoped is right for the kinds that the checks read.
+func IsClusterScoped(kind schema.GroupKind) bool {
+	return strings.HasPrefix(kind.Kind, "Cluster") || clusterScoped.Has(kind.Kind)
+}
+
+// Replace says that the files take the place of some others, so that a sync deletes what only those have.
+func (f *Files) Replace(earlier *Files) { f.earlier = earlier }
+
+// HasDeletes reports files that take the place of others.
+func (f *Files) HasDeletes() bool { return f.earlier != nil }
+
 func templateKey(kind, name string) objectKey {
 	return objectKey{kind: schema.GroupKind{Kind: kind}, name: name}
 }
@@ -93,7 +111,22 @@ func (f *Files) Schema(kind schema.GroupVersionKind, open ...string) *crd.Schema
 	return cmp.Or(f.CRDs, crd.StandIns).Schema(kind, open...)
 }
 
-func (f *Files) find(key objectKey) *held { return f.viewpoint.nearest(f.objects[key]) }
+func (f *Files) find(key objectKey) *held {
+	f.reads.noteKey(key)
+	return f.viewpoint.nearest(f.objects[key])
+}
+
+// mayHave is also true where it is not known which of several is meant.
+func (f *Files) mayHave(from viewpoint, kind schema.GroupKind, namespace, name string) bool {
+	has := func(namespace string) bool {
+		return slices.ContainsFunc(f.objects[objectKey{kind: kind, namespace: namespace, name: name}], from.sees)
+	}
+	return has(namespace) || has("")
+}
+
+func (f *Files) deletes(kind schema.GroupKind, namespace, name string) bool {
+	return f.earlier != nil && f.earlier.mayHave(f.viewpoint, kind, namespace, name) && !f.mayHave(f.viewpoint, kind, namespace, name)
+}
 
 // Get returns an object of the files.
 func (f *Files) Get(_ context.Context, kind schema.GroupKind, namespace, name string) (map[string]any, error) {
@@ -102,20 +135,33 @@ func (f *Files) Get(_ context.Context, kind schema.GroupKind, namespace, name st
 			return h.object.Object, nil
 		}
 	}
-	return nil, answer.ErrNotChecked
+	if f.deletes(kind, namespace, name) {
+		return nil, notFound(kind, name)
+	}
+	return nil, f.notAmong(kind, namespace, name)
 }
 
 // List returns those of the files, and says that a cluster may have more.
-func (f *Files) List(_ context.Context, kind schema.GroupKind, namespace string) (objects []map[string]any, _ error) {
+func (f *Files) List(_ context.Context, kind schema.GroupKind, namespace string) ([]map[string]any, error) {
+	return f.where(kind, func(key objectKey) bool { return key.namespace == "" || namespace == "" || key.namespace == namespace }), answer.ErrNotChecked
+}
+
+// named returns the objects of one name, in any namespace.
+func (f *Files) named(kind schema.GroupKind, name string) []map[string]any {
+	return f.where(kind, func(key objectKey) bool { return key.name == name })
+}
+
+func (f *Files) where(kind schema.GroupKind, holds func(objectKey) bool) (objects []map[string]any) {
+	f.reads.noteKind(kind)
 	for _, key := range f.keys[kind] {
-		if key.namespace != "" && namespace != "" && key.namespace != namespace {
+		if !holds(key) {
 			continue
 		}
-		if h := f.find(key); h != nil {
-			objects = append(objects, h.object.Object)
+		if object := f.objectAt(key); object != nil {
+			objects = append(objects, object.Object)
 		}
 	}
-	return objects, answer.ErrNotChecked
+	return objects
 }
 
 // Admit declines, since no schema says what admission does to an object.

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
+	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -30,7 +31,17 @@ type Nodes struct {
 	partial bool
 	// autoscaled says that a snapshot's cluster runs an autoscaler.
 	autoscaled bool
-	derived    *memo
+	// recorded is nil unless they are from `gantry snapshot`.
+	recorded *recorded
+	derived  *memo
+}
+
+// CRDs returns those of a snapshot, or else the stand-ins.
+func (n Nodes) CRDs() *crd.Set {
+	if n.recorded == nil {
+		return crd.StandIns
+	}
+	return &n.recorded.crds
 }
 
 // Profile returns the one made-up node of a platform and an architecture.
@@ -66,10 +77,13 @@ func (n Nodes) get(_ context.Context, f *fact, name string) (client.Object, erro
 			return object, nil
 		}
 	}
+	if f.offline == manifests && n.recorded != nil {
+		return n.recorded.objects.fact(f, name)
+	}
 	return nil, answer.ErrNotChecked
 }
 
-// ReadNodes reads a nodes file. A bare list is nvcrectl's form, and holds the
+// ReadNodes reads a snapshot or a nodes file. A bare list is nvcrectl's form, and holds the
 // target nodes. Anything else is taken as a cluster, such as kubectl prints:
 // Nodes, with any ResourceSlices and NUMA objects.
 func ReadNodes(name string, stdin io.Reader) (Nodes, error) {
@@ -86,10 +100,15 @@ func ReadNodes(name string, stdin io.Reader) (Nodes, error) {
 			return Nodes{}, err
 		}
 	}
-	if len(nodes.objects[nodeFact]) == 0 {
-		return Nodes{}, &manifest.Error{File: name, Message: "has no Node; make one with `kubectl get nodes -o yaml`"}
+	if len(documents) > 0 && documents[0].Kind() == ClusterSnapshotKind {
+		nodes.recorded, err = readRecorded(documents[0])
+	} else if len(nodes.objects[nodeFact]) == 0 {
+		err = &manifest.Error{File: name, Message: "has no Node; make one with `gantry snapshot`, or with `kubectl get nodes -o yaml`"}
 	}
-	nodes.partial = documents[0].Kind() != SnapshotKind
+	if err != nil {
+		return Nodes{}, err
+	}
+	nodes.partial = documents[0].Kind() != SnapshotKind && nodes.recorded.coverageOf(SliceKind) != Listed
 	nodes.autoscaled = documents[0].Object()[snapshotAutoscaled] == true
 	return nodes, nil
 }

@@ -9,6 +9,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -134,6 +135,18 @@ func (l *Live) Each(ctx context.Context, gvk schema.GroupVersionKind, namespace 
 		return nil
 	}
 	return err
+}
+
+// EachOfKind is Each for all namespaces, in the kind's preferred version. It returns answer.ErrNoKind for a kind that is not served.
+func (l *Live) EachOfKind(ctx context.Context, kind schema.GroupKind, visit func(*unstructured.Unstructured) error) error {
+	if err := l.Serves(ctx, kind.WithVersion("")); err != nil {
+		return err
+	}
+	mapping, err := l.client.RESTMapper().RESTMapping(kind)
+	if err != nil {
+		return err
+	}
+	return l.eachPage(ctx, mapping.GroupVersionKind, metav1.NamespaceAll, visit)
 }
 
 // NewObject returns an empty object of a kind.

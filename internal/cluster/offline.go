@@ -2,8 +2,11 @@ package cluster
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -12,6 +15,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/object/crd"
+	"github.com/gantry-admission/gantry/pkg/catalog"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
 
@@ -78,10 +82,20 @@ func (*Offline) IsRemote() bool { return false }
 // RunsAutoscaler goes by the snapshot.
 func (o *Offline) RunsAutoscaler(context.Context) bool { return o.nodes.autoscaled }
 
-// Serves declines, since files do not say which CRDs a cluster has.
-func (*Offline) Serves(context.Context, schema.GroupVersionKind) error { return answer.ErrNotChecked }
+// Serves goes by a snapshot. Files that have objects of a kind are taken to bring its CRD too.
+func (o *Offline) Serves(_ context.Context, kind schema.GroupVersionKind) error {
+	switch coverage := o.nodes.recorded.coverageOf(kind.GroupKind()); {
+	case coverage == Listed, coverage == Served:
+		return nil
+	case coverage == NotServed && !o.hasKind(kind.GroupKind()):
+		return answer.ErrNoKind
+	}
+	return answer.ErrNotChecked
+}
 
-// Allows declines too.
+func (o *Offline) hasKind(kind schema.GroupKind) bool { return len(o.keys[kind]) > 0 }
+
+// Allows declines.
 func (*Offline) Allows(context.Context, string, authorizationv1.ResourceAttributes) (bool, error) {
 	return false, answer.ErrNotChecked
 }
@@ -96,17 +110,52 @@ func (*Offline) Mentioning(context.Context, schema.GroupVersionKind, string, str
 	return answer.ErrNotChecked
 }
 
-// Get also finds the DeviceClasses of a snapshot.
+// Get prefers the files to a snapshot.
 func (o *Offline) Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (map[string]any, error) {
 	object, err := o.Files.Get(ctx, kind, namespace, name)
-	if err == nil || kind != deviceClassFact.kind.GroupKind() {
+	if !errors.Is(err, answer.ErrNotChecked) || o.mayHave(o.viewpoint, kind, namespace, name) {
 		return object, err
 	}
-	class, err := o.nodes.get(ctx, deviceClassFact, name)
-	if err != nil {
+	if class, err := o.nodes.get(ctx, deviceClassFact, name); err == nil && kind == deviceClassFact.kind.GroupKind() {
+		return runtime.DefaultUnstructuredConverter.ToUnstructured(class)
+	}
+	object, recordedErr := o.nodes.recorded.get(ctx, kind, namespace, name)
+	if errors.Is(recordedErr, answer.ErrNotChecked) || errors.Is(recordedErr, answer.ErrNoKind) && o.hasKind(kind) {
 		return nil, err
 	}
-	return runtime.DefaultUnstructuredConverter.ToUnstructured(class)
+	return object, recordedErr
+}
+
+// List has the files' objects in place of a snapshot's of the same name.
+func (o *Offline) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]map[string]any, error) {
+	written, _ := o.Files.List(ctx, kind, namespace)
+	stored, err := o.nodes.recorded.list(ctx, kind, namespace)
+	if errors.Is(err, answer.ErrNoKind) && o.hasKind(kind) {
+		err = answer.ErrNotChecked
+	}
+	stored = slices.DeleteFunc(stored, func(fields map[string]any) bool {
+		object := unstructured.Unstructured{Object: fields}
+		return o.mayHave(o.viewpoint, kind, object.GetNamespace(), object.GetName()) || o.deletes(kind, object.GetNamespace(), object.GetName())
+	})
+	return append(written, stored...), err
+}
+
+// Template prefers the files to a snapshot.
+func (o *Offline) Template(ctx context.Context, kind, name string, fresh bool) (*catalog.Template, error) {
+	if o.HasTemplate(kind, name) || o.nodes.recorded.coverageOf(catalog.GroupVersionKind(kind).GroupKind()) != Listed {
+		return o.Files.Template(ctx, kind, name, fresh)
+	}
+	template, _ := o.nodes.recorded.objects.Template(ctx, kind, name, fresh) // it is nil if there is none
+	return template, nil
+}
+
+// TemplateNames has a snapshot's too.
+func (o *Offline) TemplateNames(ctx context.Context, kind string) []string {
+	names := o.Files.TemplateNames(ctx, kind)
+	if o.nodes.recorded != nil {
+		names = append(names, o.nodes.recorded.objects.TemplateNames(ctx, kind)...)
+	}
+	return names
 }
 
 // Occupants declines, since what is in use changes too fast for a file.

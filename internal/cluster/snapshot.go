@@ -97,7 +97,7 @@ func (r reader) Snapshot(ctx context.Context, described []NodeFacts) (map[string
 			items = append(items, item)
 		}
 	}
-	return map[string]any{"apiVersion": "gantry.admission/v1alpha1", "kind": kind, "items": items}, nil
+	return map[string]any{"apiVersion": SnapshotAPIVersion, "kind": kind, "items": items}, nil
 }
 
 func snapshotItem(f *fact, object client.Object, byNode map[string]*NodeFacts) (map[string]any, error) {

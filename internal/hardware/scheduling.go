@@ -30,6 +30,16 @@ func Tolerates(tolerations []corev1.Toleration, taint corev1.Taint) bool {
 	return taint.Effect == corev1.TaintEffectPreferNoSchedule || scheduling.TolerationsTolerateTaint(logr.Discard(), tolerations, &taint, true)
 }
 
+// ExtendedResourceTolerations are those that the admission plugin of that name gives a pod.
+func ExtendedResourceTolerations(requests Amounts) (tolerations []corev1.Toleration) {
+	for name := range requests {
+		if IsExtended(name) {
+			tolerations = append(tolerations, corev1.Toleration{Key: string(name), Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
+		}
+	}
+	return tolerations
+}
+
 // passingTaints start the keys of taints that Kubernetes, autoscalers and node agents take off again.
 var passingTaints = []string{
 	"node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "node.cluster.x-k8s.io/",

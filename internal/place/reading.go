@@ -79,7 +79,7 @@ func (c *checker) asQueued(podSets []*podSet, choice []workload.QueuedPodSet, as
 
 // tolerationsOf takes the flavor with which the pod was admitted. A webhook may add a toleration for any selector that it sees.
 func (c *checker) tolerationsOf(set *podSet, admittedWith workload.Flavor, as reading) []corev1.Toleration {
-	wasSeenSo := set.Source == workload.DryRun && maps.Equal(set.Flavor.NodeLabels, admittedWith.NodeLabels)
+	wasSeenSo := set.KnowsTolerations() && maps.Equal(set.Flavor.NodeLabels, admittedWith.NodeLabels)
 	own := set.tolerations
 	switch {
 	case set.Source == workload.Partial && c.Gap.Cause != finding.NoGap, as == atBest && c.turn.HasUnknownChoices:
@@ -90,22 +90,12 @@ func (c *checker) tolerationsOf(set *podSet, admittedWith workload.Flavor, as re
 		return toleratesAll
 	}
 	if c.IsStored && set.Source == workload.Derived {
-		own = slices.Concat(own, extendedResourceTolerations(set))
+		own = slices.Concat(own, hardware.ExtendedResourceTolerations(set.requests)) // which many clusters add
 	}
 	if set.hasLostTolerations {
 		own = slices.DeleteFunc(slices.Clone(own), func(toleration corev1.Toleration) bool { return hasToleration(set.Spec.Tolerations, toleration) })
 	}
 	return slices.Concat(own, set.Flavor.Tolerations)
-}
-
-// extendedResourceTolerations are those that many clusters add. A workload that is stored is taken to get them.
-func extendedResourceTolerations(set *podSet) (tolerations []corev1.Toleration) {
-	for _, name := range set.resources {
-		if hardware.IsExtended(name) {
-			tolerations = append(tolerations, corev1.Toleration{Key: string(name), Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
-		}
-	}
-	return tolerations
 }
 
 // addTopology adds what Kueue's topology-aware scheduling asks of the nodes.

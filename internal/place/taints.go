@@ -78,7 +78,7 @@ func (c *checker) tainted(set *podSet, taint corev1.Taint, nodes []*corev1.Node)
 	}
 	f := finding.New(finding.FitPlacement, path, "%s the taint %s, which the pods of %s do not tolerate; %s",
 		c.nodesHave(nodes), finding.Quote(taint.ToString()), set, fix)
-	if set.Source != workload.DryRun && !set.Flavor.AssignsNodes() && !hardware.IsPassing(taint) {
+	if !set.KnowsTolerations() && !set.Flavor.AssignsNodes() && !hardware.IsPassing(taint) {
 		return f.WithNote("unless the cluster's admission adds it")
 	}
 	return f

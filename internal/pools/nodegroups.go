@@ -8,10 +8,13 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/hardware"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -31,6 +34,19 @@ type nodeGroup struct {
 	ScaleUp struct {
 		Status string `json:"status"`
 	} `json:"scaleUp"`
+}
+
+// AutoscalerSettings returns the key of a Cluster Autoscaler's status and its groups' sizes. It returns nil for any other ConfigMap.
+func AutoscalerSettings(configMap *unstructured.Unstructured) (key string, settings map[string]any) {
+	const statusKey = "status"
+	var status autoscalerStatus
+	if configMap.GetName() != cluster.AutoscalerStatusName || yaml.Unmarshal([]byte(fieldpath.At[string](configMap.Object, "data", statusKey)), &status) != nil {
+		return "", nil
+	}
+	for i := range status.NodeGroups {
+		status.NodeGroups[i].ScaleUp.Status = "" // which changes by the minute
+	}
+	return statusKey, untyped.From(&status)
 }
 
 const labelGKEPool = "cloud.google.com/gke-nodepool"

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"context"
 	"maps"
 	"math"
 	"slices"
@@ -8,9 +9,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
@@ -59,15 +62,37 @@ func (c *checker) readConfig() (config *kueueConfig, isUnreadable bool) {
 			isUnreadable = isUnreadable || workload.IsUnreadable(err)
 			continue
 		}
-		fields, err := fieldpath.ParseYAML(fieldpath.At[string](configMap, "data", configKey))
-		document, isDocument := fields.(map[string]any)
-		config = &kueueConfig{}
-		if err != nil || !isDocument || untyped.Convert(document, config) != nil {
-			return nil, true
-		}
-		return config, false
+		config = parseConfig(configMap)
+		return config, config == nil
 	}
 	return nil, isUnreadable
+}
+
+func parseConfig(configMap map[string]any) *kueueConfig {
+	fields, err := fieldpath.ParseYAML(fieldpath.At[string](configMap, "data", configKey))
+	document, isDocument := fields.(map[string]any)
+	config := &kueueConfig{}
+	if err != nil || !isDocument || untyped.Convert(document, config) != nil {
+		return nil
+	}
+	return config
+}
+
+// KueueSettings returns the key of Kueue's configuration and the fields that are read there. It returns nil for any other ConfigMap.
+func KueueSettings(configMap *unstructured.Unstructured) (key string, settings map[string]any) {
+	if configMap.GetName() != configName {
+		return "", nil
+	}
+	if config := parseConfig(configMap.Object); config != nil {
+		settings = untyped.From(config)
+	}
+	return configKey, settings
+}
+
+// KueueDeployment returns nil where it is not in its usual place, or cannot be read.
+func KueueDeployment(ctx context.Context, from cluster.Reader) map[string]any {
+	deployment, _ := from.Get(ctx, schema.GroupKind{Group: "apps", Kind: "Deployment"}, kueueNamespaces[0], "kueue-controller-manager")
+	return deployment
 }
 
 // integrates reports whether one of some integrations is on. A configuration that lists none says nothing of them.
@@ -115,8 +140,7 @@ func (c *checker) checkRelease() []finding.Finding {
 	if c.Queue.CheckRelease == nil {
 		return nil
 	}
-	deployment, _ := c.cluster.Get(c.ctx, schema.GroupKind{Group: "apps", Kind: "Deployment"}, kueueNamespaces[0], "kueue-controller-manager")
-	for _, container := range untyped.ObjectsAt(deployment, "spec", "template", "spec", "containers") {
+	for _, container := range untyped.ObjectsAt(KueueDeployment(c.ctx, c.cluster), "spec", "template", "spec", "containers") {
 		_, tag, _ := strings.Cut(fieldpath.At[string](container, "image"), "/kueue:")
 		if release, err := version.ParseGeneric(tag); err == nil {
 			return c.Queue.CheckRelease(c.ctx, c.cluster, release)

@@ -169,9 +169,14 @@ type AdmittedPodSet struct {
 	// Pod has its requests defaulted.
 	Pod    *corev1.Pod
 	Source Source
+	// HasAllTolerations says of a pod that is Derived that a snapshot has shown which tolerations admission adds.
+	HasAllTolerations bool
 	// IsRefused says that the API server has given its own reason to refuse the pod.
 	IsRefused bool
 }
+
+// KnowsTolerations reports that admission adds no further ones.
+func (a AdmittedPodSet) KnowsTolerations() bool { return a.Source == DryRun || a.HasAllTolerations }
 
 // Source says how well an admitted pod is known.
 type Source int

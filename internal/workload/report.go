@@ -34,9 +34,23 @@ func Unanswered(what string, path *field.Path, err error) []finding.Finding {
 	case answer.Unverified:
 		return []finding.Finding{finding.CouldNotCheck(path, answer.Trouble(err), what)}
 	case answer.NotChecked:
-		return []finding.Finding{Unchecked(what, err)}
+		return append(Misspelt(path, err), Unchecked(what, err))
 	}
 	return nil
+}
+
+// Misspelt warns of a name that is nearly that of an object in the files. A cluster may have one of that name all the same.
+func Misspelt(path *field.Path, err error) []finding.Finding {
+	absent, isOfFiles := errors.AsType[*answer.NotInFiles](err)
+	if !isOfFiles {
+		return nil
+	}
+	meant := absent.Meant()
+	if meant == "" {
+		return nil
+	}
+	f := finding.New(finding.PreflightReference, path, "the input has no %s %s; did you mean %s?", absent.Kind, finding.Quote(absent.Name), finding.Quote(meant))
+	return []finding.Finding{f.AsUnknown()}
 }
 
 // Unchecked returns the gap for what the cluster has declined to look at.

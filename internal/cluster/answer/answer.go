@@ -28,6 +28,16 @@ type withheld struct{}
 func (withheld) Error() string { return "no permission" }
 func (withheld) Unwrap() error { return ErrNotChecked }
 
+// NotInFiles is the ErrNotChecked for an object that some files lack.
+type NotInFiles struct {
+	Kind, Name string
+	// Meant returns the name of one of theirs that is a slip away, or "".
+	Meant func() string
+}
+
+func (*NotInFiles) Error() string { return ErrNotChecked.Error() }
+func (*NotInFiles) Unwrap() error { return ErrNotChecked }
+
 // Outcome is what an answer says about the object.
 type Outcome int
 
