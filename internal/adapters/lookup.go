@@ -15,6 +15,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/object/crd"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/rule"
 	"github.com/gantry-admission/gantry/pkg/catalog"
@@ -44,6 +45,22 @@ func (k Kind) Schema(files *cluster.Files) *crd.Schema {
 		return k.Templated.Schema()
 	}
 	return found
+}
+
+// freeForm are the fields that hold anything in the real CRDs too.
+var freeForm = []string{
+	"spec.with", "spec.mapping", "spec.configSchema", "spec.inputSchema", "spec.outputSchema", "spec.contextSchema",
+	"spec.overrides[]",
+}
+
+// Uncovered returns the parts of an object that a cluster's CRD would check, and that a stand-in does not.
+func (k Kind) Uncovered(schema *crd.Schema, object map[string]any) []string {
+	if !schema.IsStandIn || k.GroupVersionKind == crd.WorkflowKind { // whose stand-in is whole
+		return nil
+	}
+	return slices.DeleteFunc(schema.Uncovered(object), func(path string) bool {
+		return slices.ContainsFunc(freeForm, func(free string) bool { return fieldpath.Within(path, free) })
+	})
 }
 
 // InstancesOf returns the kind of a template's instances.

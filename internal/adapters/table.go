@@ -93,7 +93,10 @@ var All = []Kind{
 		Namespaced: true, ValidatePath: RunPath, Lacks: []string{custom.VarPods, custom.VarRun},
 	},
 	{
-		KindInfo:   engine.KindInfo{GroupVersionKind: trainer.JobKind, Adapter: trainjob.Adapter{}, ReadsNodes: true, SchemaRules: trainjob.SchemaRules},
+		KindInfo: engine.KindInfo{
+			GroupVersionKind: trainer.JobKind, Adapter: trainjob.Adapter{}, ReadsNodes: true, SchemaRules: trainjob.SchemaRules,
+			Immutable: []string{"runtimeRef", "trainer", "initializer", "activeDeadlineSeconds", "managedBy"},
+		},
 		Namespaced: true, ValidatePath: RunPath, Component: WithTrainer, OlderFields: trainjob.OlderFields,
 	},
 	trainingRuntimeKind(trainer.KindRuntime, true),

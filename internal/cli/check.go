@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -17,11 +18,12 @@ import (
 )
 
 type checkFlags struct {
-	nodes               nodeFlags
-	connection          connection
-	policy              *policyFlag
-	askRegistries       bool
-	crds, base, exclude []string
+	nodes                   nodeFlags
+	connection              connection
+	policy                  *policyFlag
+	output                  *choice
+	askRegistries, isStrict bool
+	crds, base, exclude     []string
 }
 
 func checkCommand() *cobra.Command {
@@ -29,58 +31,77 @@ func checkCommand() *cobra.Command {
 		Use:   "check [flags] [PATH... | -]",
 		Short: "Give the webhook's verdict on files, with no cluster",
 		Long: `Judge the runs, runtimes, templates and instances in files, folders or stdin; with no path, in this folder.
-Kustomizations are built, and each finding is shown in the file to edit.
-With no node flags, each Workflow is resolved for every platform and architecture that its conditions tell apart.`,
+They are read as Flux, Argo CD, kustomize and Helm would apply them, and each finding is shown in the file to edit.
+A .gantry.yaml says which paths go to which cluster, with its snapshot and policy. Flags win over it.`,
 		Example: `  gantry check clusters/
-  kustomize build overlays/eks | gantry check --nodes-file nodes.yaml -
+  gantry check --snapshot snapshots/prod.yaml charts/trainer
   gantry check --base origin/main --exclude '**/testdata' --output github`,
 	}
 	var f checkFlags
 	f.nodes.add(cmd)
-	f.policy, f.connection = addPolicy(cmd), addConnection(cmd)
+	f.policy, f.connection, f.output = addPolicy(cmd), addConnection(cmd), addOutput(cmd, check.Formats...)
 	cmd.Flags().StringArrayVar(&f.crds, "crds", nil, "file or folder of CRDs, in place of the built-in stand-ins")
-	cmd.Flags().StringArrayVar(&f.base, "base", nil, "git revision, file or folder that the input replaces, to judge updates and deletes")
+	cmd.Flags().StringArrayVar(&f.base, "base", nil, "git revision, file or folder that the input replaces, to judge what the change breaks")
 	cmd.Flags().StringArrayVar(&f.exclude, "exclude", nil, "pattern of paths to leave out, with * and **")
 	cmd.Flags().BoolVar(&f.askRegistries, "ask-registries", false, "call the registries that the policy lists, for image.pull and image.signature")
-	strict := cmd.Flags().Bool("strict", false, "fail on warnings too, and on a kustomization that cannot be built offline")
-	output := addOutput(cmd, check.Formats...)
+	cmd.Flags().BoolVar(&f.isStrict, "strict", false, "fail on warnings too, and on what cannot be built or rendered offline")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		checker, err := f.checker(cmd)
-		if err != nil {
-			return err
-		}
 		if len(paths) == 0 {
 			paths = []string{"."}
 		}
-		input := repo.Input{Paths: paths, Exclude: f.exclude, Stdin: cmd.InOrStdin()}
-		contents, err := repo.Read(input)
-		if err != nil {
-			return err
-		}
-		checker.Base, err = f.readBase(input)
-		if err != nil {
-			return err
-		}
-		checker.JudgesDeletes = repo.Covers(input.Paths, f.base)
-		results, err := checker.Run(cmd.Context(), contents)
-		if err != nil {
-			return err
-		}
-		report := check.Report{Results: results, Skipped: contents.Skipped, Rules: checker.Policy.Rules(), Strict: *strict, Colour: wantsColour(cmd.OutOrStdout())}
-		report.Unjudged = check.Unjudged(contents.Objects)
-		if len(results) == 0 && !slices.ContainsFunc(contents.Skipped, func(s repo.Skipped) bool { return s.Judged }) {
-			printf(cmd.ErrOrStderr(), "%s", check.DescribeUnjudged(report.Unjudged))
-			return nothingToCheck(contents.Skipped)
-		}
-		if err := report.Write(cmd.OutOrStdout(), output.value); err != nil {
-			return err
-		}
-		if report.Objects() == 0 && contents.Unreadable != nil {
-			return joinFaults(contents.Unreadable)
-		}
-		return deniedIf(report.Failed())
+		return f.run(cmd, paths)
 	}
 	return cmd
+}
+
+func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
+	checker, err := f.checker(cmd)
+	if err != nil {
+		return err
+	}
+	input := repo.Input{Paths: paths, Exclude: f.exclude, Stdin: cmd.InOrStdin()}
+	if err := f.applyConfig(checker, &input); err != nil {
+		return err
+	}
+	contents, err := repo.Read(input)
+	if err != nil {
+		return err
+	}
+	checker.Base, err = f.readBase(input)
+	if err != nil {
+		return err
+	}
+	checker.JudgesDeletes = repo.Covers(input.Paths, f.base)
+	results, err := checker.Run(cmd.Context(), contents)
+	if err != nil {
+		return err
+	}
+	return f.report(cmd, contents, check.Report{
+		Results: results, Skipped: contents.Skipped, Unjudged: check.Unjudged(contents.Objects),
+		Rules: checker.Rules(), Strict: f.isStrict, Colour: wantsColour(cmd.OutOrStdout()),
+	})
+}
+
+func (f *checkFlags) report(cmd *cobra.Command, contents repo.Contents, report check.Report) (err error) {
+	if len(report.Results) == 0 && !report.Failed() && !slices.ContainsFunc(contents.Skipped, func(s repo.Skipped) bool { return s.Judged }) {
+		printf(cmd.ErrOrStderr(), "%s", check.DescribeUnjudged(report.Unjudged))
+		return nothingToCheck(contents.Skipped)
+	}
+	if name := os.Getenv("GITHUB_STEP_SUMMARY"); name != "" && f.output.value == "github" {
+		summary, openErr := os.OpenFile(name, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+		if openErr != nil {
+			return openErr
+		}
+		defer func() { err = cmp.Or(summary.Close(), err) }()
+		report.JobSummary = summary
+	}
+	if err := report.Write(cmd.OutOrStdout(), f.output.value); err != nil {
+		return err
+	}
+	if report.Objects() == 0 && contents.Unreadable != nil {
+		return joinFaults(contents.Unreadable)
+	}
+	return deniedIf(report.Failed())
 }
 
 func nothingToCheck(skipped []repo.Skipped) error {
@@ -134,7 +155,7 @@ func (f *checkFlags) checker(cmd *cobra.Command) (c *check.Checker, err error) {
 
 func (f *checkFlags) readCRDs(stdin io.Reader) (*crd.Set, error) {
 	if f.crds == nil {
-		return crd.StandIns, nil
+		return nil, nil
 	}
 	documents, err := repo.Documents(repo.Input{Paths: f.crds, Stdin: stdin})
 	if err != nil {

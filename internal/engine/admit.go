@@ -16,6 +16,9 @@ import (
 
 // Manifest is an object as it is written. It is decoded once, however many clusters it is admitted to.
 type Manifest struct {
+	// MayBeRecreated says that its applier deletes the stored object where the API server refuses an update.
+	MayBeRecreated bool
+
 	written map[string]any
 	schema  *crd.Schema
 	decoded func() decodedManifest
@@ -60,6 +63,9 @@ func (e *Engine) Admit(ctx context.Context, req workload.Request, manifest Manif
 		ofValidator, err = e.Validate(ctx, req)
 		ofWebhooks = ofValidator.And(ofWebhooks)
 		schemaErrs = slices.Concat(schemaErrs, manifest.schema.Validate(stored))
+		if len(schemaErrs) == 0 && req.Old != nil && !req.AsksForPlan() && !manifest.MayBeRecreated {
+			schemaErrs = manifest.schema.Immutable(stored, req.Old, asAPIServer.kind.Immutable...)
+		}
 	}
 	if err != nil {
 		return nil, Verdict{}, err
@@ -80,7 +86,7 @@ func (e *Engine) Admit(ctx context.Context, req workload.Request, manifest Manif
 func (r *review) unknownFields(schema *crd.Schema, paths []string) (faults []fault) {
 	otherwise := "remove it"
 	if schema.IsStandIn {
-		otherwise = "remove it, or pass the cluster's CRD with --crds if that has it"
+		otherwise = "remove it, or pass a --snapshot or the --crds of a cluster that has it"
 	}
 	for _, path := range paths {
 		meant := schema.Meant(r.Object, path)

@@ -24,6 +24,8 @@ type KindInfo struct {
 	MayBeChild bool
 	// SchemaRules has the rules for what its CRD refuses.
 	SchemaRules crd.Rules
+	// Immutable are the fields of its spec that no update may change, where its stand-in CRD does not say so.
+	Immutable []string
 	// GainsFields says that its API grows so often that an unknown field, unless it looks like a slip, only warns.
 	GainsFields bool
 	// Child, if set, is the kind that the Workflow controller makes of it. OwnRules are those that do not judge the child too.

@@ -123,10 +123,10 @@ func (r *Run) checkRuntimeRef(ctx context.Context, from cluster.Reader, dryRunEr
 	case isRefused:
 		return []finding.Finding{finding.CouldNotCheck(r.Path, "its runtime exists, but a webhook has not seen it yet", "TrainJob/"+r.Name)}
 	}
-	found := workload.Unanswered(ref.Kind+"/"+ref.Name, namePath, r.Runtime.Err)
 	if answer.Classify(r.Runtime.Err) != answer.NotChecked {
-		return found
+		return workload.Unanswered(ref.Kind+"/"+ref.Name, namePath, r.Runtime.Err)
 	}
+	found := []finding.Finding{workload.Unchecked(ref.Kind+"/"+ref.Name, r.Runtime.Err)}
 	// A cluster may have it, but a slip is likelier.
 	if meant := r.runtimeMeant(ctx, from); meant != "" {
 		found = append(found, finding.New(finding.PreflightRuntimeMissing, namePath, "the input has no %s %s; %s", ref.Kind, name, meant).AsUnknown())

@@ -9,14 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gantry-admission/gantry/internal/adapters"
-	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/workload"
 )
 
 // pairWithBase gives each subject the object that it was, and returns the earlier ones that are gone.
-func pairWithBase(current, earlier []*subject, clusters repo.Clusters) (gone []*subject) {
+func pairWithBase(current, earlier []*subject, nearness cluster.Nearness) (gone []*subject) {
 	type versions struct{ current, earlier []*subject }
 	byIdentity := map[identity]versions{}
 	for _, s := range current {
@@ -36,7 +35,7 @@ func pairWithBase(current, earlier []*subject, clusters repo.Clusters) (gone []*
 			continue // each of these is created anew
 		}
 		for _, key := range pairingKeys {
-			pair(groupBy(v.current, key, paired), groupBy(v.earlier, key, paired), clusters, paired)
+			pair(groupBy(v.current, key, paired), groupBy(v.earlier, key, paired), nearness, paired)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(earlier), func(s *subject) bool { return paired[s] })
@@ -69,15 +68,15 @@ func groupBy(subjects []*subject, key func(string) string, paired map[*subject]b
 }
 
 // pair leaves alone what is in doubt, which is then judged as a create.
-func pair(current, earlier map[string][]*subject, clusters repo.Clusters, paired map[*subject]bool) {
+func pair(current, earlier map[string][]*subject, nearness cluster.Nearness, paired map[*subject]bool) {
 	for key, now := range current {
 		before := earlier[key]
-		if !inOnePlace(now) || !inOnePlace(before) || clusters.Nearness(now[0].written.Place, before[0].written.Place) < 0 {
+		if !inOnePlace(now) || !inOnePlace(before) || nearness(now[0].written.Place, before[0].written.Place) < 0 {
 			continue
 		}
 		// One file may have an object several times, as when the builds for several clusters are piped in.
 		for i, s := range now {
-			s.old = before[max(0, len(before)-len(now)+i)].object
+			s.old = before[max(0, len(before)-len(now)+i)]
 		}
 		for _, s := range slices.Concat(now, before) {
 			paired[s] = true
@@ -90,25 +89,25 @@ func inOnePlace(subjects []*subject) bool {
 }
 
 // judgeDeletes returns a result for each template that is gone while instances of the input still use it.
-func (c *Checker) judgeDeletes(ctx context.Context, current, gone []*subject, clusters repo.Clusters) (results []Result, _ error) {
+func (c *Checker) judgeDeletes(ctx context.Context, current, gone []*subject, nearness cluster.Nearness) (results []Result, _ error) {
 	orphans := orphansByTemplate(current)
 	for _, template := range gone {
 		users := slices.DeleteFunc(slices.Clone(orphans[template.kind.Kind+"/"+template.name]), func(user *subject) bool {
-			return clusters.Nearness(user.written.Place, template.written.Place) < 0
+			return nearness(user.written.Place, template.written.Place) < 0
 		})
 		if len(users) == 0 {
 			continue
 		}
 		on := withUsers{View: cluster.NewOffline(cluster.AnyNodes(), &cluster.Files{}), users: users}
-		verdict, err := c.engine(on, template).Validate(ctx, workload.Request{Old: template.object, User: c.User, DryRun: true})
+		verdict, err := c.engine(on, template).Validate(ctx, workload.Request{Old: template.object, User: c.userOf(template), DryRun: true})
 		if err != nil {
 			return nil, err
 		}
 		// The template's file may be gone, so the finding is shown at its first user.
 		at := users[0].written.Locate("spec.templateRef.name")
-		result := Result{File: at.File, Kind: template.kind.Kind, Name: template.name, Findings: []Found{}}
+		result := Result{File: at.File, Kind: template.kind.Kind, Name: template.name, Cluster: template.part.label(), Findings: []Found{}}
 		for _, ruling := range verdict.Rulings {
-			result.Findings = append(result.Findings, foundAt(at, ruling))
+			result.Findings = append(result.Findings, foundAt(at, c.afterSync(template, ruling)))
 		}
 		results = append(results, result)
 	}

@@ -4,84 +4,85 @@ package check
 import (
 	"cmp"
 	"context"
-	"errors"
 	"runtime"
 	"slices"
 	"sync"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/workqueue"
 
-	"github.com/gantry-admission/gantry/internal/adapters"
-	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image"
-	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
-	"github.com/gantry-admission/gantry/internal/policy"
-	"github.com/gantry-admission/gantry/internal/workflow"
-	"github.com/gantry-admission/gantry/internal/workflow/possible"
-	"github.com/gantry-admission/gantry/internal/workload"
 )
 
-// Checker judges manifests for one cluster, or for every cluster.
+// Checker judges manifests for the clusters that they go to.
 type Checker struct {
-	Policy *policy.Policy
-	User   authenticationv1.UserInfo
+	// Cluster is for the objects that go to none of those which are Named.
+	Cluster
+	Named []*Cluster
+	// Live, if set, is the one cluster to judge for.
+	Live *cluster.Live
+
+	// User, if set, takes the place of each applier's account.
+	User authenticationv1.UserInfo
 	// Registry is nil unless registries may be called.
 	Registry image.Registry
-	// Namespace is that of objects which name none.
+	// Namespace is that of objects which name none, and get none from their applier.
 	Namespace string
-	// CRDs, if set, are preferred to the stand-ins.
-	CRDs *crd.Set
-	// Nodes or Live is the one cluster to judge for. With neither, a Workflow is
-	// judged for every platform and architecture that its conditions tell apart.
-	Nodes *cluster.Nodes
-	Live  *cluster.Live
 	// Platform, if set, is forced on every Workflow.
 	Platform string
+	// Only, if set, are the absolute paths whose objects are judged. The others are there to be met.
+	Only []string
 	// Base is the previous revision. An object that it has is judged as an update.
 	Base repo.Contents
 	// JudgesDeletes says that the input stands for all of Base, so that what it lacks is deleted.
 	JudgesDeletes bool
 	// Plans says that each run gets a plan, and that nothing else is judged.
 	Plans bool
+
+	shared sync.Map // of a sharing to its *sharedVerdicts
 }
 
-// Run returns a result for each object that Gantry judges, in the order of the input, and then for what cannot be read.
+// Run returns a result for each object that Gantry judges, cluster by cluster in the order of the input, and then for what cannot be read.
 func (c *Checker) Run(ctx context.Context, input repo.Contents) ([]Result, error) {
 	input = input.WithoutPruned(c.Base)
-	files := &cluster.Files{CRDs: c.CRDs}
-	clusters := repo.FindClusters(input, c.Base)
-	current := c.subjects(input.Objects, files)
-	for _, s := range current {
-		s.files = files.SeenFrom(s.written.Place, clusters.Nearness)
+	judgesDeletes := c.JudgesDeletes && len(c.Base.Objects) > 0 && input.IsWhole(c.Base)
+	var subjects []*subject
+	var deletes []Result
+	for _, p := range c.split(input) {
+		nearness := p.nearness(input.Root)
+		files, earlierFiles := &cluster.Files{CRDs: p.crds()}, &cluster.Files{CRDs: p.crds()}
+		if judgesDeletes {
+			files.Replace(earlierFiles)
+		}
+		current := c.subjects(p, p.current, files, nearness)
+		gone := pairWithBase(current, c.subjects(p, p.earlier, earlierFiles, nearness), nearness)
+		subjects = append(subjects, slices.DeleteFunc(slices.Clone(current), c.passesOver)...)
+		if judgesDeletes {
+			results, err := c.judgeDeletes(ctx, current, gone, nearness)
+			if err != nil {
+				return nil, err
+			}
+			deletes = append(deletes, results...)
+		}
 	}
-	if c.Plans {
-		current = slices.DeleteFunc(current, func(s *subject) bool { return !s.endsInPods() })
-	}
-	gone := pairWithBase(current, c.subjects(c.Base.Objects, &cluster.Files{}), clusters)
-
-	results, err := c.judgeAll(ctx, current)
+	markRepeats(subjects)
+	results, err := c.judgeAll(ctx, subjects)
 	if err != nil {
 		return nil, err
 	}
-	// What seems gone may be in a part of the input that could not be read.
-	isWhole := input.Unreadable == nil && !slices.ContainsFunc(input.Skipped, func(s repo.Skipped) bool { return s.MayHideObjects(c.Base) })
-	if c.JudgesDeletes && isWhole {
-		deletes, err := c.judgeDeletes(ctx, current, gone, clusters)
-		if err != nil {
-			return nil, err
-		}
-		results = append(results, deletes...)
-	}
+	results = append(results, deletes...)
 	for _, fault := range input.Unreadable {
 		results = append(results, unreadable(fault))
 	}
 	return withoutRepeats(results), nil
+}
+
+func (c *Checker) passesOver(s *subject) bool {
+	return c.Plans && !s.endsInPods() || c.Only != nil && s.written.Route() != nil && !s.written.IsWithin(c.Only)
 }
 
 func (c *Checker) judgeAll(ctx context.Context, subjects []*subject) ([]Result, error) {
@@ -99,105 +100,64 @@ func (c *Checker) judgeAll(ctx context.Context, subjects []*subject) ([]Result, 
 }
 
 func (c *Checker) judge(ctx context.Context, s *subject) (Result, error) {
-	result := Result{File: s.written.File, Kind: s.kind.Kind, Namespace: s.namespace, Name: s.name, Findings: []Found{}, NotChecked: s.notChecked()}
-	m, err := c.clustersFor(ctx, s)
+	result := Result{File: s.written.File, Kind: s.kind.Kind, Namespace: s.namespace, Name: s.name, Cluster: s.part.label(), Findings: []Found{}}
+	v, err := c.sharedVerdictsOn(ctx, s)
 	if err != nil {
 		return result, err
 	}
-	revisions := sync.OnceValues(func() (revisions, error) { return c.revisionsOf(ctx, m.clusters[0], s) })
-	seenIn := map[engine.Ruling][]*possible.Class{}
-	for i, on := range m.clusters {
-		var verdict engine.Verdict
-		r, err := revisions()
-		if err == nil {
-			verdict, err = c.admit(ctx, on, s, r)
-		}
-		if c.Live != nil {
-			verdict, err = c.withWebhook(ctx, s, verdict, err)
-		}
+	result.Plan, result.NotChecked = v.plan, v.notChecked
+	if unknown := s.notChecked(); unknown != nil {
+		result.NotChecked = slices.Compact(slices.Sorted(slices.Values(slices.Concat(unknown, v.notChecked))))
+	}
+	result.Findings = append(result.Findings, s.located(v)...)
+	if s.old != nil && s.endsInPods() {
+		broken, err := c.breakage(ctx, s)
 		if err != nil {
-			return result, s.couldNotCheck(err)
+			return result, err
 		}
-		result.Plan = verdict.Plan
-		for _, ruling := range verdict.Rulings {
-			seenIn[ruling] = append(seenIn[ruling], m.class(i))
-		}
-		result.NotChecked = append(result.NotChecked, verdict.NotChecked...)
+		result.Findings = withBreakage(result.Findings, broken)
 	}
-	dead, err := c.engine(m.clusters[0], s).Rule(ctx, workload.Request{Object: s.object, Namespace: s.namespace, User: c.User}, m.unmatched(seenIn))
-	if err != nil {
-		return result, err
-	}
-	for _, ruling := range dead.Rulings {
-		seenIn[ruling] = m.possible.Classes
-	}
-	positions := map[engine.Ruling]manifest.Position{} // held together, so that each file is parsed once
-	for ruling := range seenIn {
-		positions[ruling] = s.written.Locate(ruling.Path)
-	}
-	for ruling, at := range positions {
-		f := foundAt(at, ruling)
-		f.On = m.describe(seenIn[ruling])
-		if s.written.Kustomization != "" {
-			f.Kustomizations = []string{s.written.Kustomization}
-		}
-		result.Findings = append(result.Findings, f)
+	for i := range result.Findings {
+		s.noteRoute(&result.Findings[i])
 	}
 	slices.SortFunc(result.Findings, compareFound)
-	slices.Sort(result.NotChecked)
-	result.NotChecked = slices.Compact(result.NotChecked)
 	return result, nil
 }
 
-func (c *Checker) engine(on cluster.View, s *subject) *engine.Engine {
-	e := adapters.NewEngine(on, c.Registry, func() *policy.Policy { return c.Policy })
-	e.OpenValues = s.openValues()
-	return e
+// located returns the findings of some verdicts and of the applier, each at its line.
+func (s *subject) located(v verdicts) (found []Found) {
+	positions := map[engine.Ruling]manifest.Position{} // held together, so that each file is parsed once
+	for ruling := range v.rulings {
+		positions[ruling] = s.written.Locate(ruling.Path)
+	}
+	for _, remark := range s.written.Remarks {
+		positions[engine.Ruling{Finding: remark, Text: remark.Message(), Action: applierRule.Default}] = s.written.Locate(remark.Path)
+	}
+	for ruling, at := range positions {
+		f := foundAt(at, s.withAppliersFix(ruling))
+		f.On = v.rulings[ruling]
+		found = append(found, f)
+	}
+	return found
 }
 
-// revisions are an object's manifests. old is nil for a new one.
-type revisions struct {
-	current engine.Manifest
-	old     *engine.Manifest
+// withBreakage puts what a change breaks in the place of the same finding on the run itself.
+func withBreakage(found, broken []Found) []Found {
+	found = slices.DeleteFunc(found, func(f Found) bool {
+		return slices.ContainsFunc(broken, func(b Found) bool { return b.Rule == f.Rule && b.Path == f.Path })
+	})
+	return append(found, broken...)
 }
 
-func (c *Checker) revisionsOf(ctx context.Context, on cluster.View, s *subject) (r revisions, err error) {
-	judged, _ := adapters.Find(s.kind)
-	schema := judged.Schema(s.files)
-	if s.kind == nvcre.WorkflowKind {
-		schema, err = on.WorkflowSchema(ctx)
-	} else if schema == nil {
-		err = errors.New("its CRD does not have this version")
+// noteRoute says by which ways the object reaches a cluster.
+func (s *subject) noteRoute(f *Found) {
+	if s.written.Kustomization != "" {
+		f.Kustomizations = []string{s.written.Kustomization}
 	}
-	r.current = engine.NewManifest(c.prepare(s.object, s), schema)
-	if s.old != nil {
-		r.old = new(engine.NewManifest(c.prepare(s.old, s), schema))
+	if s.written.Sync != nil {
+		f.Apps = []string{s.written.Sync.App}
 	}
-	return r, err
-}
-
-// admit first stores the previous revision, as the same cluster would have.
-func (c *Checker) admit(ctx context.Context, on cluster.View, s *subject, r revisions) (_ engine.Verdict, err error) {
-	e := c.engine(on, s)
-	req := workload.Request{Namespace: s.namespace, User: c.User}
-	if c.Plans {
-		req.DryRun, req.FieldManager, req.Old = true, workload.PlanManager, c.replaced(ctx, s)
+	if label := s.part.label(); label != "" {
+		f.Clusters = []string{label}
 	}
-	if r.old != nil {
-		req.Old, _, err = e.Admit(ctx, req, *r.old)
-	}
-	if err != nil {
-		return engine.Verdict{}, err
-	}
-	_, verdict, err := e.Admit(ctx, req, r.current)
-	return verdict, err
-}
-
-func (c *Checker) prepare(object map[string]any, s *subject) map[string]any {
-	if c.Platform == "" || s.kind != nvcre.WorkflowKind {
-		return object
-	}
-	forced := (&unstructured.Unstructured{Object: object}).DeepCopy()
-	_ = unstructured.SetNestedField(forced.Object, c.Platform, "metadata", "annotations", workflow.AnnotationPlatform) // malformed metadata is a finding
-	return forced.Object
 }

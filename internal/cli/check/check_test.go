@@ -25,7 +25,7 @@ func runOn(t T, nodes *cluster.Nodes, text string) []Result {
 func tryOn(t T, nodes *cluster.Nodes, text string) ([]Result, error) {
 	input, err := repo.Read(repo.Input{Paths: []string{repo.Stdin}, Stdin: strings.NewReader(text)})
 	NoError(t, err)
-	checker := &Checker{Policy: policy.Default(adapters.Rules()), Namespace: "default", Nodes: nodes}
+	checker := &Checker{Cluster: Cluster{Policy: policy.Default(adapters.Rules()), Nodes: nodes}, Namespace: "default"}
 	return checker.Run(context.Background(), input)
 }
 

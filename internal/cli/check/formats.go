@@ -131,21 +131,3 @@ func (r Report) junit(w io.Writer) error {
 	_, err := fmt.Fprintf(w, "%s<testsuites>\n%s\n</testsuites>\n", xml.Header, &b)
 	return err
 }
-
-// github writes workflow commands, whose escapes keep a file's text from starting another.
-func (r Report) github(w io.Writer) error {
-	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
-	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
-	inRepository := repositoryPaths()
-	var b strings.Builder
-	for _, result := range r.Results {
-		for _, f := range result.Findings {
-			fmt.Fprintf(&b, "::%s file=%s,line=%d,col=%d,title=%s::%s\n", strings.Replace(f.level(), "note", "notice", 1),
-				property.Replace(inRepository(f.File)), max(1, f.Line), max(1, f.Column), f.Rule, data.Replace(result.describe(f)))
-		}
-	}
-	// The runner takes a line that starts with :: for a command, and in the older syntax one that has ##[ anywhere.
-	plainText := strings.NewReplacer("::", "%3A%3A", "##[", "##%5B")
-	_, err := io.WriteString(w, b.String()+plainText.Replace(r.summary()))
-	return err
-}

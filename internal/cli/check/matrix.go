@@ -28,8 +28,8 @@ func (c *Checker) clustersFor(ctx context.Context, s *subject) (*matrix, error) 
 	switch {
 	case c.Live != nil:
 		return only(cluster.NewHybrid(c.Live, s.files))
-	case c.Nodes != nil:
-		return only(cluster.NewOffline(*c.Nodes, s.files))
+	case s.part.Nodes != nil:
+		return only(cluster.NewOffline(*s.part.Nodes, s.files))
 	}
 	conditions := conditionsOf(s)
 	var w *resolve.Workflow
@@ -43,7 +43,7 @@ func (c *Checker) clustersFor(ctx context.Context, s *subject) (*matrix, error) 
 	forced := fieldpath.At[string](conditions, "metadata", "annotations", workflow.AnnotationPlatform)
 	all, err := possible.ClustersOf(ctx, w, fieldpath.At[[]any](conditions, "spec", "overrides"), forced)
 	if err != nil {
-		return nil, s.errorf("spec.overrides", "%v; name one cluster with --nodes-file", err)
+		return nil, s.errorf("spec.overrides", "%v; name one cluster with --snapshot", err)
 	}
 	m := &matrix{possible: all}
 	for _, class := range all.Classes {

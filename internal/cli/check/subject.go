@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/adapters"
@@ -22,13 +20,8 @@ func AddCRDs(set *crd.Set, documents []manifest.Document) (added int, _ error) {
 		if d.Kind() != "CustomResourceDefinition" {
 			continue
 		}
-		definition := &apiextensionsv1.CustomResourceDefinition{}
-		err := runtime.DefaultUnstructuredConverter.FromUnstructured(d.Object(), definition)
-		if err == nil {
-			err = set.Add(definition)
-		}
-		if err != nil {
-			return added, d.Errorf("", "%v", err)
+		if err := cluster.AddCRD(set, d); err != nil {
+			return added, err
 		}
 		added++
 	}
@@ -40,10 +33,15 @@ type subject struct {
 	identity
 	written repo.Object
 	filledIn
-	// files are the other objects, as it meets them.
+	// part is the cluster that it goes to, and files are the objects there as it meets them.
+	part  *part
 	files *cluster.Files
+	// held is its own object in the files. among has the way back to the input from each of those.
+	held  *unstructured.Unstructured
+	among map[*unstructured.Unstructured]repo.Object
 	// old is the object in the previous revision, if it had one.
-	old map[string]any
+	old        *subject
+	isRepeated bool
 }
 
 type identity struct {
@@ -52,20 +50,27 @@ type identity struct {
 }
 
 // subjects puts every object in the files, and returns those of Gantry's kinds.
-func (c *Checker) subjects(objects []repo.Object, files *cluster.Files) (found []*subject) {
+func (c *Checker) subjects(p *part, objects []repo.Object, files *cluster.Files, nearness cluster.Nearness) (found []*subject) {
+	among := map[*unstructured.Unstructured]repo.Object{}
 	for _, written := range objects {
-		filled := fillIn(written.Object())
-		files.HoldAt(written.Place, &unstructured.Unstructured{Object: filled.object})
+		filled := fillIn(written)
+		held := &unstructured.Unstructured{Object: filled.object}
+		files.HoldAt(written.Place, held)
+		if len(c.Base.Objects) > 0 {
+			among[held] = written
+		}
 		kind, isJudged := adapters.Of(filled.object)
 		if !isJudged {
 			continue
 		}
-		object := unstructured.Unstructured{Object: filled.object}
-		id := identity{kind: kind.GroupVersionKind, name: object.GetName()}
+		id := identity{kind: kind.GroupVersionKind, name: held.GetName()}
 		if kind.Namespaced {
-			id.namespace = cmp.Or(object.GetNamespace(), c.Namespace)
+			id.namespace = cmp.Or(held.GetNamespace(), c.Namespace)
 		}
-		found = append(found, &subject{identity: id, written: written, filledIn: filled})
+		found = append(found, &subject{identity: id, written: written, filledIn: filled, part: p, held: held, among: among})
+	}
+	for _, s := range found {
+		s.files = files.SeenFrom(s.written.Place, nearness)
 	}
 	return found
 }

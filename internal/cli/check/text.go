@@ -2,6 +2,7 @@ package check
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -23,6 +24,8 @@ type Report struct {
 	Unjudged map[string]int
 	Strict   bool
 	Colour   bool
+	// JobSummary, if set, gets GitHub's.
+	JobSummary io.Writer
 }
 
 // Formats are the names that Write takes. The first is the default.
@@ -52,8 +55,10 @@ func (f Found) level() string {
 }
 
 const (
-	maxNamesShown   = 12
-	maxSkippedShown = 20
+	maxNamesShown = 12
+	// maxListed bounds each list of the summary, and maxPartsShown what one of its lines names.
+	maxListed     = 10
+	maxPartsShown = 2
 )
 
 // describe is the finding, with the clusters and the kustomizations that have it.
@@ -62,7 +67,11 @@ func (f Found) describe() string {
 	if f.Path == "" {
 		text = fmt.Sprintf("%s [%s]", f.Text, f.Rule)
 	}
-	return text + aside("on", f.On) + aside("built by", f.Kustomizations)
+	route := aside("built by", f.Kustomizations)
+	if f.Apps != nil {
+		route = aside("applied by", f.Apps)
+	}
+	return text + aside("on", f.On) + route + aside("in", f.Clusters)
 }
 
 func aside(lead string, names []string) string {
@@ -146,34 +155,40 @@ func (r Report) counts() (levels, notChecked map[string]int) {
 func (r Report) summary() string {
 	levels, notChecked := r.counts()
 	text := fmt.Sprintf("Checked %s: %s, %s.\n", finding.Plural(r.Objects(), "object"), finding.Plural(levels["error"], "error"), finding.Plural(levels["warning"], "warning"))
-	if len(notChecked) > 0 {
-		text += "Not checked without a cluster:\n"
+	var lines []string
+	mostFirst := func(a, b string) int { return cmp.Or(notChecked[b]-notChecked[a], cmp.Compare(a, b)) }
+	for _, what := range slices.SortedFunc(maps.Keys(notChecked), mostFirst) {
+		lines = append(lines, fmt.Sprintf("%s (%s)", finding.Printable(what), finding.Plural(notChecked[what], "object")))
 	}
-	for _, what := range slices.Sorted(maps.Keys(notChecked)) {
-		text += fmt.Sprintf("  %s (%s)\n", finding.Printable(what), finding.Plural(notChecked[what], "object"))
+	return text + shortList("Not checked without a cluster", lines) + DescribeUnjudged(r.Unjudged) + r.skippedSummary()
+}
+
+func shortList(heading string, lines []string) string {
+	if len(lines) == 0 {
+		return ""
 	}
-	return text + DescribeUnjudged(r.Unjudged) + r.skippedSummary()
+	if more := len(lines) - maxListed; more > 1 {
+		lines = append(lines[:maxListed], fmt.Sprintf("and %d more, which --output json lists", more))
+	}
+	return heading + ":\n  " + strings.Join(lines, "\n  ") + "\n"
 }
 
 // skippedSummary lists first what has one of Gantry's kinds.
 func (r Report) skippedSummary() string {
-	if len(r.Skipped) == 0 {
-		return ""
-	}
 	var judged, others []string
 	for _, s := range r.Skipped {
+		if parts := strings.Split(s.Reason, "; "); len(parts) > maxPartsShown+1 {
+			s.Reason = fmt.Sprintf("%s; and %d more", strings.Join(parts[:maxPartsShown], "; "), len(parts)-maxPartsShown)
+		}
 		if s.Judged {
-			judged = append(judged, "  "+describeSkipped(s)+"\n")
+			judged = append(judged, describeSkipped(s))
 		} else {
-			others = append(others, "  "+describeSkipped(s)+"\n")
+			others = append(others, describeSkipped(s))
 		}
 	}
-	if more := len(others) - maxSkippedShown; more > 0 {
-		others = append(others[:maxSkippedShown], fmt.Sprintf("  and %d more, which --output json lists\n", more))
-	}
-	text := "Not checked in the input:\n" + strings.Join(append(judged, others...), "")
+	text := shortList("Not checked in the input", append(judged, others...))
 	if slices.ContainsFunc(r.Skipped, r.failsSkipped) {
-		text += "--strict fails on a kustomization that cannot be built offline; pipe `kustomize build` in, or leave it out with --exclude.\n"
+		text += "--strict fails on what cannot be built or rendered offline; pipe its manifests in, or leave it out with --exclude.\n"
 	}
 	return text
 }

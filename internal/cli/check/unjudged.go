@@ -14,7 +14,7 @@ func Unjudged(objects []repo.Object) map[string]int {
 	counts := map[string]int{}
 	for _, object := range objects {
 		kind := schema.FromAPIVersionAndKind(object.APIVersion(), object.Kind())
-		if _, isJudged := adapters.Find(kind); !isJudged && workload.MentionsAccelerator(object.Object()["spec"]) {
+		if _, isJudged := adapters.Find(kind); !isJudged && !repo.IsApp(object.Document) && workload.MentionsAccelerator(object.Object()["spec"]) {
 			counts[finding.Printable(kind.Kind+" of "+object.APIVersion())]++
 		}
 	}

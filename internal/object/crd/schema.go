@@ -3,8 +3,10 @@
 package crd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -148,6 +150,21 @@ func (s *Schema) Frozen(object, old map[string]any) field.ErrorList {
 	return Except(errs, s.check(s.createRules(), object, nil))
 }
 
+// Immutable is Frozen in plain words. A stand-in also holds some further fields of the spec to their old values.
+func (s *Schema) Immutable(object, old map[string]any, inStandIn ...string) field.ErrorList {
+	errs := s.Frozen(object, old)
+	for _, key := range inStandIn {
+		before, after := fieldpath.At[any](old, "spec", key), fieldpath.At[any](object, "spec", key)
+		if s.IsStandIn && before != nil && after != nil && !reflect.DeepEqual(before, after) {
+			errs = append(errs, field.Forbidden(field.NewPath("spec", key), ""))
+		}
+	}
+	for _, err := range errs {
+		err.Detail, err.Origin = "cannot change, so the API server refuses this update; give the object a new name, or delete it first", ownWords
+	}
+	return errs
+}
+
 // check is bounded by the API server's cost budget. It takes no context,
 // since a requester's deadline must not cut a check short.
 func (s *Schema) check(rules *cel.Validator, object map[string]any, old any) field.ErrorList {
@@ -180,7 +197,14 @@ func Explain(err *field.Error) string {
 	case strings.Contains(err.Detail, quantityPattern):
 		return "is no quantity; write a number with one of Kubernetes' units, as in 500m, 2 or 64Gi"
 	}
-	return "is refused by the CRD: " + trimSubject(err.Detail)
+	detail := trimSubject(err.Detail)
+	return cmp.Or(wrongTypes[detail], "is refused by the CRD: "+detail)
+}
+
+var wrongTypes = map[string]string{
+	"must be of type string":  "must be a string; put it in quotes",
+	"must be of type integer": "must be an integer; write it in digits, without quotes",
+	"must be of type boolean": "must be true or false; write one of them, without quotes",
 }
 
 // trimSubject drops the path that OpenAPI errors repeat, and the value that a format error ends with.

@@ -13,7 +13,8 @@ import (
 // is resolved, and decides no verdict of the validator.
 
 const (
-	helmRelease      = "meta.helm.sh/release-name"
+	// HelmRelease is the annotation by which Helm marks its objects.
+	HelmRelease      = "meta.helm.sh/release-name"
 	terraformManager = "Terraform"
 	argoCDManager    = "argocd-controller"
 	argoCDTrackingID = "argocd.argoproj.io/tracking-id"
@@ -33,7 +34,7 @@ type Request struct {
 // Helm 3 sends only what differs between two manifests, and a release of Helm 4
 // may go on that way. Terraform fails if a field that it sent is gone.
 func (r Request) NeedsSpecAsWritten() bool {
-	_, fromHelm := annotation(r.Workflow, helmRelease)
+	_, fromHelm := annotation(r.Workflow, HelmRelease)
 	return fromHelm || r.ByTerraform()
 }
 
@@ -54,11 +55,11 @@ func (r Request) IsServerSideDiff() bool {
 // ByClientSideHelm reports a write by Helm that is no server-side apply. Helm's
 // field manager is the name of the program, which may only embed it.
 func (r Request) ByClientSideHelm() bool {
-	_, fromHelm := annotation(r.Workflow, helmRelease)
+	_, fromHelm := annotation(r.Workflow, HelmRelease)
 	if !fromHelm || strings.HasPrefix(r.Manager, "kubectl") || r.isServerSide() {
 		return false
 	}
-	marks := fieldpath.At[any](entry(r.Workflow, r.Manager, "Update"), "fieldsV1", "f:metadata", "f:annotations", "f:"+helmRelease)
+	marks := fieldpath.At[any](entry(r.Workflow, r.Manager, "Update"), "fieldsV1", "f:metadata", "f:annotations", "f:"+HelmRelease)
 	return marks != nil || strings.Contains(strings.ToLower(r.Manager), "helm")
 }
 
