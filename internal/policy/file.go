@@ -17,6 +17,7 @@ type file struct {
 	Kind       *string `json:"kind"`
 	// Metadata is for tools such as kustomize, and is not read.
 	Metadata jsontext.Value `json:"metadata"`
+	Enforce  []*string      `json:"enforce"`
 	Rules    fileActions    `json:"rules"`
 	Images   struct {
 		Registries  []string      `json:"registries"`
@@ -77,6 +78,7 @@ type fileRule struct {
 	Message           string      `json:"message"`
 	MessageExpression string      `json:"messageExpression"`
 	Path              string      `json:"path"`
+	Owner             string      `json:"owner"`
 	Action            *fileAction `json:"action"`
 }
 

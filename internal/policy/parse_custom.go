@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,7 +37,7 @@ func (r *reader) addCustomRule(path *field.Path, entry fileRule) {
 	}
 	r.require(path.Child("expression"), strings.TrimSpace(entry.Expression) != "", "write what must hold, in CEL")
 	read := &custom.Rule{
-		ID: id, Path: field.NewPath(place), Message: entry.Message,
+		ID: id, Path: field.NewPath(place), Message: entry.Message, Owner: entry.Owner,
 		Condition:         r.compile(path.Child("expression"), entry.Expression, custom.CompileCondition),
 		MessageExpression: r.compile(path.Child("messageExpression"), entry.MessageExpression, custom.CompileMessage),
 	}
@@ -45,10 +46,17 @@ func (r *reader) addCustomRule(path *field.Path, entry fileRule) {
 	described := rule.Rule{ID: id, Default: action, Guard: true}
 	if read.Condition != nil {
 		described.Finds = finding.Printable(read.Summary())
+		r.warnOfUntestedFields(path.Child("expression"), read.Condition)
 	}
 	r.policy.custom = append(r.policy.custom, read)
 	r.policy.rules = append(slices.Clip(r.policy.rules), described)
 	r.policy.byID[id] = described
+}
+
+func (r *reader) warnOfUntestedFields(path *field.Path, condition *custom.Expression) {
+	if untested := condition.UntestedFields; len(untested) > 0 {
+		r.warn(path, fmt.Sprintf("fails on an object that does not set %s; test for the field with has(), or read it with .? and orValue()", finding.List(untested)))
+	}
 }
 
 func (r *reader) compile(path *field.Path, text string, compile func(string) (*custom.Expression, error)) *custom.Expression {

@@ -102,11 +102,11 @@ func TestWhatARuleOfThePolicySees(t *testing.T) {
 
 		"a missing field is a finding": {
 			expression: "object.metadata.labels.a == 'b'",
-			want:       `deny spec: the rule's expression reads "labels", which is not set; set it, or have the expression test for it with has() [custom.x]`,
+			want:       `deny spec: the rule is broken: it reads "labels", which this object does not set; ask the owner of the cluster's Gantry policy to mend it [custom.x]`,
 		},
 		"a failure shows no value": {
 			expression: "{'a': true}[object.metadata.name]",
-			want:       "deny spec: the rule's expression fails on a value that it reads; check those, or have the policy corrected [custom.x]",
+			want:       "deny spec: the rule is broken: it fails on a value that it reads; ask the owner of the cluster's Gantry policy to mend it [custom.x]",
 		},
 		"a result that is no boolean": {
 			expression: "object.metadata.name", want: "deny spec: the rule's expression gives string, and not true or false; have the policy corrected [custom.x]",

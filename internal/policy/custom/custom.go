@@ -34,13 +34,17 @@ type Rule struct {
 	// Message is said where there is no MessageExpression, or that gives no text.
 	Message           string
 	MessageExpression *Expression
+	// Owner is whom to tell when the rule is broken.
+	Owner string
 }
 
 // Expression is compiled CEL.
 type Expression struct {
-	Text    string
-	program cel.Program
-	reads   []read
+	Text string
+	// UntestedFields are those that an object may lack, and that it reads without asking whether they are set.
+	UntestedFields []string
+	program        cel.Program
+	reads          []read
 }
 
 // CompileCondition compiles an expression that gives true or false.
@@ -67,7 +71,8 @@ func compile(text string, result *cel.Type, wanted string) (*Expression, error) 
 	if err != nil {
 		return nil, fmt.Errorf("does not compile: %w", err)
 	}
-	return &Expression{Text: text, program: program, reads: readsOf(checked.NativeRep().Expr())}, nil
+	tree := checked.NativeRep()
+	return &Expression{Text: text, UntestedFields: untestedFields(tree), program: program, reads: readsOf(tree.Expr())}, nil
 }
 
 // Reads reports whether the expression reads a variable or the field that further keys lead to, in whole or in part.
@@ -102,13 +107,13 @@ func (r *Rule) Judge(ctx context.Context, vars Variables) Outcome {
 	value, err := r.Condition.evaluate(ctx, vars)
 	switch {
 	case err != nil:
-		return Outcome{Fault: "the rule's expression " + r.Condition.explain(err)}
+		return Outcome{Fault: r.explain(err)}
 	case types.IsUnknown(value):
 		return Outcome{Undecided: true}
 	case value == types.True:
 		return Outcome{}
 	case value != types.False:
-		return Outcome{Fault: fmt.Sprintf("the rule's expression gives %s, and not true or false; have the policy corrected", value.Type().TypeName())}
+		return Outcome{Fault: r.broken("gives " + value.Type().TypeName() + ", and not true or false")}
 	}
 	return Outcome{Fault: r.message(ctx, vars)}
 }
@@ -133,15 +138,24 @@ func (e *Expression) evaluate(ctx context.Context, vars Variables) (ref.Val, err
 }
 
 // explain quotes only the policy's own words, since CEL's errors can hold a value of the object.
-func (e *Expression) explain(err error) string {
+func (r *Rule) explain(err error) string {
 	key, isMissing := strings.CutPrefix(err.Error(), "no such key: ")
 	switch {
 	case errors.As(err, &interpreter.EvalCancelledError{}) || errors.Is(err, interpreter.InterruptError{}):
-		return fmt.Sprintf("passes its limit of time or of CEL cost (%d); make the object smaller, or have the expression simplified", celconfig.PerCallLimit)
-	case isMissing && strings.Contains(e.Text, key):
-		return fmt.Sprintf("reads %s, which is not set; set it, or have the expression test for it with has()", finding.Quote(key))
+		return fmt.Sprintf("the rule passes its limit of time or of CEL cost (%d); make the object smaller, or ask %s to simplify the rule", celconfig.PerCallLimit, r.owner())
+	case isMissing && strings.Contains(r.Condition.Text, key):
+		return r.broken("reads " + finding.Quote(key) + ", which this object does not set")
 	case strings.HasPrefix(err.Error(), "no such overload"):
-		return "meets a value of another type than it expects; check the fields that it reads"
+		return r.broken("meets a value of another type than it expects")
 	}
-	return "fails on a value that it reads; check those, or have the policy corrected"
+	return r.broken("fails on a value that it reads")
+}
+
+// broken is for the applier, who did not write the rule and cannot mend it.
+func (r *Rule) broken(how string) string {
+	return fmt.Sprintf("the rule is broken: it %s; ask %s to mend it", how, r.owner())
+}
+
+func (r *Rule) owner() string {
+	return cmp.Or(strings.TrimSpace(r.Owner), "the owner of the cluster's Gantry policy")
 }

@@ -27,7 +27,30 @@ func TestAMistakeIsFoundWhenTheRuleIsCompiled(t *testing.T) {
 	}
 }
 
+func TestFieldsThatAreReadWithoutATest(t *testing.T) {
+	for condition, want := range map[string]string{
+		"object.spec.colour == 'red'":                                     "[object.spec.colour]",
+		"object.metadata.labels['team'] == 'a'":                           "[object.metadata.labels object.metadata.labels.team]",
+		"'team' in object.metadata.labels":                                "[object.metadata.labels]",
+		"pods.all(p, !p.spec.hostNetwork)":                                "[p.spec.hostNetwork]",
+		"!has(object.spec.colour) || object.spec.colour == 'red'":         "[]",
+		"object.spec.?size.?gpus.hasValue() && object.spec.size.gpus > 1": "[]",
+		"object.metadata.?labels['team'].orValue('') != ''":               "[]",
+		"'team' in namespaceObject.metadata.labels":                       "[]",
+		"run.gpus < 8 && object.metadata.name.startsWith('a')":            "[]",
+	} {
+		Equal(t, condition, want, fmt.Sprint(ruleOf(t, condition).Condition.UntestedFields))
+	}
+}
+
+func TestABrokenRuleNamesItsOwner(t *testing.T) {
+	rule := ruleOf(t, "object.spec.colour == 'red'")
+	rule.Owner = "#platform"
+	Contains(t, rule.Judge(t.Context(), custom.Variables{}.With(custom.View{Object: Object(t, "spec: {}")})).Fault, "; ask #platform to mend it")
+}
+
 func TestWhatARuleMakesOfAView(t *testing.T) {
+	const askTheOwner = "; ask the owner of the cluster's Gantry policy to mend it"
 	vars := custom.Variables{}.With(custom.View{
 		Object: Object(t, "spec: {size: 3, token: hunter2}"), GPUs: new(int64(16)),
 		Facts: []fleet.Facts{{Platform: "aws", Architecture: "h100"}, {Platform: "gcp", Architecture: "h100"}},
@@ -40,9 +63,9 @@ func TestWhatARuleMakesOfAView(t *testing.T) {
 		"size(pods) == 1":                 {Undecided: true},
 		"facts.gpuArchitecture == 'h100'": {},
 		"facts.platform == 'aws'":         {Undecided: true},
-		"object.spec.colour == 'red'":     {Fault: `the rule's expression reads "colour", which is not set; set it, or have the expression test for it with has()`},
-		"object.spec[object.spec.token]":  {Fault: "the rule's expression fails on a value that it reads; check those, or have the policy corrected"},
-		"object.spec.size":                {Fault: "the rule's expression gives int, and not true or false; have the policy corrected"},
+		"object.spec.colour == 'red'":     {Fault: `the rule is broken: it reads "colour", which this object does not set` + askTheOwner},
+		"object.spec[object.spec.token]":  {Fault: "the rule is broken: it fails on a value that it reads" + askTheOwner},
+		"object.spec.size":                {Fault: "the rule is broken: it gives int, and not true or false" + askTheOwner},
 	} {
 		Equal(t, condition, want, ruleOf(t, condition).Judge(t.Context(), vars))
 	}
