@@ -27,7 +27,7 @@ build: ## Build bin/gantry and bin/webhook
 	go build -o bin/ ./cmd/...
 
 demo: build ## Apply examples/ to a local control plane, and check each outcome
-	bin/gantry sandbox --workloads --pool-at-zero -- hack/demo.sh
+	bin/gantry sandbox --pool-at-zero -- hack/demo.sh
 
 # Most of its time is the linker's, which is faster when it collects less often.
 unit: ## Run only the tests that need no control plane

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The demo. Run it as `gantry sandbox --workloads --pool-at-zero -- hack/demo.sh`; it fails if an outcome differs.
+# The demo. Run it as `gantry sandbox --pool-at-zero -- hack/demo.sh`; it fails if an outcome differs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

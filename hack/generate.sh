@@ -33,7 +33,7 @@ webhooks_when() {
 {
   echo '{{- /* Generated from config/ by make generate. install.yaml applies the values. */}}'
   echo '{{- define "gantry.install" }}'
-  templated manager/{service,disruption}.yaml rbac/{account,cluster,namespace,dry-run-only,fairness}.yaml
+  templated manager/{state,service,disruption}.yaml rbac/{account,cluster,namespace,dry-run-only,fairness}.yaml
   when .Values.readSecrets secrets/rbac.yaml
   when '(.Values.trainer).enabled' with-trainer/rbac.yaml
   when '(.Values.workloads).enabled' with-workloads/rbac.yaml

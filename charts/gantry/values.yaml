@@ -54,7 +54,7 @@ caBundle: ""
 # A ConfigMap whose ca.crt signs the API server's client certificate. Others are then refused.
 clientCAConfigMap: ""
 
-# Deny nothing, change no spec, and fail open.
+# Say what would be denied, but deny nothing, change no spec, and fail open. To enforce in some namespaces, set policy.enforce.
 observe: false
 audit: true
 # Keep the status of templates current.

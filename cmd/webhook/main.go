@@ -33,7 +33,7 @@ func main() {
 func run() error {
 	var opts server.Options
 	flag.StringVar(&opts.Webhooks.PolicyFile, "policy", "", "policy `file`, reloaded when it changes")
-	flag.BoolVar(&opts.Webhooks.Observe, "observe", false, "deny nothing, and resolve no new Workflow in place")
+	flag.BoolVar(&opts.Webhooks.Observe, "observe", false, "say what would be denied, but deny nothing, and resolve no new Workflow in place")
 	flag.StringVar((*string)(&opts.Certs.Source), "cert-source", string(certs.Files),
 		"where the serving certificate comes from: files, self-signed or cert-manager")
 	flag.StringVar(&opts.Certs.Dir, "cert-dir", filepath.Join(os.TempDir(), "k8s-webhook-server", "serving-certs"),
@@ -42,7 +42,7 @@ func run() error {
 	flag.StringVar(&opts.Certs.ClientCAFile, "client-ca-file", "", "admit only clients with a certificate from the CAs in this `file`")
 	flag.BoolVar(&opts.SecretPaths, "secret-paths", false,
 		"answer only at secret paths, which are written to the webhook configurations; every certificate source but files implies it")
-	flag.StringVar(&opts.Certs.Namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), "gantry-system"), "namespace of Gantry's Service, Secret and Lease")
+	flag.StringVar(&opts.Certs.Namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), "gantry-system"), "namespace of Gantry's Service, Secret, Lease and ConfigMaps")
 	flag.StringVar(&opts.WebhookAddress, "webhook-bind-address", ":9443", "`address` of the webhooks")
 	flag.DurationVar(&opts.Webhooks.Timeout, "webhook-timeout", admission.DefaultTimeout, "timeoutSeconds of the webhook configurations")
 	flag.DurationVar(&opts.Webhooks.SettleTime, "settle-time", admission.DefaultSettleTime, "how long after its last write a GitOps sync is judged again")

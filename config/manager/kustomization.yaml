@@ -3,6 +3,7 @@ kind: Kustomization
 resources:
 - namespace.yaml
 - policy.yaml
+- state.yaml
 - deployment.yaml
 - service.yaml
 - disruption.yaml

@@ -53,7 +53,7 @@ spec:
       for: 5m
       labels: {severity: warning}
       annotations:
-        summary: The policy file cannot be read. A replica that restarts will not start.
+        summary: The policy file does not load, so an older policy is in force; `gantry status` says why.
     - alert: GantryExceptionLapsing
       expr: min by (objects, rules) (gantry_exception_expiry_timestamp_seconds) - time() > 0 < 14 * 86400
       labels: {severity: info}

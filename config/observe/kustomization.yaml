@@ -1,17 +1,8 @@
-# For the first week on a live cluster: nothing is denied, no spec is changed,
-# and every webhook fails open.
+# For the first week on a live cluster: the install of config/trainer, which only observes.
+# For another install, add the component ../with-observe to an overlay of your own.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-- ../default
-patches:
-- target: {kind: Deployment, name: gantry}
-  patch: |
-    - {op: add, path: /spec/template/spec/containers/0/args/-, value: --observe}
-- target: {kind: MutatingWebhookConfiguration, name: gantry}
-  patch: |
-    - {op: replace, path: /webhooks/0/failurePolicy, value: Ignore}
-- target: {kind: ValidatingWebhookConfiguration, name: gantry}
-  patch: |
-    - {op: replace, path: /webhooks/0/failurePolicy, value: Ignore}
-    - {op: replace, path: /webhooks/2/failurePolicy, value: Ignore}
+- ../trainer
+components:
+- ../with-observe

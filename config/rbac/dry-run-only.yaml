@@ -45,6 +45,7 @@ spec:
         [object, oldObject].all(event, event == null || event.?source.?component.orValue('') == 'gantry') ||
       variables.atHome && (
         variables.resource in ['leases.coordination.k8s.io', 'events', 'events.events.k8s.io', 'issuers.cert-manager.io', 'certificates.cert-manager.io'] ||
+        variables.resource == 'configmaps' && request.name in ['gantry-last-policy', 'gantry-refusals'] ||
         variables.resource == 'secrets' && request.name == 'gantry-serving-cert' && object.type in ['Opaque', 'kubernetes.io/tls'])
 ---
 apiVersion: admissionregistration.k8s.io/v1

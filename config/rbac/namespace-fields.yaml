@@ -2,3 +2,5 @@
 namespace:
 - kind: FlowSchema
   path: spec/rules/subjects/serviceAccount/namespace
+- kind: ValidatingWebhookConfiguration
+  path: webhooks/namespaceSelector/matchLabels/kubernetes.io\/metadata.name

@@ -9,6 +9,12 @@ rules:
   resourceNames: [gantry-serving-cert]
   verbs: [get, list, watch]
 
+# The last good policy, and the counts of refusals.
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [gantry-last-policy, gantry-refusals]
+  verbs: [get, update]
+
 # Whether replicas of an earlier release run.
 - apiGroups: [""]
   resources: [pods]

@@ -174,3 +174,25 @@ webhooks:
     expression: |-
       object.?spec == oldObject.?spec &&
       ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+# Refuses a policy that would not load. It fails open, so that a policy can be mended while Gantry is down.
+- name: policy.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: gantry-system
+      path: /validate-policy
+  namespaceSelector:
+    matchLabels:
+      kubernetes.io/metadata.name: gantry-system
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [configmaps]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: the-policy
+    expression: request.?name.orValue('') == 'gantry-policy'

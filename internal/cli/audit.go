@@ -94,7 +94,7 @@ func auditCluster(cmd *cobra.Command, live *cluster.Live, p *policy.Policy, name
 		err := live.Each(cmd.Context(), k.GroupVersionKind, namespace, judge)
 		// An account that audits Workflows or the catalog need not be able to list other people's runs.
 		if apierrors.IsForbidden(err) && (k.ValidatePath == adapters.RunPath || k.Templated != nil) && report.Objects == before {
-			printf(cmd.ErrOrStderr(), "Not checked: each %s, for want of permission to list them\n", k.Kind)
+			printf(cmd.ErrOrStderr(), "Not checked: each %s, since you may not list them\n", k.Kind)
 		} else if err != nil {
 			return report, err
 		}

@@ -45,7 +45,7 @@ Exit codes: 0 fine or warnings only, 1 something is denied, 2 the command could 
 	}
 	showFlagsApart(root)
 	root.AddCommand(planCommand(), renderCommand(), checkCommand(), auditCommand(), rulesCommand(), nodesCommand(), diagnoseCommand(), sandboxCommand())
-	root.AddCommand(snapshotCommand(), statusCommand(), catalogCommand(), &cobra.Command{
+	root.AddCommand(snapshotCommand(), statusCommand(), refusalsCommand(), catalogCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) { printf(cmd.OutOrStdout(), "gantry %s\n", telemetry.Version()) },
 	})

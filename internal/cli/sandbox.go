@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -19,18 +20,33 @@ import (
 
 // sandboxOptions are the command's flags.
 type sandboxOptions struct {
-	policyFile                                      string
-	judgesTrainJobs, judgesWorkloads, hasPoolAtZero bool
+	policyFile                                                string
+	judgesTrainJobs, judgesWorkloads, observes, hasPoolAtZero bool
 }
 
-func (o sandboxOptions) overlay() string {
-	switch {
-	case o.judgesWorkloads:
-		return "workloads"
-	case o.judgesTrainJobs:
-		return "trainer"
+// components are those of config/ that the flags add to the default install.
+func (o sandboxOptions) components() (names []string) {
+	if o.judgesTrainJobs {
+		names = append(names, "with-trainer")
 	}
-	return "default"
+	if o.judgesWorkloads {
+		names = append(names, "with-workloads")
+	}
+	if o.observes {
+		names = append(names, "with-observe")
+	}
+	return names
+}
+
+const sandboxNotice = `The API server and Gantry are real. The nodes, the CRDs, the queue %q and the runtime %q are stand-ins:
+no controller or scheduler runs, so no pod ever starts. Metrics are at %s
+`
+
+// runningSandbox is a control plane with Gantry serving it.
+type runningSandbox struct {
+	*sandbox.Cluster
+	metricsURL string
+	stopGantry func() error
 }
 
 func sandboxCommand() *cobra.Command {
@@ -38,48 +54,48 @@ func sandboxCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sandbox [-- COMMAND...]",
 		Short: "Run a local cluster with Gantry and made-up GPU nodes",
-		Long: `Run a real kube-apiserver on loopback, with stand-in CRDs, GPU nodes of two platforms and Gantry,
-until Ctrl-C. With a command, run that against the cluster and then stop.`,
-		Example: `  gantry sandbox
-  gantry sandbox -- kubectl apply -f examples/workflow.yaml`,
+		Long: `Run a real kube-apiserver and Gantry on loopback, until Ctrl-C. It has stand-ins for GPU nodes of two platforms,
+the CRD of every judged kind, a Kueue queue and a training runtime. With a command, run that against the cluster and then stop.`,
+		Example: `  gantry sandbox -- bash
+  gantry sandbox --observe -- kubectl apply -f examples/job.yaml`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			c, stop, err := startSandbox(cmd, o)
+			s, err := startSandbox(cmd, o)
 			if err != nil {
 				return err
 			}
-			defer func() { err = errors.Join(err, stop()) }()
+			defer func() { err = errors.Join(err, s.stopGantry(), s.Stop()) }()
+			printf(cmd.ErrOrStderr(), sandboxNotice, sandbox.QueueName, sandbox.RuntimeName, s.metricsURL)
 			if len(args) > 0 {
-				return runAgainst(cmd, c, args)
+				return runAgainst(cmd, s, args)
 			}
-			printf(cmd.OutOrStdout(), "export KUBECONFIG=%s\n", c.Kubeconfig)
-			printf(cmd.ErrOrStderr(), "The sandbox is ready; Ctrl-C stops it. A matching kubectl is %s\n", filepath.Join(c.Binaries, "kubectl"))
+			printf(cmd.OutOrStdout(), "export KUBECONFIG=%s\n", s.Kubeconfig)
+			printf(cmd.ErrOrStderr(), "The sandbox is ready; Ctrl-C stops it. A matching kubectl is %s\n", filepath.Join(s.Binaries, "kubectl"))
 			<-cmd.Context().Done()
 			return nil
 		},
 	}
 	cmd.Flags().StringVar(&o.policyFile, "policy", "", "policy file, reloaded when it changes")
-	cmd.Flags().BoolVar(&o.judgesTrainJobs, "trainer", false, "judge TrainJobs and runtimes too, as config/trainer does")
-	cmd.Flags().BoolVar(&o.judgesWorkloads, "workloads", false, "judge those, and Jobs, Deployments and the other workloads, as config/workloads does")
+	cmd.Flags().BoolVar(&o.observes, "observe", false, "say what would be denied, and deny nothing")
+	cmd.Flags().BoolVar(&o.judgesTrainJobs, "trainer", true, "judge TrainJobs and runtimes, as config/with-trainer does")
+	cmd.Flags().BoolVar(&o.judgesWorkloads, "workloads", true, "judge Jobs, Deployments and the other workloads, as config/with-workloads does")
 	cmd.Flags().BoolVar(&o.hasPoolAtZero, "pool-at-zero", false, "add a Karpenter NodePool of up to 64 H200s, which has no node")
 	cmd.Flags().SetInterspersed(false)
 	return cmd
 }
 
-func startSandbox(cmd *cobra.Command, o sandboxOptions) (_ *sandbox.Cluster, stop func() error, _ error) {
+func startSandbox(cmd *cobra.Command, o sandboxOptions) (*runningSandbox, error) {
 	crds, err := sandbox.StandInCRDs()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if o.judgesWorkloads {
-		crds = append(crds, sandbox.OperatorCRDs()...)
-	}
+	crds = slices.Concat(crds, sandbox.OperatorCRDs(), sandbox.KueueCRDs())
 	if o.hasPoolAtZero {
 		crds = append(crds, sandbox.NodePoolCRD())
 	}
 	printf(cmd.ErrOrStderr(), "Starting a control plane on loopback\n")
 	c, err := sandbox.Start(cmd.Context(), crds, sandbox.WithoutControllers, cmd.ErrOrStderr())
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	// Only the policy's news are of interest here. kubectl shows the denials.
 	log := funcr.New(func(prefix, args string) {
@@ -87,56 +103,58 @@ func startSandbox(cmd *cobra.Command, o sandboxOptions) (_ *sandbox.Cluster, sto
 			printf(cmd.ErrOrStderr(), "%s\n", args)
 		}
 	}, funcr.Options{})
-	stopServer, err := startGantry(cmd.Context(), c, o, log)
-	if err != nil {
-		return nil, nil, errors.Join(err, c.Stop())
+	s := &runningSandbox{Cluster: c}
+	err = c.Furnish(cmd.Context(), o.hasPoolAtZero)
+	if err == nil {
+		err = s.startGantry(cmd.Context(), o, log)
 	}
-	return c, func() error { return errors.Join(stopServer(), c.Stop()) }, nil
+	if err != nil {
+		return nil, errors.Join(err, c.Stop())
+	}
+	return s, nil
 }
 
-func startGantry(ctx context.Context, c *sandbox.Cluster, o sandboxOptions, log logr.Logger) (stop func() error, _ error) {
-	for _, pool := range sandbox.Pools {
-		if err := c.AddPool(ctx, pool); err != nil {
-			return nil, fmt.Errorf("adding nodes: %w", err)
-		}
-	}
-	if o.hasPoolAtZero {
-		if err := c.AddPoolAtZero(ctx); err != nil {
-			return nil, fmt.Errorf("adding the NodePool: %w", err)
-		}
-	}
-	g, err := c.InstallGantry(ctx, o.overlay())
+func (s *runningSandbox) startGantry(ctx context.Context, o sandboxOptions, log logr.Logger) error {
+	g, err := s.InstallGantry(ctx, "default", o.components()...)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	metricsPort, err := sandbox.FreePort()
+	if err != nil {
+		return err
+	}
+	g.Options.MetricsAddress = fmt.Sprintf("127.0.0.1:%d", metricsPort)
 	g.Options.Webhooks.PolicyFile = o.policyFile
+	g.Options.Webhooks.Observe = o.observes
 	g.Options.CatalogStatus = true
-	stop, err = sandbox.Serve(ctx, g.Config, g.Options, log)
+	g.Options.Audit = true
+	s.metricsURL = "http://" + g.Options.MetricsAddress + "/metrics"
+	s.stopGantry, err = sandbox.Serve(ctx, g.Config, g.Options, log)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := c.WaitEnforcing(ctx); err != nil {
-		return nil, errors.Join(err, stop())
+	if err := s.WaitEnforcing(ctx); err != nil {
+		return errors.Join(err, s.stopGantry())
 	}
 	if o.policyFile != "" {
-		publish := func(ctx context.Context) { _ = c.PublishPolicy(ctx, o.policyFile) } // the server reports a broken file
+		publish := func(ctx context.Context) { _ = s.PublishPolicy(ctx, o.policyFile) } // the server reports a broken file
 		publish(ctx)
 		go wait.UntilWithContext(ctx, publish, time.Second)
 	}
-	return stop, nil
+	return nil
 }
 
 // runAgainst runs a command with the sandbox's kubeconfig and kubectl, and passes on its exit code.
-func runAgainst(cmd *cobra.Command, c *sandbox.Cluster, args []string) error {
+func runAgainst(cmd *cobra.Command, s *runningSandbox, args []string) error {
 	if args[0] == "kubectl" {
-		args[0] = filepath.Join(c.Binaries, "kubectl")
+		args[0] = filepath.Join(s.Binaries, "kubectl")
 	}
 	child := exec.CommandContext(cmd.Context(), args[0], args[1:]...)
 	child.Stdin = cmd.InOrStdin()
 	child.Stdout = cmd.OutOrStdout()
 	child.Stderr = cmd.ErrOrStderr()
-	child.Env = append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+filepath.Join(c.Dir, "cache"),
-		"PATH="+c.Binaries+string(os.PathListSeparator)+os.Getenv("PATH"))
+	child.Env = append(os.Environ(), "KUBECONFIG="+s.Kubeconfig, "KUBECACHEDIR="+filepath.Join(s.Dir, "cache"), "GANTRY_METRICS="+s.metricsURL,
+		"PATH="+s.Binaries+string(os.PathListSeparator)+os.Getenv("PATH"))
 	var failed *exec.ExitError
 	err := child.Run()
 	if errors.As(err, &failed) {

@@ -31,6 +31,8 @@ type Engine struct {
 	// WarnsOfUnchecked is for a caller that can show only findings, as a webhook can.
 	WarnsOfUnchecked bool
 	OpenValues       OpenValues
+	// Observes, if set, reports a namespace in which nothing is denied. Only the server sets it.
+	Observes func(p *policy.Policy, namespace string) bool
 }
 
 // OpenValues are the values of a file that are still to be filled in, such as ${TAG}.
@@ -64,6 +66,7 @@ func (e *Engine) ValidateWith(ctx context.Context, req workload.Request, adapter
 		return Verdict{}, err
 	}
 	verdict, err := r.validate(ctx)
+	verdict = r.asEnforced(verdict)
 	if listener, listens := adapter.(Listener); listens && err == nil && !verdict.Denied() && !req.DryRun && !req.KeepsSpec() {
 		listener.Admitted(e.Cluster, req)
 	}
@@ -84,14 +87,14 @@ func (e *Engine) Mutate(ctx context.Context, req workload.Request) (map[string]a
 		return req.Object, Verdict{}, err
 	}
 	if tooLarge := CheckSize(req); tooLarge != nil {
-		return req.Object, r.verdict(asFaults(tooLarge)), nil
+		return req.Object, r.asEnforced(r.verdict(asFaults(tooLarge))), nil
 	}
-	denies := func(f finding.Finding) bool { return r.denies(fault{Finding: f}) }
-	stored, found, err := mutator.Mutate(ctx, Mutation{Request: r.Request, Cluster: e.Cluster, Policy: r.policy, Denies: denies})
+	denies := func(f finding.Finding) bool { return !r.isObserved() && r.denies(fault{Finding: f}) }
+	stored, found, err := mutator.Mutate(ctx, Mutation{Request: r.Request, Cluster: e.Cluster, Policy: r.policy, Denies: denies, IsObserved: r.isObserved()})
 	if err != nil {
 		return nil, Verdict{}, err
 	}
-	return stored, r.verdict(asFaults(found)), nil
+	return stored, r.asEnforced(r.verdict(asFaults(found))), nil
 }
 
 // Audit returns what a create of a stored object would get today.

@@ -87,4 +87,6 @@ type Mutation struct {
 	Cluster cluster.View
 	Policy  *policy.Policy
 	Denies  func(finding.Finding) bool
+	// IsObserved says that Gantry only observes here, and must rewrite no new object.
+	IsObserved bool
 }

@@ -60,7 +60,7 @@ func overLimit(format string, args ...any) []finding.Finding {
 }
 
 // TurnAway is the verdict on a request that could not be read for want of memory.
-func (e *Engine) TurnAway(why error) Verdict {
-	r := &review{engine: e, policy: e.Policy(), images: &image.Inquiry{}}
-	return r.verdict(asFaults(overLimit("%v", why)))
+func (e *Engine) TurnAway(namespace string, why error) Verdict {
+	r := &review{Request: workload.Request{Namespace: namespace}, engine: e, policy: e.Policy(), images: &image.Inquiry{}}
+	return r.asEnforced(r.verdict(asFaults(overLimit("%v", why))))
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
-// Ruling is a finding and what the policy makes of it: deny, warn or audit.
+// Ruling is a finding and what the policy makes of it: deny, would-deny, warn or audit.
 type Ruling struct {
 	finding.Finding
 	// Text is the finding's message.
@@ -49,11 +49,11 @@ type Verdict struct {
 	Plan *Plan
 }
 
-// With returns the findings that have an action.
-func (v Verdict) With(action finding.Action) []finding.Finding {
+// With returns the findings that have one of some actions.
+func (v Verdict) With(actions ...finding.Action) []finding.Finding {
 	var found []finding.Finding
 	for _, r := range v.Rulings {
-		if r.Action == action {
+		if slices.Contains(actions, r.Action) {
 			found = append(found, r.Finding)
 		}
 	}
@@ -63,6 +63,11 @@ func (v Verdict) With(action finding.Action) []finding.Finding {
 // Denials returns the rulings that deny.
 func (v Verdict) Denials() []Ruling {
 	return slices.DeleteFunc(slices.Clone(v.Rulings), func(r Ruling) bool { return r.Action != finding.Deny })
+}
+
+// Refusals returns those too that would deny, were Gantry not only observing.
+func (v Verdict) Refusals() []Ruling {
+	return slices.DeleteFunc(slices.Clone(v.Rulings), func(r Ruling) bool { return r.Action != finding.Deny && r.Action != finding.WouldDeny })
 }
 
 // Spared returns those that would deny another requester.

@@ -27,7 +27,7 @@ func (p *Policy) Action(c Case) finding.Action {
 	switch {
 	case s.action != finding.Deny && s.action != finding.DenyOrdered:
 		return s.action
-	case c.OnlyWarns, p.Observe:
+	case c.OnlyWarns:
 		return finding.Warn
 	case p.Rule(c.Rule).Limit:
 		return finding.Deny

@@ -23,9 +23,10 @@ import (
 )
 
 var (
-	actionNames = []string{string(finding.Deny), string(finding.Warn), string(finding.Audit), string(finding.Off)}
-	modeNames   = []string{string(Inline), string(Annotate)}
-	kindName    = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*(\.[a-z0-9][-a-z0-9.]*)?$`)
+	actionNames      = []string{string(finding.Deny), string(finding.Warn), string(finding.Audit), string(finding.Off)}
+	modeNames        = []string{string(Inline), string(Annotate)}
+	namespacePattern = regexp.MustCompile(`^(\*|[a-z0-9][-a-z0-9]*\*?)$`)
+	kindName         = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*(\.[a-z0-9][-a-z0-9.]*)?$`)
 )
 
 // Terms are what a policy can speak of.
@@ -103,6 +104,9 @@ func (r *reader) read(written file) {
 		r.addCustomRule(field.NewPath("custom").Index(i), entry)
 	}
 	p.actions = r.actions(field.NewPath("rules"), written.Rules)
+	if written.Enforce != nil {
+		p.enforced = r.namespaces(field.NewPath("enforce"), written.Enforce)
+	}
 	r.readImages(written)
 	if written.Resolve.Default != nil {
 		p.defaultMode = Mode(r.oneOf(field.NewPath("resolve", "default"), written.Resolve.Default, modeNames...))
@@ -198,6 +202,16 @@ func (r *reader) names(path *field.Path, written []*string) (names []string) {
 		names = append(names, r.name(path.Index(i), *name))
 	}
 	return names
+}
+
+// namespaces refuses a pattern that no namespace could match, since that would switch enforcement off without a word.
+func (r *reader) namespaces(path *field.Path, written []*string) []string {
+	for i, pattern := range written {
+		if pattern != nil && !namespacePattern.MatchString(*pattern) {
+			r.fail(path.Index(i), `%s is not a namespace; write a name such as "vision", or a start such as "team-*"`, finding.Quote(*pattern))
+		}
+	}
+	return r.names(path, written)
 }
 
 func (r *reader) name(path *field.Path, pattern string) string {

@@ -37,9 +37,6 @@ type Policy struct {
 	ExtraKinds []schema.GroupKind
 	// Capacity is nil unless the policy declares the nodes that can come.
 	Capacity *hardware.Declared
-	// Observe denies nothing, and resolves no new Workflow in place. It comes
-	// from the server's flag, since it goes further than a file may.
-	Observe bool
 
 	// Warnings say which parts of the file do nothing.
 	Warnings []string
@@ -54,6 +51,8 @@ type Policy struct {
 	defaultMode, gitOpsMode   Mode
 	gitOpsUsers               []string
 	exemptUsers, exemptGroups []string
+	// enforced are patterns of the namespaces in which the server denies.
+	enforced []string
 }
 
 // actions maps rule IDs and wildcards to actions.
@@ -95,6 +94,7 @@ func Default(rules rule.Set) *Policy {
 		defaultMode:     Inline,
 		controllerUsers: []string{nvcre.ControllerUser},
 		gitOpsMode:      Annotate,
+		enforced:        []string{everyNamespace},
 		gitOpsUsers:     append([]string{"system:serviceaccount:flux-system:*"}, argoCDUsers...),
 	}
 }
@@ -133,6 +133,17 @@ func (p *Policy) Images(namespace labels.Set) image.Policy {
 	}
 	return images
 }
+
+const everyNamespace = "*"
+
+// Enforces reports whether the server denies in a namespace, and does not only observe.
+// Objects that have no namespace are enforced on once every namespace is.
+func (p *Policy) Enforces(namespace string) bool {
+	return slices.Contains(p.enforced, everyNamespace) || matchesAny(p.enforced, namespace)
+}
+
+// Enforced returns the patterns of those namespaces.
+func (p *Policy) Enforced() []string { return p.enforced }
 
 // HasScopes reports whether actions depend on the labels of the namespace.
 func (p *Policy) HasScopes() bool { return len(p.scopes) > 0 }

@@ -55,6 +55,7 @@ func JSONSchema(terms Terms) ([]byte, error) {
 		"apiVersion": jsonSchema{"const": APIVersion},
 		"kind":       jsonSchema{"const": "Policy"},
 		"metadata":   jsonSchema{"type": "object"},
+		"enforce":    listOf(matching(namespacePattern.String())),
 		"rules":      rules,
 		"images":     closed(jsonSchema{"registries": listOf(text), "signatures": listOf(signers), "trustedRoot": text}),
 		"resolve":    closed(jsonSchema{"default": jsonSchema{"enum": modeNames}, "gitops": jsonSchema{"enum": modeNames}}),
@@ -73,7 +74,7 @@ func JSONSchema(terms Terms) ([]byte, error) {
 		}), "namespaceSelector", "namespaces")),
 		"custom": listOf(closed(jsonSchema{
 			"id": matching(customID.String()), "kinds": listOf(kind), "expression": text,
-			"message": text, "messageExpression": text, "path": matching(fieldPath.String()), "action": action,
+			"message": text, "messageExpression": text, "path": matching(fieldPath.String()), "action": action, "owner": text,
 		}, "id", "expression")),
 		"exceptions": listOf(withOneOf(closed(jsonSchema{
 			"rules": listOf(ruleKey), "kind": kind, "namespace": name, "name": name, "reason": text, "expires": matching(`^\d{4}-\d\d-\d\d(T.+)?$`),

@@ -94,5 +94,6 @@ func (c *candidate) lead(ctx context.Context) {
 	}
 	running.Wait()
 	telemetry.AuditFindings.Reset()
+	telemetry.AuditRefusals.Reset()
 	log.Info("No longer leading; the background controllers have stopped")
 }

@@ -20,9 +20,6 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/gantry-admission/gantry/certs"
-	"github.com/gantry-admission/gantry/internal/adapters"
-	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/internal/policy/policyfile"
 	"github.com/gantry-admission/gantry/internal/server/admission"
 	"github.com/gantry-admission/gantry/internal/server/callers"
 	"github.com/gantry-admission/gantry/internal/server/controllers"
@@ -84,14 +81,15 @@ func Run(ctx context.Context, restConfig *rest.Config, opts Options, log logr.Lo
 	if err != nil {
 		return err
 	}
-	live, err := admission.Setup(mgr, opts.Webhooks)
+	opts.Webhooks.Namespace = opts.Certs.Namespace
+	shared, err := admission.Setup(ctx, mgr, opts.Webhooks)
 	if err != nil {
 		return err
 	}
 	err = errors.Join(
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("webhook", server.ready),
-		setupControllers(mgr, live, opts),
+		setupControllers(mgr, shared, opts),
 	)
 	if err != nil {
 		return err
@@ -113,27 +111,23 @@ func setupGate(ctx context.Context, mgr manager.Manager, opts Options) (*callers
 	return nil, nil
 }
 
-func setupControllers(mgr manager.Manager, live *cluster.Live, opts Options) error {
+func setupControllers(mgr manager.Manager, shared admission.Shared, opts Options) error {
 	if !opts.Audit && !opts.CatalogStatus {
 		return nil
 	}
-	policyFile, err := policyfile.Watch(opts.Webhooks.PolicyFile, adapters.Terms(), false, logr.Discard()) // the webhooks log its reloads
-	if err != nil {
-		return err
-	}
 	setup := func(mgr manager.Manager) (err error) {
 		if opts.CatalogStatus {
-			err = controllers.SetupCatalogStatus(mgr, live, policyFile.Current)
+			err = controllers.SetupCatalogStatus(mgr, shared.Cluster, shared.Policy)
 		}
 		if opts.Audit {
-			err = errors.Join(err, controllers.SetupAudit(mgr, live, policyFile.Current, opts.AuditInterval))
+			err = errors.Join(err, controllers.SetupAudit(mgr, shared.Cluster, shared.Policy, opts.AuditInterval))
 		}
 		return err
 	}
 	if !opts.LeaderElect {
-		return errors.Join(mgr.Add(policyFile), setup(mgr))
+		return setup(mgr)
 	}
-	return errors.Join(mgr.Add(policyFile), whileLeading(mgr, opts.Certs.Namespace, setup))
+	return whileLeading(mgr, opts.Certs.Namespace, setup)
 }
 
 func checkAddress(address string) error {

@@ -1,5 +1,5 @@
 // Package telemetry is what Gantry reports of itself: its metrics, its traces and its version.
-// Every label of a metric takes its values from a fixed set or the policy, never from a request.
+// Every label of a metric takes its values from a fixed set, the policy or [NamespaceLabel], so its series are bounded.
 package telemetry
 
 import (
@@ -21,6 +21,17 @@ var (
 		Name: "gantry_findings_total",
 		Help: "Findings at admission by rule and action.",
 	}, []string{"rule", "action"})
+
+	// The label is not "namespace", which Prometheus gives the scraped pod's.
+	Refusals = register.NewCounterVec(prometheus.CounterOpts{
+		Name: "gantry_refusals_total",
+		Help: "Applies that were refused, or would have been, by the object's namespace, rule and action: deny or would-deny.",
+	}, []string{"object_namespace", "rule", "action"})
+
+	AuditRefusals = register.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "gantry_audit_refusals",
+		Help: "Stored objects that would be refused today, by their namespace and rule, on the replica that runs the audit.",
+	}, []string{"object_namespace", "rule"})
 
 	ReviewSeconds = register.NewHistogramVec(prometheus.HistogramOpts{
 		Name:    "gantry_review_duration_seconds",

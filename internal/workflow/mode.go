@@ -21,7 +21,7 @@ func (m *mutation) storedMode() policy.Mode {
 
 // chooseMode is false where the update cannot be resolved at all.
 func (m *mutation) chooseMode(manifest *reapply.Manifest) (_ policy.Mode, ok bool) {
-	if m.Old == nil && m.Policy.Observe {
+	if m.Old == nil && m.IsObserved {
 		return policy.Annotate, true
 	}
 	if m.Old == nil {

@@ -88,7 +88,9 @@ const (
 	// cluster yet. It denies those who can order their objects, and warns
 	// GitOps accounts, which cannot, where another object could mend the fault.
 	DenyOrdered Action = "deny*"
-	Warn        Action = "warn"
+	// WouldDeny is what a denial becomes where Gantry only observes. No policy names it.
+	WouldDeny Action = "would-deny"
+	Warn      Action = "warn"
 	// Audit shows only in audit annotations, metrics and reports.
 	Audit Action = "audit"
 	Off   Action = "off"

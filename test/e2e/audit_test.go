@@ -34,6 +34,7 @@ func TestTheAudit(t *testing.T) {
 	}
 	reportOf("Report", "engram-nightly", "instance.template fail").Is("metadata.ownerReferences[0].name", "nightly").Is("scope.kind", "Engram").Is("summary.fail", "1")
 	Equal(t, "the gauge counts it", true, harness.Metric(t, "gantry_audit_findings", "instance.template", "deny") >= 1)
+	Equal(t, "and by its namespace", 1.0, harness.Metric(t, "gantry_audit_refusals", u.Namespace, "instance.template"))
 
 	// What a Workflow owns is reported with that. The audit takes a kind's objects in turn.
 	owned := TrainJob(t, "metadata.name: owned", "metadata.ownerReferences: [{apiVersion: nvcre.nvidia.com/v1alpha1, kind: Job, name: a, uid: a}]")

@@ -37,7 +37,7 @@ func TestTheChartEqualsTheOverlaysAndAllPassAStrictDryRun(t *testing.T) {
 		u.MustKubectl(withOtherNames(text), "apply", "--server-side", "--force-conflicts", "--dry-run=server", "--validate=strict", "--warnings-as-errors", "-f", "-")
 	}
 	for overlay, value := range map[string]string{
-		"default": "observe=false", "certmanager": "certSource=cert-manager", "observe": "observe=true", "trainer": "trainer.enabled=true",
+		"default": "observe=false", "certmanager": "certSource=cert-manager", "observe": "observe=true,trainer.enabled=true", "trainer": "trainer.enabled=true",
 		"workloads": "trainer.enabled=true,workloads.enabled=true",
 	} {
 		kustomized := u.MustKubectl(nil, "kustomize", Root("config", overlay))
@@ -112,7 +112,8 @@ func TestTheChartsValuesForALockedDownCluster(t *testing.T) {
 	Contains(t, objects["ClusterRole/gantry-dependencies"], "- services", "- networkpolicies", "- networking.k8s.io")
 	Equal(t, "what is switched off", "", objects["NetworkPolicy/gantry"]+objects["Role/gantry-self-signed"])
 	for _, hook := range Get(Object(t, objects["ValidatingWebhookConfiguration/gantry"]), "webhooks").([]any) {
-		Contains(t, YAML(t, hook), "failurePolicy: Ignore", "timeoutSeconds: 20", "caBundle: ", `gpu: "true"`)
+		Contains(t, YAML(t, hook), "failurePolicy: Ignore", "timeoutSeconds: 20", "caBundle: ")
+		Equal(t, "it has the selector", Get(hook, "name") != "policy.gantry.admission", strings.Contains(YAML(t, hook), `gpu: "true"`))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/gantry-admission/gantry/internal/cli/sandbox"
@@ -15,14 +16,14 @@ import (
 func TestAlertsAndTheDashboardUseOnlyMetricsThatExist(t *testing.T) {
 	p := env.Launch(t, service(env), "--cert-source=self-signed", "--policy="+Root("examples", "policies", "vendor-exception.yaml")).Ready(t)
 	NoError(t, env.WaitEnforcing(context.Background()))
-	env.User(t).Tries(Workflow(t, harness.On("aws")))
+	env.User(t).Creates(Workflow(t, harness.On("aws"), "$trainer.resourcesPerNode.limits[nvidia.com/gpu]: 16"))
 	_, exposed := get(p.Metrics, "/metrics")
 	objects, err := sandbox.Overlay("monitoring")
 	NoError(t, err)
 	names := regexp.MustCompile(`gantry_[a-z_]+`).FindAllString(YAML(t, objects), -1)
 	Equal(t, "metrics are named", true, len(names) > 10)
 	for _, name := range names {
-		if name != "gantry_audit_findings" { // it appears with the audit's first finding, which test/e2e checks
+		if !strings.HasPrefix(name, "gantry_audit_") { // those appear with the audit's first finding, which test/e2e checks
 			Contains(t, exposed, "\n"+name)
 		}
 	}

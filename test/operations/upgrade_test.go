@@ -70,6 +70,7 @@ func TestAnOverlaysNamespaceMovesTheGuardAndTheFlowSchema(t *testing.T) {
 	u := e.User(t)
 	u.Reads(Object(t, "{apiVersion: flowcontrol.apiserver.k8s.io/v1, kind: FlowSchema, metadata: {name: gantry}}")).Is("spec.rules[0].subjects[0].serviceAccount.namespace",
 		"moved")
+	Contains(t, u.MustKubectl(nil, "get", "validatingwebhookconfiguration", "gantry", "--output=yaml"), "kubernetes.io/metadata.name: moved")
 
 	var err error
 	e.Gantry.Config, err = e.GantryConfig(t.Context(), "moved")

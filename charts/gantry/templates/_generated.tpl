@@ -1,6 +1,22 @@
 {{- /* Generated from config/ by make generate. install.yaml applies the values. */}}
 {{- define "gantry.install" }}
 ---
+# The server writes the data of these two. The manifests have none, so that applying them again leaves it alone.
+
+# The last policy that loaded. A replica starts with it if gantry-policy is broken.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: gantry-last-policy
+  namespace: {{ .Release.Namespace }}
+---
+# The counts that `gantry refusals` shows.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: gantry-refusals
+  namespace: {{ .Release.Namespace }}
+---
 apiVersion: v1
 kind: Service
 metadata:
@@ -213,6 +229,12 @@ rules:
   resourceNames: [gantry-serving-cert]
   verbs: [get, list, watch]
 
+# The last good policy, and the counts of refusals.
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [gantry-last-policy, gantry-refusals]
+  verbs: [get, update]
+
 # Whether replicas of an earlier release run.
 - apiGroups: [""]
   resources: [pods]
@@ -288,6 +310,7 @@ spec:
         [object, oldObject].all(event, event == null || event.?source.?component.orValue('') == 'gantry') ||
       variables.atHome && (
         variables.resource in ['leases.coordination.k8s.io', 'events', 'events.events.k8s.io', 'issuers.cert-manager.io', 'certificates.cert-manager.io'] ||
+        variables.resource == 'configmaps' && request.name in ['gantry-last-policy', 'gantry-refusals'] ||
         variables.resource == 'secrets' && request.name == 'gantry-serving-cert' && object.type in ['Opaque', 'kubernetes.io/tls'])
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -765,6 +788,28 @@ webhooks:
     expression: |-
       object.?spec == oldObject.?spec &&
       ['labels', 'annotations'].exists(key, object.metadata[?key] != oldObject.metadata[?key])
+# Refuses a policy that would not load. It fails open, so that a policy can be mended while Gantry is down.
+- name: policy.gantry.admission
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: gantry
+      namespace: {{ .Release.Namespace }}
+      path: /validate-policy
+  namespaceSelector:
+    matchLabels:
+      kubernetes.io/metadata.name: {{ .Release.Namespace }}
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [configmaps]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: the-policy
+    expression: request.?name.orValue('') == 'gantry-policy'
 {{- if (.Values.trainer).enabled }}
 - name: trainer.gantry.admission
   admissionReviewVersions: [v1]

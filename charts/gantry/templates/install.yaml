@@ -26,7 +26,7 @@
 {{- $_ := set $webhook "failurePolicy" "Ignore" }}
 {{- end }}
 {{- if and $settings.timeoutSeconds (not $isOfWorkloads) }}{{ $_ := set $webhook "timeoutSeconds" (int $settings.timeoutSeconds) }}{{ end }}
-{{- with $settings.namespaceSelector }}
+{{- with and (ne $webhook.name "policy.gantry.admission") $settings.namespaceSelector }}
 {{- $selector := deepCopy . }}
 {{- with $webhook.namespaceSelector }}{{ $_ := set $selector "matchExpressions" (concat .matchExpressions ($selector.matchExpressions | default list)) }}{{ end }}
 {{- $_ := set $webhook "namespaceSelector" $selector }}

@@ -62,8 +62,8 @@ func FreeFormCRD(kind schema.GroupVersionKind, scope apiextensionsv1.ResourceSco
 	}
 }
 
-// Overlay returns what `kubectl kustomize config/NAME` prints.
-func Overlay(name string) ([]*unstructured.Unstructured, error) {
+// Overlay returns what `kubectl kustomize config/NAME` prints, with some components of config/ added.
+func Overlay(name string, components ...string) ([]*unstructured.Unstructured, error) {
 	files := filesys.MakeFsInMemory()
 	err := fs.WalkDir(config.FS, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -78,7 +78,14 @@ func Overlay(name string) ([]*unstructured.Unstructured, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Build(files, "/"+name)
+	own := "resources: [../" + name + "]\ncomponents:\n"
+	for _, component := range components {
+		own += "- ../" + component + "\n"
+	}
+	if err := files.WriteFile("/own/kustomization.yaml", []byte(own)); err != nil {
+		return nil, err
+	}
+	return Build(files, "/own")
 }
 
 // Build returns the objects of a kustomization.
@@ -105,8 +112,8 @@ func Build(files filesys.FileSystem, folder string) ([]*unstructured.Unstructure
 }
 
 // Install applies an overlay of config/.
-func (c *Cluster) Install(ctx context.Context, overlay string, port int) error {
-	objects, err := Overlay(overlay)
+func (c *Cluster) Install(ctx context.Context, overlay string, port int, components ...string) error {
+	objects, err := Overlay(overlay, components...)
 	if err != nil {
 		return err
 	}
@@ -129,8 +136,10 @@ func (c *Cluster) InstallObjects(ctx context.Context, objects []*unstructured.Un
 	return nil
 }
 
+const fieldOwner = client.FieldOwner("gantry-sandbox")
+
 func (c *Cluster) apply(ctx context.Context, object *unstructured.Unstructured) error {
-	if err := c.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("gantry-sandbox"), client.ForceOwnership); err != nil {
+	if err := c.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), fieldOwner, client.ForceOwnership); err != nil {
 		return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
 	}
 	return nil

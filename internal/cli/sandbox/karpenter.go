@@ -1,16 +1,13 @@
 package sandbox
 
 import (
-	"context"
-
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/yaml"
 )
 
 // The sandbox runs no Karpenter. Gantry reads the pool as it would a real one, and no node ever comes.
 
+// poolAtZero has no node yet, and may grow to 8 nodes of 8 H200s.
 const poolAtZero = `
 apiVersion: karpenter.sh/v1
 kind: NodePool
@@ -28,13 +25,4 @@ spec:
 // NodePoolCRD returns a stand-in for Karpenter's.
 func NodePoolCRD() *apiextensionsv1.CustomResourceDefinition {
 	return FreeFormCRD(schema.GroupVersionKind{Group: "karpenter.sh", Version: "v1", Kind: "NodePool"}, apiextensionsv1.ClusterScoped)
-}
-
-// AddPoolAtZero creates a NodePool that has no node yet, and may grow to 8 nodes of 8 H200s.
-func (c *Cluster) AddPoolAtZero(ctx context.Context) error {
-	pool := &unstructured.Unstructured{}
-	if err := yaml.Unmarshal([]byte(poolAtZero), pool); err != nil {
-		return err
-	}
-	return c.Client.Create(ctx, pool)
 }

@@ -3,7 +3,8 @@ package sandbox
 import (
 	"context"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/policy/policyfile"
@@ -15,7 +16,6 @@ func (c *Cluster) PublishPolicy(ctx context.Context, file string) error {
 	if err != nil {
 		return err
 	}
-	return c.apply(ctx, &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"namespace": "gantry-system", "name": policyfile.ConfigMapName}, "data": data,
-	}})
+	configMap := corev1apply.ConfigMap(policyfile.ConfigMapName, Namespace).WithData(data)
+	return c.Client.Apply(ctx, configMap, fieldOwner, client.ForceOwnership)
 }

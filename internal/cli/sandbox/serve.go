@@ -8,15 +8,16 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/pkg/finding"
+
 	"github.com/go-logr/logr"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gantry-admission/gantry/certs"
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
@@ -42,10 +43,10 @@ type Gantry struct {
 }
 
 // InstallGantry installs an overlay for a server on a free port.
-func (c *Cluster) InstallGantry(ctx context.Context, overlay string) (Gantry, error) {
+func (c *Cluster) InstallGantry(ctx context.Context, overlay string, components ...string) (Gantry, error) {
 	port, err := FreePort()
 	if err == nil {
-		err = c.Install(ctx, overlay, port)
+		err = c.Install(ctx, overlay, port, components...)
 	}
 	if err != nil {
 		return Gantry{}, err
@@ -102,29 +103,36 @@ func WaitReady(ctx context.Context, address string) error {
 	return nil
 }
 
-// WaitEnforcing waits until the API server calls Gantry and trusts it. A probe
-// that is past a limit shows that, since no policy can change its answer.
+// WaitEnforcing waits until the API server calls Gantry and trusts it, even one that only observes.
 func (c *Cluster) WaitEnforcing(ctx context.Context) error {
-	var last error
-	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, startTimeout, true, func(ctx context.Context) (bool, error) {
-		overrides := slices.Repeat([]any{map[string]any{"when": map[string]any{}}}, 1000)
-		probe := &unstructured.Unstructured{Object: map[string]any{
-			"apiVersion": nvcre.APIVersion, "kind": "Workflow", "spec": map[string]any{"overrides": overrides},
-			"metadata": map[string]any{"namespace": Namespace, "name": "probe"},
-		}}
-		// That probe ends at the mutator, and this template reaches the validator.
-		template := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"version": "1.0.0", "supportedModes": []any{"job"}}}}
-		template.SetGroupVersionKind(schema.FromAPIVersionAndKind("catalog.bubustack.io/v1alpha1", catalog.KindEngramTemplate))
-		template.SetName("probe")
-		last = c.Client.Create(ctx, probe, client.DryRunAll)
-		if !apierrors.IsForbidden(last) {
-			return false, nil
-		}
-		last = c.Client.Create(ctx, template, client.DryRunAll)
-		return !apierrors.IsInternalError(last), nil
-	})
+	live, err := cluster.NewLive(c.Config)
 	if err != nil {
-		return fmt.Errorf("waiting for the API server to call Gantry: %w", errors.Join(err, last))
+		return err
+	}
+	var last error
+	for _, probe := range probes() {
+		err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, startTimeout, true, func(ctx context.Context) (bool, error) {
+			var warnings []string
+			warnings, last = live.Try(ctx, probe.DeepCopy(), string(fieldOwner))
+			return strings.Contains(fmt.Sprint(warnings, last), string(finding.RequestLimit)), nil
+		})
+		if err != nil {
+			return fmt.Errorf("waiting for the API server to call Gantry: %w", errors.Join(err, last))
+		}
 	}
 	return nil
+}
+
+// probes are one object for the mutator and one for the validator. Each is past a limit, so no policy can silence its finding.
+func probes() []*unstructured.Unstructured {
+	overrides := slices.Repeat([]any{map[string]any{"when": map[string]any{}}}, 1000)
+	workflow := map[string]any{
+		"apiVersion": nvcre.APIVersion, "kind": "Workflow", "metadata": map[string]any{"namespace": Namespace, "name": "probe"},
+		"spec": map[string]any{"overrides": overrides},
+	}
+	template := map[string]any{
+		"apiVersion": "catalog.bubustack.io/v1alpha1", "kind": catalog.KindEngramTemplate, "metadata": map[string]any{"name": "probe"},
+		"spec": map[string]any{"version": "1.0.0", "supportedModes": []any{"job"}, "configSchema": map[string]any{strings.Repeat("long", 2000): true}},
+	}
+	return []*unstructured.Unstructured{{Object: workflow}, {Object: template}}
 }

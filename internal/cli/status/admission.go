@@ -91,7 +91,7 @@ var ruleTag = regexp.MustCompile(`\[(request|image|preflight|instance|workflow)\
 
 func (in *Install) leavesOutNamespaces() bool {
 	return slices.ContainsFunc(in.validating.Webhooks, func(w admissionv1.ValidatingWebhook) bool {
-		return w.NamespaceSelector.Size() > 0 && !strings.HasSuffix(w.Name, ".workloads.gantry.admission")
+		return w.NamespaceSelector.Size() > 0 && strings.HasSuffix(w.Name, "workflows.gantry.admission")
 	})
 }
 

@@ -7,6 +7,11 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/pkg/finding"
+
 	reports "github.com/openreports/reports-api/apis/openreports.io/v1alpha1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -83,7 +88,7 @@ func (in *Install) lookAtPolicy(context.Context) {
 	p, source, err := in.Policy()
 	if err != nil {
 		firstFault, _, _ := strings.Cut(err.Error(), "\n")
-		in.say(part, Wrong, "%s; running replicas keep the last good one, and a new one cannot start", firstFault)
+		in.say(part, Wrong, "%s; the last good policy stays in force until you mend it", firstFault)
 		return
 	}
 	lapsed := 0
@@ -94,8 +99,18 @@ func (in *Install) lookAtPolicy(context.Context) {
 	}
 	own := slices.DeleteFunc(slices.Clone(p.Rules()), func(r rule.Rule) bool { return p.CustomRule(r.ID) == nil })
 	in.say(part, OK, "%s (custom rules: %d, exceptions: %d, lapsed: %d); `gantry rules` lists the actions", source, len(own), len(p.Exceptions), lapsed)
-	if in.hasFlag("--observe") {
-		in.say("enforcement", Off, "the server runs with --observe, and denies nothing")
+	in.sayWhereEnforced(p)
+}
+
+func (in *Install) sayWhereEnforced(p *policy.Policy) {
+	const part, advice = "enforcement", "`gantry refusals` shows whom it would refuse"
+	switch {
+	case in.hasFlag("--observe"):
+		in.say(part, Off, "the server runs with --observe, and denies nothing; %s", advice)
+	case len(p.Enforced()) == 0:
+		in.say(part, Off, "the policy's enforce lists no namespace, so Gantry denies nothing; %s", advice)
+	case !p.Enforces(metav1.NamespaceAll):
+		in.say(part, OK, "Gantry denies in %s, and observes elsewhere; %s", finding.List(p.Enforced()), advice)
 	}
 }
 

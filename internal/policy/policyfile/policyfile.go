@@ -68,17 +68,25 @@ func Load(name string, terms policy.Terms) (*policy.Policy, Files, error) {
 }
 
 // ConfigMapData returns the data of a ConfigMap that has the same policy as a file.
-func ConfigMapData(name string, terms policy.Terms) (map[string]any, error) {
+func ConfigMapData(name string, terms policy.Terms) (map[string]string, error) {
 	_, files, err := Load(name, terms)
 	if err != nil {
 		return nil, err
 	}
-	documents, _ := manifest.Read(name, bytes.NewReader(files[name])) // Load has read them
+	return files.configMapData(name), nil
+}
+
+// configMapData takes the name of the policy's own file, which has loaded.
+func (f Files) configMapData(name string) map[string]string {
+	data := map[string]string{}
+	documents, _ := manifest.Read(name, bytes.NewReader(f[name])) // Load has read them
 	if configMap, found := findConfigMap(manifest.Flatten(documents)); found {
-		return fieldpath.At[map[string]any](configMap.Object(), "data"), nil
+		for key, value := range fieldpath.At[map[string]any](configMap.Object(), "data") {
+			data[key], _ = value.(string)
+		}
+		return data
 	}
-	data := map[string]any{}
-	for file, content := range files {
+	for file, content := range f {
 		key := filepath.Base(file)
 		if file == name {
 			key = ConfigMapKey
@@ -86,7 +94,7 @@ func ConfigMapData(name string, terms policy.Terms) (map[string]any, error) {
 		text, _ := manifest.DecodeText(file, content) // and decoded them
 		data[key] = string(text)
 	}
-	return data, nil
+	return data
 }
 
 // findConfigMap takes the only one, or else that of an install.
@@ -120,6 +128,15 @@ func FromConfigMap(configMap manifest.Document, terms policy.Terms) (*policy.Pol
 		return nil, err
 	}
 	return parse(configMap.File, documents, terms, read)
+}
+
+// FromData is FromConfigMap for the data of a stored one. Its errors start with the name.
+func FromData(name string, data map[string]string, terms policy.Terms) (*policy.Policy, error) {
+	texts := map[string]any{}
+	for key, text := range data {
+		texts[key] = text
+	}
+	return FromConfigMap(manifest.Document{File: name, Value: map[string]any{"data": texts}}, terms)
 }
 
 func parse(name string, documents []manifest.Document, terms policy.Terms, read policy.RootReader) (*policy.Policy, error) {

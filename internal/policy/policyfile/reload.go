@@ -2,6 +2,7 @@ package policyfile
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -17,27 +18,60 @@ import (
 // swap by which the kubelet updates a mounted ConfigMap.
 const reloadInterval = time.Second
 
-// Reloader is a policy file that reloads. A broken edit keeps the last good policy.
+// saveInterval is the pause after a backup has failed.
+const saveInterval = 30 * time.Second
+
+// Backup keeps the last good policy of a file across restarts, as the data of a ConfigMap.
+type Backup interface {
+	Save(ctx context.Context, data map[string]string) error
+	Restore(ctx context.Context) (map[string]string, error)
+}
+
+// Reloader is a policy file that reloads. While the file is broken, the last good policy stays in force.
 type Reloader struct {
 	name    string
 	terms   policy.Terms
-	observe bool
+	backup  Backup
 	log     logr.Logger
 	current atomic.Pointer[policy.Policy]
 	// read are the files of the current policy.
 	read    Files
 	lastErr string
+	// unsaved is the current policy until the backup has it. It is not tried before saveAt.
+	unsaved map[string]string
+	saveAt  time.Time
 }
 
-// Watch reads the file for the first time. The empty name gives the default policy.
-func Watch(name string, terms policy.Terms, observe bool, log logr.Logger) (*Reloader, error) {
+// Watch reads the file for the first time, or the backup if the file is broken.
+// The empty name gives the default policy. The backup may be nil.
+func Watch(ctx context.Context, name string, terms policy.Terms, backup Backup, log logr.Logger) (*Reloader, error) {
+	f := &Reloader{name: name, terms: terms, backup: backup, log: log}
 	p, read, err := Load(name, terms)
-	if err != nil {
+	if err == nil {
+		f.adopt(p, read)
+		return f, nil
+	}
+	if backup == nil {
 		return nil, err
 	}
-	f := &Reloader{name: name, terms: terms, observe: observe, log: log}
-	f.adopt(p, read)
+	if restoreErr := f.restore(ctx); restoreErr != nil {
+		return nil, fmt.Errorf("%w\nthere is no last good policy to start with: %w", err, restoreErr)
+	}
+	f.noteBroken(err)
 	return f, nil
+}
+
+func (f *Reloader) restore(ctx context.Context) error {
+	data, err := f.backup.Restore(ctx)
+	if err != nil {
+		return err
+	}
+	p, err := FromData("the backup", data, f.terms)
+	if err != nil {
+		return err
+	}
+	f.enforce(p)
+	return nil
 }
 
 // Current returns the policy in force. The pointer changes only when the policy does.
@@ -48,6 +82,7 @@ func (f *Reloader) Start(ctx context.Context) error {
 	ticker := time.NewTicker(reloadInterval)
 	defer ticker.Stop()
 	for {
+		f.save(ctx)
 		select {
 		case <-ctx.Done():
 			return nil
@@ -66,22 +101,48 @@ func (f *Reloader) reload() {
 	}
 	p, read, err := Load(f.name, f.terms)
 	if err != nil {
-		telemetry.PolicyValid.Set(0)
-		if err.Error() != f.lastErr {
-			f.log.Error(err, "The policy file is broken; the last good policy stays in force")
-		}
-		f.lastErr = err.Error()
+		f.noteBroken(err)
 		return
 	}
 	f.adopt(p, read)
 	f.log.Info("Reloaded the policy")
 }
 
+func (f *Reloader) noteBroken(err error) {
+	telemetry.PolicyValid.Set(0)
+	if err.Error() != f.lastErr {
+		f.log.Error(err, "The policy file is broken; the last good policy stays in force")
+	}
+	f.lastErr = err.Error()
+}
+
+// adopt takes a policy that has been read from the file.
 func (f *Reloader) adopt(p *policy.Policy, read Files) {
-	p.Observe = f.observe
-	f.current.Store(p)
+	f.enforce(p)
 	f.read, f.lastErr = read, ""
 	telemetry.PolicyValid.Set(1)
+	if f.backup != nil && f.name != "" {
+		f.unsaved, f.saveAt = read.configMapData(f.name), time.Time{}
+	}
+}
+
+func (f *Reloader) save(ctx context.Context) {
+	if f.unsaved == nil || time.Now().Before(f.saveAt) {
+		return
+	}
+	err := f.backup.Save(ctx, f.unsaved)
+	if err == nil {
+		f.unsaved = nil
+		return
+	}
+	if f.saveAt.IsZero() && ctx.Err() == nil {
+		f.log.Error(err, "Could not back the policy up; trying again")
+	}
+	f.saveAt = time.Now().Add(saveInterval)
+}
+
+func (f *Reloader) enforce(p *policy.Policy) {
+	f.current.Store(p)
 	telemetry.ExceptionExpiry.Reset()
 	for i, exception := range p.Exceptions {
 		if !exception.Ends.IsZero() {

@@ -8,7 +8,6 @@ import (
 	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
 
 	"github.com/gantry-admission/gantry/internal/engine"
@@ -37,11 +36,7 @@ type eventRecorder struct {
 }
 
 // newEventRecorder returns one that writes while it runs.
-func newEventRecorder(config *rest.Config) (*eventRecorder, error) {
-	client, err := corev1client.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
+func newEventRecorder(client corev1client.EventsGetter) *eventRecorder {
 	broadcaster := record.NewBroadcaster(record.WithCorrelatorOptions(record.CorrelatorOptions{
 		QPS: namespaceRate, BurstSize: namespaceBurst,
 		SpamKeyFunc: func(event *corev1.Event) string { return event.Namespace },
@@ -50,7 +45,7 @@ func newEventRecorder(config *rest.Config) (*eventRecorder, error) {
 		sink:        pacedSink{EventSink: &corev1client.EventSinkImpl{Interface: client.Events("")}, limiter: rate.NewLimiter(clusterRate, clusterBurst)},
 		broadcaster: broadcaster,
 		recorder:    broadcaster.NewRecorder(nil, corev1.EventSource{Component: EventSource}), // references need no scheme
-	}, nil
+	}
 }
 
 // Start writes Events until the context ends.

@@ -128,9 +128,7 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) outcome {
 	if stored != nil && !verdict.Denied() {
 		patch = diff(req.Object, stored, "")
 	}
-	if !review.DryRun {
-		h.witnesses.tell(review, req, verdict, h.engine.Policy().IsGitOps(req.User))
-	}
+	h.witnesses.tell(review, req, verdict, h.engine.Policy().IsGitOps(req.User))
 	return h.answer(w, review, verdict, patch)
 }
 
@@ -142,7 +140,7 @@ func (h *handler) turnAway(w http.ResponseWriter, head []byte) outcome {
 		writeFailure(w, errNoMemory)
 		return unreadable
 	}
-	return h.answer(w, review, h.engine.TurnAway(errNoMemory), nil)
+	return h.answer(w, review, h.engine.TurnAway(review.Namespace, errNoMemory), nil)
 }
 
 func (h *handler) answer(w http.ResponseWriter, review review, verdict engine.Verdict, patch []jsonpatch.Operation) outcome {
@@ -155,11 +153,17 @@ func (h *handler) answer(w http.ResponseWriter, review review, verdict engine.Ve
 	decision := "allowed"
 	if verdict.Denied() {
 		decision = "denied"
-		denials := verdict.With(finding.Deny)
-		h.log.Info("Denied", append(describe(h.name, review), "rules", rulesOf(denials), "paths", pathsOf(denials))...)
 	}
+	h.logRefusal("Denied", review, verdict.With(finding.Deny))
+	h.logRefusal("Would deny", review, verdict.With(finding.WouldDeny))
 	writeResponse(w, review.UID, response)
 	return outcome{kind: review.Kind.Kind, decision: decision}
+}
+
+func (h *handler) logRefusal(message string, review review, found []finding.Finding) {
+	if len(found) > 0 {
+		h.log.Info(message, append(describe(h.name, review), "rules", rulesOf(found), "paths", pathsOf(found))...)
+	}
 }
 
 // decideWithinBudget turns a review away that could not read all it needs, or a crowd would turn a denial into a warning.
@@ -173,7 +177,7 @@ func (h *handler) decideWithinBudget(ctx context.Context, req workload.Request, 
 	case isStarved && h.failsOpen:
 		return nil, engine.Verdict{}, errNoMemory
 	case isStarved:
-		return nil, h.engine.TurnAway(errNoMemory), nil
+		return nil, h.engine.TurnAway(req.Namespace, errNoMemory), nil
 	}
 	return stored, verdict, err
 }

@@ -29,7 +29,7 @@ func respond(verdict engine.Verdict) *admissionv1.AdmissionResponse {
 		response.Warnings = []string{verdict.Plan.AsWarning()}
 		room -= len(response.Warnings[0])
 	}
-	response.Warnings = append(response.Warnings, warnings(verdict.With(finding.Warn), room)...)
+	response.Warnings = append(response.Warnings, warnings(verdict.With(finding.WouldDeny, finding.Warn), room)...)
 	if verdict.Denied() {
 		response.Result = denial(verdict.With(finding.Deny))
 	}
@@ -40,7 +40,7 @@ func respond(verdict engine.Verdict) *admissionv1.AdmissionResponse {
 // only its first value. The mutator has the validator's name, so its warnings have keys of their own. Its
 // denials need none, since the validator is not called after one.
 func auditAnnotations(verdict engine.Verdict, ofMutator bool) (annotations map[string]string) {
-	for _, action := range []finding.Action{finding.Deny, finding.Warn, finding.Audit} {
+	for _, action := range []finding.Action{finding.Deny, finding.WouldDeny, finding.Warn, finding.Audit} {
 		found, key := verdict.With(action), string(action)
 		if len(found) == 0 {
 			continue

@@ -10,6 +10,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/gantry-admission/gantry/internal/policy"
+	"github.com/gantry-admission/gantry/internal/server/refusals"
+
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -25,32 +31,56 @@ type Options struct {
 	Observe    bool
 	Timeout    time.Duration
 	SettleTime time.Duration
+	Namespace  string
 }
 
-// Setup adds the webhooks to a manager. It returns their view of the cluster, for the background controllers to share.
-func Setup(mgr manager.Manager, opts Options) (*cluster.Live, error) {
+// Shared is what the background controllers share with the webhooks.
+type Shared struct {
+	Cluster *cluster.Live
+	Policy  func() *policy.Policy
+}
+
+// Setup adds the webhooks to a manager.
+func Setup(ctx context.Context, mgr manager.Manager, opts Options) (Shared, error) {
 	log := mgr.GetLogger().WithName("admission")
-	policyFile, err := policyfile.Watch(opts.PolicyFile, adapters.Terms(), opts.Observe, log.WithName("policy"))
+	core, err := corev1client.NewForConfig(mgr.GetConfig())
 	if err != nil {
-		return nil, fmt.Errorf("reading the policy: %w", err)
+		return Shared{}, fmt.Errorf("connecting to the cluster: %w", err)
+	}
+	told := witnesses{events: newEventRecorder(core)}
+	var backup policyfile.Backup
+	var errs []error
+	if opts.Namespace != "" {
+		backup = policyBackup{configMaps: core.ConfigMaps(opts.Namespace), file: opts.PolicyFile}
+		told.ledger = &refusals.Ledger{ConfigMaps: core.ConfigMaps(opts.Namespace), Log: log}
+		errs = append(errs, mgr.Add(told.ledger))
+	}
+	policyFile, err := policyfile.Watch(ctx, opts.PolicyFile, adapters.Terms(), backup, log.WithName("policy"))
+	if err != nil {
+		return Shared{}, fmt.Errorf("reading the policy: %w", err)
 	}
 	live, err := cluster.NewWatched(mgr.GetConfig())
 	if err != nil {
-		return nil, err
+		return Shared{}, err
 	}
 	e := adapters.NewEngine(live, registry.ForAdmission(), policyFile.Current)
 	e.WarnsOfUnchecked = true
-	recorder, err := newEventRecorder(mgr.GetConfig())
-	if err != nil {
-		return nil, fmt.Errorf("connecting to the cluster: %w", err)
+	e.Observes = func(p *policy.Policy, namespace string) bool { return opts.Observe || !p.Enforces(namespace) }
+	told.syncs = newSyncWatcher(live, policyFile.Current, told.events, cmp.Or(opts.SettleTime, DefaultSettleTime), log.WithName("settle"))
+
+	for path, handler := range handlers(e, told, cmp.Or(opts.Timeout, DefaultTimeout), log) {
+		register(mgr, path, handler)
 	}
-	syncs := newSyncWatcher(live, policyFile.Current, recorder, cmp.Or(opts.SettleTime, DefaultSettleTime), log.WithName("settle"))
-	for path, handler := range handlers(e, witnesses{events: recorder, syncs: syncs}, cmp.Or(opts.Timeout, DefaultTimeout), log) {
-		mgr.GetWebhookServer().Register(path, handler)
-		mgr.GetWebhookServer().Register(path+"/", handler) // a server that checks no secret may stand in for one that has written some
-	}
+	register(mgr, PolicyPath, &ctrladmission.Webhook{Handler: ctrladmission.HandlerFunc(reviewPolicy)})
 	warm := &warmer{live: live}
-	return live, errors.Join(mgr.Add(policyFile), mgr.Add(live), mgr.Add(recorder), mgr.Add(syncs), mgr.Add(warm), mgr.AddReadyzCheck("caches", warm.check))
+	errs = append(errs, mgr.Add(policyFile), mgr.Add(live), mgr.Add(told.events), mgr.Add(told.syncs), mgr.Add(warm), mgr.AddReadyzCheck("caches", warm.check))
+	return Shared{Cluster: live, Policy: policyFile.Current}, errors.Join(errs...)
+}
+
+// register answers below the path too, since a server that checks no secret may stand in for one that has written some.
+func register(mgr manager.Manager, path string, handler http.Handler) {
+	mgr.GetWebhookServer().Register(path, handler)
+	mgr.GetWebhookServer().Register(path+"/", handler)
 }
 
 // warmer fills the caches before the first request.

@@ -7,7 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gantry-admission/gantry/pkg/finding"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -110,14 +113,23 @@ func (r *auditReconciler) Reconcile(ctx context.Context, req reconcile.Request) 
 }
 
 func (r *auditReconciler) count(key client.ObjectKey, rulings []engine.Ruling) {
-	for _, ruling := range rulings {
-		telemetry.AuditFindings.WithLabelValues(string(ruling.Rule), string(ruling.Action)).Inc()
-	}
-	for _, ruling := range r.counted[key] {
-		telemetry.AuditFindings.WithLabelValues(string(ruling.Rule), string(ruling.Action)).Dec()
-	}
+	addToGauges(key.Namespace, rulings, 1)
+	addToGauges(key.Namespace, r.counted[key], -1)
 	r.counted[key] = rulings
 	if len(rulings) == 0 {
 		delete(r.counted, key)
+	}
+}
+
+func addToGauges(namespace string, rulings []engine.Ruling, amount float64) {
+	refusing := sets.New[string]()
+	for _, ruling := range rulings {
+		telemetry.AuditFindings.WithLabelValues(string(ruling.Rule), string(ruling.Action)).Add(amount)
+		if ruling.Action == finding.Deny {
+			refusing.Insert(string(ruling.Rule))
+		}
+	}
+	for rule := range refusing {
+		telemetry.AuditRefusals.WithLabelValues(telemetry.NamespaceLabel(namespace, rule), rule).Add(amount)
 	}
 }
