@@ -52,7 +52,7 @@ func (m *mutation) inline(result *resolve.Result, record *reapply.Record, stamps
 	// The CRD would answer 422, on which Flux may delete the live object.
 	var refusals []finding.Finding
 	if record.Changed != nil {
-		refusals = m.newRefusals(resolved)
+		refusals = inOwnWords(m.newRefusals(resolved), result)
 	}
 	if len(refusals) > 0 && !slices.ContainsFunc(refusals, m.Denies) {
 		m.origins = result.Origins
@@ -88,6 +88,21 @@ func (m *mutation) newRefusals(resolved map[string]any) []finding.Finding {
 		errs = crd.Except(errs, m.schema.Validate(m.Old))
 	}
 	return SchemaRules.Findings(errs, nil)
+}
+
+// inOwnWords words the CRD's refusals as the validator would, where Gantry has a check of its own for the field.
+func inOwnWords(refusals []finding.Finding, result *resolve.Result) []finding.Finding {
+	if len(refusals) == 0 {
+		return nil
+	}
+	own := result.Check()
+	for i, refusal := range refusals {
+		isSame := func(f finding.Finding) bool { return f.Rule == refusal.Rule && f.Path == refusal.Path && f.MayDeny() }
+		if at := slices.IndexFunc(own, isSame); at >= 0 {
+			refusals[i] = own[at]
+		}
+	}
+	return refusals
 }
 
 func (m *mutation) losesMetadata(result *resolve.Result) bool {
