@@ -141,3 +141,28 @@ func BenchmarkCheck1000(b *testing.B) {
 		})
 	}
 }
+
+func job(t T, edits ...string) string {
+	return YAML(t, Object(t, File(t, Root("examples", "job.yaml")), edits...))
+}
+
+func TestOneFaultIsOneFindingWhicheverOverridesMatch(t *testing.T) {
+	found := run(t, YAML(t, Object(t, File(t, Root("examples", "workflow.yaml")), "$trainer.numNodes: -1")))[0].Findings
+	Equal(t, "the findings", 1, len(found))
+	Equal(t, "its text, and its clusters", "is negative; set the number of nodes for each job []", fmt.Sprint(found[0].Text, " ", found[0].On))
+}
+
+func TestAnImageThatAScriptReplacesIsNotChecked(t *testing.T) {
+	marked := run(t, job(t, "spec.template.spec.containers[0].image: V_IMAGE_URL"))[0]
+	Equal(t, "the findings", 0, len(marked.Findings))
+	Contains(t, fmt.Sprint(marked.NotChecked), "V_IMAGE_URL")
+	Contains(t, fmt.Sprint(run(t, job(t, "spec.template.spec.containers[0].image: NGINX"))[0].Findings), "[image.reference]")
+}
+
+// The fixture never changes, since users have committed files like it.
+func TestASnapshotOfFormat1Opens(t *testing.T) {
+	nodes, err := cluster.ReadNodes("testdata/snapshot-format-1.yaml", nil)
+	NoError(t, err)
+	queued := job(t, "metadata.labels[kueue.x-k8s.io/queue-name]: research", "spec.parallelism: 4", "spec.completions: 4")
+	Contains(t, fmt.Sprint(runOn(t, &nodes, queued)[0].Findings), "parallelism: 3 fits [fit.queue]")
+}

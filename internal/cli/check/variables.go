@@ -30,6 +30,8 @@ var (
 	variable = regexp.MustCompile(`\$\$|\$\{#?(\w+)(:?[=-])?`)
 	// bareVariable is the form that only envsubst fills in.
 	bareVariable = regexp.MustCompile(`\$([A-Z_][A-Z0-9_]*)`)
+	// sedMarker is an image such as IMAGE_URL, which a script replaces. No registry allows such a name.
+	sedMarker = regexp.MustCompile(`^[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$`)
 	// textKeys hold text, so a default that looks like a number stays text below them.
 	textKeys = sets.New("metadata", "env", "command", "args", "nodeSelector", "matchLabels", "labels", "annotations", "data", "secrets", "version", "name")
 	// scriptKeys often hold a shell's own variables, which no other field depends on.
@@ -106,11 +108,16 @@ func (f filler) isOpen(text string) bool {
 	return strings.Contains(text, "${") || f.hasTemplates && (strings.Contains(text, "{{") || bareVariable.MatchString(text))
 }
 
+func (f filler) isMarker(key string, value any) bool {
+	text, _ := value.(string)
+	return f.hasTemplates && key == "image" && sedMarker.MatchString(text)
+}
+
 func (f filler) finds(value any) bool {
 	switch value := value.(type) {
 	case map[string]any:
-		for _, child := range value {
-			if f.finds(child) {
+		for key, child := range value {
+			if f.isMarker(key, child) || f.finds(child) {
 				return true
 			}
 		}
@@ -128,6 +135,9 @@ func (f filler) fill(value any, path *field.Path, at position) any {
 	case map[string]any:
 		filled := maps.Clone(value)
 		for key, child := range value {
+			if f.isMarker(key, child) {
+				child = "${" + child.(string) + "}"
+			}
 			filled[key] = f.fill(child, path.Child(key), position{inText: at.inText || textKeys.Has(key), inScript: at.inScript || scriptKeys.Has(key)})
 		}
 		return filled

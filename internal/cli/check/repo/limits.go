@@ -14,7 +14,7 @@ import (
 // The limits of one build or rendering. A few patches that each double an object, or a loop in a template, would take any amount.
 const (
 	maxBuildBytes = 1 << 30
-	maxBuildTime  = time.Minute
+	maxBuildTime  = 3 * time.Minute
 )
 
 // errRunsAway ends the command, since neither kustomize nor a template can be stopped in any other way.

@@ -244,7 +244,7 @@ func (r *reader) reportFaults(f *file) {
 	f.isReported = true
 	r.Unreadable = append(r.Unreadable, f.faults...)
 	if f.isTemplate && !f.isJudged {
-		r.skip(f.name, "is a template that is no YAML yet; fill it in, and pipe it to: gantry check -", true)
+		r.skip(f.name, "is a template that is not YAML yet; fill it in, and pipe it to: gantry check -", true)
 	} else if f.otherFault != nil && !f.isJudged && (f.isNamed || f.isUnopened) {
 		r.Skipped = append(r.Skipped, Skipped{Path: f.otherFault.Place(), Reason: f.otherFault.Message})
 	}
