@@ -5,4 +5,4 @@
   # Whole folders are checked, so that instances meet their templates. Name them in args.
   entry: gantry check
   pass_filenames: false
-  files: (\.(ya?ml|json)|Kustomization)$
+  files: (\.(ya?ml|json|tpl|env|snapshot|sourceignore)|Kustomization)$

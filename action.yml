@@ -14,11 +14,14 @@ inputs:
   policy:
     description: A policy file, or its ConfigMap.
     default: ""
+  snapshot:
+    description: The output of `gantry snapshot`, in place of those that .gantry.yaml names.
+    default: ""
   nodes-file:
-    description: The output of `gantry nodes -o yaml`.
+    description: Another name for snapshot.
     default: ""
   strict:
-    description: Fail on warnings too.
+    description: Fail on warnings too, and on what cannot be rendered offline.
     default: "false"
   sarif-file:
     description: Where to write a report for code scanning as well.
@@ -41,6 +44,6 @@ runs:
       EXCLUDE: ${{ inputs.exclude }}
       BASE: ${{ inputs.base }}
       POLICY: ${{ inputs.policy }}
-      NODES_FILE: ${{ inputs.nodes-file }}
+      SNAPSHOT: ${{ inputs.snapshot || inputs.nodes-file }}
       STRICT: ${{ inputs.strict }}
       SARIF_FILE: ${{ inputs.sarif-file }}

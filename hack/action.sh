@@ -10,7 +10,7 @@ if [[ -n ${BASE:-} ]]; then
   args+=("--base=$BASE")
 fi
 [[ -z ${POLICY:-} ]] || args+=("--policy=$POLICY")
-[[ -z ${NODES_FILE:-} ]] || args+=("--nodes-file=$NODES_FILE")
+[[ -z ${SNAPSHOT:-} ]] || args+=("--snapshot=$SNAPSHOT")
 while read -r pattern; do
   [[ -z $pattern ]] || args+=("--exclude=$pattern")
 done <<<"${EXCLUDE:-}"
