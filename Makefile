@@ -7,6 +7,8 @@ HELM4_VERSION := 4.2.0
 KUBECONFORM_VERSION := v0.8.0
 KUBERNETES_VERSION := 1.34.3
 OLDER_KUBERNETES_VERSION := 1.33.4
+# The oldest and the newest release that the README claims.
+SUPPORTED_KUBERNETES := 1.30 1.34
 OPENTOFU_VERSION := 1.11.5
 PRE_COMMIT_VERSION := 4.7.0
 TERRAFORM_PROVIDER_VERSION := 3.1.0
@@ -18,10 +20,10 @@ BIN := $(CURDIR)/bin
 VERSION ?= $(shell git describe --tags --always --dirty)
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo unit test unit-race race lint typecheck generate verify dist image agreement bench soak
+.PHONY: help build demo unit test test-versions unit-race race lint typecheck generate verify dist image agreement bench soak
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/gantry and bin/webhook
 	go build -o bin/ ./cmd/...
@@ -37,6 +39,14 @@ unit: ## Run only the tests that need no control plane
 test: bin/actionlint bin/cosign bin/helm bin/helm3 bin/kube-scheduler bin/older/kube-apiserver bin/pre-commit bin/tofu ## Run the unit tests, and the end-to-end tests on a real API server
 	@test -d ../shared/upstream || echo "../shared/upstream is absent, so the tests of other projects' data are skipped"
 	go test -p 2 -timeout 30m ./...
+
+# The real stack and Trainer's own CRDs need a recent release, so their packages are left out.
+test-versions: bin/cosign bin/helm bin/helm3 bin/tofu ## Run the end-to-end tests on the oldest and the newest Kubernetes
+	set -e; for release in $(SUPPORTED_KUBERNETES); do \
+	  echo "Kubernetes $$release"; \
+	  GANTRY_KUBERNETES=$$release go test -count 1 -p 2 -timeout 30m ./test/e2e ./test/workloads; \
+	  GANTRY_KUBERNETES=$$release go test -count 1 -timeout 30m -run 'Rollout|WillNotLoad|ChartEquals|OnlyDryRun' ./test/operations; \
+	done
 
 unit-race: ## Run the unit tests under the race detector, which needs a C compiler
 	CGO_ENABLED=1 go test -race -timeout 30m ./certs/... ./internal/... ./pkg/...
@@ -69,10 +79,12 @@ image: ## Push the server's image for amd64 and arm64 as IMAGE, with no containe
 # These take turns in rounds of a second or more, and need longer for a steady ratio.
 SLOW_BENCHMARKS := ^Benchmark(Catalog|Check|Gang|Job|Plan|Scale|Upgrade|Workflow)$$
 
-agreement: bin/kube-scheduler ## Play 3,400 random runs on the real stack, and compare Gantry's word on each
+agreement: bin/kube-scheduler ## Play thousands of random runs on the real stack, and compare Gantry's word on each
 	go test ./test/start -run 'Random(Workflows|TrainJobs)' -v -seed 3000 -scenes 500 -timeout 1h
 	go test ./test/start -run RandomWorkloads -v -seed 3000 -workloads 200 -timeout 2h
 	go test ./test/start -run LargestSize -v -seed 3000 -sized 200 -timeout 1h
+	go test ./test/start -run Snapshot -v -seed 3000 -timeout 1h
+	go test ./test/repositories -repositories 500 -timeout 1h
 
 bench: bin/kubeconform bin/opa ## Measure Gantry beside OPA, kubeconform and a webhook that only says yes
 	go test -run '^$$' -bench '$(SLOW_BENCHMARKS)' -benchtime 30s -timeout 30m ./test/bench

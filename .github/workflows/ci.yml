@@ -12,7 +12,7 @@ jobs:
     steps:
     - uses: actions/checkout@v4
       with:
-        fetch-depth: 0 # the Go API is compared with the last release
+        fetch-depth: 0 # the upgrade test builds the last release
     - uses: actions/setup-go@v5
       with:
         go-version-file: go.mod
@@ -20,6 +20,16 @@ jobs:
     # The image's test enters a user namespace.
     - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
     - run: .ci/run
+  versions:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+    - uses: actions/checkout@v4
+    - uses: actions/setup-go@v5
+      with:
+        go-version-file: go.mod
+    - uses: mamba-org/setup-micromamba@v2
+    - run: make test-versions
   action:
     runs-on: ubuntu-latest
     timeout-minutes: 15

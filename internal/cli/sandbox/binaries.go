@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 
@@ -15,21 +17,29 @@ import (
 )
 
 const (
-	kubernetesVersion = "1.34"
+	defaultKubernetes = "1.34"
 	setupEnvtest      = "sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3"
 )
 
-var programs = []string{"kube-apiserver", "etcd", "kubectl"}
+var (
+	programs     = []string{"kube-apiserver", "etcd", "kubectl"}
+	minorRelease = regexp.MustCompile(`^1\.[0-9]+$`)
+)
 
 // Binaries returns a directory with kube-apiserver, etcd and kubectl. That is
 // KUBEBUILDER_ASSETS if it is set. Otherwise they are fetched once into the
 // user's cache: from conda-forge where micromamba is on the PATH, else by setup-envtest.
+// GANTRY_KUBERNETES names another release to fetch, such as 1.30.
 func Binaries(ctx context.Context, progress io.Writer) (string, error) {
 	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" {
 		if missing := firstMissing(dir); missing != "" {
 			return "", fmt.Errorf("KUBEBUILDER_ASSETS is %s, which has no %s; unset it to have the control plane fetched", dir, missing)
 		}
 		return dir, nil
+	}
+	kubernetesVersion := cmp.Or(os.Getenv("GANTRY_KUBERNETES"), defaultKubernetes)
+	if !minorRelease.MatchString(kubernetesVersion) {
+		return "", fmt.Errorf("GANTRY_KUBERNETES is %q; write a minor release, such as %s", kubernetesVersion, defaultKubernetes)
 	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
@@ -51,10 +61,10 @@ func Binaries(ctx context.Context, progress io.Writer) (string, error) {
 		return string(dir), nil
 	}
 	_, _ = fmt.Fprintf(progress, "Fetching a Kubernetes %s control plane into %s\n", kubernetesVersion, root)
-	dir, err := fromCondaForge(ctx, filepath.Join(root, "kubernetes-"+kubernetesVersion))
+	dir, err := fromCondaForge(ctx, filepath.Join(root, "kubernetes-"+kubernetesVersion), kubernetesVersion)
 	if err != nil {
 		var second error
-		dir, second = fromSetupEnvtest(ctx, root)
+		dir, second = fromSetupEnvtest(ctx, root, kubernetesVersion)
 		if second != nil {
 			return "", fmt.Errorf("could not fetch a control plane; install micromamba, or set KUBEBUILDER_ASSETS to a directory with %s:\n%w",
 				strings.Join(programs, ", "), errors.Join(err, second))
@@ -63,7 +73,7 @@ func Binaries(ctx context.Context, progress io.Writer) (string, error) {
 	return dir, os.WriteFile(note, []byte(dir), 0o644)
 }
 
-func fromCondaForge(ctx context.Context, prefix string) (string, error) {
+func fromCondaForge(ctx context.Context, prefix, kubernetesVersion string) (string, error) {
 	if err := os.RemoveAll(prefix); err != nil {
 		return "", err
 	}
@@ -72,7 +82,7 @@ func fromCondaForge(ctx context.Context, prefix string) (string, error) {
 	return filepath.Join(prefix, "bin"), err
 }
 
-func fromSetupEnvtest(ctx context.Context, root string) (string, error) {
+func fromSetupEnvtest(ctx context.Context, root, kubernetesVersion string) (string, error) {
 	return output(ctx, "go", "run", setupEnvtest, "use", kubernetesVersion+".x", "--bin-dir", root, "--print", "path")
 }
 
