@@ -57,7 +57,7 @@ func (v *validator) refuse(podField, format string, args ...any) {
 // oneOf takes "" for the default.
 func (v *validator) oneOf(podField, value string, allowed ...string) {
 	if value != "" && !slices.Contains(allowed, value) {
-		v.refuse(podField, "%s is no such value; %s", finding.Quote(value), finding.Hint(value, allowed, "use one of "+strings.Join(allowed, ", ")))
+		v.refuse(podField, "%s is not a known value; %s", finding.Quote(value), finding.Hint(value, allowed, "use one of "+strings.Join(allowed, ", ")))
 	}
 }
 
@@ -67,7 +67,7 @@ func (v *validator) checkName(podField, name string, earlier sets.Set[string]) {
 	case name == "":
 		v.refuse(podField, "the name is missing; add it")
 	case len(validation.IsDNS1123Label(name)) > 0:
-		v.refuse(podField, "%s is no valid name; use at most 63 lower-case letters, digits and hyphens", finding.Quote(name))
+		v.refuse(podField, "%s is not a valid name; use at most 63 lower-case letters, digits and hyphens", finding.Quote(name))
 	case earlier.Has(name):
 		v.refuse(podField, "the name %s is used twice; rename one", finding.Quote(name))
 	}
@@ -77,7 +77,7 @@ func (v *validator) checkName(podField, name string, earlier sets.Set[string]) {
 func (v *validator) checkLabels(podField string, labels map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		if len(validation.IsQualifiedName(key)) > 0 || len(validation.IsValidLabelValue(labels[key])) > 0 {
-			v.refuse(podField+"["+key+"]", "%s is no valid label; use at most 63 letters, digits, hyphens, underscores and dots", finding.Quote(key+"="+labels[key]))
+			v.refuse(podField+"["+key+"]", "%s is not a valid label; use at most 63 letters, digits, hyphens, underscores and dots", finding.Quote(key+"="+labels[key]))
 		}
 	}
 }
@@ -114,9 +114,9 @@ func (v *validator) checkPorts(at string, container corev1.Container, isOnHost b
 		v.oneOf(at+".protocol", string(port.Protocol), "TCP", "UDP", "SCTP")
 		switch {
 		case len(validation.IsValidPortNum(int(port.ContainerPort))) > 0:
-			v.refuse(at+".containerPort", "%d is no port; use one from 1 to 65535", port.ContainerPort)
+			v.refuse(at+".containerPort", "%d is not a port; use one from 1 to 65535", port.ContainerPort)
 		case port.Name != "" && len(validation.IsValidPortName(port.Name)) > 0:
-			v.refuse(at+".name", "%s is no valid name of a port; use at most 15 lower-case letters, digits and hyphens", finding.Quote(port.Name))
+			v.refuse(at+".name", "%s is not a valid name of a port; use at most 15 lower-case letters, digits and hyphens", finding.Quote(port.Name))
 		case isOnHost && port.HostPort != 0 && port.HostPort != port.ContainerPort:
 			v.refuse(at+".hostPort", "on the host's network it must be the containerPort; remove it")
 		}

@@ -93,7 +93,7 @@ func catalogOfCluster(cmd *cobra.Command, connection connection) (*browse.Catalo
 		})
 		switch {
 		case apierrors.IsForbidden(err) && kind.Namespaced && cmd.Name() != "uses":
-			printf(cmd.ErrOrStderr(), "Not counted: each %s, for want of permission to list them; try --namespace\n", kind.Kind)
+			printf(cmd.ErrOrStderr(), "Not counted: each %s, since you may not list them; try --namespace\n", kind.Kind)
 		case err != nil:
 			return nil, err
 		}

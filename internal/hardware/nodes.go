@@ -27,7 +27,7 @@ func AllocatableGPUs(node *corev1.Node) int64 {
 	return node.Status.Allocatable.Name(ResourceGPU, "").Value()
 }
 
-// DescribeGPUs returns a text such as "8 on 3 nodes, 4 on 1 node", or "8 each" where all have the same.
+// DescribeGPUs returns a text such as "8 (3 nodes) or 4 (1 node)", or "8 each" where all have the same.
 func DescribeGPUs(nodes []*corev1.Node, count func(*corev1.Node) int64) string {
 	byCount := map[int64]int{}
 	for _, node := range nodes {
@@ -41,9 +41,9 @@ func DescribeGPUs(nodes []*corev1.Node, count func(*corev1.Node) int64) string {
 	}
 	var parts []string
 	for _, gpus := range slices.Backward(slices.Sorted(maps.Keys(byCount))) {
-		parts = append(parts, fmt.Sprintf("%d on %s", gpus, finding.Plural(byCount[gpus], "node")))
+		parts = append(parts, fmt.Sprintf("%d (%s)", gpus, finding.Plural(byCount[gpus], "node")))
 	}
-	return strings.Join(parts, ", ")
+	return strings.Join(parts, " or ")
 }
 
 // withGrace are the GPUs that come on a board with an Arm CPU.

@@ -65,7 +65,7 @@ func (a attempt) refusalOf(set *podSet, assigned []nodeCapacity, placed map[*cor
 func describeRefusal(capacity nodeCapacity) string {
 	switch capacity.limit.cause {
 	case volumeElsewhere:
-		return "their volume cannot be had there"
+		return "their volume is not available there"
 	case closedByNeighbours, keptApart:
 		return "affinity to other pods rules it out"
 	case portTaken:

@@ -1,6 +1,7 @@
 package place
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -166,7 +167,11 @@ func (c *checker) readWhatRuns(podSets []*podSet) bool {
 	var err error
 	c.occupants, err = c.cluster.Occupants(c.ctx)
 	if err != nil {
-		c.Add(workload.Unchecked("what is in use on the nodes now ("+err.Error()+")", err))
+		what := "what is in use on the nodes now"
+		if !errors.Is(err, answer.ErrNotChecked) {
+			what += " (" + err.Error() + ")"
+		}
+		c.Add(workload.Unchecked(what, err))
 	}
 	if c.OwnPods != nil && !c.leaveOutOwnPods(podSets) {
 		return false

@@ -59,14 +59,14 @@ var plainResource = regexp.MustCompile(`^(cpu|memory|pods|ephemeral-storage|huge
 
 func (r *reader) amount(path *field.Path, name, text string) (amount apiresource.Quantity) {
 	if !plainResource.MatchString(name) {
-		r.fail(path, "is no resource of a node; use cpu, memory, or a name such as nvidia.com/gpu")
+		r.fail(path, "is not a resource of a node; use cpu, memory, or a name such as nvidia.com/gpu")
 	}
 	err := errors.ErrUnsupported
 	if !untyped.IsHugeQuantity(text) {
 		amount, err = apiresource.ParseQuantity(text)
 	}
 	if err != nil || amount.Sign() < 0 {
-		r.fail(path, "is no amount; write a number with one of Kubernetes' units, as in 8 or 1900Gi")
+		r.fail(path, "is not an amount; write a number with one of Kubernetes' units, as in 8 or 1900Gi")
 	}
 	return amount
 }

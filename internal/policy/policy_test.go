@@ -86,7 +86,7 @@ func TestFaultsHaveTheirLineAndTheFix(t *testing.T) {
 		"exempt: {users: [~]}":                                                          "exempt.users[0]: is required",
 		"rules: {fit.gpus: true}":                                                       `"true" is not allowed; use deny`,
 		"capacity: {pools: [{name: a, maxNodes: '4', allocatable: {cpu: 1}}]}":          "capacity.pools[0].maxNodes: must be a whole number",
-		"capacity: {pools: [{name: a, maxNodes: 4, allocatable: {cpu: many}}]}":         "is no amount",
+		"capacity: {pools: [{name: a, maxNodes: 4, allocatable: {cpu: many}}]}":         "is not an amount",
 		"capacity: {}":          "write [] for a cluster that never grows",
 		"rules: [fit.gpus]":     "rules: must be a map",
 		"resolve: {default: 1}": "resolve.default: must be a string",

@@ -109,11 +109,11 @@ func TestWhatARuleOfThePolicySees(t *testing.T) {
 			want:       "deny spec: the rule is broken: it fails on a value that it reads; ask the owner of the cluster's Gantry policy to mend it [custom.x]",
 		},
 		"a result that is no boolean": {
-			expression: "object.metadata.name", want: "deny spec: the rule's expression gives string, and not true or false; have the policy corrected [custom.x]",
+			expression: "object.metadata.name", want: "deny spec: the rule is broken: it gives string, and not true or false; ask the owner of the cluster's Gantry policy to mend it [custom.x]",
 		},
 		"too much work": {
 			expression: "lists.range(200).all(a, lists.range(200).all(b, lists.range(200).all(c, a >= 0)))",
-			want:       "deny spec: the rule's expression passes its limit of time or of CEL cost (1000000); make the object smaller, or have the expression simplified [custom.x]",
+			want:       "deny spec: the rule passes its limit of time or of CEL cost (1000000); make the object smaller, or ask the owner of the cluster's Gantry policy to simplify the rule [custom.x]",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

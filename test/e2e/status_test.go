@@ -46,7 +46,7 @@ func TestEventsAreBoundedInRate(t *testing.T) {
 func TestStatus(t *testing.T) {
 	u := env.User(t)
 	Contains(t, gantry(t, u, 0, "", "status"), "webhooks ok", "callers ok", "answers ok", "guard ok", "certificate ok expires on", "policy ok the ConfigMap",
-		"kinds ok judged: Workflow", "checks off for want of a CRD: JobSet's own validation", "permissions off references to Secrets", "audit ")
+		"kinds ok judged: Workflow", "checks off no CRD is installed for: JobSet's own validation", "permissions off references to Secrets", "audit ")
 
 	t.Run("without the guard", func(t *testing.T) {
 		binding := Object(t, "{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: gantry-dry-run-only}}")

@@ -36,7 +36,7 @@ func TestNodesOfOneProductWithDifferentGPUCounts(t *testing.T) {
 	on := harness.On("uneven")
 	settle(t, u, workflow(t, on, gpus(2), "$trainer.numNodes: 4"), "fit.node-count "+gpuLimit+" (advisory)").Says(`"uneven-0", "uneven-1" have 1 each`)
 	u.Tries(workflow(t, on, gpus(2), "$trainer.numNodes: 2", "spec.orchestration.placement: Unpinned")).Has()
-	u.Tries(workflow(t, on, gpus(3))).Has("fit.gpus " + gpuLimit).Says("2 on 2 nodes, 1 on 2 nodes")
+	u.Tries(workflow(t, on, gpus(3))).Has("fit.gpus " + gpuLimit).Says("2 (2 nodes) or 1 (2 nodes)")
 	u.As(harness.Controller).Tries(workflow(t, on, gpus(3))).Has("fit.gpus " + gpuLimit + " (advisory)")
 }
 

@@ -107,7 +107,7 @@ func checkStrategy(o *templated.Object, strategy appsv1.DeploymentStrategy) {
 	case strategy.Type == appsv1.RecreateDeploymentStrategyType && update != nil:
 		o.Refuse(strategyPath.Child("rollingUpdate"), "may not be set with the type Recreate; remove it")
 	case !slices.Contains([]appsv1.DeploymentStrategyType{"", appsv1.RecreateDeploymentStrategyType, appsv1.RollingUpdateDeploymentStrategyType}, strategy.Type):
-		o.Refuse(strategyPath.Child("type"), "%s is no such strategy; use RollingUpdate or Recreate", finding.Quote(string(strategy.Type)))
+		o.Refuse(strategyPath.Child("type"), "%s is not a known strategy; use RollingUpdate or Recreate", finding.Quote(string(strategy.Type)))
 	case update != nil && isZero(update.MaxSurge) && isZero(update.MaxUnavailable):
 		o.Refuse(strategyPath.Child("rollingUpdate", "maxUnavailable"), "may not be 0 when maxSurge is 0; set it to 1")
 	}

@@ -61,6 +61,6 @@ func checkCronJob(o *templated.Object, spec *batchv1.CronJobSpec) {
 	}
 	policies := []batchv1.ConcurrencyPolicy{"", batchv1.AllowConcurrent, batchv1.ForbidConcurrent, batchv1.ReplaceConcurrent}
 	if !slices.Contains(policies, spec.ConcurrencyPolicy) {
-		o.Refuse(templated.Spec.Child("concurrencyPolicy"), "%s is no such policy; use Allow, Forbid or Replace", finding.Quote(string(spec.ConcurrencyPolicy)))
+		o.Refuse(templated.Spec.Child("concurrencyPolicy"), "%s is not a known policy; use Allow, Forbid or Replace", finding.Quote(string(spec.ConcurrencyPolicy)))
 	}
 }

@@ -66,7 +66,7 @@ func podsOfJob(o *templated.Object, path *field.Path, spec *batchv1.JobSpec) *wo
 	}
 	switch mode := ptr.Deref(spec.CompletionMode, batchv1.NonIndexedCompletion); {
 	case mode != batchv1.IndexedCompletion && mode != batchv1.NonIndexedCompletion:
-		o.Refuse(path.Child("completionMode"), "%s is no such mode; use Indexed or NonIndexed", finding.Quote(string(mode)))
+		o.Refuse(path.Child("completionMode"), "%s is not a known mode; use Indexed or NonIndexed", finding.Quote(string(mode)))
 	case mode == batchv1.IndexedCompletion && spec.Completions == nil && spec.Parallelism != nil:
 		o.Refuse(path.Child("completions"), "is required in an Indexed Job; set it to %d", *spec.Parallelism)
 	}

@@ -88,7 +88,7 @@ func (r replicaSpec) restartPolicyOr(byDefault corev1.RestartPolicy) string {
 func checkRoles(o *templated.Object, path *field.Path, written map[string]replicaSpec, known ...string) {
 	for _, role := range slices.Sorted(maps.Keys(written)) {
 		if !slices.Contains(known, role) {
-			o.Refuse(path.Child(role), "is no role of a %s, so it gets no pods; %s", o.GetKind(), finding.Hint(role, known, "use "+strings.Join(known, " or ")))
+			o.Refuse(path.Child(role), "is not a role of a %s, so it gets no pods; %s", o.GetKind(), finding.Hint(role, known, "use "+strings.Join(known, " or ")))
 		}
 	}
 }

@@ -35,7 +35,7 @@ func (j mpiJob) check(w *workload.Workload) {
 	j.RefuseNegative(runPolicyPath.Child("backoffLimit"), j.RunPolicy.BackoffLimit)
 	j.RefuseNegative(runPolicyPath.Child("ttlSecondsAfterFinished"), j.RunPolicy.TTLSecondsAfterFinished)
 	if policy := ptr.Deref(j.RunPolicy.CleanPodPolicy, "None"); !slices.Contains([]string{"None", "Running", "All"}, policy) {
-		j.Refuse(runPolicyPath.Child("cleanPodPolicy"), "%s is no such policy, %s; use None, Running or All", finding.Quote(policy), ignored)
+		j.Refuse(runPolicyPath.Child("cleanPodPolicy"), "%s is not a known policy, %s; use None, Running or All", finding.Quote(policy), ignored)
 	}
 	for _, pods := range w.PodSets {
 		if policy := j.MPIReplicaSpecs[pods.Name].RestartPolicy; !slices.Contains([]string{"", "Never", "OnFailure"}, policy) {

@@ -104,6 +104,6 @@ func checkJob(o *templated.Object, spec *jobSpec) {
 		o.Refuse(submitterPath, "cannot be set with the submissionMode %s, %s; remove it", bySidecar, ignored)
 	}
 	if yaml.Unmarshal([]byte(spec.RuntimeEnvYAML), &map[string]any{}) != nil {
-		o.Refuse(templated.Spec.Child("runtimeEnvYAML"), "is no YAML mapping, %s; mend its syntax", ignored)
+		o.Refuse(templated.Spec.Child("runtimeEnvYAML"), "is not a YAML mapping, %s; mend its syntax", ignored)
 	}
 }

@@ -137,7 +137,7 @@ func (in *Install) lookAtGuard(ctx context.Context) {
 	case err == nil:
 		in.say(part, OK, "%s may only dry-run", in.account())
 	case errors.Is(err, cluster.ErrUnguarded):
-		in.say(part, Wrong, "the policy %s does not bind %s, which can so write for real; apply the whole install", key.Name, in.account())
+		in.say(part, Wrong, "the policy %s does not bind %s, so that account can write for real; apply the whole install", key.Name, in.account())
 	case apierrors.IsForbidden(err):
 		in.say(part, Unknown, "it is installed, and trying it takes the right to impersonate %s", in.account())
 	default:

@@ -52,7 +52,7 @@ func (in *Install) lookAtKinds(ctx context.Context) {
 	in.sayEach("kinds", OK, "judged: ", judged)
 	in.sayEach("kinds", Off, "sent by no webhook: ", unsent)
 	in.sayEach("kinds", Off, "with no CRD: ", absent)
-	in.sayEach("checks", Off, "for want of a CRD: ", idle)
+	in.sayEach("checks", Off, "no CRD is installed for: ", idle)
 }
 
 func (in *Install) sayEach(part string, state State, lead string, names []string) {

@@ -195,7 +195,7 @@ func Explain(err *field.Error) string {
 	case err.Detail == "":
 		return "is refused by the CRD: " + err.Type.String()
 	case strings.Contains(err.Detail, quantityPattern):
-		return "is no quantity; write a number with one of Kubernetes' units, as in 500m, 2 or 64Gi"
+		return "is not a quantity; write a number with one of Kubernetes' units, as in 500m, 2 or 64Gi"
 	}
 	detail := trimSubject(err.Detail)
 	return cmp.Or(wrongTypes[detail], "is refused by the CRD: "+detail)
