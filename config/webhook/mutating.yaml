@@ -43,7 +43,7 @@ webhooks:
       request.operation != 'UPDATE' ||
       object.?spec != oldObject.?spec ||
       object.metadata.?annotations.orValue({}) != oldObject.metadata.?annotations.orValue({}) ||
-      oldObject.metadata.?annotations[?'gantry.admission/record'].optMap(record, !record.contains('"mode":"annotate"')).orValue(false) &&
+      !oldObject.metadata.?annotations[?'gantry.admission/record'].orValue('"mode":"annotate"').contains('"mode":"annotate"') &&
       [[object, oldObject], [oldObject, object]].exists(pair,
         pair[0].metadata.?managedFields.orValue([]).exists(a,
           a.operation == 'Apply' && has(a.fieldsV1) && 'f:spec' in a.fieldsV1 &&

@@ -5,6 +5,8 @@ import (
 	"os"
 	"testing"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
 	"github.com/gantry-admission/gantry/internal/cli/sandbox"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 	"github.com/gantry-admission/gantry/test/internal/harness"
@@ -15,8 +17,21 @@ var env *harness.Env
 
 func TestMain(m *testing.M) {
 	var err error
-	env, err = harness.Start(stack.OperatorCRDs(), "workloads")
+	crds := stack.OperatorCRDs()
+	if os.Getenv("GANTRY_KUBERNETES") == "1.30" {
+		dropVolumeClaimRules(crds)
+	}
+	env, err = harness.Start(crds, "workloads")
 	os.Exit(env.Run(m, err))
+}
+
+// dropVolumeClaimRules takes the CEL out of JobSet's CRD that Kubernetes 1.30 cannot compile.
+func dropVolumeClaimRules(crds []*apiextensionsv1.CustomResourceDefinition) {
+	for _, crd := range crds {
+		if crd.Spec.Names.Kind == "JobSet" {
+			crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties["volumeClaimPolicies"].Items.Schema.XValidations = nil
+		}
+	}
 }
 
 const (
