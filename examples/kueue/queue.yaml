@@ -1,4 +1,4 @@
-# A queue with 16 GPUs. These need Kueue, which the sandbox lacks; try `gantry check examples/kueue`.
+# A queue with 16 GPUs. Try it in the sandbox, or with `gantry check examples/kueue`.
 apiVersion: kueue.x-k8s.io/v1beta2
 kind: ResourceFlavor
 metadata:

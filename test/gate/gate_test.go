@@ -64,7 +64,7 @@ func tool(t *testing.T, name string) string {
 
 // recipe returns the YAML below a heading of the manual.
 func recipe(t *testing.T, heading string) string {
-	match := regexp.MustCompile("(?s)### " + heading + "\n.*?```yaml\n(.*?)```").FindStringSubmatch(File(t, Root("docs", "cli.md")))
+	match := regexp.MustCompile("(?s)### " + heading + "\n.*?```yaml\n(.*?)```").FindStringSubmatch(File(t, Root("docs", "ci.md")))
 	if match == nil {
 		t.Fatalf("the manual has no recipe for %s", heading)
 	}

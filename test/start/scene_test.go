@@ -193,7 +193,7 @@ func (st *stage) selectNodes(selector string) {
 	harness.Eventually(st.t, "pods get the selector", func() bool { return Get(st.Tries(Object(st.t, probePod)).Object, "spec.nodeSelector") != nil })
 }
 
-// How long Gantry remembers that a kind is not served, and that its guard holds. docs/operations.md states both.
+// How long Gantry remembers that a kind is not served, and that its guard holds. docs/server.md states both.
 const (
 	discoveryMemory = 2 * time.Second
 	guardMemory     = 5 * time.Second
