@@ -136,7 +136,7 @@ func parseSection(section manifest.Section) parsed {
 		return parsed{err: err, isTemplate: true}
 	}
 	if err != nil {
-		return parsed{err: err, isJudged: seemsJudged(section)}
+		return parsed{err: err, isJudged: seemsJudged(section) || isBrokenApp(section)}
 	}
 	documents = manifest.Flatten(documents)
 	isMeant := func(d manifest.Document) bool { return IsJudged(d) || Misnamed(d) != nil }

@@ -8,6 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gantry-admission/gantry/internal/cli/check/repo/argocd"
+	"github.com/gantry-admission/gantry/internal/cli/check/repo/flux"
+
 	"golang.org/x/text/unicode/norm"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -22,6 +27,7 @@ var (
 	// ownKinds are judged whatever they hold, and workloadKinds only where they ask for an accelerator.
 	ownKinds      = slices.DeleteFunc(slices.Clone(adapters.All), func(kind adapters.Kind) bool { return kind.Templated != nil })
 	workloadKinds = slices.DeleteFunc(slices.Clone(adapters.All), func(kind adapters.Kind) bool { return kind.Templated == nil })
+	appKinds      = []schema.GroupKind{flux.KustomizationKind, flux.HelmReleaseKind, argocd.ApplicationKind, argocd.ApplicationSetKind}
 )
 
 // IsJudged reports whether a document is of one of Gantry's kinds.
@@ -33,8 +39,13 @@ func IsJudged(d manifest.Document) bool {
 // Misnamed returns an error for a document that is meant as a kind that Gantry
 // judges, but would pass for another project's through a slip in its apiVersion or kind.
 func Misnamed(d manifest.Document) error {
-	if IsJudged(d) || d.Object() == nil {
+	if IsJudged(d) || IsApp(d) || d.Object() == nil {
 		return nil
+	}
+	for _, app := range appKinds {
+		if d.Group() == app.Group && like(d.Kind(), app.Kind) {
+			return d.Errorf("kind", "no cluster serves this; write kind: %s", app.Kind)
+		}
 	}
 	if meant, isMeant := meantWorkload(d); isMeant {
 		return misnamedAs(d, meant)
@@ -123,7 +134,8 @@ var (
 	judgedGroup  = keyOfKinds("apiVersion", ownKinds, func(k adapters.Kind) string { return k.Group }, `/`)
 	workloadKind = keyOfKinds("kind", workloadKinds, nameOfKind, `\b`)
 	accelerator  = regexp.MustCompile(`(?m)^[^#\n]*\.com/(gpu|tpu|mig-|neuron)[\w.-]*["']?\s*:`)
-	appGroup     = regexp.MustCompile(`apiVersion:\s*["']?(argoproj\.io|(kustomize|helm)\.toolkit\.fluxcd\.io)/`)
+	appGroup     = regexp.MustCompile(`apiVersion:[\s\x{a0}]*["']?(argoproj\.io|(kustomize|helm)\.toolkit\.fluxcd\.io)/`)
+	appKind      = regexp.MustCompile(`(?m)^kind:[\s\x{a0}]*["']?(Kustomization|HelmRelease|Application|ApplicationSet)\b`)
 	topLevelKey  = regexp.MustCompile(`(?m)^["']?[\w.-]+["']?\s*:.*`)
 	listKind     = regexp.MustCompile(`^["']?kind["']?\s*:\s*["']?List\b`)
 )
@@ -164,4 +176,9 @@ var templateMark = regexp.MustCompile(`\$\{|\{\{|\{%`)
 // isWorkloadTemplate is for a section that does not parse.
 func isWorkloadTemplate(section manifest.Section) bool {
 	return seemsJudged(section) && !judgedGroup.Match(section.Text) && templateMark.Match(section.Text)
+}
+
+// isBrokenApp is for a section that does not parse. Were it passed over, its folder would be judged without its settings.
+func isBrokenApp(section manifest.Section) bool {
+	return appGroup.Match(section.Text) && appKind.Match(section.Text) && !templateMark.Match(section.Text)
 }
