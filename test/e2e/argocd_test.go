@@ -77,7 +77,11 @@ func TestAClientSideSyncThatWouldLoseANullIsRefused(t *testing.T) {
 	}
 	for name, w := range map[string]map[string]any{"with nodes": deleting(), "with none yet": deleting(harness.On("none"))} {
 		_, err := argoRuns(env.User(t), w, "apply")
-		Contains(t, name+fmt.Sprint(err), "spec.overrides: have nulls", "ServerSideApply=true", "[workflow.override]")
+		if harness.IsKubernetes130() {
+			NoError(t, err) // nothing is lost
+		} else {
+			Contains(t, name+fmt.Sprint(err), "spec.overrides: have nulls", "ServerSideApply=true", "[workflow.override]")
+		}
 	}
 
 	u := env.User(t)

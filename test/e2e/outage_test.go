@@ -24,7 +24,7 @@ func TestAnOutage(t *testing.T) {
 	t.Run("finalizers, labels, deletes and the controller work, and other writes fail closed", func(t *testing.T) {
 		env.Outage(t)
 		u.Patches(w, "metadata: {finalizers: [nvcre.nvidia.com/workflow-finalizer], labels: {a: b}}").OK()
-		u.MustKubectl("{apiVersion: nvcre.nvidia.com/v1alpha1, kind: Workflow, metadata: {name: demo, finalizers: [example.com/applied]}}",
+		u.MustKubectl(Object(t, "{apiVersion: nvcre.nvidia.com/v1alpha1, kind: Workflow, metadata: {name: demo, finalizers: [example.com/applied]}}"),
 			"apply", "--server-side", "-f", "-")
 		for _, refused := range []*harness.Answer{u.Applies(w), u.Creates(adaptive(t, "metadata.name: new")), u.Creates(Engram(t))} {
 			Equal(t, "it fails closed", true, apierrors.IsInternalError(refused.Err))

@@ -114,7 +114,10 @@ func TestNullsSurviveClientSideApplyOnlyInline(t *testing.T) {
 	w := Workflow(t, harness.On("aws"), "$trainer.args: [a]", "spec.overrides: [{when: {platform: {equals: aws}}, "+Trainer("{args: null}")+"}]")
 	u.MustKubectl(w, "apply", "-f", "-")
 	u.Reads(w).Is("$trainer.args", "null")
-	Contains(t, u.MustKubectl(Edit(t, w, "metadata.name: kept", mode+": annotate"), "apply", "-f", "-"), "nulls that client-side apply removed")
+	output := u.MustKubectl(Edit(t, w, "metadata.name: kept", mode+": annotate"), "apply", "-f", "-")
+	isLost := !strings.Contains(YAML(t, Get(u.Reads(w).Object, "spec.overrides")), "args: null")
+	Equal(t, "kubectl has dropped the null", !harness.IsKubernetes130(), isLost)
+	Equal(t, "Gantry warns of that", isLost, strings.Contains(output, "nulls that client-side apply removed"))
 }
 
 func TestKubectlDiffShowsWhatAnApplyWouldStore(t *testing.T) {

@@ -61,6 +61,9 @@ func TestANodeAddedAMomentAgoIsFound(t *testing.T) {
 }
 
 func TestGPUsThatOnlyDRAPublishes(t *testing.T) {
+	if harness.IsKubernetes130() {
+		t.Skip("Kubernetes 1.30 does not serve ResourceSlices")
+	}
 	u := env.User(t)
 	u.Creates(Object(t,
 		`{apiVersion: v1, kind: Node, metadata: {name: dra, labels: {nvidia.com/gpu.present: "true", example.com/pool: dra}}, spec: {providerID: "nscale://instance/1"}}`)).OK()

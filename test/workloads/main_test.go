@@ -18,7 +18,7 @@ var env *harness.Env
 func TestMain(m *testing.M) {
 	var err error
 	crds := stack.OperatorCRDs()
-	if os.Getenv("GANTRY_KUBERNETES") == "1.30" {
+	if harness.IsKubernetes130() {
 		dropVolumeClaimRules(crds)
 	}
 	env, err = harness.Start(crds, "workloads")

@@ -17,7 +17,7 @@ var (
 	// wholeVariables have all their fields.
 	wholeVariables = sets.New(VarRequest, VarFacts, VarRun)
 	// requiredFields are set wherever the Kubernetes API has them.
-	requiredFields = sets.New("apiVersion", "kind", "metadata", "name", "namespace", "spec", "containers", "image", "resources")
+	requiredFields = sets.New("apiVersion", "kind", "metadata", "name", "namespace", "spec", "containers", "image", "resources", "path", "mountPath", "claimName")
 )
 
 // step is the choice of one field, as in parent.key or parent['key'].

@@ -160,3 +160,6 @@ func (e *Env) WritePolicy(text string) error {
 	}
 	return os.Rename(name+".new", name)
 }
+
+// IsKubernetes130 reports a run of `make test-versions` on that release. It has no DRA, and its kubectl keeps the nulls of a new object.
+func IsKubernetes130() bool { return os.Getenv("GANTRY_KUBERNETES") == "1.30" }
