@@ -11,9 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gantry-admission/gantry/internal/cluster"
-	"github.com/gantry-admission/gantry/pkg/finding"
-
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -21,8 +18,10 @@ import (
 
 	"github.com/gantry-admission/gantry/certs"
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/server"
 	"github.com/gantry-admission/gantry/pkg/catalog"
+	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 const startTimeout = time.Minute

@@ -10,19 +10,17 @@ import (
 	"sync/atomic"
 	"time"
 
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
-
-	"github.com/gantry-admission/gantry/internal/policy"
-	"github.com/gantry-admission/gantry/internal/server/refusals"
-
 	"k8s.io/apimachinery/pkg/util/wait"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cluster"
 	"github.com/gantry-admission/gantry/internal/image/registry"
+	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/policy/policyfile"
+	"github.com/gantry-admission/gantry/internal/server/refusals"
 )
 
 // Options are those of the public package webhooks, which describes them.

@@ -3,14 +3,13 @@ package admission
 import (
 	"cmp"
 
-	"github.com/gantry-admission/gantry/internal/server/refusals"
-	"github.com/gantry-admission/gantry/internal/telemetry"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gantry-admission/gantry/internal/engine"
+	"github.com/gantry-admission/gantry/internal/server/refusals"
+	"github.com/gantry-admission/gantry/internal/telemetry"
 	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )

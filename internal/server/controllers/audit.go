@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gantry-admission/gantry/pkg/finding"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -26,6 +24,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/policy"
 	"github.com/gantry-admission/gantry/internal/telemetry"
 	"github.com/gantry-admission/gantry/pkg/catalog"
+	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 // The audit judges objects that are stored already. It finds what came in before Gantry,

@@ -23,7 +23,9 @@ func (r *release) noteValues(in Object, prefix string) {
 
 // noteValue says that a field of an object sets one value.
 func (r *release) noteValue(valuePath string, in Object, field string) {
-	r.places = append(r.places, func(path string) (manifest.Position, bool) { return in.Locate(field), fieldpath.Within(path, valuePath) })
+	r.places = append(r.places, func(path string) (manifest.Position, bool) {
+		return in.Locate(field), fieldpath.Within(path, valuePath)
+	})
 }
 
 func (r *release) noteValuesFile(name string) { r.places = append(r.places, inValuesFile(name)) }

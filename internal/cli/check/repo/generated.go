@@ -49,4 +49,6 @@ func (k *kustomization) noteGenerated(entry string) {
 	k.toBeGenerated = append(k.toBeGenerated, k.faultAt(entry, "is not in the repository, and an app runs no script that makes it; commit it"))
 }
 
-func describeGenerated(entry string) string { return finding.Quote(entry) + ", which is still to be made" }
+func describeGenerated(entry string) string {
+	return finding.Quote(entry) + ", which is still to be made"
+}

@@ -106,7 +106,7 @@ func (a *helmReleaseApp) postRender(contents *Contents, index int) error {
 	if err != nil {
 		contents.Objects = nil
 		a.leaveUnrendered(a.object, "one of its postRenderers does not apply")
-		return nil
+		return nil //nolint:nilerr // it is listed as not checked, and its text may quote a value
 	}
 	var kept []Object
 	for _, before := range contents.Objects {

@@ -8,16 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/gantry-admission/gantry/internal/cli/check/repo/argocd"
-	"github.com/gantry-admission/gantry/internal/cli/check/repo/flux"
-
 	"golang.org/x/text/unicode/norm"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
+	"github.com/gantry-admission/gantry/internal/cli/check/repo/argocd"
+	"github.com/gantry-admission/gantry/internal/cli/check/repo/flux"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 	"github.com/gantry-admission/gantry/pkg/finding"

@@ -17,8 +17,12 @@ import (
 	"github.com/gantry-admission/gantry/internal/object/manifest"
 )
 
-// Stdin is the path that stands for it, and StdinName the file of its documents.
-const Stdin, StdinName = "-", "stdin"
+const (
+	// Stdin is the path that stands for standard input.
+	Stdin = "-"
+	// StdinName is the file of its documents.
+	StdinName = "stdin"
+)
 
 // Input names what is read.
 type Input struct {

@@ -35,7 +35,7 @@ func (d Directory) Files(folder string) (read, leftOut []string) {
 		default:
 			read = append(read, filepath.Join(folder, name))
 		}
-		return nil
+		return nil //nolint:nilerr // the other folders are still read
 	})
 	return read, leftOut
 }
