@@ -55,7 +55,7 @@ func routes(t *testing.T, overlay, kind string) sets.Set[string] {
 
 func TestTheInstallSendsEachKindToItsPath(t *testing.T) {
 	for overlay, components := range overlays {
-		validated, mutated := sets.New[string](), sets.New[string]()
+		validated, mutated := sets.New("/validate-policy configmaps"), sets.New[string]()
 		for _, k := range adapters.All {
 			resource, _ := meta.UnsafeGuessKindToResource(k.GroupVersionKind)
 			if slices.Contains(components, k.Component) {
