@@ -2,6 +2,7 @@ package cli
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -13,9 +14,12 @@ const isOfKubectl = "kubectl"
 // lineWidth is the most columns that a command's own layout takes.
 const lineWidth = 100
 
+// addTemplateFunc writes cobra's global table once, since commands may run side by side in one process.
+var addTemplateFunc = sync.OnceFunc(func() { cobra.AddTemplateFunc("flagsApart", describeFlags) })
+
 // showFlagsApart lists a command's own flags first, and kubectl's below them.
 func showFlagsApart(root *cobra.Command) {
-	cobra.AddTemplateFunc("flagsApart", describeFlags)
+	addTemplateFunc()
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), ".LocalFlags.FlagUsages", "flagsApart .LocalFlags", 1))
 }
 
