@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -26,13 +27,24 @@ import (
 
 const startTimeout = time.Minute
 
-// FreePort returns a loopback port that was free a moment ago.
+// givenPorts are those that FreePort has returned. The kernel may offer one again before its first taker listens on it.
+var givenPorts sync.Map
+
+// FreePort returns a loopback port that was free a moment ago, and never the same one twice.
 func FreePort() (int, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return 0, err
+	for {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return 0, err
+		}
+		port := listener.Addr().(*net.TCPAddr).Port
+		if err := listener.Close(); err != nil {
+			return 0, err
+		}
+		if _, isGiven := givenPorts.LoadOrStore(port, true); !isGiven {
+			return port, nil
+		}
 	}
-	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
 }
 
 // Gantry is what a server needs to stand in for an install's Deployment.
