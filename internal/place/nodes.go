@@ -1,7 +1,6 @@
 package place
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -168,8 +167,8 @@ func (c *checker) readWhatRuns(podSets []*podSet) bool {
 	c.occupants, err = c.cluster.Occupants(c.ctx)
 	if err != nil {
 		what := "what is in use on the nodes now"
-		if !errors.Is(err, answer.ErrNotChecked) {
-			what += " (" + err.Error() + ")"
+		if why := err.Error(); why != answer.ErrNotChecked.Error() { // the heading of that list says as much
+			what += " (" + why + ")"
 		}
 		c.Add(workload.Unchecked(what, err))
 	}
