@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	. "github.com/gantry-admission/gantry/internal/testkit"
+	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
 const runtimePod = "spec.template.spec.replicatedJobs[0].template.spec.template.spec"
@@ -60,7 +61,10 @@ func TestACrowdOfSmallRequestsThatNameLargeObjects(t *testing.T) {
 			}
 			NoError(t, crowd.Wait())
 			t.Logf("%d of 100 were admitted, and the others told to try again", admitted.Load())
-			u.Tries(TrainJob(t)).Has()
+			// The crowd has given its memory back. The API server may still be busy with its calls.
+			for _, f := range u.Tries(TrainJob(t)).OK().Findings() {
+				Equal(t, f.String(), finding.PreflightUnverified, f.Rule)
+			}
 		})
 	}
 }
