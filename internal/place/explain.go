@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -126,48 +124,6 @@ func (a attempt) busy(set *podSet, name corev1.ResourceName, nodes []*corev1.Nod
 	return finding.New(finding.FitBusy, set.LocateRequest(name),
 		"a pod of %s asks for %s %s, and %s at most %s free now; wait for other pods to end, or target other nodes",
 		set, hardware.FormatAmount(name, set.requests[name]), name, a.nodesHave(nodes), hardware.FormatAmount(name, free))
-}
-
-func (a attempt) notSelected(set *podSet, nodes []*corev1.Node) finding.Finding {
-	spec, node, have := set.Pod.Spec, nodes[0], a.nodesHave(nodes)
-	if set.mayLeaveGroup && !set.isSteered && len(nodes) == len(a.group) {
-		have = "the cluster's nodes have"
-	}
-	for _, key := range slices.Sorted(maps.Keys(spec.NodeSelector)) {
-		want, got := spec.NodeSelector[key], node.Labels[key]
-		if got == want {
-			continue
-		}
-		fix := finding.Hint(key, slices.Collect(maps.Keys(node.Labels)), "remove it, or use a label that they have")
-		if got != "" {
-			fix = finding.Hint(want, []string{got}, finding.Quote(node.Name)+" has "+finding.Quote(got))
-		}
-		if _, isWritten := set.Spec.NodeSelector[key]; !isWritten {
-			return finding.New(finding.FitPlacement, set.Locate.Path("spec"), "%s gives the pods of %s the nodeSelector %s, and %s no such label; target nodes that have it",
-				adderOfSelector(set, key), set, finding.Quote(key+"="+want), have)
-		}
-		return finding.New(finding.FitPlacement, set.Locate.Path("spec.nodeSelector["+key+"]"),
-			"the pods of %s have the nodeSelector %s, and %s no such label; %s",
-			set, finding.Quote(key+"="+want), have, fix)
-	}
-	podField := "spec.affinity.nodeAffinity"
-	what := "labels that do not meet the node affinity"
-	if spec.NodeName != "" {
-		podField, what = "spec.nodeName", "other names than the nodeName"
-	}
-	return finding.New(finding.FitPlacement, set.Locate.Path(podField), "%s %s of %s; remove it, or target nodes that match",
-		have, what, set)
-}
-
-// adderOfSelector names what may have added a key that the template does not have.
-func adderOfSelector(set *podSet, key string) string {
-	switch class := ptr.Deref(set.Spec.RuntimeClassName, ""); {
-	case strings.Contains(key, "jobset.sigs.k8s.io/"):
-		return "JobSet's annotation node-selector"
-	case class != "":
-		return "the RuntimeClass " + finding.Quote(class) + ", or the namespace's admission,"
-	}
-	return "the namespace's admission, as by its annotation scheduler.alpha.kubernetes.io/node-selector,"
 }
 
 // tooFewPlaces words the finding where each node can hold a pod, but not all of them can hold all.
