@@ -35,10 +35,10 @@ demo: build ## Apply examples/ to a local control plane, and check each outcome
 unit: ## Run only the tests that need no control plane
 	GOGC=800 go test ./certs/... ./internal/... ./pkg/...
 
-# Each end-to-end package runs a control plane, so only two run at a time.
+# Each end-to-end package runs a control plane, so only two run at a time. The unit tests come last, while test/start waits.
 test: bin/actionlint bin/cosign bin/helm bin/helm3 bin/kube-scheduler bin/older/kube-apiserver bin/pre-commit bin/tofu ## Run the unit tests, and the end-to-end tests on a real API server
 	@test -d ../shared/upstream || echo "../shared/upstream is absent, so the tests of other projects' data are skipped"
-	go test -p 2 -timeout 30m ./...
+	go test -p 2 -timeout 30m ./test/... ./...
 
 # The real stack and Trainer's own CRDs need a recent release, so their packages are left out.
 test-versions: bin/cosign bin/helm bin/helm3 bin/tofu ## Run the end-to-end tests on the oldest and the newest Kubernetes
@@ -60,6 +60,8 @@ lint: bin/golangci-lint ## Run golangci-lint on all code
 	bin/golangci-lint run
 	cd test/stack && $(BIN)/golangci-lint run
 
+# On a fresh machine this compiles every dependency, which is faster when the compiler collects less often.
+typecheck: export GOGC := 400
 typecheck: ## Run go vet and go build on both modules
 	go vet ./... && go build ./...
 	cd test/stack && go vet ./... && go build ./...

@@ -20,6 +20,15 @@ jobs:
     # The image's test enters a user namespace.
     - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
     - run: .ci/run
+  race:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+    - uses: actions/checkout@v4
+    - uses: actions/setup-go@v5
+      with:
+        go-version-file: go.mod
+    - run: make unit-race
   versions:
     runs-on: ubuntu-latest
     timeout-minutes: 45
