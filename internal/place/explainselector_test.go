@@ -28,7 +28,7 @@ func TestASelectorIsBlamedForTheKeyThatLeavesNoNode(t *testing.T) {
 			field: "spec.nodeSelector[rack]", says: `the nodes that match its other keys have no such label; "b" has "south"`,
 		},
 		"a slip in a value that the first node lacks": {
-			pod:   []string{"spec.nodeSelector: {pool: trainig}"},
+			pod:   []string{"spec.nodeSelector: {pool: Training}"},
 			field: "spec.nodeSelector[pool]", says: `did you mean "training"?`,
 		},
 		"an empty value of a label that is not set": {
