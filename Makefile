@@ -60,8 +60,6 @@ lint: bin/golangci-lint ## Run golangci-lint on all code
 	bin/golangci-lint run
 	cd test/stack && $(BIN)/golangci-lint run
 
-# On a fresh machine this compiles every dependency, which is faster when the compiler collects less often.
-typecheck: export GOGC := 400
 typecheck: ## Run go vet and go build on both modules
 	go vet ./... && go build ./...
 	cd test/stack && go vet ./... && go build ./...
