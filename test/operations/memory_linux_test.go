@@ -50,20 +50,20 @@ func createMany(t *testing.T, u *harness.User, count int, object map[string]any)
 	NoError(t, creates.Wait())
 }
 
+// It has a cluster of its own, since deleting its instances can outlast the API server's timeout.
 func TestOtherTemplatesInstancesCostNeitherMemoryNorTime(t *testing.T) {
-	launchWithinBudget(t)
-	u := env.User(t)
+	e := ownCluster(t, "default")
+	launchWithinBudgetOn(t, e)
+	u := e.User(t)
 	used := Template(t, "metadata.name: used")
 	for _, template := range []map[string]any{used, Template(t, "metadata.name: other")} {
 		u.Creates(template).Has()
-		defer u.Deletes(template)
 	}
 	dense := Engram(t, "metadata.name: dense", "spec.templateRef.name: other")
 	Set(dense, "spec.with.a", slices.Repeat([]any{Value(t, "{a: {a: {}}}")}, 3400))
 	createMany(t, u, 220, dense)
 	createMany(t, u, 3000, Engram(t, "spec.templateRef.name: other"))
 	u.Creates(Engram(t, "metadata.name: the-last", "spec.templateRef.name: used", "spec.with: {}")).Has()
-	defer u.MustKubectl(nil, "delete", "--raw", "/apis/bubustack.io/v1alpha1/namespaces/"+u.Namespace+"/engrams")
 
 	breaking := "spec: {version: 1.3.0, configSchema: {required: [a]}}"
 	u.Patches(used, breaking).Has("catalog.breaks-instances spec").Says("the-last")
