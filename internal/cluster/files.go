@@ -44,23 +44,30 @@ type objectKey struct {
 
 // held is an object at a place in a repository.
 type held struct {
-	object   *unstructured.Unstructured
-	place    string
+	object *unstructured.Unstructured
+	Position
 	template func() *catalog.Template
 	instance *catalog.Instance
 }
 
+// Position is where an object stands in a repository.
+type Position struct {
+	Place string
+	// IsLocal is for an object whose namespace a script fills in. Those of another folder may or may not get the same.
+	IsLocal bool
+}
+
 // Hold adds an object. Its namespace is "" if it has none, or is to get one when it is applied.
-func (f *Files) Hold(object *unstructured.Unstructured) { f.HoldAt("", object) }
+func (f *Files) Hold(object *unstructured.Unstructured) { f.HoldAt(Position{}, object) }
 
 // HoldAt adds an object at a place, for [Files.SeenFrom].
-func (f *Files) HoldAt(place string, object *unstructured.Unstructured) {
+func (f *Files) HoldAt(at Position, object *unstructured.Unstructured) {
 	if f.objects == nil {
 		f.objects = map[objectKey][]*held{}
 		f.keys = map[schema.GroupKind][]objectKey{}
 		f.instances = map[objectKey][]*held{}
 	}
-	h := &held{object: object, place: place}
+	h := &held{object: object, Position: at}
 	key := objectKey{kind: object.GroupVersionKind().GroupKind(), namespace: object.GetNamespace(), name: object.GetName()}
 	kind := object.GroupVersionKind()
 	if IsClusterScoped(key.kind) {
@@ -219,7 +226,7 @@ func (f *Files) Instances(_ context.Context, templateKind, name string, visit fu
 	key := templateKey(templateKind, name)
 	own := f.find(key)
 	for _, h := range f.instances[key] {
-		fromInstance := viewpoint{place: h.place, nearness: f.viewpoint.nearness}
+		fromInstance := viewpoint{place: h.Place, nearness: f.viewpoint.nearness}
 		if f.viewpoint.sees(h) && (own == nil || fromInstance.nearest(f.objects[key]) == own) {
 			visit(h.instance)
 		}

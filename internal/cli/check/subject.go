@@ -55,7 +55,8 @@ func (c *Checker) subjects(p *part, objects []repo.Object, files *cluster.Files,
 	for _, written := range objects {
 		filled := fillIn(written)
 		held := &unstructured.Unstructured{Object: filled.object}
-		files.HoldAt(written.Place, held)
+		isLocal := written.Sync == nil && filled.hasOpenNamespace
+		files.HoldAt(cluster.Position{Place: written.Place, IsLocal: isLocal}, held)
 		if len(c.Base.Objects) > 0 {
 			among[held] = written
 		}

@@ -51,6 +51,8 @@ type filledIn struct {
 	openTexts sets.Set[string]
 	// unset has the paths at which a chart may lack a value.
 	unset []string
+	// hasOpenNamespace says that the object's namespace is a stand-in for one that is unknown.
+	hasOpenNamespace bool
 }
 
 func fillIn(written repo.Object) filledIn {
@@ -163,6 +165,9 @@ func (f filler) fillText(text, path string, at position) any {
 	isOpen := causes != nil || f.hasTemplates && strings.Contains(text, "{{")
 	if !at.inScript {
 		f.causes.Insert(causes...)
+	}
+	if path == "metadata.namespace" {
+		f.hasOpenNamespace = isOpen
 	}
 	switch {
 	case isOpen && (path == "metadata.name" || path == "metadata.namespace"):
