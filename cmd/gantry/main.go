@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -14,15 +13,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/gantry-admission/gantry/internal/cli"
+	"github.com/gantry-admission/gantry/internal/pace"
 )
 
-// gcPercent is below Go's 100, since check holds all of a repository's manifests while it judges them.
-const gcPercent = 70
-
 func main() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	pace.Collector{Headroom: 80 << 20, UsualLimit: 98 << 20}.Start()
 	// The commands report their own errors.
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())

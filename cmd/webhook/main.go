@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"github.com/gantry-admission/gantry/certs"
+	"github.com/gantry-admission/gantry/internal/pace"
 	"github.com/gantry-admission/gantry/internal/server"
 	"github.com/gantry-admission/gantry/internal/server/admission"
 	"github.com/gantry-admission/gantry/internal/telemetry"
@@ -78,6 +79,6 @@ func run() error {
 	}
 	restConfig.UserAgent = "gantry/" + telemetry.Version()
 	logger.Info("Starting", "version", telemetry.Version())
-	server.PaceCollector()
+	pace.Collector{Headroom: 20 << 20, UsualLimit: 108 << 20}.Start()
 	return server.Run(signals.SetupSignalHandler(), restConfig, opts, logger)
 }

@@ -1,4 +1,4 @@
-package server
+package pace
 
 import (
 	"runtime"
@@ -9,7 +9,8 @@ import (
 
 func TestTheCollectorsPaceFollowsTheHeap(t *testing.T) {
 	t.Setenv("GOGC", "")
-	PaceCollector()
+	const headroom = 20 << 20
+	Collector{Headroom: headroom, UsualLimit: 108 << 20}.Start()
 	settlesAt := func(want uint64) {
 		t.Helper()
 		percent := []metrics.Sample{{Name: "/gc/gogc:percent"}}

@@ -1,0 +1,43 @@
+// Package pace tells Go's garbage collector when to run. By itself it does whenever the heap has doubled.
+// That is too often for the 10 MiB of an idle server, and too seldom for the 45 MiB that 5,000 nodes take.
+package pace
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+const (
+	// minGCPercent keeps collecting a large heap from taking most of the CPU.
+	minGCPercent = 70
+	maxGCPercent = 400
+	// overhead is what the runtime needs beside the heap.
+	overhead = 20 << 20
+)
+
+// Collector is the pace of one process. Both sizes are in bytes.
+type Collector struct {
+	// Headroom is the garbage that may pile up between collections.
+	Headroom uint64
+	// UsualLimit is the memory above which the runtime collects sooner and gives pages back at once, so that a burst leaves no high peak.
+	UsualLimit int64
+}
+
+// Start gives the process a fixed headroom in place of a doubling, unless GOGC is set.
+func (c Collector) Start() {
+	if os.Getenv("GOGC") == "" {
+		c.adjust(debug.SetMemoryLimit(-1))
+	}
+}
+
+// adjust keeps below the limit that GOMEMLIMIT has set.
+func (c Collector) adjust(givenLimit int64) {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := sample[0].Value.Uint64()
+	debug.SetGCPercent(int(min(max(100*c.Headroom/max(live, 1), minGCPercent), maxGCPercent)))
+	debug.SetMemoryLimit(min(givenLimit, max(c.UsualLimit, int64(live)*3/2+overhead)))
+	runtime.AddCleanup(new(*int), c.adjust, givenLimit) // again after the next collection
+}
