@@ -10,6 +10,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/adapters"
 	"github.com/gantry-admission/gantry/internal/cli/check/repo"
 	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/policy"
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
@@ -26,7 +27,17 @@ func tryOn(t T, nodes *cluster.Nodes, text string) ([]Result, error) {
 	input, err := repo.Read(repo.Input{Paths: []string{repo.Stdin}, Stdin: strings.NewReader(text)})
 	NoError(t, err)
 	checker := &Checker{Cluster: Cluster{Policy: policy.Default(adapters.Rules()), Nodes: nodes}, Namespace: "default"}
-	return checker.Run(context.Background(), input)
+	before := hashesOf(input)
+	results, err := checker.Run(context.Background(), input)
+	Equal(t, "the objects, which share their parts", before, hashesOf(input))
+	return results, err
+}
+
+func hashesOf(input repo.Contents) (hashes []uint64) {
+	for _, o := range input.Objects {
+		hashes = append(hashes, untyped.Hash(o.Value))
+	}
+	return hashes
 }
 
 func TestAFindingNamesItsClustersOnce(t *testing.T) {

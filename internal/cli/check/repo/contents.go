@@ -14,6 +14,7 @@ import (
 
 // Contents are what would be applied, and what could not be told.
 type Contents struct {
+	// Objects share their equal parts, so change none in place.
 	Objects []Object
 	// Unreadable has the faults that keep objects of Gantry's kinds from being read.
 	Unreadable []*manifest.Error

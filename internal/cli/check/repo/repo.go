@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gantry-admission/gantry/internal/object/manifest"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
 const (
@@ -81,6 +82,10 @@ func Read(in Input) (Contents, error) {
 	r.addPlain(plain)
 	if stdinAt > 0 {
 		r.addStdin()
+	}
+	pool := untyped.Pool{}
+	for _, o := range r.Objects {
+		pool.Share(o.Object())
 	}
 	return r.Contents, nil
 }
