@@ -1,7 +1,6 @@
 package image
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -23,29 +22,14 @@ func InWorkflow(parts map[string]any, path *field.Path) []Use {
 
 // Find returns the images within a value, which is that of a field called name.
 // It ignores letter case, as the controller does when it decodes an override.
-func Find(value any, path *field.Path, name string) []Use {
-	var uses []Use
-	var search func(value any, path *field.Path, parent string)
-	search = func(value any, path *field.Path, parent string) {
-		switch value := value.(type) {
-		case map[string]any:
-			for _, key := range slices.Sorted(maps.Keys(value)) {
-				switch child := value[key].(type) {
-				case string:
-					if child != "" && holdsImage(parent, key) {
-						uses = append(uses, Use{Image: child, Path: path.Child(key)})
-					}
-				case map[string]any, []any:
-					search(child, path.Child(key), key)
-				}
-			}
-		case []any:
-			for i, item := range value {
-				search(item, path.Index(i), parent)
-			}
-		}
+func Find(value any, path *field.Path, name string) (uses []Use) {
+	isImage := func(f fieldpath.Field) bool {
+		text, _ := f.Value.(string)
+		return text != "" && holdsImage(f.Parent, f.Key)
 	}
-	search(value, path, name)
+	for _, match := range fieldpath.Search(value, path, name, isImage) {
+		uses = append(uses, Use{Image: match.Value.(string), Path: match.Path})
+	}
 	return uses
 }
 

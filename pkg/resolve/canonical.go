@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -121,7 +122,7 @@ func (c *canonicalizer) list(items []any, s *schema, path *field.Path) []any {
 func (c *canonicalizer) object(fields map[string]any, s *schema, path *field.Path) map[string]any {
 	out := make(map[string]any, len(fields))
 	// In sorted order the right spelling of a key comes after a capitalised one, and wins.
-	for _, key := range slices.Sorted(maps.Keys(fields)) {
+	for _, key := range fieldpath.Keys(fields, nil) {
 		value := fields[key]
 		name, known := knownName(s, key)
 		switch {

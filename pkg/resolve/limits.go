@@ -2,12 +2,12 @@ package resolve
 
 import (
 	"errors"
-	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
@@ -87,7 +87,7 @@ func checkResolvedLimits(spec map[string]any) []finding.Finding {
 	if found := pastLimit(specPath, "bytes of threshold CEL", celBytes, maxCELBytes, "use fewer thresholds"); found != nil {
 		return found
 	}
-	return checkQuantities(spec["dependencies"], dependenciesPath, false)
+	return checkQuantities(spec["dependencies"])
 }
 
 // charge counts the size of what an override is about to go through, so that
@@ -121,24 +121,15 @@ var holdsQuantities = sets.New("limits", "requests", "overhead", "sizeLimit", "d
 
 // checkQuantities keeps a number that would stall a parser away from every
 // reader of a dependency, the API server included.
-func checkQuantities(value any, path *field.Path, inQuantity bool) []finding.Finding {
-	switch v := value.(type) {
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			if found := checkQuantities(v[key], path.Child(key), inQuantity || holdsQuantities.Has(key)); found != nil {
-				return found
-			}
-		}
-	case []any:
-		for i, item := range v {
-			if found := checkQuantities(item, path.Index(i), false); found != nil {
-				return found
-			}
-		}
-	case string:
-		if inQuantity && untyped.IsHugeQuantity(v) {
-			return failed(finding.RequestLimit, path, errors.New(`has too many digits or too large an exponent; write a quantity such as "16Gi"`))
-		}
+func checkQuantities(dependencies any) []finding.Finding {
+	isHuge := func(f fieldpath.Field) bool {
+		text, _ := f.Value.(string)
+		isQuantity := holdsQuantities.Has(f.Key) || holdsQuantities.Has(f.Parent) && !f.IsOfItem
+		return isQuantity && untyped.IsHugeQuantity(text)
 	}
-	return nil
+	huge := fieldpath.Search(dependencies, dependenciesPath, "", isHuge)
+	if len(huge) == 0 {
+		return nil
+	}
+	return failed(finding.RequestLimit, huge[0].Path, errors.New(`has too many digits or too large an exponent; write a quantity such as "16Gi"`))
 }

@@ -5,12 +5,12 @@ package resolve
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -21,7 +21,7 @@ func droppedItems(before, after any, path *field.Path, fix string) []finding.Fin
 	switch after := after.(type) {
 	case map[string]any:
 		if before, ok := before.(map[string]any); ok {
-			for _, key := range slices.Sorted(maps.Keys(after)) {
+			for _, key := range fieldpath.Keys(after, nil) {
 				found = append(found, droppedItems(before[key], after[key], path.Child(key), fix)...)
 			}
 		}

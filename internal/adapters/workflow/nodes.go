@@ -10,6 +10,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/hardware"
+	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
@@ -52,23 +53,11 @@ func WithGPUs(candidates []*corev1.Node, need int64) (remaining, leftOut []*core
 
 // findGPUs looks under every key "limits" or "requests", as the controller does, also where Trainer will not.
 func (n *chosenNodes) findGPUs(value any, path *field.Path) {
-	switch value := value.(type) {
-	case []any:
-		for i, item := range value {
-			n.findGPUs(item, path.Index(i))
-		}
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			switch child := value[key].(type) {
-			case map[string]any:
-				if key == "limits" || key == "requests" {
-					n.countGPUs(child[string(hardware.ResourceGPU)], path.Child(key, string(hardware.ResourceGPU)))
-				}
-				n.findGPUs(child, path.Child(key))
-			case []any:
-				n.findGPUs(child, path.Child(key))
-			}
-		}
+	isAmount := func(f fieldpath.Field) bool {
+		return f.Key == string(hardware.ResourceGPU) && !f.IsOfItem && (f.Parent == "limits" || f.Parent == "requests")
+	}
+	for _, match := range fieldpath.Search(value, path, "", isAmount) {
+		n.countGPUs(match.Value, match.Path)
 	}
 }
 

@@ -3,7 +3,6 @@
 package fieldpath
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -111,7 +110,13 @@ func Ancestry(path string) []string {
 
 // Keys returns those of either object, sorted.
 func Keys(a, b map[string]any) []string {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	keys := make([]string, 0, len(a)+len(b))
+	for key := range a {
+		keys = append(keys, key)
+	}
+	for key := range b {
+		keys = append(keys, key)
+	}
 	slices.Sort(keys)
 	return slices.Compact(keys)
 }

@@ -1,7 +1,6 @@
 package possible
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -49,7 +48,7 @@ func valuesIn(part any, keys []string, path *field.Path, replaces bool) []value 
 		return []value{{text: text, path: path}}
 	}
 	var found []value
-	for _, key := range slices.Sorted(maps.Keys(fields)) {
+	for _, key := range fieldpath.Keys(fields, nil) {
 		if strings.EqualFold(key, keys[0]) {
 			found = append(found, valuesIn(fields[key], keys[1:], path.Child(key), replaces)...)
 		}
