@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/config"
@@ -125,7 +124,7 @@ func view(value, into any) error {
 	if !ok {
 		return errors.New(untyped.TypeMismatch("an object", value))
 	}
-	return runtime.DefaultUnstructuredConverter.FromUnstructured(fields, into)
+	return untyped.Convert(fields, into)
 }
 
 // at is short for what nearly every line here does.

@@ -1,48 +1,35 @@
 package untyped
 
-import (
-	"errors"
-	"slices"
+// Kubernetes' converter looks up every field that a type has, and a pod uses few of its own. This one goes by
+// the fields that an object has. It also sees each quantity coming, some of which would take minutes to parse.
 
+import (
+	"cmp"
+	stdjson "encoding/json"
+	"errors"
+	"math"
+	"reflect"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/json"
 )
 
-// Convert makes a typed view of an object. Its errors leave out the library's, which can show a value.
+// Convert makes a typed view of an object, in the place of what into points at. Its errors show no value.
 func Convert(fields map[string]any, into any) error {
-	if hasHugeQuantity(fields, false) {
+	view := reflect.ValueOf(into).Elem()
+	view.SetZero()
+	var c converter
+	c.fill(view, fields)
+	switch {
+	case c.sawHugeQuantity:
 		return errors.New("a quantity has too many digits")
-	}
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(fields, into) != nil {
+	case c.sawWrongType:
 		return errors.New("a field has the wrong type")
 	}
 	return nil
-}
-
-// holdsQuantities are the fields of every kind that is decoded here.
-var holdsQuantities = sets.New(
-	"limits", "requests", "overhead", "sizeLimit", "divisor", // pods
-	"capacity", "allocatedResources", // volumes and claims
-	"hard", "used", "max", "min", "default", "defaultRequest", "maxLimitRequestRatio", // quotas and LimitRanges
-	"nominalQuota", "borrowingLimit", "lendingLimit", "total", // Kueue
-)
-
-// hasHugeQuantity finds one that would take minutes to parse. Resolving
-// refuses those, but a runtime in the cluster has not been through it.
-func hasHugeQuantity(value any, inQuantity bool) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, child := range value {
-			if hasHugeQuantity(child, inQuantity || holdsQuantities.Has(key)) {
-				return true
-			}
-		}
-	case []any:
-		return slices.ContainsFunc(value, func(item any) bool { return hasHugeQuantity(item, false) })
-	case string:
-		return inQuantity && IsHugeQuantity(value)
-	}
-	return false
 }
 
 // ConvertAll makes typed views of some objects, and leaves out those that cannot be read.
@@ -59,5 +46,108 @@ func ConvertAll[T any](objects []map[string]any) (typed []T) {
 // From returns the fields of a typed value, which must be a pointer to a struct of an API.
 func From(typed any) map[string]any {
 	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(typed) // such a value always converts
+	return fields
+}
+
+// converter goes on past a fault, so that its result does not depend on the order of a map.
+type converter struct{ sawHugeQuantity, sawWrongType bool }
+
+// fill takes a zero value that can be set.
+func (c *converter) fill(into reflect.Value, value any) {
+	fields, isObject := value.(map[string]any)
+	items, isList := value.([]any)
+	text, isText := value.(string)
+	integer, isInteger := value.(int64)
+	if number, isNumber := value.(float64); isNumber && number == math.Trunc(number) {
+		integer, isInteger = int64(number), true
+	}
+	switch kind := into.Kind(); {
+	case value == nil:
+	case isText && kind == reflect.String:
+		into.SetString(text)
+	case kind == reflect.Bool && (value == true || value == false):
+		into.SetBool(value == true)
+	case isInteger && into.CanInt():
+		into.SetInt(integer)
+	case kind == reflect.Interface:
+		into.Set(reflect.ValueOf(value))
+	case kind == reflect.Pointer:
+		into.Set(reflect.New(into.Type().Elem()))
+		c.fill(into.Elem(), value)
+	case isObject && kind == reflect.Struct && fieldsOf(into.Type()) != nil:
+		c.fillStruct(into, fields)
+	case isObject && kind == reflect.Map:
+		c.fillMap(into, fields)
+	case isList && kind == reflect.Slice && into.Type().Elem().Kind() != reflect.Uint8:
+		into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
+		for i, item := range items {
+			c.fill(into.Index(i), item)
+		}
+	case isText && into.Type() == reflect.TypeFor[resource.Quantity]() && IsHugeQuantity(text):
+		c.sawHugeQuantity = true
+	default: // a time, a quantity, or a value of the wrong type
+		encoded, _ := json.Marshal(value) // it was decoded from JSON
+		c.sawWrongType = json.Unmarshal(encoded, into.Addr().Interface()) != nil || c.sawWrongType
+	}
+}
+
+func (c *converter) fillStruct(into reflect.Value, fields map[string]any) {
+	indexes := fieldsOf(into.Type())
+	for key, value := range fields {
+		for _, index := range indexes[key] {
+			c.fill(into.FieldByIndex(index), value)
+		}
+	}
+}
+
+func (c *converter) fillMap(into reflect.Value, fields map[string]any) {
+	if fields == nil {
+		return
+	}
+	into.Set(reflect.MakeMapWithSize(into.Type(), len(fields)))
+	key, entry := reflect.New(into.Type().Key()).Elem(), reflect.New(into.Type().Elem()).Elem()
+	for name, value := range fields {
+		key.SetString(name)
+		entry.SetZero()
+		c.fill(entry, value)
+		into.SetMapIndex(key, entry)
+	}
+}
+
+// structFields has the indexes of a struct's fields by their key. An embedded struct may share a key with the one around it.
+type structFields map[string][][]int
+
+var fieldsByType sync.Map // of a reflect.Type to its structFields
+
+// fieldsOf returns nil for a type that reads its own JSON.
+func fieldsOf(t reflect.Type) structFields {
+	if known, isKnown := fieldsByType.Load(t); isKnown {
+		return known.(structFields)
+	}
+	var fields structFields
+	if !reflect.PointerTo(t).Implements(reflect.TypeFor[stdjson.Unmarshaler]()) {
+		fields = listFields(t)
+	}
+	fieldsByType.Store(t, fields)
+	return fields
+}
+
+func listFields(t reflect.Type) structFields {
+	fields := structFields{}
+	for field := range t.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name != "" || !field.Anonymous {
+			if field.IsExported() {
+				key := cmp.Or(name, field.Name)
+				fields[key] = append(fields[key], field.Index)
+			}
+			continue
+		}
+		for key, indexes := range listFields(field.Type) {
+			for _, index := range indexes {
+				fields[key] = append(fields[key], append([]int{field.Index[0]}, index...))
+			}
+		}
+	}
 	return fields
 }

@@ -9,6 +9,9 @@ import (
 	nodev1 "k8s.io/api/node/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/randfill"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/internal/api/trainer"
@@ -64,4 +67,43 @@ func TestNoHugeQuantityReachesTheParser(t *testing.T) {
 			}
 		}
 	}
+}
+
+func convertsAsKubernetesDoes(t *testing.T, fields map[string]any, view reflect.Type) (isReadable bool) {
+	t.Helper()
+	want, got := reflect.New(view).Interface(), reflect.New(view).Interface()
+	isReadable = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, want) == nil
+	if err := untyped.Convert(fields, got); (err == nil) != isReadable || isReadable && !reflect.DeepEqual(want, got) {
+		t.Fatalf("a %s gets the error %v, and\n%+v\nnot\n%+v\nof\n%s", view, err, got, want, YAML(t, fields))
+	}
+	return isReadable
+}
+
+func TestEveryFieldOfATypeConvertsAsInKubernetes(t *testing.T) {
+	random := randfill.NewWithSeed(1).NilChance(0.1).NumElements(0, 2).Funcs(
+		func(q *resource.Quantity, c randfill.Continue) {
+			*q = *resource.NewMilliQuantity(c.Int63n(1e6), resource.DecimalSI)
+		},
+		func(f *metav1.FieldsV1, _ randfill.Continue) { NoError(t, f.UnmarshalJSON([]byte(`{"f:a":{}}`))) },
+		func(r *runtime.RawExtension, _ randfill.Continue) { r.Raw = []byte(`{"a":[1]}`) },
+	)
+	for _, typed := range []any{&corev1.Pod{}, &corev1.Secret{}, &corev1.PersistentVolume{}, &resourcev1.ResourceClaim{}, &queue.ClusterQueue{}, &trainer.TrainJobSpec{}} {
+		for range 20 {
+			random.Fill(typed)
+			Equal(t, "it is readable", true, convertsAsKubernetesDoes(t, untyped.From(typed), reflect.TypeOf(typed).Elem()))
+		}
+	}
+}
+
+func TestWrongTypesAreThoseOfKubernetes(t *testing.T) {
+	pod := Object(t, `{kind: Pod, metadata: {labels: {a: b}, creationTimestamp: "2026-01-01T00:00:00Z"}, spec: {hostNetwork: true, priority: 1, volumes: [{name: a, emptyDir: {sizeLimit: 1}}],
+  containers: [{args: [a], ports: [{containerPort: 1}], resources: {limits: {cpu: 1}}, readinessProbe: {tcpSocket: {port: 1}}}]}}`)
+	verdicts := map[bool]int{}
+	EveryField(pod, func(replace func(any)) {
+		for _, value := range []any{nil, "", "1", "text", int64(-1), int64(1 << 40), 0.5, 2.0, true, []any{}, []any{nil}, map[string]any{}, map[string]any{"a": true}} {
+			replace(value)
+			verdicts[convertsAsKubernetesDoes(t, pod, reflect.TypeFor[corev1.Pod]())]++
+		}
+	})
+	Equal(t, "both verdicts are common", true, verdicts[true] > 50 && verdicts[false] > 50)
 }
