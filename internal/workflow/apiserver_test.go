@@ -103,7 +103,7 @@ func (s *apiServer) encode(value map[string]any) []byte {
 
 var fieldManager = sync.OnceValue(func() *managedfields.FieldManager {
 	kind := schema.FromAPIVersionAndKind(nvcre.APIVersion, "Workflow")
-	model := crd.Workflow().Structural.ToKubeOpenAPI()
+	model := crd.Workflow().Structural().ToKubeOpenAPI()
 	model.Properties["metadata"] = spec.Schema{VendorExtensible: spec.VendorExtensible{Extensions: spec.Extensions{"x-kubernetes-preserve-unknown-fields": true}}}
 	model.AddExtension("x-kubernetes-group-version-kind", []any{map[string]any{"group": kind.Group, "version": kind.Version, "kind": kind.Kind}})
 	types, err := managedfields.NewTypeConverter(map[string]*spec.Schema{"Workflow": model}, false)

@@ -5,32 +5,31 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-
-	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
-// maxSound bounds the digests that a schema remembers.
-const maxSound = 1024
-
-// Judge is Decode and Validate on a copy. Runs repeat their runtimes under other names, on
-// every platform, so it remembers the sound objects of a kind whose schema reads no metadata.
+// Judge is Decode and Validate, but leaves the object as it is. Runs repeat their runtimes under other
+// names, on every platform, so it remembers the sound objects of a kind whose schema reads no metadata.
 func (s *Schema) Judge(object map[string]any) (unknown []string, errs field.ErrorList) {
-	key := ""
-	if !s.readsMetadata() {
-		body := maps.Clone(object)
-		delete(body, "metadata")
-		key = untyped.Digest(body)
+	needed := s.screen.needs(object)
+	if needed == 0 || needed.has(openAPIPass) || s.readsMetadata() {
+		return s.judge(object, needed)
 	}
-	if _, isSound := s.sound.Get(key); isSound {
-		return nil, nil
+	body := maps.Clone(object)
+	delete(body, "metadata")
+	s.soundBodies.Check(body, func() bool {
+		unknown, errs = s.judge(object, needed)
+		return len(unknown) == 0 && len(errs) == 0
+	})
+	return unknown, errs
+}
+
+func (s *Schema) judge(object map[string]any, needed passes) (unknown []string, errs field.ErrorList) {
+	if !needed.has(decodingPasses) {
+		return nil, s.validate(object, needed)
 	}
 	decoded := runtime.DeepCopyJSON(object)
-	unknown = s.Decode(decoded)
-	errs = s.Validate(decoded)
-	if key != "" && len(unknown) == 0 && len(errs) == 0 {
-		s.sound.Add(key, true)
-	}
-	return unknown, errs
+	unknown = s.decode(decoded, needed)
+	return unknown, s.Validate(decoded)
 }
 
 func (s *Schema) readsMetadata() bool {

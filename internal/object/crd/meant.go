@@ -24,7 +24,7 @@ func noFields() map[string]outline { return nil }
 
 // Meant returns what an unknown field of an object seems meant to be, as a fix, or "".
 func (s *Schema) Meant(object map[string]any, path string) string {
-	return meant(outlineOfSchema(s.Structural), object, path)
+	return meant(outlineOfSchema(s.Structural()), object, path)
 }
 
 // Meant is [Schema.Meant] for an object of a built-in kind, or of one that has a stand-in.

@@ -1,14 +1,17 @@
 package crd
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -32,6 +35,23 @@ func CheckMetadata(object map[string]any) (unknown []string, errs field.ErrorLis
 	}
 	meta.ManagedFields = nil // the API server rewrites them
 	return unknown, apivalidation.ValidateObjectMeta(meta, meta.Namespace != "", apivalidation.NameIsDNSSubdomain, metadataPath)
+}
+
+var plainHeads = untyped.NewPassed()
+
+// hasPlainHead reports an embedded object whose apiVersion, kind and metadata the API server takes as they are.
+func hasPlainHead(embedded map[string]any) bool {
+	head := map[string]any{}
+	for _, key := range []string{"apiVersion", "kind", "metadata"} {
+		if value, isPresent := embedded[key]; isPresent {
+			head[key] = value
+		}
+	}
+	return plainHeads.Check(head, func() bool {
+		coerced := runtime.DeepCopyJSON(head)
+		err := objectmeta.Coerce(nil, coerced, nil, true, false)
+		return err == nil && untyped.DeepEqual(coerced, head) && len(objectmeta.Validate(context.Background(), nil, head, nil, true)) == 0
+	})
 }
 
 // checkTextFields names the values that YAML has taken for numbers or booleans, which the decoder does not.

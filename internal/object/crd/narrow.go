@@ -47,13 +47,22 @@ func narrow(s *structural, concerns func(*structural) bool) *structural {
 
 var mentionsOldSelf = regexp.MustCompile(`\boldSelf\b`)
 
-// withoutTransitionRules returns a schema without the CEL that compares an object with its old self, which a create has not.
+// isTransitionRule reports CEL that compares an object with its old self, which a create has not.
+func isTransitionRule(rule apiextensionsv1.ValidationRule) bool {
+	return mentionsOldSelf.MatchString(rule.Rule) && !ptr.Deref(rule.OptionalOldSelf, false)
+}
+
+var mentionsName, mentionsObject = regexp.MustCompile(`\bself\.metadata\.name\b`), regexp.MustCompile(`\b(self|oldSelf)\b`)
+
+func readsOnlyName(rule apiextensionsv1.ValidationRule) bool {
+	return !mentionsObject.MatchString(mentionsName.ReplaceAllString(rule.Rule, ""))
+}
+
+// withoutTransitionRules returns a schema with only the CEL that a create is held to.
 func withoutTransitionRules(whole *structural) *structural {
 	kept := whole.DeepCopy()
 	visitor := structuralschema.Visitor{Structural: func(s *structural) (changed bool) {
-		s.XValidations = slices.DeleteFunc(slices.Clone(s.XValidations), func(rule apiextensionsv1.ValidationRule) bool {
-			return mentionsOldSelf.MatchString(rule.Rule) && !ptr.Deref(rule.OptionalOldSelf, false)
-		})
+		s.XValidations = slices.DeleteFunc(slices.Clone(s.XValidations), isTransitionRule)
 		return true
 	}}
 	visitor.Visit(kept)

@@ -3,6 +3,7 @@ package crd
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -14,35 +15,56 @@ import (
 	"github.com/gantry-admission/gantry/internal/testkit"
 )
 
-func TestNarrowSchemasDoWhatTheWholeOneDoes(t *testing.T) {
-	workflow := testkit.Workflow(t, "$trainer.env: [{name: A}, {name: A}]", "spec.dependencies[0].metadata: {name: a/b}")
-	trainingRuntime := testkit.Get(testkit.Workflow(t, "$pod.containers[0].ports: [{containerPort: 1}, {containerPort: 1}]"), "spec.dependencies[0]").(map[string]any)
-	outcome := func(s *Schema, object map[string]any) (decoded map[string]any, faults []string) {
-		decoded = runtime.DeepCopyJSON(object)
-		faults = s.Decode(decoded)
-		for _, err := range s.Validate(decoded) {
-			faults = append(faults, err.Error())
-		}
-		return decoded, slices.Sorted(slices.Values(faults))
+// withEveryPass returns a schema's outcome as the API server gets to it: by each pass, on all of the schema.
+func withEveryPass(s *Schema) func(object map[string]any) (map[string]any, []string) {
+	whole := *s
+	whole.forms = func() (*forms, error) {
+		all := s.Structural()
+		return &forms{whole: all, defaults: all, embedded: all, uniqueLists: all, createRules: s.form().rules}, nil
 	}
-	var standIns Set
-	for _, object := range []map[string]any{workflow, trainingRuntime} {
-		narrowed := standIns.Schema((&unstructured.Unstructured{Object: object}).GroupVersionKind())
-		whole := *narrowed
-		whole.defaults, whole.embedded, whole.uniqueLists = whole.Structural, whole.Structural, whole.Structural
-		whole.createRules = whole.rules
-		_, faults := outcome(narrowed, object)
-		testkit.Contains(t, fmt.Sprint(faults), "Duplicate value")
+	const every = ^passes(0)
+	return func(object map[string]any) (map[string]any, []string) {
+		decoded := runtime.DeepCopyJSON(object)
+		unknown := whole.decode(decoded, every)
+		return decoded, faultsOf(unknown, whole.validate(decoded, every))
+	}
+}
 
+func faultsOf(unknown []string, errs field.ErrorList) []string {
+	for _, err := range errs {
+		unknown = append(unknown, err.Error())
+	}
+	return slices.Sorted(slices.Values(unknown))
+}
+
+func TestNoShortcutChangesTheOutcome(t *testing.T) {
+	const env, ports = "$trainer.env: [{name: A}, {name: text}]", "$pod.containers[0].ports: [{containerPort: 1, protocol: TCP}, {containerPort: 2}]"
+	workflow := testkit.Workflow(t, env, ports, "spec.dependencies[0].metadata.labels: {a: b}", "spec.overrides: [{when: {}, jobTemplatePatch: [{op: add}]}]")
+	trainJob := testkit.Object(t, "{apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainJob, metadata: {name: a}}")
+	trainJob["spec"] = runtime.DeepCopyJSONValue(testkit.Get(workflow, "$trainJob"))
+	trainingRuntime := runtime.DeepCopyJSONValue(testkit.Get(workflow, "spec.dependencies[0]")).(map[string]any)
+
+	var standIns Set
+	var seen strings.Builder
+	for _, object := range []map[string]any{workflow, trainJob, trainingRuntime} {
+		s := standIns.Schema((&unstructured.Unstructured{Object: object}).GroupVersionKind())
+		expected := withEveryPass(s)
+		s.Decode(object) // so that each pass is needed for the one change alone
 		testkit.EveryField(object, func(replace func(any)) {
-			for _, value := range []any{nil, "text", []any{map[string]any{}}, map[string]any{}} {
+			for _, value := range []any{nil, "text", "a/b", int64(1), []any{map[string]any{}}, map[string]any{}, map[string]any{"odd": "field"}} {
 				replace(value)
-				want, wantFaults := outcome(&whole, object)
-				got, gotFaults := outcome(narrowed, object)
+				want, wantFaults := expected(object)
+				got := runtime.DeepCopyJSON(object)
+				unknown := s.Decode(got)
 				testkit.Equal(t, "the decoded object", want, got)
-				testkit.Equal(t, "its faults", wantFaults, gotFaults)
+				testkit.Equal(t, "its faults", wantFaults, faultsOf(unknown, s.Validate(got)))
+				testkit.Equal(t, "the faults of a dry-run", wantFaults, faultsOf(s.Judge(object)))
+				fmt.Fprint(&seen, wantFaults)
 			}
 		})
+	}
+	for _, fault := range []string{"Duplicate value", "RFC 1035", "dependencies[0].metadata.name", "dependencies[0].metadata.odd", "trainer.odd"} {
+		testkit.Contains(t, seen.String(), fault)
 	}
 }
 

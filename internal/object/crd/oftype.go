@@ -30,10 +30,7 @@ func OfType(spec reflect.Type, isBuiltIn bool) *Schema {
 		"apiVersion": {Type: "string"}, "kind": {Type: "string"}, "metadata": {Type: "object"},
 		"spec": propsOf(spec, isBuiltIn), "status": {XPreserveUnknownFields: new(true)},
 	}}
-	s, err := ofProps(props)
-	if err != nil {
-		panic(err) // the type is the program's own
-	}
+	s := ofProps(props)
 	s.IsStandIn = !isBuiltIn
 	return s
 }

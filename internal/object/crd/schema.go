@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
@@ -23,72 +22,60 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
-	"k8s.io/kube-openapi/pkg/validation/spec"
-	"k8s.io/utils/lru"
 
 	"github.com/gantry-admission/gantry/config"
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 )
 
 // Schema is one version of a CRD. It is safe for concurrent use.
 type Schema struct {
-	Props      *apiextensionsv1.JSONSchemaProps
-	Structural *structuralschema.Structural
+	Props *apiextensionsv1.JSONSchemaProps
 	// IsStandIn says that it is Gantry's copy, which a cluster's CRD may be ahead of.
 	IsStandIn bool
 
-	openAPI validation.SchemaValidator
-	spec    *spec.Schema
-	passes  screen
-	sound   *lru.Cache
-	// rules has all the CEL, and createRules only what a create is held to.
-	rules, createRules func() *cel.Validator
+	screen *screen
+	// Each of these takes as much memory as Props, and is made when an object first needs it.
+	forms   func() (*forms, error)
+	openAPI func() validation.SchemaValidator
 
-	defaults, embedded, uniqueLists *structural
+	soundBodies, soundNames untyped.Passed
 }
 
 // New returns the schema of a version of a CRD.
 func New(crd *apiextensionsv1.CustomResourceDefinition, version string) (*Schema, error) {
-	i := slices.IndexFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == version })
-	if i < 0 || crd.Spec.Versions[i].Schema == nil || crd.Spec.Versions[i].Schema.OpenAPIV3Schema == nil {
-		return nil, fmt.Errorf("the CRD %s has no schema for version %s", crd.Name, version)
-	}
-	s, err := ofProps(crd.Spec.Versions[i].Schema.OpenAPIV3Schema)
+	s, err := ofVersion(crd, version)
 	if err != nil {
+		return nil, err
+	}
+	if _, err := s.forms(); err != nil {
 		return nil, fmt.Errorf("reading the schema of %s: %w", crd.Name, err)
 	}
 	return s, nil
 }
 
-func ofProps(props *apiextensionsv1.JSONSchemaProps) (*Schema, error) {
-	var internal apiextensions.JSONSchemaProps
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(props, &internal, nil); err != nil {
-		return nil, err
+// ofVersion takes a CRD that is known to be sound.
+func ofVersion(crd *apiextensionsv1.CustomResourceDefinition, version string) (*Schema, error) {
+	i := slices.IndexFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == version })
+	if i < 0 || crd.Spec.Versions[i].Schema == nil || crd.Spec.Versions[i].Schema.OpenAPIV3Schema == nil {
+		return nil, fmt.Errorf("the CRD %s has no schema for version %s", crd.Name, version)
 	}
-	whole, err := structuralschema.NewStructural(&internal)
-	if err != nil {
-		return nil, err
-	}
-	validator, openAPI, err := validation.NewSchemaValidator(&internal)
-	if err != nil {
-		return nil, err
-	}
+	return ofProps(crd.Spec.Versions[i].Schema.OpenAPIV3Schema), nil
+}
+
+func ofProps(props *apiextensionsv1.JSONSchemaProps) *Schema {
 	return &Schema{
-		Props:      props,
-		Structural: whole,
-		openAPI:    validator,
-		spec:       openAPI,
-		sound:      lru.New(maxSound),
-		passes:     newScreen(*openAPI),
-		rules:      sync.OnceValue(func() *cel.Validator { return cel.NewValidator(whole, true, celconfig.PerCallLimit) }),
-		createRules: sync.OnceValue(func() *cel.Validator {
-			return cel.NewValidator(withoutTransitionRules(whole), true, celconfig.PerCallLimit)
+		Props:  props,
+		screen: rootScreen(props),
+		forms:  sync.OnceValues(func() (*forms, error) { return formsOf(props) }),
+		openAPI: sync.OnceValue(func() validation.SchemaValidator {
+			validator, _ := openAPIOf(props)
+			return validator
 		}),
 
-		defaults:    narrow(whole, hasDefault),
-		embedded:    narrow(whole, isEmbedded),
-		uniqueLists: narrow(whole, hasUniqueItems),
-	}, nil
+		soundBodies: untyped.NewPassed(),
+		soundNames:  untyped.NewPassed(),
+	}
 }
 
 // WorkflowKind is the one kind whose schema decides how an object is resolved.
@@ -100,54 +87,73 @@ var Workflow = sync.OnceValue(func() *Schema {
 	if err != nil {
 		panic(err) // the file is embedded
 	}
-	schema, err := New(definition, "v1alpha1")
-	if err != nil {
-		panic(err)
-	}
-	return schema
+	return ofProps(definition.Spec.Versions[0].Schema.OpenAPIV3Schema)
 })
 
 // Default fills in the schema's defaults.
 func (s *Schema) Default(object map[string]any) {
-	defaulting.Default(object, s.defaults)
+	s.decode(object, s.screen.needs(object)&defaultPass)
 }
 
 // Decode does to an object what the API server does before admission: it drops
 // unknown fields and nulls, and fills in defaults. It returns the paths of the
 // unknown fields.
 func (s *Schema) Decode(object map[string]any) (unknown []string) {
-	unknown = pruning.PruneWithOptions(object, s.Structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
-	defaulting.PruneNonNullableNullsWithoutDefaults(object, s.Structural)
-	// Malformed metadata is left as it is, for Validate to report.
-	_, inMetadata := objectmeta.CoerceWithOptions(nil, object, s.embedded, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
-	s.Default(object)
-	return append(unknown, inMetadata...)
+	return s.decode(object, s.screen.needs(object))
+}
+
+func (s *Schema) decode(object map[string]any, needed passes) (unknown []string) {
+	if needed.has(prunePass) {
+		unknown = pruning.PruneWithOptions(object, s.Structural(), true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+		defaulting.PruneNonNullableNullsWithoutDefaults(object, s.Structural())
+	}
+	if needed.has(embeddedPass) {
+		// Malformed metadata is left as it is, for Validate to report.
+		_, inMetadata := objectmeta.CoerceWithOptions(nil, object, s.form().embedded, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
+		unknown = append(unknown, inMetadata...)
+	}
+	if needed.has(defaultPass) {
+		defaulting.Default(object, s.form().defaults)
+	}
+	return unknown
 }
 
 // Validate returns what the API server would refuse in a create of the object. Of many faulty items it names the first hundred.
 func (s *Schema) Validate(object map[string]any) field.ErrorList {
-	var errs field.ErrorList
-	if !s.passes(object) {
-		errs = validation.ValidateCustomResource(nil, new(trimmer).trim(object, *s.spec), s.openAPI)
+	return s.validate(object, s.screen.needs(object))
+}
+
+func (s *Schema) validate(object map[string]any, needed passes) (errs field.ErrorList) {
+	if needed.has(openAPIPass) {
+		errs = validation.ValidateCustomResource(nil, new(trimmer).trim(object, s.screen), s.openAPI())
 	}
-	errs = slices.Concat(
-		errs,
-		objectmeta.Validate(context.Background(), nil, object, s.embedded, false),
-		listtype.ValidateListSetsAndMaps(nil, s.uniqueLists, object),
-	)
-	if len(errs) > 0 {
-		return errs // the rules assume the types
+	if needed.has(embeddedPass) {
+		errs = append(errs, objectmeta.Validate(context.Background(), nil, object, s.form().embedded, false)...)
 	}
-	return s.check(s.createRules(), object, nil)
+	if needed.has(uniquePass) {
+		errs = append(errs, listtype.ValidateListSetsAndMaps(nil, s.form().uniqueLists, object)...)
+	}
+	checkRules := func() bool {
+		errs = s.check(s.form().createRules(), object, nil)
+		return len(errs) == 0
+	}
+	switch {
+	case len(errs) > 0: // the rules assume the types
+	case needed.has(rulePass):
+		checkRules()
+	case needed.has(nameRulePass):
+		s.soundNames.Check(fieldpath.At[any](object, "metadata", "name"), checkRules)
+	}
+	return errs
 }
 
 // Frozen returns the errors that an object gets only as an update of old.
 func (s *Schema) Frozen(object, old map[string]any) field.ErrorList {
-	errs := s.check(s.rules(), object, old)
+	errs := s.check(s.form().rules(), object, old)
 	if len(errs) == 0 {
 		return nil
 	}
-	return Except(errs, s.check(s.createRules(), object, nil))
+	return Except(errs, s.check(s.form().createRules(), object, nil))
 }
 
 // Immutable is Frozen in plain words. A stand-in also holds some further fields of the spec to their old values.
@@ -168,7 +174,7 @@ func (s *Schema) Immutable(object, old map[string]any, inStandIn ...string) fiel
 // check is bounded by the API server's cost budget. It takes no context,
 // since a requester's deadline must not cut a check short.
 func (s *Schema) check(rules *cel.Validator, object map[string]any, old any) field.ErrorList {
-	errs, _ := rules.Validate(context.Background(), nil, s.Structural, object, old, celconfig.RuntimeCELCostBudget)
+	errs, _ := rules.Validate(context.Background(), nil, s.Structural(), object, old, celconfig.RuntimeCELCostBudget)
 	return errs
 }
 

@@ -1,128 +1,170 @@
 package crd
 
-// The OpenAPI library builds a validator anew for every field of every object,
-// which is most of what it costs. A screen keeps one for each field of the schema.
+// The API server walks an object once for each of its passes, and the OpenAPI library builds a validator anew for every
+// field. Most objects give the passes nothing to do. A screen finds out in one walk, so that only the others are run.
 
 import (
-	"math"
-	"reflect"
 	"sync"
-	"unicode/utf8"
 
-	"k8s.io/kube-openapi/pkg/validation/spec"
-	"k8s.io/kube-openapi/pkg/validation/strfmt"
-	"k8s.io/kube-openapi/pkg/validation/validate"
-	"k8s.io/utils/lru"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/utils/ptr"
 )
 
-// screen reports whether a value is valid. It cannot say where one is not.
-type screen func(value any) bool
+// passes is a set of the API server's passes over an object.
+type passes uint8
 
-// newScreen prepares each field when a value first has it, since objects use little of a CRD.
-func newScreen(s spec.Schema) screen {
-	prepared := sync.OnceValue(func() screen { return prepare(s) })
-	return func(value any) bool { return prepared()(value) }
+const (
+	// prunePass drops unknown fields and nulls.
+	prunePass passes = 1 << iota
+	defaultPass
+	// openAPIPass is the only one that a screen is sure of: it is named exactly when it would refuse.
+	openAPIPass
+	// embeddedPass is that over the metadata of the objects within an object.
+	embeddedPass
+	// uniquePass finds the items that repeat a key.
+	uniquePass
+	// rulePass is the CEL that a create is held to, and nameRulePass the part of it that reads only the object's name.
+	rulePass
+	nameRulePass
+
+	decodingPasses = prunePass | defaultPass | embeddedPass
+)
+
+func (p passes) has(some passes) bool { return p&some != 0 }
+
+// screen is one field of a schema. It is prepared when a value first has the field, since objects use little of a CRD.
+type screen struct {
+	schema  *apiextensionsv1.JSONSchemaProps
+	prepare sync.Once
+
+	fields             map[string]*screen
+	otherFields, items *screen
+	defaulted          []string
+	keywords           func(value any) (isValid bool)
+	isRoot, isOpen     bool
+	// always are the passes that any value needs.
+	always passes
 }
 
-func prepare(s spec.Schema) screen {
-	fields := map[string]screen{}
-	required := s.Required
-	var otherFields, items screen
-	if others := s.AdditionalProperties; others == nil || others.Allows {
-		for name, property := range s.Properties {
-			fields[name] = newScreen(property)
+func (s *screen) prepared() *screen {
+	s.prepare.Do(s.readSchema)
+	return s
+}
+
+func (s *screen) readSchema() {
+	own := *s.schema
+	s.fields = map[string]*screen{}
+	for name, property := range own.Properties {
+		s.fields[name] = &screen{schema: &property}
+		if property.Default != nil {
+			s.defaulted = append(s.defaulted, name)
 		}
+	}
+	if others := own.AdditionalProperties; others == nil || others.Allows {
 		if others != nil && others.Schema != nil {
-			otherFields = newScreen(*others.Schema)
+			s.otherFields = &screen{schema: others.Schema}
 		}
-		s.Properties, s.AdditionalProperties = nil, nil
+		own.Properties, own.AdditionalProperties = nil, nil
 	}
-	if s.Items != nil && s.Items.Schema != nil {
-		items, s.Items = newScreen(*s.Items.Schema), nil
+	if own.Items != nil && own.Items.Schema != nil {
+		s.items, own.Items = &screen{schema: own.Items.Schema}, nil
 	}
-	s.Required = nil
-	own := ownKeywords(s)
-
-	return func(value any) bool {
-		switch value := value.(type) {
-		case map[string]any:
-			for _, name := range required {
-				if _, present := value[name]; !present {
-					return false
-				}
-			}
-			for name, child := range value {
-				passes, declared := fields[name]
-				if !declared {
-					passes = otherFields
-				}
-				if passes != nil && !passes(child) {
-					return false
-				}
-			}
-		case []any:
-			for _, item := range value {
-				if items != nil && !items(item) {
-					return false
-				}
-			}
+	own.Required = nil
+	s.keywords = ownKeywords(&own)
+	s.isOpen = ptr.Deref(own.XPreserveUnknownFields, false)
+	for _, rule := range own.XValidations {
+		switch {
+		case isTransitionRule(rule):
+		case s.isRoot && readsOnlyName(rule):
+			s.always |= nameRulePass
+		default:
+			s.always |= rulePass
 		}
-		return own(value)
 	}
 }
 
-// ownKeywords spares the library the many fields that only have a type and a size, and the values that it has passed before.
-func ownKeywords(s spec.Schema) screen {
-	validator := validate.NewSchemaValidator(&s, nil, "", strfmt.Default)
-	isSimple := reflect.DeepEqual(s.SchemaProps, spec.SchemaProps{
-		Type: s.Type, Description: s.Description, Default: s.Default,
-		MinLength: s.MinLength, MaxLength: s.MaxLength, MinItems: s.MinItems, MaxItems: s.MaxItems, MinProperties: s.MinProperties, MaxProperties: s.MaxProperties,
-	})
-	passed := lru.New(maxPassed)
-	return func(value any) bool {
-		if isSimple && hasTypeAndSize(value, &s) {
-			return true
-		}
-		if !isSmallScalar(value) {
-			return validator.Validate(value).IsValid()
-		}
-		if _, hasPassed := passed.Get(value); hasPassed {
-			return true
-		}
-		isValid := validator.Validate(value).IsValid()
-		if isValid {
-			passed.Add(value, true)
-		}
-		return isValid
-	}
-}
-
-// maxPassed bounds the values that are remembered for one field.
-const maxPassed = 16
-
-func hasTypeAndSize(value any, s *spec.Schema) bool {
+// needs returns the passes that may change or refuse a value.
+func (s *screen) needs(value any) (needed passes) {
+	needed = s.prepared().always
 	switch value := value.(type) {
+	case nil:
+		needed |= prunePass | defaultPass
 	case map[string]any:
-		return s.Type.Contains("object") && isBetween(len(value), s.MinProperties, s.MaxProperties)
+		needed |= s.objectNeeds(value)
 	case []any:
-		return s.Type.Contains("array") && isBetween(len(value), s.MinItems, s.MaxItems)
-	case string:
-		return s.Type.Contains("string") && isBetween(utf8.RuneCountInString(value), s.MinLength, s.MaxLength)
+		needed |= s.listNeeds(value)
 	}
-	return false
+	if !s.keywords(value) {
+		needed |= openAPIPass
+	}
+	return needed
 }
 
-func isBetween(size int, least, most *int64) bool {
-	return ptr.Deref(least, 0) <= int64(size) && int64(size) <= ptr.Deref(most, math.MaxInt64)
+// isValid is false where the OpenAPI validator would refuse a value.
+func (s *screen) isValid(value any) bool { return !s.needs(value).has(openAPIPass) }
+
+func (s *screen) objectNeeds(object map[string]any) (needed passes) {
+	for _, name := range s.schema.Required {
+		if _, isPresent := object[name]; !isPresent {
+			needed |= openAPIPass
+		}
+	}
+	for _, name := range s.defaulted {
+		if object[name] == nil {
+			needed |= defaultPass
+		}
+	}
+	if s.schema.XEmbeddedResource && !hasPlainHead(object) {
+		needed |= embeddedPass
+	}
+	for name, value := range object {
+		switch declared := s.fields[name]; {
+		case declared != nil:
+			needed |= declared.needs(value)
+		case s.otherFields != nil:
+			needed |= s.otherFields.needs(value)
+		case !s.isOpen:
+			needed |= prunePass
+		}
+	}
+	return needed
 }
 
-func isSmallScalar(value any) bool {
-	switch value := value.(type) {
-	case string:
-		return len(value) <= 64
-	case int64, bool:
-		return true
+func (s *screen) listNeeds(items []any) (needed passes) {
+	if ptr.Deref(s.schema.XListType, "atomic") != "atomic" && !s.areDistinct(items) {
+		needed |= uniquePass
 	}
-	return false
+	for _, item := range items {
+		if s.items != nil {
+			needed |= s.items.needs(item)
+		} else if !s.isOpen {
+			needed |= prunePass
+		}
+	}
+	return needed
+}
+
+// areDistinct is true where the first key tells all items apart, as a name does.
+func (s *screen) areDistinct(items []any) bool {
+	seen := map[any]bool{}
+	for _, item := range items {
+		if len(s.schema.XListMapKeys) > 0 {
+			fields, _ := item.(map[string]any)
+			item = fields[s.schema.XListMapKeys[0]]
+		}
+		if !isSmallScalar(item) || seen[item] {
+			return false
+		}
+		seen[item] = true
+	}
+	return true
+}
+
+// rootScreen returns that of a whole object. No pass looks into its metadata, unless the CRD restricts the name.
+func rootScreen(root *apiextensionsv1.JSONSchemaProps) *screen {
+	s := &screen{schema: root, isRoot: true}
+	if metadata := s.prepared().fields["metadata"]; metadata != nil {
+		metadata.prepared().isOpen = true
+	}
+	return s
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/kube-openapi/pkg/validation/spec"
@@ -25,9 +26,9 @@ func TestTheScreenAgreesWithTheAPIServersValidator(t *testing.T) {
 		testkit.EveryField(object, func(replace func(any)) {
 			for _, value := range []any{nil, "", "text", int64(-1), int64(1 << 40), 0.5, true, []any{}, []any{nil}, map[string]any{}, map[string]any{"a": true}} {
 				replace(value)
-				valid := len(validation.ValidateCustomResource(nil, object, schema.openAPI)) == 0
+				valid := len(validation.ValidateCustomResource(nil, object, schema.openAPI())) == 0
 				verdicts[valid]++
-				if schema.passes(object) != valid {
+				if schema.screen.isValid(object) != valid {
 					t.Fatalf("the screen does not say %t of\n%s", valid, testkit.YAML(t, object))
 				}
 			}
@@ -46,10 +47,12 @@ func TestTheScreenKnowsSizesAndRemembersOnlySoundValues(t *testing.T) {
 	} {
 		var schema spec.Schema
 		testkit.NoError(t, yaml.Unmarshal([]byte(text), &schema))
-		passes := newScreen(schema)
+		var props apiextensionsv1.JSONSchemaProps
+		testkit.NoError(t, yaml.Unmarshal([]byte(text), &props))
+		s := &screen{schema: &props}
 		for _, value := range slices.Concat(values, values) {
 			valid := validate.AgainstSchema(&schema, value, strfmt.Default) == nil
-			testkit.Equal(t, fmt.Sprint(value, " as ", text), valid, passes(value))
+			testkit.Equal(t, fmt.Sprint(value, " as ", text), valid, s.isValid(value))
 		}
 	}
 }

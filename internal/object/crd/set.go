@@ -46,7 +46,7 @@ func (s *Set) Schema(kind schema.GroupVersionKind, open ...string) *Schema {
 		if crd == nil || crd.Spec.Names.Kind != kind.Kind {
 			return nil
 		}
-		found, err := New(crd, kind.Version)
+		found, err := ofVersion(crd, kind.Version)
 		if err == nil {
 			found.IsStandIn = s.added[kind.GroupKind()] == nil
 		}

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/kube-openapi/pkg/validation/spec"
-
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -15,48 +13,44 @@ type trimmer struct{ faults int }
 
 func (t *trimmer) hasEnough() bool { return t.faults >= finding.MaxPerRule }
 
-func (t *trimmer) trim(value any, s spec.Schema) any {
+func (t *trimmer) trim(value any, s *screen) any {
 	switch value := value.(type) {
 	case []any:
-		if s.Items != nil && s.Items.Schema != nil {
-			return t.trimList(value, *s.Items.Schema)
+		if s.prepared().items != nil {
+			return t.trimList(value, s.items)
 		}
 	case map[string]any:
-		return t.trimObject(value, s)
+		return t.trimObject(value, s.prepared())
 	}
 	return value
 }
 
-func (t *trimmer) trimList(items []any, s spec.Schema) []any {
-	passes, kept := newScreen(s), slices.Clone(items)
+func (t *trimmer) trimList(items []any, ofItem *screen) []any {
+	kept := slices.Clone(items)
 	for i, item := range items {
 		if i > 0 && t.hasEnough() {
 			return kept[:i]
 		}
-		if !passes(item) {
+		if !ofItem.isValid(item) {
 			t.faults++
-			kept[i] = t.trim(item, s)
+			kept[i] = t.trim(item, ofItem)
 		}
 	}
 	return kept
 }
 
-func (t *trimmer) trimObject(fields map[string]any, s spec.Schema) map[string]any {
+func (t *trimmer) trimObject(fields map[string]any, s *screen) map[string]any {
 	kept := maps.Clone(fields)
-	var passes screen
-	if s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil {
-		passes = newScreen(*s.AdditionalProperties.Schema)
-	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		switch property, isDeclared := s.Properties[name]; {
-		case isDeclared:
-			kept[name] = t.trim(fields[name], property)
-		case passes == nil || passes(fields[name]):
+		switch declared := s.fields[name]; {
+		case declared != nil:
+			kept[name] = t.trim(fields[name], declared)
+		case s.otherFields == nil || s.otherFields.isValid(fields[name]):
 		case t.hasEnough():
 			delete(kept, name)
 		default:
 			t.faults++
-			kept[name] = t.trim(fields[name], *s.AdditionalProperties.Schema)
+			kept[name] = t.trim(fields[name], s.otherFields)
 		}
 	}
 	return kept

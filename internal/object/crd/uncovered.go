@@ -7,7 +7,7 @@ import (
 
 // Uncovered returns the paths at which an object has fields of which the schema says nothing. A list's items are written [].
 func (s *Schema) Uncovered(object map[string]any) []string {
-	spec := s.Structural.Properties["spec"]
+	spec := s.Structural().Properties["spec"]
 	paths := uncovered(object["spec"], &spec, "spec")
 	slices.Sort(paths)
 	return slices.Compact(paths)

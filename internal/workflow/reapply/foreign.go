@@ -40,7 +40,7 @@ func FindForeign(workflow map[string]any, manifest *Manifest, schema *crd.Schema
 		}
 		delete(claims, "f:overrides")
 		owner := ForeignField{Manager: fieldpath.At[string](managed, "manager")}
-		foreign = append(foreign, owner.below(claims, fieldpath.At[map[string]any](workflow, "spec"), manifest.spec, property(schema.Structural, "spec"))...)
+		foreign = append(foreign, owner.below(claims, fieldpath.At[map[string]any](workflow, "spec"), manifest.spec, property(schema.Structural(), "spec"))...)
 	}
 	return foreign
 }
@@ -69,7 +69,7 @@ func (parent ForeignField) below(claims, request, manifest map[string]any, schem
 // Lift takes the fields out of a Workflow.
 func (foreign Foreign) Lift(workflow map[string]any, manifest *Manifest, schema *crd.Schema) {
 	for _, f := range foreign {
-		undo(fieldpath.At[map[string]any](workflow, "spec"), manifest.spec, f.Keys, property(schema.Structural, "spec"))
+		undo(fieldpath.At[map[string]any](workflow, "spec"), manifest.spec, f.Keys, property(schema.Structural(), "spec"))
 	}
 	if len(foreign) > 0 {
 		schema.Default(workflow)

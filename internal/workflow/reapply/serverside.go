@@ -33,7 +33,7 @@ func (r Request) serverSide(schema *crd.Schema) *Manifest {
 		return nil
 	}
 	claims := fieldpath.At[map[string]any](entry(r.Workflow, r.Manager, "Apply"), "fieldsV1")
-	projected, _ := project(r.Workflow, claims, schema.Structural).(map[string]any)
+	projected, _ := project(r.Workflow, claims, schema.Structural()).(map[string]any)
 	return newManifest(projected)
 }
 

@@ -24,7 +24,7 @@ func Undo(workflow map[string]any, record *Record, manifest *Manifest, schema *c
 		for i, token := range keys {
 			keys[i] = unescaper.Replace(token)
 		}
-		undo(spec, manifest.spec, keys, property(schema.Structural, "spec"))
+		undo(spec, manifest.spec, keys, property(schema.Structural(), "spec"))
 	}
 	schema.Default(workflow)
 }
