@@ -54,6 +54,13 @@ func (r *resolution) patchTemplate(o override) []finding.Finding {
 
 // applyPatch returns the patched template, or the index of the operation that failed.
 func applyPatch(template map[string]any, operations []any) (_ map[string]any, culprit int, _ error) {
+	if patched, ok := patchPart(template, operations); ok {
+		return patched, 0, nil
+	}
+	return patchWhole(template, operations) // whose error has the pointers as they are written
+}
+
+func patchWhole(template map[string]any, operations []any) (_ map[string]any, culprit int, _ error) {
 	patch := make(jsonpatch.Patch, len(operations))
 	for i, operation := range operations {
 		encoded, _ := json.Marshal([]any{operation}) // it was decoded from JSON
