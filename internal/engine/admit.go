@@ -22,6 +22,7 @@ type Manifest struct {
 	written map[string]any
 	schema  *crd.Schema
 	decoded func() decodedManifest
+	memo    *Memo
 }
 
 type decodedManifest struct {
@@ -32,7 +33,7 @@ type decodedManifest struct {
 
 // NewManifest does no work yet, since the object may be past a limit.
 func NewManifest(written map[string]any, schema *crd.Schema) Manifest {
-	return Manifest{written: written, schema: schema, decoded: sync.OnceValue(func() (d decodedManifest) {
+	return Manifest{written: written, schema: schema, memo: &Memo{}, decoded: sync.OnceValue(func() (d decodedManifest) {
 		d.object = runtime.DeepCopyJSON(written)
 		d.unknownFields, d.metadataErrs = crd.CheckMetadata(written)
 		d.unknownFields = append(d.unknownFields, schema.Decode(d.object)...)
@@ -56,7 +57,7 @@ func (e *Engine) Admit(ctx context.Context, req workload.Request, manifest Manif
 	schemaErrs := decoded.metadataErrs
 
 	req.Object = decoded.object
-	stored, ofWebhooks, err := e.Mutate(ctx, req)
+	stored, ofWebhooks, err := e.mutate(ctx, req, manifest.memo)
 	if err == nil && !ofWebhooks.Denied() {
 		req.Object = stored
 		var ofValidator Verdict

@@ -75,6 +75,10 @@ func (e *Engine) ValidateWith(ctx context.Context, req workload.Request, adapter
 
 // Mutate returns the object to store. It reports only what Validate will not be able to see.
 func (e *Engine) Mutate(ctx context.Context, req workload.Request) (map[string]any, Verdict, error) {
+	return e.mutate(ctx, req, nil)
+}
+
+func (e *Engine) mutate(ctx context.Context, req workload.Request, memo *Memo) (map[string]any, Verdict, error) {
 	adapter := e.Kinds[req.GroupVersionKind()].Adapter
 	mutator, mutates := adapter.(Mutator)
 	if !mutates || req.Object == nil || mutator.LeavesAlone(req) {
@@ -90,7 +94,7 @@ func (e *Engine) Mutate(ctx context.Context, req workload.Request) (map[string]a
 		return req.Object, r.asEnforced(r.verdict(asFaults(tooLarge))), nil
 	}
 	denies := func(f finding.Finding) bool { return !r.isObserved() && r.denies(fault{Finding: f}) }
-	stored, found, err := mutator.Mutate(ctx, Mutation{Request: r.Request, Cluster: e.Cluster, Policy: r.policy, Denies: denies, IsObserved: r.isObserved()})
+	stored, found, err := mutator.Mutate(ctx, Mutation{Request: r.Request, Cluster: e.Cluster, Policy: r.policy, Denies: denies, IsObserved: r.isObserved(), Memo: memo})
 	if err != nil {
 		return nil, Verdict{}, err
 	}

@@ -89,4 +89,6 @@ type Mutation struct {
 	Denies  func(finding.Finding) bool
 	// IsObserved says that Gantry only observes here, and must rewrite no new object.
 	IsObserved bool
+	// Memo is nil unless the manifest may come again.
+	Memo *Memo
 }

@@ -115,12 +115,23 @@ type mutation struct {
 }
 
 func newMutation(r engine.Mutation, schema *crd.Schema) *mutation {
-	m := &mutation{Mutation: r, applier: applierOf(r.Request), schema: schema, out: runtime.DeepCopyJSON(r.Object)}
+	m := &mutation{Mutation: r, applier: applierOf(r.Request), schema: schema, out: workingCopy(r.Request)}
 	m.settings, m.findings = readSettings(annotationsOf(r.Object), annotationsOf(r.Old))
 	m.oldSettings, _ = readSettings(annotationsOf(r.Old), nil)
 	m.record, m.recordErr = reapply.Read(r.Old)
 	m.incomingRecord, _ = reapply.Read(r.Object)
 	return m
+}
+
+// workingCopy shares the spec's fields on a create, which adds and removes them but edits none.
+func workingCopy(req workload.Request) map[string]any {
+	spec, isObject := req.Object["spec"].(map[string]any)
+	if req.Old != nil || !isObject {
+		return runtime.DeepCopyJSON(req.Object)
+	}
+	out := maps.Clone(req.Object)
+	out["metadata"], out["spec"] = runtime.DeepCopyJSONValue(out["metadata"]), maps.Clone(spec)
+	return out
 }
 
 func (m *mutation) findManifest() *reapply.Manifest {
@@ -174,7 +185,11 @@ func (m *mutation) resolve(ctx context.Context, manifest *reapply.Manifest) erro
 	patchedIn := m.takeOverrides(manifest, mode)
 	defer m.restoreForeignOverrides(patchedIn)
 
-	r, err := Resolve(ctx, m.Cluster, m.out, Options{Platform: m.forced(mode), Record: m.record, Fresh: true})
+	options := Options{Platform: m.forced(mode), Record: m.record, Fresh: true}
+	if m.Old == nil { // on an update, what is resolved also depends on what each cluster has stored
+		options.memo = m.Memo
+	}
+	r, err := Resolve(ctx, m.Cluster, m.out, options)
 	switch {
 	case err != nil:
 		return err

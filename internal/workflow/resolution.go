@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gantry-admission/gantry/internal/cluster"
+	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/hardware"
 	"github.com/gantry-admission/gantry/internal/object/crd"
 	"github.com/gantry-admission/gantry/internal/workflow/reapply"
@@ -24,6 +25,9 @@ type Options struct {
 	// AsController resolves a Workflow that has no nodes for what the controller matches on
 	// any cluster. Otherwise it is resolved as nvcrectl does, for onprem and an unknown GPU.
 	AsController bool
+
+	// memo, if set, keeps the parsed manifest.
+	memo *engine.Memo
 }
 
 // Resolution is a manifest taken as far as it goes. Each field is nil from where a step has failed.
@@ -40,11 +44,14 @@ type Resolution struct {
 
 // Resolve parses a Workflow, selects its nodes and applies its overrides. With an error it returns how far it got.
 func Resolve(ctx context.Context, on cluster.View, manifest map[string]any, opts Options) (r Resolution, err error) {
-	r.Schema, err = on.WorkflowSchema(ctx)
+	schema, err := on.WorkflowSchema(ctx)
 	if err != nil {
 		return r, err
 	}
-	r.Parsed, r.ParseFindings = resolve.Parse(manifest, r.Schema.Props)
+	r = engine.Remember(opts.memo, func() Resolution {
+		parsed, found := resolve.Parse(manifest, schema.Props)
+		return Resolution{Schema: schema, Parsed: parsed, ParseFindings: found}
+	})
 	if r.Parsed == nil {
 		return r, nil
 	}
