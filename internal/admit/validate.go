@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/gantry-admission/gantry/internal/hardware"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/internal/workload"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
@@ -75,11 +76,25 @@ func (v *validator) checkName(podField, name string, earlier sets.Set[string]) {
 }
 
 func (v *validator) checkLabels(podField string, labels map[string]string) {
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		if len(validation.IsQualifiedName(key)) > 0 || len(validation.IsValidLabelValue(labels[key])) > 0 {
-			v.refuse(podField+"["+key+"]", "%s is not a valid label; use at most 63 letters, digits, hyphens, underscores and dots", finding.Quote(key+"="+labels[key]))
+	var invalid []string
+	for key, value := range labels {
+		if !isValidLabel(key, value) {
+			invalid = append(invalid, key)
 		}
 	}
+	slices.Sort(invalid)
+	for _, key := range invalid {
+		v.refuse(podField+"["+key+"]", "%s is not a valid label; use at most 63 letters, digits, hyphens, underscores and dots", finding.Quote(key+"="+labels[key]))
+	}
+}
+
+// validLabels spares the patterns the twenty labels that controllers put on each pod.
+var validLabels = untyped.NewPassed()
+
+func isValidLabel(key, value string) bool {
+	return validLabels.Check([]any{key, value}, func() bool {
+		return len(validation.IsQualifiedName(key)) == 0 && len(validation.IsValidLabelValue(value)) == 0
+	})
 }
 
 func (v *validator) checkToleration(at string, toleration corev1.Toleration) {

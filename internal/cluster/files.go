@@ -19,6 +19,7 @@ import (
 
 	"github.com/gantry-admission/gantry/internal/cluster/answer"
 	"github.com/gantry-admission/gantry/internal/object/crd"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/catalog"
 )
 
@@ -234,10 +235,16 @@ func (f *Files) Instances(_ context.Context, templateKind, name string, visit fu
 	return answer.ErrNotChecked
 }
 
+var validMetadata = untyped.NewPassed()
+
 // DryRun refuses what a schema can. It never accepts, since a cluster has more to say.
 func (f *Files) DryRun(_ context.Context, object *unstructured.Unstructured) (warnings []string, _ error) {
 	kind := object.GroupVersionKind()
-	errs := apivalidation.ValidateObjectMetaAccessor(object, true, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
+	var errs field.ErrorList
+	validMetadata.Check(object.Object["metadata"], func() bool {
+		errs = apivalidation.ValidateObjectMetaAccessor(object, true, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
+		return len(errs) == 0
+	})
 	if found := f.Schema(kind); found != nil {
 		unknown, refused := found.Judge(object.Object)
 		for _, path := range unknown {

@@ -65,10 +65,10 @@ type problem struct {
 }
 
 func problemsOf(image string, registries []string) []problem {
-	if malformed := catalog.CheckImage(image, nil); malformed != nil {
+	named, malformed := catalog.ParseImage(image, nil)
+	if malformed != nil {
 		return []problem{{rule: finding.ImageReference, message: malformed[0].Message()}}
 	}
-	named, _ := reference.ParseNormalizedNamed(image) // CheckImage has parsed it
 	_, pinned := named.(reference.Digested)
 	tagged, hasTag := named.(reference.Tagged)
 	quoted := finding.Quote(image)

@@ -19,6 +19,12 @@ const maxImageBytes = 512
 
 // CheckImage reports an image reference that is missing, or that the kubelet could not parse.
 func CheckImage(image string, path *field.Path) []finding.Finding {
+	_, found := ParseImage(image, path)
+	return found
+}
+
+// ParseImage is CheckImage that returns a sound reference too.
+func ParseImage(image string, path *field.Path) (named reference.Named, _ []finding.Finding) {
 	p := problems{rule: finding.ImageReference}
 	const form = "write it like ghcr.io/acme/worker:1.2.3"
 	switch {
@@ -29,14 +35,16 @@ func CheckImage(image string, path *field.Path) []finding.Finding {
 	case hasCredentials(image):
 		p.add(path, "has a user name or password in it; %s, and use an image pull secret", form)
 	default:
-		if _, err := reference.ParseNormalizedNamed(image); err != nil {
+		var err error
+		named, err = reference.ParseNormalizedNamed(image)
+		if err != nil {
 			if !errors.Is(err, reference.ErrReferenceInvalidFormat) && strings.Contains(err.Error(), "lowercase") {
 				err = errors.New("the repository must be in lower case")
 			}
 			p.add(path, "%s is not an image reference (%v); %s", finding.Quote(image), err, form)
 		}
 	}
-	return p.found
+	return named, p.found
 }
 
 // hasCredentials spots user:password@host/..., which must not be quoted back.
