@@ -46,9 +46,8 @@ func (c *checker) admittedPodSet(pods *workload.PodSet, cr *creation) workload.A
 		return admitted
 	}
 	if !isReadable {
-		admitted.Pod = &corev1.Pod{Spec: pods.Spec} // its metadata is malformed
+		admitted.Pod = &corev1.Pod{Spec: *pods.Spec.DeepCopy()} // its metadata is malformed
 	}
-	admitted.Pod = admitted.Pod.DeepCopy()
 	workload.UseLimitsAsRequests(&admitted.Pod.Spec)
 	admitted.Source = workload.Partial
 	if c.Gap.Cause == finding.NoGap {

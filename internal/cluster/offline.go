@@ -49,8 +49,11 @@ func (o *Offline) Fleet(ctx context.Context, target fleet.Target, topologyKey st
 	if err != nil {
 		return nil, err
 	}
-	selection := inventory.Select(target, topologyKey)
-	if !o.nodes.Targeted && (len(selection.Nodes) > 0 || !o.Lenient) {
+	var selection *fleet.Selection
+	if !o.nodes.Targeted {
+		selection = inventory.Select(target, topologyKey)
+	}
+	if selection != nil && (len(selection.Nodes) > 0 || !o.Lenient) {
 		return hardware.NewFleet(selection, inventory), nil
 	}
 	all := hardware.NewFleet(inventory.SelectAll(topologyKey), inventory)
@@ -58,7 +61,7 @@ func (o *Offline) Fleet(ctx context.Context, target fleet.Target, topologyKey st
 	if o.nodes.Given != nil {
 		all.Facts, all.AnyHardware = *o.nodes.Given, true
 	}
-	if !o.nodes.Targeted {
+	if selection != nil {
 		all.Findings = append(all.Findings, selection.Check()...)
 	}
 	return all, nil

@@ -42,7 +42,7 @@ func (m *mutation) inline(result *resolve.Result, record *reapply.Record, stamps
 	if m.losesMetadata(result) {
 		return "an override sets jobTemplate.metadata, which the CRD would drop"
 	}
-	resolved := runtime.DeepCopyJSON(m.out)
+	resolved := copyWithoutOverrides(m.out)
 	record.Changed = reapply.Overlay(fieldpath.At[map[string]any](resolved, "spec"), result)
 	if record.Changed != nil {
 		m.schema.Default(resolved)
@@ -76,6 +76,14 @@ func (m *mutation) inline(result *resolve.Result, record *reapply.Record, stamps
 			"stays as the manager %s set it, and not as an override does; have that manager remove it, or set it in the manifest too", finding.Quote(f.Manager)))
 	}
 	return ""
+}
+
+func copyWithoutOverrides(workflow map[string]any) map[string]any {
+	workflow = maps.Clone(workflow)
+	spec := maps.Clone(fieldpath.At[map[string]any](workflow, "spec"))
+	delete(spec, "overrides")
+	workflow["spec"] = spec
+	return runtime.DeepCopyJSON(workflow)
 }
 
 // newRefusals returns what the CRD refuses in a resolved Workflow, and did not in the stored one.

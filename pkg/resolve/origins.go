@@ -1,13 +1,13 @@
 package resolve
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 )
 
@@ -72,7 +72,7 @@ func (origins *Origins) addCopies(before, after any, path, from *field.Path) {
 		for _, key := range fieldpath.Keys(b, a) {
 			origins.addCopies(b[key], a[key], path.Child(key), from.Child(key))
 		}
-	case !reflect.DeepEqual(before, after):
+	case !untyped.DeepEqual(before, after):
 		origins.add(path, from, true)
 	}
 }
@@ -96,7 +96,7 @@ func (origins *Origins) addChanges(before, after any, path, from *field.Path) {
 			}
 			origins.addChanges(old, item, path.Index(i), from)
 		}
-	case !reflect.DeepEqual(before, after):
+	case !untyped.DeepEqual(before, after):
 		origins.add(path, from, false)
 	}
 }

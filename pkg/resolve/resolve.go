@@ -1,8 +1,7 @@
 package resolve
 
 import (
-	"reflect"
-
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
 )
@@ -50,7 +49,7 @@ func (w *Workflow) Resolve(facts fleet.Facts) (*Result, []finding.Finding) {
 		if failure := r.apply(o); failure != nil {
 			return nil, failure
 		}
-		noOp := reflect.DeepEqual(before, r.spec)
+		noOp := untyped.DeepEqual(before, r.spec)
 		// The controllers leave overrides with only a condition behind, where they have applied the rest already.
 		if noOp && len(r.warnings) == warnings && o.patches() != "none" {
 			r.warn(finding.New(finding.WorkflowNoEffect, o.path(), "matches but changes nothing; remove it, or check its fields"))

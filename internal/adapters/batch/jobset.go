@@ -3,6 +3,7 @@ package batch
 import (
 	"cmp"
 	"fmt"
+	"maps"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -105,16 +106,23 @@ func (s JobSet) awaitedJobs() sets.Set[string] {
 	return awaited
 }
 
-// withDefaults returns a copy with those defaults of JobSet's webhook that reach a Job.
+// withDefaults returns one with those defaults of JobSet's webhook that reach a Job. It shares all else.
 func (s JobSet) withDefaults() *unstructured.Unstructured {
-	defaulted := s.DeepCopy()
-	for _, replicated := range untyped.ObjectsAt(defaulted.Object, "spec", "replicatedJobs") {
+	var jobs []any
+	for _, written := range s.replicatedJobs() {
+		replicated := map[string]any{}
+		maps.Copy(replicated, written)
 		setDefault(replicated, "groupName", "default")
-		jobSpec := untyped.Child(replicated, "template", "spec")
+		jobSpec := untyped.OwnChild(replicated, "template", "spec")
 		setDefault(jobSpec, "completionMode", string(batchv1.IndexedCompletion))
-		setDefault(untyped.Child(jobSpec, "template", "spec"), "restartPolicy", string(corev1.RestartPolicyOnFailure))
+		setDefault(untyped.OwnChild(jobSpec, "template", "spec"), "restartPolicy", string(corev1.RestartPolicyOnFailure))
+		jobs = append(jobs, replicated)
 	}
-	return defaulted
+	defaulted := maps.Clone(s.Object)
+	if jobs != nil {
+		untyped.OwnChild(defaulted, "spec")["replicatedJobs"] = jobs
+	}
+	return &unstructured.Unstructured{Object: defaulted}
 }
 
 func setDefault(parent map[string]any, key, value string) {

@@ -4,7 +4,6 @@ package workflow
 // refers to, under a suffixed name. It finds them by comparing strings.
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,10 +12,10 @@ import (
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
 )
 
-var nameShape = regexp.MustCompile(`^[a-z0-9][-a-z0-9.]{1,251}[a-z0-9]$`)
-
 func isNameShaped(text string) bool {
-	return len(text) <= 253 && nameShape.MatchString(text) && strings.ContainsFunc(text, func(r rune) bool { return 'a' <= r && r <= 'z' })
+	const letters = "abcdefghijklmnopqrstuvwxyz"
+	hasOnlyNameCharacters := strings.Trim(text, letters+"0123456789-.") == ""
+	return 3 <= len(text) && len(text) <= 253 && hasOnlyNameCharacters && strings.Trim(text, "-.") == text && strings.ContainsAny(text, letters)
 }
 
 // renameJobScoped gives the job-scoped dependencies their suffix, wherever they are
@@ -102,21 +101,27 @@ func rewriteJob(job map[string]any, change func(string) string) {
 	rewrite(job, change, "workloadMetadata", "metadata")
 }
 
-// rewrite replaces every string value in place, except below the spared keys.
-func rewrite(value any, change func(string) string, spared ...string) any {
+// rewrite replaces every string value in place, except below the spared keys. Of a string itself it returns the new text.
+func rewrite(value any, change func(string) string, spared ...string) (text string, isChanged bool) {
 	switch v := value.(type) {
 	case map[string]any:
 		for key, child := range v {
-			if !slices.Contains(spared, key) {
-				v[key] = rewrite(child, change, spared...)
+			if slices.Contains(spared, key) {
+				continue
+			}
+			if changed, isChanged := rewrite(child, change, spared...); isChanged {
+				v[key] = changed
 			}
 		}
 	case []any:
 		for i, item := range v {
-			v[i] = rewrite(item, change, spared...)
+			if changed, isChanged := rewrite(item, change, spared...); isChanged {
+				v[i] = changed
+			}
 		}
 	case string:
-		return change(v)
+		text = change(v)
+		return text, text != v
 	}
-	return value
+	return "", false
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
@@ -62,7 +61,7 @@ func place(trainJob map[string]any, orchestration nvcre.Orchestration, nodes cho
 	}
 
 	patch := item(trainJob, "manager", patchManager, "runtimePatches")
-	required := toJSON(&corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+	required := untyped.From(&corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
 		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: placement.Terms}},
 	}})
 	for _, name := range placement.PodSets {
@@ -75,7 +74,7 @@ func place(trainJob map[string]any, orchestration nvcre.Orchestration, nodes cho
 			untyped.Child(pod, "affinity")["nodeAffinity"] = required
 		}
 		for _, toleration := range tolerated {
-			pod["tolerations"] = append(fieldpath.At[[]any](pod, "tolerations"), toJSON(&toleration))
+			pod["tolerations"] = append(fieldpath.At[[]any](pod, "tolerations"), untyped.From(&toleration))
 		}
 	}
 	return placement
@@ -156,9 +155,4 @@ func item(parent map[string]any, key, value string, list ...string) map[string]a
 	added := map[string]any{key: value}
 	untyped.Child(parent, list[:len(list)-1]...)[list[len(list)-1]] = append(items, added)
 	return added
-}
-
-func toJSON(typed any) map[string]any {
-	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(typed) // core types always convert
-	return fields
 }

@@ -39,7 +39,7 @@ type createdObjects struct {
 	// Dependencies has one entry for each of the spec's, in the same order.
 	Dependencies []*unstructured.Unstructured
 	Job          *unstructured.Unstructured
-	// TrainJob is nil for a workload of another kind.
+	// TrainJob is nil for a workload of another kind. It shares its spec with the Job.
 	TrainJob *unstructured.Unstructured
 
 	orchestration nvcre.Orchestration
@@ -54,7 +54,7 @@ type createdObjects struct {
 // Objects returns new objects, which share nothing with the spec.
 func (w resolvedWorkflow) Objects() createdObjects {
 	var orchestration nvcre.Orchestration
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fieldpath.At[map[string]any](w.Spec, "orchestration"), &orchestration) // resolving checked the types
+	_ = untyped.Convert(fieldpath.At[map[string]any](w.Spec, "orchestration"), &orchestration) // resolving checked the types
 	spec := runtime.DeepCopyJSON(w.Spec)
 	job := fieldpath.At[map[string]any](spec, "jobTemplate", "spec")
 	if job == nil {
@@ -95,10 +95,9 @@ func (w resolvedWorkflow) Objects() createdObjects {
 		map[string]any{labelManagedBy: "nvcre", labelWorkflow: workflow, labelGroup: firstGroup}, annotations)
 	objects.Job.SetName(names.job())
 	if trainJob != nil {
+		metadata := runtime.DeepCopyJSON(fieldpath.At[map[string]any](job, "workloadMetadata"))
 		objects.TrainJob = w.own(
-			runtime.DeepCopyJSON(map[string]any{
-				"apiVersion": trainer.APIVersion, "kind": "TrainJob", "spec": trainJob, "metadata": fieldpath.At[map[string]any](job, "workloadMetadata"),
-			}),
+			map[string]any{"apiVersion": trainer.APIVersion, "kind": "TrainJob", "spec": trainJob, "metadata": metadata},
 			map[string]any{labelManagedBy: "nvcre", labelJob: names.job()}, nil)
 		objects.TrainJob.SetName(names.trainJob())
 	}

@@ -20,6 +20,15 @@ func Child(parent map[string]any, path ...string) map[string]any {
 	return parent
 }
 
+// OwnChild is Child for a parent that shares what is within it. It puts a copy in the place of each object along the path.
+func OwnChild(parent map[string]any, path ...string) map[string]any {
+	for _, key := range path {
+		parent[key] = maps.Clone(fieldpath.At[map[string]any](parent, key))
+		parent = Child(parent, key)
+	}
+	return parent
+}
+
 // ObjectsAt returns the items of a list, with nil for one that is no object.
 func ObjectsAt(parent map[string]any, path ...string) []map[string]any {
 	items := fieldpath.At[[]any](parent, path...)
@@ -56,9 +65,15 @@ func Upsert(parent map[string]any, list, key string, added ...map[string]any) {
 // CopyMetadata adds the labels and annotations of one object to another's.
 func CopyMetadata(to, from map[string]any) {
 	for _, key := range []string{"labels", "annotations"} {
-		if added := fieldpath.At[map[string]any](from, "metadata", key); len(added) > 0 {
-			maps.Copy(Child(to, "metadata", key), added)
+		added := fieldpath.At[map[string]any](from, "metadata", key)
+		if len(added) == 0 {
+			continue
 		}
+		own := fieldpath.At[map[string]any](to, "metadata", key)
+		merged := make(map[string]any, len(own)+len(added))
+		maps.Copy(merged, own)
+		maps.Copy(merged, added)
+		Child(to, "metadata")[key] = merged
 	}
 }
 

@@ -1,13 +1,13 @@
 package reapply
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/gantry-admission/gantry/internal/object/fieldpath"
+	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/resolve"
 )
 
@@ -27,7 +27,7 @@ func Overlay(spec map[string]any, result *resolve.Result) (changed []string) {
 func overlay(written, before, after map[string]any, parent string) (changed []string) {
 	for _, key := range fieldpath.Keys(before, after) {
 		value, kept := after[key]
-		if reflect.DeepEqual(before[key], value) {
+		if untyped.DeepEqual(before[key], value) {
 			continue
 		}
 		pointer := parent + "/" + escaper.Replace(key)
@@ -58,7 +58,7 @@ func keepSpelling(written, before, after any) any {
 	}
 	items = slices.Clone(items)
 	for i := range min(len(items), len(beforeItems)) {
-		if reflect.DeepEqual(items[i], beforeItems[i]) {
+		if untyped.DeepEqual(items[i], beforeItems[i]) {
 			items[i] = writtenItems[i]
 		}
 	}
