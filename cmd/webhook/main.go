@@ -79,6 +79,6 @@ func run() error {
 	}
 	restConfig.UserAgent = "gantry/" + telemetry.Version()
 	logger.Info("Starting", "version", telemetry.Version())
-	pace.Collector{Headroom: 20 << 20, UsualLimit: 108 << 20}.Start()
+	pace.Collector{Headroom: 20 << 20, UsualLimit: 108 << 20, LimitFactor: 1.5}.Start()
 	return server.Run(signals.SetupSignalHandler(), restConfig, opts, logger)
 }

@@ -17,12 +17,14 @@ const (
 	overhead = 20 << 20
 )
 
-// Collector is the pace of one process. Both sizes are in bytes.
+// Collector is the pace of one process. Its sizes are in bytes.
 type Collector struct {
 	// Headroom is the garbage that may pile up between collections.
 	Headroom uint64
 	// UsualLimit is the memory above which the runtime collects sooner and gives pages back at once, so that a burst leaves no high peak.
 	UsualLimit int64
+	// LimitFactor raises that limit for a large heap, to so many times what is in use.
+	LimitFactor float64
 }
 
 // Start gives the process a fixed headroom in place of a doubling, unless GOGC is set.
@@ -38,6 +40,6 @@ func (c Collector) adjust(givenLimit int64) {
 	metrics.Read(sample)
 	live := sample[0].Value.Uint64()
 	debug.SetGCPercent(int(min(max(100*c.Headroom/max(live, 1), minGCPercent), maxGCPercent)))
-	debug.SetMemoryLimit(min(givenLimit, max(c.UsualLimit, int64(live)*3/2+overhead)))
+	debug.SetMemoryLimit(min(givenLimit, max(c.UsualLimit, int64(float64(live)*c.LimitFactor)+overhead)))
 	runtime.AddCleanup(new(*int), c.adjust, givenLimit) // again after the next collection
 }

@@ -10,7 +10,7 @@ import (
 func TestTheCollectorsPaceFollowsTheHeap(t *testing.T) {
 	t.Setenv("GOGC", "")
 	const headroom = 20 << 20
-	Collector{Headroom: headroom, UsualLimit: 108 << 20}.Start()
+	Collector{Headroom: headroom, UsualLimit: 108 << 20, LimitFactor: 1.5}.Start()
 	settlesAt := func(want uint64) {
 		t.Helper()
 		percent := []metrics.Sample{{Name: "/gc/gogc:percent"}}
