@@ -19,10 +19,11 @@ type Manifest struct {
 	// MayBeRecreated says that its applier deletes the stored object where the API server refuses an update.
 	MayBeRecreated bool
 
-	written map[string]any
-	schema  *crd.Schema
-	decoded func() decodedManifest
-	memo    *Memo
+	written  map[string]any
+	schema   *crd.Schema
+	tooLarge func() []finding.Finding
+	decoded  func() decodedManifest
+	memo     *Memo
 }
 
 type decodedManifest struct {
@@ -33,12 +34,15 @@ type decodedManifest struct {
 
 // NewManifest does no work yet, since the object may be past a limit.
 func NewManifest(written map[string]any, schema *crd.Schema) Manifest {
-	return Manifest{written: written, schema: schema, memo: &Memo{}, decoded: sync.OnceValue(func() (d decodedManifest) {
+	m := Manifest{written: written, schema: schema, memo: &Memo{}}
+	m.tooLarge = sync.OnceValue(func() []finding.Finding { return CheckSize(workload.Request{Object: written}) })
+	m.decoded = sync.OnceValue(func() (d decodedManifest) {
 		d.object = runtime.DeepCopyJSON(written)
 		d.unknownFields, d.metadataErrs = crd.CheckMetadata(written)
 		d.unknownFields = append(d.unknownFields, schema.Decode(d.object)...)
 		return d
-	})}
+	})
+	return m
 }
 
 // Admit takes a manifest, as the request's object, the whole way that kubectl and an API server would:
@@ -50,7 +54,7 @@ func (e *Engine) Admit(ctx context.Context, req workload.Request, manifest Manif
 	if err := asAPIServer.readNamespace(ctx); err != nil {
 		return nil, Verdict{}, err
 	}
-	if tooLarge := CheckSize(req); tooLarge != nil {
+	if tooLarge := manifest.tooLarge(); tooLarge != nil {
 		return manifest.written, asAPIServer.verdict(asFaults(tooLarge)), nil
 	}
 	decoded := manifest.decoded()

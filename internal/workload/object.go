@@ -3,7 +3,6 @@ package workload
 import (
 	"context"
 	"iter"
-	"maps"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -94,18 +93,25 @@ const AnyUID = "00000000-0000-0000-0000-000000000000"
 
 // SetOwner makes an object the child of another that does not exist yet.
 func SetOwner(child *unstructured.Unstructured, apiVersion, kind, name string) {
-	child.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: apiVersion, Kind: kind, Name: name, UID: AnyUID, Controller: new(true)}})
+	owner := map[string]any{"apiVersion": apiVersion, "kind": kind, "name": name, "uid": AnyUID, "controller": true}
+	untyped.Child(child.Object, "metadata")["ownerReferences"] = []any{owner}
 }
 
 // FromTemplate returns the object that a parent's controller makes of a template, which it does not change.
 func FromTemplate(template map[string]any, apiVersion, kind, name string, parent *unstructured.Unstructured) *unstructured.Unstructured {
-	spec := map[string]any{}
-	maps.Copy(spec, fieldpath.At[map[string]any](template, "spec"))
+	child := SharingTemplate(template, apiVersion, kind, name, parent)
+	child.Object["spec"] = runtime.DeepCopyJSONValue(child.Object["spec"])
+	return child
+}
+
+// SharingTemplate is FromTemplate for an object whose spec is changed only through [untyped.OwnChild], since it is the template's.
+func SharingTemplate(template map[string]any, apiVersion, kind, name string, parent *unstructured.Unstructured) *unstructured.Unstructured {
 	child := &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": apiVersion, "kind": kind,
 		"metadata": map[string]any{"namespace": parent.GetNamespace(), "name": name},
-		"spec":     runtime.DeepCopyJSON(spec),
+		"spec":     fieldpath.At[map[string]any](template, "spec"),
 	}}
+	untyped.Child(child.Object, "spec") // a template may have none
 	untyped.CopyMetadata(child.Object, template)
 	SetOwner(child, parent.GetAPIVersion(), parent.GetKind(), parent.GetName())
 	return child

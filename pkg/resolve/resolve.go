@@ -66,7 +66,7 @@ func (w *Workflow) Resolve(facts fleet.Facts) (*Result, []finding.Finding) {
 		Applied:     applied,
 		Annotations: annotations(facts, applied, w.UsesFabric()),
 		Origins:     r.origins,
-	}, append(r.warnings, w.deadConditions()...)
+	}, append(r.warnings, w.dead()...)
 }
 
 // resolution is a spec on its way through the overrides. Each step replaces

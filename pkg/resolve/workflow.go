@@ -41,6 +41,7 @@ type Workflow struct {
 	base      map[string]any // the canonical spec, without overrides
 	overrides []override
 	nodes     nodeChoice
+	dead      func() []finding.Finding
 }
 
 type nodeChoice struct {
@@ -84,6 +85,7 @@ func Parse(workflow map[string]any, crd *apiextensionsv1.JSONSchemaProps) (*Work
 	if found := checkTargetLimits(w.Target()); found != nil {
 		return nil, found
 	}
+	w.dead = sync.OnceValue(w.deadConditions)
 	return w, c.dropped
 }
 

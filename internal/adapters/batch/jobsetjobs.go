@@ -30,28 +30,29 @@ func firstJob(jobSet *unstructured.Unstructured, name string) *unstructured.Unst
 		return nil
 	}
 	template := fieldpath.At[map[string]any](jobs[index], "template")
-	job := workload.FromTemplate(template, "batch/v1", "Job", jobSet.GetName()+"-"+name+"-0", jobSet)
+	job := workload.SharingTemplate(template, "batch/v1", "Job", jobSet.GetName()+"-"+name+"-0", jobSet)
 
 	marks := jobSetMarks(jobSet, jobs, index, job)
-	podTemplate := untyped.Child(job.Object, "spec", "template")
+	podTemplate := untyped.OwnChild(job.Object, "spec", "template")
+	untyped.OwnChild(podTemplate, "metadata")
 	untyped.CopyMetadata(job.Object, marks)
 	untyped.CopyMetadata(podTemplate, marks)
 
-	podSpec := untyped.Child(podTemplate, "spec")
+	podSpec := untyped.OwnChild(podTemplate, "spec")
 	if network := fieldpath.At[map[string]any](spec, "network"); network["enableDNSHostnames"] != false {
 		podSpec["subdomain"] = cmp.Or(fieldpath.At[string](network, "subdomain"), jobSet.GetName())
 	}
 	if annotations := job.GetAnnotations(); annotations[exclusiveTopology] != "" && annotations[nodeSelectorStrategy] != "" {
 		toleration := map[string]any{"key": "alpha." + jobSetPrefix + "no-schedule", "operator": "Exists", "effect": "NoSchedule"}
-		podSpec["tolerations"] = append(fieldpath.At[[]any](podSpec, "tolerations"), toleration)
+		podSpec["tolerations"] = append(slices.Clip(fieldpath.At[[]any](podSpec, "tolerations")), toleration)
 		// Each Job selects its own nodes, and this one's pod stands for those of all.
 		if jobs[index]["replicas"] == int64(1) {
-			untyped.Child(podSpec, "nodeSelector")["alpha."+jobSetPrefix+"namespaced-job"] = job.GetNamespace() + "_" + job.GetName()
+			untyped.OwnChild(podSpec, "nodeSelector")["alpha."+jobSetPrefix+"namespaced-job"] = job.GetNamespace() + "_" + job.GetName()
 		}
 	}
 	for _, volume := range sets.List(ClaimedVolumes(spec).Intersection(untyped.MountedVolumes(podSpec))) {
 		claim := map[string]any{"claimName": claimName(volume, jobSet.GetName())}
-		podSpec["volumes"] = append(fieldpath.At[[]any](podSpec, "volumes"), map[string]any{"name": volume, "persistentVolumeClaim": claim})
+		podSpec["volumes"] = append(slices.Clip(fieldpath.At[[]any](podSpec, "volumes")), map[string]any{"name": volume, "persistentVolumeClaim": claim})
 	}
 	return job
 }

@@ -62,7 +62,7 @@ func Upsert(parent map[string]any, list, key string, added ...map[string]any) {
 	}
 }
 
-// CopyMetadata adds the labels and annotations of one object to another's.
+// CopyMetadata adds the labels and annotations of one object to another's, in new maps.
 func CopyMetadata(to, from map[string]any) {
 	for _, key := range []string{"labels", "annotations"} {
 		added := fieldpath.At[map[string]any](from, "metadata", key)
