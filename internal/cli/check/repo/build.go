@@ -115,9 +115,10 @@ func (r *reader) build(k *kustomization) (contents Contents, _ error) {
 
 // buildLocalPart gives up what needs the objects that are left out, but no more than it must.
 func (r *reader) buildLocalPart(k *kustomization, s survey) (built []map[string]any, err error) {
+	wantsCRDs := k.settings != nil // none is judged, but a variable in one can fail an app's sync
 	for _, tolerance := range []tolerance{asWritten, withoutIdlePatches, withoutReplacements} {
 		files := vetted{FileSystem: filesys.MakeFsOnDisk(), top: k, kustomizations: r.kustomizations, tolerance: tolerance}
-		built, err = withinLimits(func() ([]map[string]any, error) { return runKustomize(k.folder, files) })
+		built, err = withinLimits(func() ([]map[string]any, error) { return runKustomize(k.folder, files, wantsCRDs) })
 		if err == nil || isRunaway(err) || s.leftOut == nil && s.unapplied == nil {
 			break
 		}

@@ -22,7 +22,8 @@ const maxCopyBytes = 256 << 10
 // limitCopies sets the patch library's one limit, which kustomize has no option for.
 var limitCopies = sync.OnceFunc(func() { jsonpatch.AccumulatedCopySizeLimit = maxCopyBytes })
 
-func runKustomize(folder string, files filesys.FileSystem) (objects []map[string]any, _ error) {
+// runKustomize leaves out the CRDs unless they are wanted. They are most of what many repositories hold.
+func runKustomize(folder string, files filesys.FileSystem, wantsCRDs bool) (objects []map[string]any, _ error) {
 	limitCopies()
 	options := krusty.MakeDefaultOptions()                // with plugins and Helm off
 	options.LoadRestrictions = types.LoadRestrictionsNone // as Flux has it
@@ -31,6 +32,9 @@ func runKustomize(folder string, files filesys.FileSystem) (objects []map[string
 		return nil, err
 	}
 	for _, resource := range resources.Resources() {
+		if resource.GetKind() == "CustomResourceDefinition" && !wantsCRDs {
+			continue
+		}
 		encoded, err := resource.MarshalJSON()
 		if err != nil {
 			return nil, err

@@ -31,7 +31,7 @@ func transform(objects []Object, settings map[string]any) (map[string]map[string
 	files := filesys.MakeFsInMemory()
 	_ = files.WriteFile("/rendered.yaml", resources) // writing to memory does not fail
 	_ = files.WriteFile("/kustomization.yaml", kustomization)
-	built, err := withinLimits(func() ([]map[string]any, error) { return runKustomize("/", files) })
+	built, err := withinLimits(func() ([]map[string]any, error) { return runKustomize("/", files, true) })
 	byID := map[string]map[string]any{}
 	for _, object := range built {
 		byID[idOf(manifest.Document{Value: object})] = object
