@@ -18,7 +18,7 @@ import (
 
 func main() {
 	// A build makes the heap grow by leaps, which a close limit would answer with one collection after another.
-	pace.Collector{Headroom: 80 << 20, UsualLimit: 98 << 20, LimitFactor: 2.5}.Start()
+	pace.Collector{Headroom: 80 << 20, UsualLimit: 98 << 20, LimitFactor: 2.2}.Start()
 	// The commands report their own errors.
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
