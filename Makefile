@@ -6,6 +6,7 @@ HELM3_VERSION := 3.19.0
 HELM4_VERSION := 4.2.0
 KUBECONFORM_VERSION := v0.8.0
 KUBERNETES_VERSION := 1.34.3
+KUSTOMIZE_VERSION := 5.8.1
 OLDER_KUBERNETES_VERSION := 1.33.4
 # The oldest and the newest release that the README claims.
 SUPPORTED_KUBERNETES := 1.30 1.34
@@ -20,10 +21,10 @@ BIN := $(CURDIR)/bin
 VERSION ?= $(shell git describe --tags --always --dirty)
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo unit test test-versions unit-race race lint typecheck generate verify dist image agreement bench soak
+.PHONY: help build demo unit test test-versions unit-race race lint typecheck generate verify dist image agreement bench bench-repository soak
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/gantry and bin/webhook
 	go build -o bin/ ./cmd/...
@@ -88,7 +89,10 @@ agreement: bin/kube-scheduler ## Play thousands of random runs on the real stack
 
 bench: bin/kubeconform bin/opa ## Measure Gantry beside OPA, kubeconform and a webhook that only says yes
 	go test -run '^$$' -bench '$(SLOW_BENCHMARKS)' -benchtime 30s -timeout 30m ./test/bench
-	go test -p 1 -run '^$$' -bench . -skip 'Soak|$(SLOW_BENCHMARKS)' -benchtime 3s -timeout 30m ./test/bench ./internal/cli/check ./pkg/catalog
+	go test -p 1 -run '^$$' -bench . -skip 'Repository|Soak|$(SLOW_BENCHMARKS)' -benchtime 3s -timeout 30m ./test/bench ./internal/cli/check ./pkg/catalog
+
+bench-repository: ## Measure gantry check on the clone REPOSITORY, beside kustomize and kubeconform
+	go test -run '^$$' -bench Repository -benchtime 5x -timeout 30m ./test/bench -repository $(abspath $(or $(REPOSITORY),$(error set REPOSITORY to a clone)))
 
 soak: ## Watch the server's memory for ten minutes of inputs that it has never seen
 	go test -run '^$$' -bench Soak -benchtime 1x -timeout 30m ./test/bench
@@ -120,6 +124,9 @@ bin/tofu:
 
 bin/opa:
 	hack/tool.sh opa opa github.com/open-policy-agent/opa@latest
+
+bin/kustomize:
+	hack/tool.sh kustomize kustomize=$(KUSTOMIZE_VERSION) sigs.k8s.io/kustomize/kustomize/v5@v$(KUSTOMIZE_VERSION)
 
 bin/kubeconform:
 	GOBIN=$(BIN) go install github.com/yannh/kubeconform/cmd/kubeconform@$(KUBECONFORM_VERSION)

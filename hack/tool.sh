@@ -3,7 +3,8 @@
 # build where micromamba is on the PATH, and otherwise one built from source.
 set -euo pipefail
 bin=$(cd "$(dirname "$0")/.." && pwd)/bin
-program=$(basename "${3%@*}")
+package=${3%@*}
+program=$(basename "${package%/v[0-9]}")
 mkdir -p "$bin"
 if ! command -v micromamba >/dev/null ||
   ! micromamba create --yes --quiet --prefix "$bin/.$1" --override-channels --channel conda-forge "$2"; then
