@@ -86,13 +86,16 @@ func (f Flavor) AssignsNodes() bool {
 	return f.Topology != nil && slices.Contains(f.Topology.Levels, corev1.LabelHostname)
 }
 
-// AddTo gives a pod the flavor's labels as a node selector, and its tolerations.
+// AddTo gives a pod the flavor's labels as a node selector, and its tolerations. The pod may share its template's spec.
 func (f Flavor) AddTo(pod *unstructured.Unstructured) {
-	for key, value := range f.NodeLabels {
-		untyped.Child(pod.Object, "spec", "nodeSelector")[key] = value
+	if len(f.NodeLabels) > 0 {
+		selector := untyped.OwnChild(pod.Object, "spec", "nodeSelector")
+		for key, value := range f.NodeLabels {
+			selector[key] = value
+		}
 	}
 	for _, toleration := range f.Tolerations {
-		spec := untyped.Child(pod.Object, "spec")
-		spec["tolerations"] = append(fieldpath.At[[]any](spec, "tolerations"), untyped.From(&toleration))
+		spec := untyped.OwnChild(pod.Object, "spec")
+		spec["tolerations"] = append(slices.Clip(fieldpath.At[[]any](spec, "tolerations")), untyped.From(&toleration))
 	}
 }

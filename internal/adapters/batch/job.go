@@ -110,7 +110,7 @@ func firstPod(job *unstructured.Unstructured) *unstructured.Unstructured {
 	if isIndexed(job.Object) {
 		name += "-0"
 	}
-	pod := workload.FromTemplate(template, "v1", "Pod", name+"-"+templated.AnySuffix, job)
+	pod := workload.SharingTemplate(template, "v1", "Pod", name+"-"+templated.AnySuffix, job)
 	pod.SetGenerateName(name + "-")
 	maps.Copy(untyped.Child(pod.Object, "metadata", "labels"), map[string]any{
 		batchv1.JobNameLabel: job.GetName(), "job-name": job.GetName(),
@@ -123,17 +123,31 @@ func firstPod(job *unstructured.Unstructured) *unstructured.Unstructured {
 }
 
 func addIndex(pod map[string]any, hostname string) {
-	const variable = "JOB_COMPLETION_INDEX"
-	spec := untyped.Child(pod, "spec")
+	spec := untyped.OwnChild(pod, "spec")
 	spec["hostname"] = hostname
 	untyped.Child(pod, "metadata", "labels")[CompletionIndex] = "0"
 	untyped.Child(pod, "metadata", "annotations")[CompletionIndex] = "0"
-	for _, container := range untyped.ContainersOf(spec) {
-		env := fieldpath.At[[]any](container, "env")
-		if container == nil || slices.ContainsFunc(env, func(v any) bool { return untyped.NameOf(v) == variable }) {
-			continue
+	for _, list := range []string{"initContainers", "containers"} {
+		containers := slices.Clone(fieldpath.At[[]any](spec, list))
+		for i, item := range containers {
+			if container, isObject := item.(map[string]any); isObject {
+				containers[i] = withIndexVariable(container)
+			}
 		}
-		fromLabel := map[string]any{"fieldRef": map[string]any{"fieldPath": "metadata.labels['" + CompletionIndex + "']"}}
-		container["env"] = append(env, map[string]any{"name": variable, "valueFrom": fromLabel})
+		if containers != nil {
+			spec[list] = containers
+		}
 	}
+}
+
+func withIndexVariable(container map[string]any) map[string]any {
+	const variable = "JOB_COMPLETION_INDEX"
+	env := fieldpath.At[[]any](container, "env")
+	if slices.ContainsFunc(env, func(v any) bool { return untyped.NameOf(v) == variable }) {
+		return container
+	}
+	fromLabel := map[string]any{"fieldRef": map[string]any{"fieldPath": "metadata.labels['" + CompletionIndex + "']"}}
+	container = maps.Clone(container)
+	container["env"] = append(slices.Clip(env), map[string]any{"name": variable, "valueFrom": fromLabel})
+	return container
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gantry-admission/gantry/internal/adapters/batch"
@@ -81,4 +82,24 @@ func TestTheNodeSelectorStrategyGivesAJobItsNodes(t *testing.T) {
 	}
 	Equal(t, "the selector", Value(t, "alpha.jobset.sigs.k8s.io/namespaced-job: team_train-download-0"), Get(pods["Pod/download"], "nodeSelector"))
 	Equal(t, "the toleration", "alpha.jobset.sigs.k8s.io/no-schedule", Get(pods["Pod/node"], "tolerations[0].key"))
+}
+
+func TestAChildLeavesTheTemplateThatItSharesAsItIs(t *testing.T) {
+	const pod = "spec.replicatedJobs[1].template.spec.template"
+	w := expand(t,
+		"metadata.annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack, alpha.jobset.sigs.k8s.io/node-selector: 'true'}",
+		"spec.volumeClaimPolicies: [{templates: [{metadata: {name: data}}]}]",
+		pod+".metadata.labels.team: vision", pod+".spec.nodeSelector.rack: a", pod+".spec.initContainers: [{name: wait, env: [{name: A}]}]")
+	flavor := workload.Flavor{NodeLabels: map[string]string{"pool": "spot"}, Tolerations: []corev1.Toleration{{Key: "spot"}}}
+	whenMade := map[*unstructured.Unstructured]string{}
+	for step, object := range workload.Predict(w.Children) {
+		if step.PodSet != nil {
+			flavor.AddTo(object)
+		}
+		whenMade[object] = YAML(t, object.Object)
+	}
+	Equal(t, "objects", 5, len(whenMade))
+	for object, text := range whenMade {
+		Equal(t, object.GetName(), text, YAML(t, object.Object))
+	}
 }
