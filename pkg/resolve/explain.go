@@ -1,6 +1,10 @@
 package resolve
 
-import "github.com/gantry-admission/gantry/pkg/fleet"
+import (
+	"fmt"
+
+	"github.com/gantry-admission/gantry/pkg/fleet"
+)
 
 // Step is what one override does for some facts.
 type Step struct {
@@ -21,8 +25,8 @@ func (w *Workflow) Explain(facts fleet.Facts) []Step {
 	var steps []Step
 	for _, o := range w.overrides {
 		miss, failure := m.firstMiss(o)
-		step := Step{Index: o.index, When: o.when.String(), Miss: miss}
-		if miss == "" && failure == nil {
+		step := Step{Index: o.index, When: o.when.String(), Miss: m.describeMiss(miss)}
+		if miss == noPart && failure == nil {
 			step.Before = r.spec
 			failure = r.apply(o)
 			step.After = r.spec
@@ -34,6 +38,19 @@ func (w *Workflow) Explain(facts fleet.Facts) []Step {
 		}
 	}
 	return steps
+}
+
+func (m *matcher) describeMiss(miss part) string {
+	return map[part]string{
+		platformPart:     fmt.Sprintf("platform is %q", m.facts.Platform),
+		architecturePart: fmt.Sprintf("gpuArchitecture is %q", m.facts.Architecture),
+		fabricPart:       fmt.Sprintf("fabric is %q", m.facts.Fabric),
+		workloadKindPart: fmt.Sprintf("workloadKind is %q", m.workloadKind),
+		modePart:         fmt.Sprintf("topology.mode is %q", m.facts.TopologyMode),
+		domainCountPart:  fmt.Sprintf("topology.domainCount is %d", m.facts.DomainCount),
+		configPart:       "config never matches",
+		expressionPart:   "the expression is false",
+	}[miss]
 }
 
 // Matching returns the indexes of the overrides that match, without applying

@@ -2,7 +2,6 @@ package resolve
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
 	"github.com/gantry-admission/gantry/pkg/finding"
@@ -67,36 +66,51 @@ func (w *Workflow) matcher(facts fleet.Facts) *matcher {
 
 func (m *matcher) matches(o override) (_ bool, failure []finding.Finding) {
 	miss, failure := m.firstMiss(o)
-	return miss == "" && failure == nil, failure
+	return miss == noPart && failure == nil, failure
 }
 
-// firstMiss says which part of a condition does not hold, or "". It runs the
+// part is one of a condition.
+type part int
+
+const (
+	noPart part = iota
+	platformPart
+	architecturePart
+	fabricPart
+	workloadKindPart
+	modePart
+	domainCountPart
+	configPart
+	expressionPart
+)
+
+// firstMiss returns the part of a condition that does not hold. It runs the
 // expression last, so a broken one fails only where the rest holds.
-func (m *matcher) firstMiss(o override) (_ string, failure []finding.Finding) {
+func (m *matcher) firstMiss(o override) (_ part, failure []finding.Finding) {
 	switch c, facts := o.when, m.facts; {
 	case !c.Platform.matches(facts.Platform):
-		return "platform is " + strconv.Quote(facts.Platform), nil
+		return platformPart, nil
 	case !c.Architecture.matches(facts.Architecture):
-		return "gpuArchitecture is " + strconv.Quote(facts.Architecture), nil
+		return architecturePart, nil
 	case !c.Fabric.matches(facts.Fabric):
-		return "fabric is " + strconv.Quote(facts.Fabric), nil
+		return fabricPart, nil
 	case !emptyOr(c.WorkloadKind, m.workloadKind):
-		return "workloadKind is " + strconv.Quote(m.workloadKind), nil
+		return workloadKindPart, nil
 	case !emptyOr(c.Topology.Mode, facts.TopologyMode):
-		return "topology.mode is " + strconv.Quote(facts.TopologyMode), nil
+		return modePart, nil
 	case !c.Topology.DomainCount.matches(facts.DomainCount):
-		return "topology.domainCount is " + strconv.Itoa(facts.DomainCount), nil
+		return domainCountPart, nil
 	case c.Config != nil: // upstream never fills in the value that it compares with
-		return "config never matches", nil
+		return configPart, nil
 	case c.Expression == "":
-		return "", nil
+		return noPart, nil
 	}
 	holds, err := m.evaluate(o.when.Expression)
 	if err != nil {
-		return "", failed(finding.WorkflowOverride, o.path().Child("when", "expression"), err)
+		return noPart, failed(finding.WorkflowOverride, o.path().Child("when", "expression"), err)
 	}
 	if !holds {
-		return "the expression is false", nil
+		return expressionPart, nil
 	}
-	return "", nil
+	return noPart, nil
 }
