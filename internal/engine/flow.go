@@ -57,7 +57,8 @@ func (r *review) findFaults(ctx context.Context) ([]fault, error) {
 	found, judgeErr := r.judge(ctx, expansion)
 	r.resolved = expansion.Resolved
 	if !workload.IsPastLimit(found) {
-		found = slices.Concat(found, r.checkChild(ctx), r.checkDependents(ctx))
+		found = append(found, r.checkChild(ctx)...)
+		found = append(found, r.checkDependents(ctx)...)
 	}
 	return append(faults, r.worthReporting(found)...), errors.Join(expandErr, judgeErr)
 }
@@ -70,7 +71,8 @@ func (r *review) judge(ctx context.Context, e workload.Expansion) (found []findi
 		found, err = append(found, more...), errors.Join(err, stageErr)
 	}
 	if goesOn() {
-		found = slices.Concat(found, r.guardImages(ctx, e.Images), r.checkPulls(ctx, e.Pulls))
+		found = append(found, r.guardImages(ctx, e.Images)...)
+		found = append(found, r.checkPulls(ctx, e.Pulls)...)
 	}
 	for _, part := range e.Parts {
 		if goesOn() {

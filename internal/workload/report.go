@@ -71,9 +71,13 @@ func InPlaceOf(found []finding.Finding, rules ...finding.Rule) []finding.Finding
 
 // MergeGaps returns the findings with one for each reason why something got no answer.
 func MergeGaps(found []finding.Finding) (merged []finding.Finding) {
+	hasReason := func(f finding.Finding) bool { return f.Gap.Why != "" }
+	if !slices.ContainsFunc(found, hasReason) {
+		return slices.Clip(found)
+	}
 	byReason := map[string][]finding.Finding{}
 	for _, f := range found {
-		if f.Gap.Why == "" {
+		if !hasReason(f) {
 			merged = append(merged, f)
 		} else {
 			byReason[f.Gap.Why] = append(byReason[f.Gap.Why], f)

@@ -126,6 +126,8 @@ func (c *canonicalizer) object(fields map[string]any, s *schema, path *field.Pat
 		value := fields[key]
 		name, known := knownName(s, key)
 		switch {
+		case known && isPlainText(value, s, name):
+			out[name] = value
 		case known && value != nil:
 			c.setProperty(out, name, value, s, path.Child(key))
 		case known:
@@ -144,6 +146,12 @@ func (c *canonicalizer) object(fields map[string]any, s *schema, path *field.Pat
 		c.checkEmbedded(out, path)
 	}
 	return out
+}
+
+// isPlainText reports the commonest kind of field, which stays as it is and so needs no path.
+func isPlainText(value any, parent *schema, name string) bool {
+	spelled, _ := value.(string)
+	return spelled != "" && parent.Properties[name].Type == "string" && !durations.Has(name)
 }
 
 func (c *canonicalizer) setProperty(out map[string]any, name string, value any, parent *schema, path *field.Path) {

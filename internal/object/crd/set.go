@@ -38,21 +38,27 @@ func (s *Set) Add(crd *apiextensionsv1.CustomResourceDefinition) error {
 // Schema returns nil for a kind or a version that it does not know.
 // In a stand-in, the open fields, such as "spec.labels", take any value.
 func (s *Set) Schema(kind schema.GroupVersionKind, open ...string) *Schema {
-	build, _ := s.built.LoadOrStore(schemaKey{kind: kind, open: strings.Join(open, " ")}, sync.OnceValue(func() *Schema {
-		crd := s.added[kind.GroupKind()]
-		if crd == nil {
-			crd = standIn(kind, open)
-		}
-		if crd == nil || crd.Spec.Names.Kind != kind.Kind {
-			return nil
-		}
-		found, err := ofVersion(crd, kind.Version)
-		if err == nil {
-			found.IsStandIn = s.added[kind.GroupKind()] == nil
-		}
-		return found
-	}))
+	key := schemaKey{kind: kind, open: strings.Join(open, " ")}
+	build, isKnown := s.built.Load(key)
+	if !isKnown {
+		build, _ = s.built.LoadOrStore(key, sync.OnceValue(func() *Schema { return s.build(kind, open) }))
+	}
 	return build.(func() *Schema)()
+}
+
+func (s *Set) build(kind schema.GroupVersionKind, open []string) *Schema {
+	crd := s.added[kind.GroupKind()]
+	if crd == nil {
+		crd = standIn(kind, open)
+	}
+	if crd == nil || crd.Spec.Names.Kind != kind.Kind {
+		return nil
+	}
+	found, err := ofVersion(crd, kind.Version)
+	if err == nil {
+		found.IsStandIn = s.added[kind.GroupKind()] == nil
+	}
+	return found
 }
 
 type schemaKey struct {

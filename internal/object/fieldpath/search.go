@@ -24,7 +24,7 @@ type Match struct {
 
 // Search returns the wanted fields within a value, in the order of their keys. The value is that of a field called name.
 func Search(value any, path *field.Path, name string, wants func(Field) bool) (matches []Match) {
-	s := search{wants: wants}
+	s := search{wants: wants, steps: make([]step, 0, usualDepth)}
 	s.within(value, Field{Parent: name})
 	slices.SortFunc(s.hits, func(a, b hit) int { return slices.CompareFunc(a.steps, b.steps, compareSteps) })
 	for _, h := range s.hits {
@@ -32,6 +32,8 @@ func Search(value any, path *field.Path, name string, wants func(Field) bool) (m
 	}
 	return matches
 }
+
+const usualDepth = 16
 
 // search makes a path only for what it finds, since those of all fields would cost more than the walk.
 type search struct {

@@ -113,7 +113,8 @@ func namedBy(w *resolve.Workflow, overrides []any) (architectures []string, doma
 }
 
 // candidates crosses the platforms with the architectures and the domain counts.
-func candidates(w *resolve.Workflow, architectures []string, domains []int, forced string) (all []fleet.Facts) {
+func candidates(w *resolve.Workflow, architectures []string, domains []int, forced string) []fleet.Facts {
+	all := make([]fleet.Facts, 0, len(fleet.Platforms())*len(architectures)*len(domains))
 	mode := "simple"
 	if w.TopologyKey() != "" {
 		mode = "topology"
