@@ -9,8 +9,8 @@ import (
 )
 
 func TestDiagnoseNamesTheStageAtWhichTheRealStackStops(t *testing.T) {
+	t.Parallel()
 	const job = "spec.dependencies[0].spec.template.spec.replicatedJobs[0]"
-	all := newTogether(t)
 	for want, s := range map[string]scene{
 		"JobSetNotCreated 1 preflight.jobset": {edits: []string{"spec.dependencies[0].spec.template.spec.successPolicy: {operator: All, targetReplicatedJobs: [absent]}"}},
 		"JobNotCreated 1 preflight.jobset":    {edits: []string{job + ".template.spec.podFailurePolicy: {rules: [{action: FailJob, onExitCodes: {operator: In, values: [1]}}]}"}},
@@ -19,7 +19,7 @@ func TestDiagnoseNamesTheStageAtWhichTheRealStackStops(t *testing.T) {
 		"PodNotCreated 1 fit.quota":           {given: []string{"{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {pods: '1'}}}"}},
 		"FailedScheduling 2 fit.resources":    {edits: []string{"$trainer.resourcesPerNode.limits.cpu: '4000'"}},
 	} {
-		all.run(want, func(t *testing.T) {
+		runParallel(t, want, func(t *testing.T) {
 			st := s.build(t)
 			Equal(t, "it is stopped", true, cluster.Play(t, st.manifest).Obstacle != "")
 			name := st.MustKubectl(nil, "get", "trainjobs", "--output=jsonpath={.items[0].metadata.name}")
@@ -33,5 +33,4 @@ func TestDiagnoseNamesTheStageAtWhichTheRealStackStops(t *testing.T) {
 			Equal(t, "the exit code", 1, code)
 		})
 	}
-	all.wait()
 }

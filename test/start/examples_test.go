@@ -8,9 +8,9 @@ import (
 )
 
 func TestTheExamplesStartWithoutAWord(t *testing.T) {
-	all := newTogether(t)
+	t.Parallel()
 	for _, name := range []string{"nccl-mpi.yaml", "gb200-compute-domain.yaml", "kueue/workflow.yaml"} {
-		all.run(name, func(t *testing.T) {
+		runParallel(t, name, func(t *testing.T) {
 			s := scene{nodes: make([][]string, 4)}
 			if strings.HasPrefix(name, "kueue/") {
 				s.given = strings.Split(File(t, Root("examples", "kueue", "queue.yaml")), "---\n")
@@ -23,5 +23,4 @@ func TestTheExamplesStartWithoutAWord(t *testing.T) {
 			Equal(t, "the obstacle", "", cluster.Play(t, st.manifest).Obstacle)
 		})
 	}
-	all.wait()
 }

@@ -101,10 +101,10 @@ var losses = []error{
 
 // TestKnowingLessDeniesNothing takes each kind of answer away in turn, from the scenes that are admitted with all of them.
 func TestKnowingLessDeniesNothing(t *testing.T) {
+	t.Parallel()
 	var tried atomic.Int64
-	all := newTogether(t)
 	for seed := *firstSeed; seed < *firstSeed+*scenes; seed++ {
-		all.run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+		runParallel(t, fmt.Sprint("seed ", seed), func(t *testing.T) {
 			s, build := drawScene(seed, true), scene.build
 			if seed%2 == 0 {
 				s, build = drawScene(seed, false), scene.buildTrainJob
@@ -130,7 +130,8 @@ func TestKnowingLessDeniesNothing(t *testing.T) {
 			}
 		})
 	}
-	all.wait()
-	t.Log("answers that were taken away:", tried.Load())
-	Equal(t, "whether any was", true, tried.Load() > 0)
+	t.Cleanup(func() {
+		t.Log("answers that were taken away:", tried.Load())
+		Equal(t, "whether any was", true, tried.Load() > 0)
+	})
 }

@@ -1,11 +1,12 @@
 // Package start holds Gantry's word on a run against what the real stack makes of it.
+//
+// Tests whose scenes keep to their own namespaces and nodes are parallel. The others take turns before them.
 package start
 
 import (
+	"flag"
 	"os"
 	"testing"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/gantry-admission/gantry/test/internal/stack"
 )
@@ -13,28 +14,19 @@ import (
 var cluster *stack.Stack
 
 func TestMain(m *testing.M) {
-	var err error
+	// Scenes mostly wait, so more of them run at once than there are CPUs.
+	err := flag.Set("test.parallel", "20")
+	if err != nil {
+		panic(err)
+	}
 	cluster, err = stack.Start()
 	os.Exit(cluster.Run(m, err))
 }
 
-// together runs subtests side by side. They mostly wait, so there are more of them than t.Parallel allows.
-type together struct {
-	t     *testing.T
-	group errgroup.Group
-}
-
-func newTogether(t *testing.T) *together {
-	all := &together{t: t}
-	all.group.SetLimit(20)
-	return all
-}
-
-func (all *together) run(name string, test func(*testing.T)) {
-	all.group.Go(func() error {
-		all.t.Run(name, test)
-		return nil
+// runParallel returns at once. The subtest runs when the test's function has returned, and before its cleanups.
+func runParallel(t *testing.T, name string, test func(*testing.T)) {
+	t.Run(name, func(t *testing.T) {
+		t.Parallel()
+		test(t)
 	})
 }
-
-func (all *together) wait() { _ = all.group.Wait() } // the subtests report their own failures

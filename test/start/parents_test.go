@@ -62,9 +62,9 @@ func longImage(length int) string {
 
 // runVerdicts puts each on two H100 nodes on premises, to which the controller adds nothing, unless the scene has its own.
 func runVerdicts(t *testing.T, sound func(T, ...string) map[string]any, verdicts map[string]verdict) {
-	all := newTogether(t)
+	t.Parallel()
 	for name, v := range verdicts {
-		all.run(name, func(t *testing.T) {
+		runParallel(t, name, func(t *testing.T) {
 			if v.nodes == nil {
 				v.nodes = each(2, onPremises)
 			}
@@ -79,7 +79,6 @@ func runVerdicts(t *testing.T, sound func(T, ...string) map[string]any, verdicts
 			}
 		})
 	}
-	all.wait()
 }
 
 // The controller's account has no rights in the other tests, which Gantry takes for an install under another.

@@ -23,11 +23,11 @@ var offeredSize = regexp.MustCompile(`(?:parallelism|numNodes): (\d+) fits`)
 
 // TestTheLargestSizeStartsAndOneMoreDoesNot builds each scene twice, since a run that has been played leaves its traces.
 func TestTheLargestSizeStartsAndOneMoreDoesNot(t *testing.T) {
+	t.Parallel()
 	var played atomic.Int64
-	all := newTogether(t)
 	for seed := *firstSeed; seed < *firstSeed+*sizedScenes; seed++ {
 		for _, more := range []int{0, 1} {
-			all.run(fmt.Sprint("seed ", seed, " and ", more), func(t *testing.T) {
+			runParallel(t, fmt.Sprint("seed ", seed, " and ", more), func(t *testing.T) {
 				s, resize := sizedScene(t, seed)
 				resize(100)
 				answer := s.ask()
@@ -45,9 +45,10 @@ func TestTheLargestSizeStartsAndOneMoreDoesNot(t *testing.T) {
 			})
 		}
 	}
-	all.wait()
-	t.Log("runs played:", played.Load())
-	Equal(t, "most scenes were played", true, played.Load() > int64(*sizedScenes))
+	t.Cleanup(func() {
+		t.Log("runs played:", played.Load())
+		Equal(t, "most scenes were played", true, played.Load() > int64(*sizedScenes))
+	})
 }
 
 // sizedScene has a TrainJob or an Indexed Job. Resizing returns what plays it.

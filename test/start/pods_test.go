@@ -15,6 +15,7 @@ import (
 )
 
 func TestThePredictedPodsAreTheRealOnes(t *testing.T) {
+	t.Parallel()
 	given := []string{
 		urgent, limitRange("{type: Container, default: {memory: 1Gi}, defaultRequest: {cpu: 100m}}"),
 		runtimeClass("overhead: {podFixed: {cpu: 250m}}, scheduling: {tolerations: " + toleration + "}"),
@@ -28,7 +29,6 @@ func TestThePredictedPodsAreTheRealOnes(t *testing.T) {
 		`$pod.initContainers: [{name: helper, image: "ghcr.io/acme/helper:1.0", restartPolicy: Always}]`,
 		"$jobs[0].template.spec.template.metadata: {labels: {team: research}, annotations: {example.com/cost-center: '7'}}",
 	)
-	all := newTogether(t)
 	for name, s := range map[string]scene{
 		"torch":                       {},
 		"torch, Unpinned":             {edits: []string{unpinned}},
@@ -39,7 +39,7 @@ func TestThePredictedPodsAreTheRealOnes(t *testing.T) {
 		"MPI with a launcher as node": {edits: with(mpi(8), gpus(8), "spec.dependencies[0].spec.mlPolicy.mpi.runLauncherAsNode: true")},
 		"MPI with everything":         {given: given, edits: with(mpi(8), dressed...)},
 	} {
-		all.run(name, func(t *testing.T) {
+		runParallel(t, name, func(t *testing.T) {
 			st := s.build(t)
 			predicted := st.predictedPods()
 			outcome := cluster.Play(t, st.manifest)
@@ -47,7 +47,6 @@ func TestThePredictedPodsAreTheRealOnes(t *testing.T) {
 			comparePods(t, outcome.Pods, predicted)
 		})
 	}
-	all.wait()
 }
 
 // predicted returns what `gantry render --objects` prints.

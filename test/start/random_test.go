@@ -38,13 +38,15 @@ func TestRandomTrainJobs(t *testing.T) {
 }
 
 func playScenes(t *testing.T, play func(_ *testing.T, seed uint64, results *matrix)) {
-	all, results := newTogether(t), &matrix{cells: map[cell]int{}, rules: map[finding.Rule]int{}}
+	t.Parallel()
+	results := &matrix{cells: map[cell]int{}, rules: map[finding.Rule]int{}}
 	for seed := *firstSeed; seed < *firstSeed+*scenes; seed++ {
-		all.run(fmt.Sprint("seed ", seed), func(t *testing.T) { play(t, seed, results) })
+		runParallel(t, fmt.Sprint("seed ", seed), func(t *testing.T) { play(t, seed, results) })
 	}
-	all.wait()
-	t.Log("\n", results)
-	results.check(t)
+	t.Cleanup(func() {
+		t.Log("\n", results)
+		results.check(t)
+	})
 }
 
 func playAgainstGantry(t *testing.T, s scene, results *matrix) {

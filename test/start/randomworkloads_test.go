@@ -18,20 +18,21 @@ var workloadScenes = flag.Uint64("workloads", 4, "how many random scenes to play
 
 // TestRandomWorkloads puts the workers of a random scene in each other kind.
 func TestRandomWorkloads(t *testing.T) {
-	all := newTogether(t)
+	t.Parallel()
 	results := map[string]*matrix{}
 	for i, shape := range Shapes {
 		results[shape.Kind] = &matrix{cells: map[cell]int{}, rules: map[finding.Rule]int{}}
 		first := *firstSeed + uint64(i)**workloadScenes
 		for seed := first; seed < first+*workloadScenes; seed++ {
-			all.run(fmt.Sprint(shape.Kind, " ", seed), func(t *testing.T) { playWorkload(t, shape, seed, results[shape.Kind]) })
+			runParallel(t, fmt.Sprint(shape.Kind, " ", seed), func(t *testing.T) { playWorkload(t, shape, seed, results[shape.Kind]) })
 		}
 	}
-	all.wait()
-	for _, shape := range Shapes {
-		t.Log(shape.Kind, "\n", results[shape.Kind])
-		results[shape.Kind].check(t)
-	}
+	t.Cleanup(func() {
+		for _, shape := range Shapes {
+			t.Log(shape.Kind, "\n", results[shape.Kind])
+			results[shape.Kind].check(t)
+		}
+	})
 }
 
 // playWorkload counts a run of which a useful part starts as one that does not, and that may not be denied either.

@@ -12,8 +12,8 @@ import (
 )
 
 func TestARolloutIsDeniedOnlyIfItWouldNotEnd(t *testing.T) {
+	t.Parallel()
 	const newImage = "nvcr.io/nvidia/pytorch:25.08"
-	all := newTogether(t)
 	for name, c := range map[string]struct {
 		nodes          int
 		strategy, want string
@@ -23,7 +23,7 @@ func TestARolloutIsDeniedOnlyIfItWouldNotEnd(t *testing.T) {
 		"the strategy that is offered":       {nodes: 2, strategy: "{rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}"},
 		"the other one":                      {nodes: 2, strategy: "{type: Recreate}"},
 	} {
-		all.run(name, func(t *testing.T) {
+		runParallel(t, name, func(t *testing.T) {
 			st := stageWorkload(t, scene{nodes: each(c.nodes)}, "Deployment", 2, "spec.strategy: "+c.strategy)
 			run := cluster.PlayWorkload(t, st.manifest, 2)
 			Equal(t, "obstacle", "", run.Obstacle)
@@ -42,7 +42,6 @@ func TestARolloutIsDeniedOnlyIfItWouldNotEnd(t *testing.T) {
 			answer.Has(trial{want: c.want}.wanted()...)
 		})
 	}
-	all.wait()
 }
 
 func TestARollbackIsOnlyWarnedOfWhatThePolicyHasBannedSince(t *testing.T) {

@@ -18,7 +18,10 @@ import (
 const (
 	trainJobGPUs = "spec.trainer.resourcesPerNode.limits.nvidia.com/gpu"
 	karpenter    = "metadata.labels[karpenter.sh/nodepool]: gpu"
+	threePods    = "$trainer.numNodes: 3"
 )
+
+var cpuOnly = []string{"status.allocatable[nvidia.com/gpu]: ~"}
 
 // buildTrainJob takes the scene's Workflow apart. Its dependencies come to exist, and its pods select the scene's nodes.
 func (s scene) buildTrainJob(t *testing.T) *stage {
@@ -45,12 +48,19 @@ func (st *stage) awaitRuntime() {
 	})
 }
 
-// The autoscaler's signs hold for the whole cluster, so these take turns.
+func (tr trial) runAsTrainJob(t *testing.T) {
+	st, want := tr.buildTrainJob(t), tr.wanted()
+	t.Log(st.expect(want...).Says(tr.says...))
+	tr.checkOffline(st, want)
+	obstacle := cluster.PlayTrainJob(t, st.manifest)
+	Equal(t, "it starts", tr.obstacle == "", obstacle == "")
+	Contains(t, obstacle, tr.obstacle)
+}
+
 func TestATrainJobMayUseAnyNode(t *testing.T) {
-	cpuOnly := []string{"status.allocatable[nvidia.com/gpu]: ~"}
+	t.Parallel()
 	controlPlane := with(cpuOnly, label("node-role.kubernetes.io/control-plane", ""),
 		"spec.taints: [{key: node-role.kubernetes.io/control-plane, effect: NoSchedule}]")
-	const threePods = "$trainer.numNodes: 3"
 	for name, tr := range map[string]trial{
 		"more pods than nodes, which share them": {scene: scene{edits: []string{gpus(4), "$trainer.numNodes: 4"}}},
 		"too many pods, beside nodes that have no GPUs": {
@@ -70,10 +80,6 @@ func TestATrainJobMayUseAnyNode(t *testing.T) {
 			scene: scene{edits: []string{"$trainer.resourcesPerNode: ~", container + ".resources.limits.memory: 2Ti"}},
 			want:  "fit.resources spec.runtimeRef", says: []string{`in the TrainingRuntime "rt"`}, obstacle: "Insufficient memory",
 		},
-		"no node with GPUs yet": {
-			scene: scene{nodes: [][]string{cpuOnly}},
-			want:  "fit.gpus " + trainJobGPUs + " (advisory)", obstacle: "Insufficient nvidia.com/gpu",
-		},
 		"no node with a misspelt resource": {
 			scene: scene{nodes: [][]string{cpuOnly, nil}, edits: []string{"$trainer.resourcesPerNode.limits: {nvidia.com/gpus: 1}"}},
 			want:  "fit.resources " + trainJobGPUs + "s", says: []string{`did you mean "nvidia.com/gpu"`}, obstacle: "Insufficient nvidia.com/gpus",
@@ -81,6 +87,22 @@ func TestATrainJobMayUseAnyNode(t *testing.T) {
 		"no node with its label": {
 			scene: scene{edits: []string{"$pod.nodeSelector: {network: infiniband}"}},
 			want:  "fit.placement spec.runtimeRef", obstacle: "didn't match",
+		},
+		"a name that is too long for its pods": {
+			scene: scene{edits: []string{"metadata.name: " + strings.Repeat("a", 50)}},
+			want:  "preflight.jobset metadata.name", obstacle: "will exceed 63 characters",
+		},
+	} {
+		runParallel(t, name, tr.runAsTrainJob)
+	}
+}
+
+// The signs that nodes may come hold for the whole cluster, so these take turns.
+func TestATrainJobMayWaitForNodes(t *testing.T) {
+	for name, tr := range map[string]trial{
+		"no node with GPUs yet": {
+			scene: scene{nodes: [][]string{cpuOnly}},
+			want:  "fit.gpus " + trainJobGPUs + " (advisory)", obstacle: "Insufficient nvidia.com/gpu",
 		},
 		"too many pods, on nodes of Karpenter's": {
 			scene: scene{nodes: each(2, karpenter), edits: []string{threePods}},
@@ -90,24 +112,13 @@ func TestATrainJobMayUseAnyNode(t *testing.T) {
 			scene: scene{nodes: each(2, karpenter), given: []string{quota("{hard: {requests.nvidia.com/gpu: 8}}")}},
 			want:  "fit.quota spec.trainer.numNodes", obstacle: "exceeded quota",
 		},
-		"a name that is too long for its pods": {
-			scene: scene{edits: []string{"metadata.name: " + strings.Repeat("a", 50)}},
-			want:  "preflight.jobset metadata.name", obstacle: "will exceed 63 characters",
-		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			st, want := tr.buildTrainJob(t), tr.wanted()
-			t.Log(st.expect(want...).Says(tr.says...))
-			tr.checkOffline(st, want)
-			obstacle := cluster.PlayTrainJob(t, st.manifest)
-			Equal(t, "it starts", tr.obstacle == "", obstacle == "")
-			Contains(t, obstacle, tr.obstacle)
-		})
+		t.Run(name, tr.runAsTrainJob)
 	}
 }
 
 func TestTheClusterAutoscalersStatusSoftensADenial(t *testing.T) {
-	st := scene{edits: []string{"$trainer.numNodes: 3"}}.buildTrainJob(t)
+	st := scene{edits: []string{threePods}}.buildTrainJob(t)
 	st.expect("fit.gpus spec.trainer.numNodes")
 
 	status := []string{"--namespace", "kube-system", "configmap", "cluster-autoscaler-status"}

@@ -26,11 +26,10 @@ type trial struct {
 }
 
 func runTrials(t *testing.T, trials map[string]trial) {
-	all := newTogether(t)
+	t.Parallel()
 	for name, trial := range trials {
-		all.run(name, trial.run)
+		runParallel(t, name, trial.run)
 	}
-	all.wait()
 }
 
 func (tr trial) wanted() []string {

@@ -60,9 +60,8 @@ func TestReportedFaults(t *testing.T) {
 
 // TestReportedClusters also plays each, since their truths were seen on such a stack. All that is named "team" is renamed.
 func TestReportedClusters(t *testing.T) {
-	all := newTogether(t)
 	for _, dir := range Upstream(t, "../faults/clusters/*") {
-		all.run(filepath.Base(dir), func(t *testing.T) {
+		runParallel(t, filepath.Base(dir), func(t *testing.T) {
 			st := newStage(t)
 			read := func(name string) string {
 				return strings.ReplaceAll(File(t, filepath.Join(dir, name)), "team", st.Namespace)
@@ -85,7 +84,6 @@ func TestReportedClusters(t *testing.T) {
 			Equal(t, "it starts, against "+obstacle, strings.HasPrefix(right, "admit"), obstacle == "")
 		})
 	}
-	all.wait()
 }
 
 func TestUpstreamsGeneratedWorkflowsDrawNoFinding(t *testing.T) {

@@ -31,6 +31,7 @@ func stageWorkload(t *testing.T, s scene, kind string, workers int, edits ...str
 }
 
 func TestThePredictedPodsOfEachKindAreTheRealOnes(t *testing.T) {
+	t.Parallel()
 	dressed := []string{
 		"$workers.spec.hostNetwork: true", "$workers.spec.priorityClassName: OWN", "$workers.spec.containers[0].resources.limits.memory: 1Gi",
 		"$workers.spec.containers[0].securityContext.runAsUser: 1000", "$workers.metadata.annotations.team: research",
@@ -46,10 +47,9 @@ func TestThePredictedPodsOfEachKindAreTheRealOnes(t *testing.T) {
 		"RayCluster":      {"spec.enableInTreeAutoscaling: true", "spec.autoscalerOptions.version: v2"},
 		"RayJob":          {"spec.submissionMode: SidecarMode"},
 	}
-	all := newTogether(t)
 	for _, shape := range Shapes {
 		for name, edits := range map[string][]string{"plain": nil, "dressed": with(dressed, further[shape.Kind]...)} {
-			all.run(shape.Kind+" "+name, func(t *testing.T) {
+			runParallel(t, shape.Kind+" "+name, func(t *testing.T) {
 				st := stageWorkload(t, scene{nodes: each(3), given: []string{urgent, classOf(stack.Provisioner, "")}}, shape.Kind, 1, edits...)
 				st.expect()
 				predicted := st.predictedPods()
@@ -59,7 +59,6 @@ func TestThePredictedPodsOfEachKindAreTheRealOnes(t *testing.T) {
 			})
 		}
 	}
-	all.wait()
 }
 
 // madeUp matches what a controller makes up: hashes, times and the random ends of names.

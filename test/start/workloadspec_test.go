@@ -11,12 +11,12 @@ import (
 
 // TestWhatCheckRefusesOfAKindItsControllerNeverStarts has no cluster on Gantry's side, so that the API server cannot answer for it.
 func TestWhatCheckRefusesOfAKindItsControllerNeverStarts(t *testing.T) {
+	t.Parallel()
 	const (
 		mpi, torch = "spec.mpiReplicaSpecs.", "spec.pytorchReplicaSpecs."
 		group      = "spec.workerGroupSpecs[0]."
 	)
 	named := func(length int) string { return "metadata.name: " + strings.Repeat("r", length) }
-	all := newTogether(t)
 	for _, c := range []struct {
 		kind  string
 		edits []string
@@ -43,7 +43,7 @@ func TestWhatCheckRefusesOfAKindItsControllerNeverStarts(t *testing.T) {
 		{"RayCluster", []string{named(54)}, "metadata.name"},
 		{"RayJob", []string{"spec.runtimeEnvYAML: 'pip: [a'"}, "spec.runtimeEnvYAML"},
 	} {
-		all.run(fmt.Sprint(c.kind, c.edits), func(t *testing.T) {
+		runParallel(t, fmt.Sprint(c.kind, c.edits), func(t *testing.T) {
 			st := stageWorkload(t, scene{}, c.kind, 1, c.edits...)
 			found, _ := st.Checks(st.manifest)
 			want := Heard(finding.WorkloadSpec, ShapeOf(c.kind).Place(c.path), "", true)
@@ -53,5 +53,4 @@ func TestWhatCheckRefusesOfAKindItsControllerNeverStarts(t *testing.T) {
 			Equal(t, "it starts", false, run.Obstacle == "")
 		})
 	}
-	all.wait()
 }
