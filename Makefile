@@ -18,6 +18,8 @@ TERRAFORM_PROVIDER_VERSION := 3.1.0
 export CGO_ENABLED := 0
 
 BIN := $(CURDIR)/bin
+# go test would vet every dependency once more. typecheck vets all the code.
+TEST := go test -vet=off
 VERSION ?= $(shell git describe --tags --always --dirty)
 
 .DEFAULT_GOAL := help
@@ -34,28 +36,28 @@ demo: build ## Apply examples/ to a local control plane, and check each outcome
 
 # Most of its time is the linker's, which is faster when it collects less often.
 unit: ## Run only the tests that need no control plane
-	GOGC=800 go test ./certs/... ./internal/... ./pkg/...
+	GOGC=800 $(TEST) ./certs/... ./internal/... ./pkg/...
 
 # Each end-to-end package runs a control plane, so only two run at a time. The unit tests come last, while test/start waits.
 test: bin/actionlint bin/cosign bin/helm bin/helm3 bin/kube-scheduler bin/older/kube-apiserver bin/pre-commit bin/tofu ## Run the unit tests, and the end-to-end tests on a real API server
 	@test -d ../shared/upstream || echo "../shared/upstream is absent, so the tests of other projects' data are skipped"
-	go test -p 2 -timeout 30m ./test/... ./...
+	$(TEST) -p 2 -timeout 30m ./test/... ./...
 
 # The real stack and Trainer's own CRDs need a recent release, so their packages are left out.
 test-versions: bin/cosign bin/helm bin/helm3 bin/tofu ## Run the end-to-end tests on the oldest and the newest Kubernetes
 	set -e; for release in $(SUPPORTED_KUBERNETES); do \
 	  echo "Kubernetes $$release"; \
-	  GANTRY_KUBERNETES=$$release go test -count 1 -p 2 -timeout 30m ./test/e2e ./test/workloads; \
-	  GANTRY_KUBERNETES=$$release go test -count 1 -timeout 30m -run 'Rollout|WillNotLoad|ChartEquals|OnlyDryRun' ./test/operations; \
+	  GANTRY_KUBERNETES=$$release $(TEST) -count 1 -p 2 -timeout 30m ./test/e2e ./test/workloads; \
+	  GANTRY_KUBERNETES=$$release $(TEST) -count 1 -timeout 30m -run 'Rollout|WillNotLoad|ChartEquals|OnlyDryRun' ./test/operations; \
 	done
 
 unit-race: ## Run the unit tests under the race detector, which needs a C compiler
-	CGO_ENABLED=1 go test -race -timeout 30m ./certs/... ./internal/... ./pkg/...
+	CGO_ENABLED=1 $(TEST) -race -timeout 30m ./certs/... ./internal/... ./pkg/...
 
 # test/operations builds the server itself, so the flag has to reach that build too.
 race: bin/cosign bin/helm bin/helm3 bin/tofu ## Run the end-to-end tests under the race detector
-	CGO_ENABLED=1 go test -race -p 1 -timeout 30m ./test/e2e ./test/preflight ./test/upstream
-	CGO_ENABLED=1 GOFLAGS=-race go test -skip Image -timeout 30m ./test/operations
+	CGO_ENABLED=1 $(TEST) -race -p 1 -timeout 30m ./test/e2e ./test/preflight ./test/upstream
+	CGO_ENABLED=1 GOFLAGS=-race $(TEST) -skip Image -timeout 30m ./test/operations
 
 lint: bin/golangci-lint ## Run golangci-lint on all code
 	bin/golangci-lint run
@@ -81,21 +83,21 @@ image: ## Push the server's image for amd64 and arm64 as IMAGE, with no containe
 SLOW_BENCHMARKS := ^Benchmark(Catalog|Check|Gang|Job|Plan|Scale|Upgrade|Workflow)$$
 
 agreement: bin/kube-scheduler ## Play thousands of random runs on the real stack, and compare Gantry's word on each
-	go test ./test/start -run 'Random(Workflows|TrainJobs)' -v -seed 3000 -scenes 500 -timeout 1h
-	go test ./test/start -run RandomWorkloads -v -seed 3000 -workloads 200 -timeout 2h
-	go test ./test/start -run LargestSize -v -seed 3000 -sized 200 -timeout 1h
-	go test ./test/start -run Snapshot -v -seed 3000 -timeout 1h
-	go test ./test/repositories -repositories 500 -timeout 1h
+	$(TEST) ./test/start -run 'Random(Workflows|TrainJobs)' -v -seed 3000 -scenes 500 -timeout 1h
+	$(TEST) ./test/start -run RandomWorkloads -v -seed 3000 -workloads 200 -timeout 2h
+	$(TEST) ./test/start -run LargestSize -v -seed 3000 -sized 200 -timeout 1h
+	$(TEST) ./test/start -run Snapshot -v -seed 3000 -timeout 1h
+	$(TEST) ./test/repositories -repositories 500 -timeout 1h
 
 bench: bin/kubeconform bin/opa ## Measure Gantry beside OPA, kubeconform and a webhook that only says yes
-	go test -run '^$$' -bench '$(SLOW_BENCHMARKS)' -benchtime 30s -timeout 30m ./test/bench
-	go test -p 1 -run '^$$' -bench . -skip 'Repository|Soak|$(SLOW_BENCHMARKS)' -benchtime 3s -timeout 30m ./test/bench ./internal/cli/check ./pkg/catalog
+	$(TEST) -run '^$$' -bench '$(SLOW_BENCHMARKS)' -benchtime 30s -timeout 30m ./test/bench
+	$(TEST) -p 1 -run '^$$' -bench . -skip 'Repository|Soak|$(SLOW_BENCHMARKS)' -benchtime 3s -timeout 30m ./test/bench ./internal/cli/check ./pkg/catalog
 
 bench-repository: ## Measure gantry check on the clone REPOSITORY, beside kustomize and kubeconform
-	go test -run '^$$' -bench Repository -benchtime 5x -timeout 30m ./test/bench -repository $(abspath $(or $(REPOSITORY),$(error set REPOSITORY to a clone)))
+	$(TEST) -run '^$$' -bench Repository -benchtime 5x -timeout 30m ./test/bench -repository $(abspath $(or $(REPOSITORY),$(error set REPOSITORY to a clone)))
 
 soak: ## Watch the server's memory for ten minutes of inputs that it has never seen
-	go test -run '^$$' -bench Soak -benchtime 1x -timeout 30m ./test/bench
+	$(TEST) -run '^$$' -bench Soak -benchtime 1x -timeout 30m ./test/bench
 
 bin/helm:
 	hack/tool.sh helm kubernetes-helm=$(HELM4_VERSION) helm.sh/helm/v4/cmd/helm@v$(HELM4_VERSION)
