@@ -112,17 +112,17 @@ func (d *dryRun) refusalPrefix() string { return "the API server refuses " + d.N
 // row gives each finding with its path below the object.
 func (d *dryRun) row(found []finding.Finding) Row {
 	var errs, warnings []string
-	root := d.Locate.Path("").String()
 	for _, f := range found {
+		if f.Gap.Cause != finding.NoGap {
+			continue
+		}
 		text := strings.TrimPrefix(f.Message(), d.refusalPrefix())
-		if f.Path != root {
+		if root := d.Locate.Path("").String(); f.Path != root {
 			text = strings.TrimPrefix(f.Path, root+".") + ": " + text
 		}
-		switch {
-		case f.Gap.Cause != finding.NoGap:
-		case workload.StopsObject(f):
+		if workload.StopsObject(f) {
 			errs = append(errs, text)
-		default:
+		} else {
 			warnings = append(warnings, text)
 		}
 	}

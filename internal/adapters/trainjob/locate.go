@@ -20,7 +20,7 @@ import (
 // layer is one source of a pod template.
 type layer struct {
 	template map[string]any
-	path     string // in the manifest; "" for a runtime in the cluster
+	path     *field.Path // in the manifest; nil for a runtime in the cluster
 	// isSettings says that the template is one container, made of the trainer's or an initializer's settings.
 	isSettings bool
 	// isSpec says that the manifest has only the template's spec.
@@ -28,7 +28,7 @@ type layer struct {
 }
 
 func (p *Pod) addSettingsLayer(container map[string]any, path *field.Path) {
-	p.layers = append(p.layers, layer{template: map[string]any{"spec": map[string]any{"containers": []any{container}}}, path: path.String(), isSettings: true})
+	p.layers = append(p.layers, layer{template: map[string]any{"spec": map[string]any{"containers": []any{container}}}, path: path, isSettings: true})
 }
 
 // settingsFields spells a container's fields as those settings do.
@@ -53,13 +53,13 @@ func (p *Pod) Locate(podField string) (_ *field.Path, inManifest bool) {
 	}
 	switch {
 	case best.isSettings:
-		return field.NewPath(best.path + settingsFields.Replace(bestPath)), true
+		return field.NewPath(best.path.String() + settingsFields.Replace(bestPath)), true
 	case best.isSpec:
-		return field.NewPath(best.path + strings.TrimPrefix(bestPath, ".spec")), true
-	case best.path == "":
+		return field.NewPath(best.path.String() + strings.TrimPrefix(bestPath, ".spec")), true
+	case best.path == nil:
 		return p.trainJobPath.Child("runtimeRef"), false
 	}
-	return field.NewPath(best.path + bestPath), true
+	return field.NewPath(best.path.String() + bestPath), true
 }
 
 // fieldOf returns a field of one of the pod's containers as a field of the pod.

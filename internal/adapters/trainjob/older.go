@@ -19,7 +19,7 @@ func (r *Run) applyOlderOverrides(p *Pod) error {
 			if !slices.ContainsFunc(fieldpath.At[[]any](override, "targetJobs"), func(job any) bool { return untyped.NameOf(job) == p.Job }) {
 				continue
 			}
-			l := layer{template: maps.Clone(override), path: r.Path.Child(list).Index(i).String()}
+			l := layer{template: maps.Clone(override), path: r.Path.Child(list).Index(i)}
 			delete(l.template, "targetJobs")
 			if list == "podSpecOverrides" {
 				l.template, l.isSpec = map[string]any{"spec": l.template}, true

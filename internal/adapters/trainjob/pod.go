@@ -50,7 +50,7 @@ func (r *Run) buildPod(index int, job map[string]any) (*Pod, error) {
 	p.Template = untyped.Child(p.replicatedJob, podOfJob...)
 	base := layer{template: fieldpath.At[map[string]any](job, podOfJob...)}
 	if r.Runtime.inManifest() {
-		base.path = r.jobsPath().Index(index).Child("template", "spec", "template").String()
+		base.path = r.jobsPath().Index(index).Child("template", "spec", "template")
 	}
 	p.layers = []layer{base}
 
@@ -67,7 +67,7 @@ func (r *Run) buildPod(index int, job map[string]any) (*Pod, error) {
 				return nil, err
 			}
 			path := r.patchedJobPath(i, j).Child("template", "spec", "template")
-			if err := p.merge(layer{template: template, path: path.String()}); err != nil {
+			if err := p.merge(layer{template: template, path: path}); err != nil {
 				return nil, err
 			}
 			untyped.CopyMetadata(untyped.Child(p.replicatedJob, "template"), fieldpath.At[map[string]any](patched, "template"))
