@@ -68,3 +68,14 @@ func withoutTransitionRules(whole *structural) *structural {
 	visitor.Visit(kept)
 	return kept
 }
+
+// onlyNameRules returns a schema with no fields, and the rules that read nothing but the object's name.
+func onlyNameRules(root *apiextensionsv1.JSONSchemaProps) *apiextensionsv1.JSONSchemaProps {
+	narrowed := &apiextensionsv1.JSONSchemaProps{Type: "object"}
+	for _, rule := range root.XValidations {
+		if readsOnlyName(rule) && !isTransitionRule(rule) {
+			narrowed.XValidations = append(narrowed.XValidations, rule)
+		}
+	}
+	return narrowed
+}

@@ -38,6 +38,8 @@ type Schema struct {
 	// Each of these takes as much memory as Props, and is made when an object first needs it.
 	forms   func() (*forms, error)
 	openAPI func() validation.SchemaValidator
+	// ofName has only the rules about the object's name, which spares most objects the forms.
+	ofName func() *Schema
 
 	soundBodies, soundNames untyped.Passed
 }
@@ -72,6 +74,7 @@ func ofProps(props *apiextensionsv1.JSONSchemaProps) *Schema {
 			validator, _ := openAPIOf(props)
 			return validator
 		}),
+		ofName: sync.OnceValue(func() *Schema { return ofProps(onlyNameRules(props)) }),
 
 		soundBodies: untyped.NewPassed(),
 		soundNames:  untyped.NewPassed(),
@@ -133,18 +136,16 @@ func (s *Schema) validate(object map[string]any, needed passes) (errs field.Erro
 	if needed.has(uniquePass) {
 		errs = append(errs, listtype.ValidateListSetsAndMaps(nil, s.form().uniqueLists, object)...)
 	}
-	checkRules := func() bool {
-		errs = s.check(s.form().createRules(), object, nil)
-		return len(errs) == 0
-	}
 	switch {
 	case len(errs) > 0: // the rules assume the types
-	case needed.has(rulePass):
-		checkRules()
-	case needed.has(nameRulePass):
-		s.soundNames.Check(fieldpath.At[any](object, "metadata", "name"), checkRules)
+	case needed.has(rulePass), needed.has(nameRulePass) && !s.hasSoundName(object):
+		errs = s.checkCreate(object)
 	}
 	return errs
+}
+
+func (s *Schema) hasSoundName(object map[string]any) bool {
+	return s.soundNames.Check(fieldpath.At[any](object, "metadata", "name"), func() bool { return len(s.ofName().checkCreate(object)) == 0 })
 }
 
 // Frozen returns the errors that an object gets only as an update of old.
@@ -153,7 +154,7 @@ func (s *Schema) Frozen(object, old map[string]any) field.ErrorList {
 	if len(errs) == 0 {
 		return nil
 	}
-	return Except(errs, s.check(s.form().createRules(), object, nil))
+	return Except(errs, s.checkCreate(object))
 }
 
 // Immutable is Frozen in plain words. A stand-in also holds some further fields of the spec to their old values.
@@ -169,6 +170,10 @@ func (s *Schema) Immutable(object, old map[string]any, inStandIn ...string) fiel
 		err.Detail, err.Origin = "cannot change, so the API server refuses this update; give the object a new name, or delete it first", ownWords
 	}
 	return errs
+}
+
+func (s *Schema) checkCreate(object map[string]any) field.ErrorList {
+	return s.check(s.form().createRules(), object, nil)
 }
 
 // check is bounded by the API server's cost budget. It takes no context,
