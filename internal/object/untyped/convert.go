@@ -74,8 +74,12 @@ func (c *converter) fill(into reflect.Value, value any) {
 	case kind == reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
 		c.fill(into.Elem(), value)
-	case isObject && kind == reflect.Struct && fieldsOf(into.Type()) != nil:
+	case isText && into.Type() == reflect.TypeFor[resource.Quantity]():
+		c.fillQuantity(into, text)
+	case isObject && kind == reflect.Struct:
 		c.fillStruct(into, fields)
+	case isObject && into.Type() == reflect.TypeFor[map[string]string]():
+		c.fillStringMap(into.Addr().Interface().(*map[string]string), fields)
 	case isObject && kind == reflect.Map:
 		c.fillMap(into, fields)
 	case isList && kind == reflect.Slice && into.Type().Elem().Kind() != reflect.Uint8:
@@ -83,16 +87,47 @@ func (c *converter) fill(into reflect.Value, value any) {
 		for i, item := range items {
 			c.fill(into.Index(i), item)
 		}
-	case isText && into.Type() == reflect.TypeFor[resource.Quantity]() && IsHugeQuantity(text):
+	default:
+		c.fillFromJSON(into, value)
+	}
+}
+
+// fillFromJSON is for a type that reads its own JSON, such as a time, and for a value of the wrong type.
+func (c *converter) fillFromJSON(into reflect.Value, value any) {
+	encoded, _ := json.Marshal(value) // it was decoded from JSON
+	c.sawWrongType = json.Unmarshal(encoded, into.Addr().Interface()) != nil || c.sawWrongType
+}
+
+func (c *converter) fillQuantity(into reflect.Value, text string) {
+	switch quantity, err := ParseQuantity(text); {
+	case err == nil:
+		into.Set(reflect.ValueOf(quantity))
+	case IsHugeQuantity(text):
 		c.sawHugeQuantity = true
-	default: // a time, a quantity, or a value of the wrong type
-		encoded, _ := json.Marshal(value) // it was decoded from JSON
-		c.sawWrongType = json.Unmarshal(encoded, into.Addr().Interface()) != nil || c.sawWrongType
+	default: // in JSON it may have spaces around it
+		c.fillFromJSON(into, text)
+	}
+}
+
+// fillStringMap spares labels and annotations the cost of reflection.
+func (c *converter) fillStringMap(into *map[string]string, fields map[string]any) {
+	if fields == nil {
+		return
+	}
+	*into = make(map[string]string, len(fields))
+	for key, value := range fields {
+		text, isText := value.(string)
+		(*into)[key] = text
+		c.sawWrongType = !isText && value != nil || c.sawWrongType
 	}
 }
 
 func (c *converter) fillStruct(into reflect.Value, fields map[string]any) {
 	indexes := fieldsOf(into.Type())
+	if indexes == nil {
+		c.fillFromJSON(into, fields)
+		return
+	}
 	for key, value := range fields {
 		for _, index := range indexes[key] {
 			c.fill(into.FieldByIndex(index), value)

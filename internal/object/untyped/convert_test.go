@@ -100,7 +100,7 @@ func TestWrongTypesAreThoseOfKubernetes(t *testing.T) {
   containers: [{args: [a], ports: [{containerPort: 1}], resources: {limits: {cpu: 1}}, readinessProbe: {tcpSocket: {port: 1}}}]}}`)
 	verdicts := map[bool]int{}
 	EveryField(pod, func(replace func(any)) {
-		for _, value := range []any{nil, "", "1", "text", int64(-1), int64(1 << 40), 0.5, 2.0, true, []any{}, []any{nil}, map[string]any{}, map[string]any{"a": true}} {
+		for _, value := range []any{nil, "", "1", " 1 ", "text", int64(-1), int64(1 << 40), 0.5, 2.0, true, []any{}, []any{nil}, map[string]any{}, map[string]any{"a": true}} {
 			replace(value)
 			verdicts[convertsAsKubernetesDoes(t, pod, reflect.TypeFor[corev1.Pod]())]++
 		}
