@@ -31,12 +31,12 @@ var (
 )
 
 var (
-	freeForm  = &schema{XPreserveUnknownFields: ptr.To(true)}
+	freeForm  = schema{XPreserveUnknownFields: ptr.To(true)}
 	text      = schema{Type: "string"}
 	stringMap = schema{Type: "object", AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{Schema: &text}}
 
 	// objectMeta stands in where a CRD says only "type: object" of a metadata field.
-	objectMeta = &schema{Type: "object", Properties: map[string]schema{
+	objectMeta = schema{Type: "object", Properties: map[string]schema{
 		"name": text, "generateName": text, "namespace": text, "labels": stringMap, "annotations": stringMap,
 		"finalizers":      {Type: "array", Items: &apiextensionsv1.JSONSchemaPropsOrArray{Schema: &text}},
 		"ownerReferences": {Type: "array"},
@@ -47,7 +47,7 @@ var (
 const maxReported = finding.MaxPerRule
 
 // canonicalizer builds the canonical form of JSON values. It never changes its
-// input, and shares only free-form parts with it.
+// input, and shares only free-form parts with it. It passes schemas by value, which keeps them off the heap.
 type canonicalizer struct {
 	rule     finding.Rule // of the faults
 	keepZero bool
@@ -61,9 +61,9 @@ func (c *canonicalizer) fault(path *field.Path, message string) {
 	}
 }
 
-func (c *canonicalizer) value(value any, s *schema, path *field.Path) any {
+func (c *canonicalizer) value(value any, s schema, path *field.Path) any {
 	if s.XIntOrString {
-		return c.intOrString(value, s, path)
+		return c.intOrString(value, &s, path)
 	}
 	switch v := value.(type) {
 	case map[string]any:
@@ -87,7 +87,7 @@ func (c *canonicalizer) value(value any, s *schema, path *field.Path) any {
 		}
 	}
 	if want := untyped.DescribeSchemaType(s.Type); s.Type != "" && want != untyped.DescribeType(value) {
-		c.fault(path, untyped.TypeMismatch(want, value)+asMatcher(value, s))
+		c.fault(path, untyped.TypeMismatch(want, value)+asMatcher(value, &s))
 	}
 	return value
 }
@@ -108,32 +108,32 @@ func asMatcher(value any, s *schema) string {
 	return ""
 }
 
-func (c *canonicalizer) list(items []any, s *schema, path *field.Path) []any {
+func (c *canonicalizer) list(items []any, s schema, path *field.Path) []any {
 	if s.Items == nil || s.Items.Schema == nil {
 		return items
 	}
 	out := make([]any, len(items))
 	for i, item := range items {
-		out[i] = c.value(item, s.Items.Schema, path.Index(i))
+		out[i] = c.value(item, *s.Items.Schema, path.Index(i))
 	}
 	return out
 }
 
-func (c *canonicalizer) object(fields map[string]any, s *schema, path *field.Path) map[string]any {
+func (c *canonicalizer) object(fields map[string]any, s schema, path *field.Path) map[string]any {
 	out := make(map[string]any, len(fields))
 	// In sorted order the right spelling of a key comes after a capitalised one, and wins.
 	for _, key := range fieldpath.Keys(fields, nil) {
 		value := fields[key]
-		name, known := knownName(s, key)
+		name, known := knownName(&s, key)
 		switch {
-		case known && isPlainText(value, s, name):
+		case known && isPlainText(value, &s, name):
 			out[name] = value
 		case known && value != nil:
 			c.setProperty(out, name, value, s, path.Child(key))
 		case known:
 		case s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil:
 			if value != nil {
-				out[key] = c.value(value, s.AdditionalProperties.Schema, path.Key(key))
+				out[key] = c.value(value, *s.AdditionalProperties.Schema, path.Key(key))
 			}
 		case ptr.Deref(s.XPreserveUnknownFields, false):
 			out[key] = value
@@ -154,8 +154,8 @@ func isPlainText(value any, parent *schema, name string) bool {
 	return spelled != "" && parent.Properties[name].Type == "string" && !durations.Has(name)
 }
 
-func (c *canonicalizer) setProperty(out map[string]any, name string, value any, parent *schema, path *field.Path) {
-	s := property(parent, name)
+func (c *canonicalizer) setProperty(out map[string]any, name string, value any, parent schema, path *field.Path) {
+	s := property(&parent, name)
 	value = c.value(value, s, path)
 	if spelled, ok := value.(string); ok && durations.Has(name) {
 		value = c.duration(spelled, path)
@@ -204,7 +204,7 @@ func (c *canonicalizer) intOrString(value any, s *schema, path *field.Path) any 
 func (c *canonicalizer) checkEmbedded(resource map[string]any, path *field.Path) {
 	for _, key := range []string{"apiVersion", "kind"} {
 		if value := resource[key]; value != nil {
-			c.value(value, &text, path.Child(key))
+			c.value(value, text, path.Child(key))
 		}
 	}
 	c.checkIdentity(resource["metadata"], path.Child("metadata"), "name", "namespace")
@@ -221,7 +221,7 @@ func (c *canonicalizer) checkIdentity(metadata any, path *field.Path, keys ...st
 	}
 	for _, key := range keys {
 		if value := fields[key]; value != nil {
-			c.value(value, property(objectMeta, key), path.Child(key))
+			c.value(value, property(&objectMeta, key), path.Child(key))
 		}
 	}
 }
@@ -248,7 +248,7 @@ func knownName(s *schema, key string) (string, bool) {
 }
 
 // property returns the schema of a field, which is free-form if s has none.
-func property(s *schema, name string) *schema {
+func property(s *schema, name string) schema {
 	p, ok := s.Properties[name]
 	switch {
 	case !ok:
@@ -256,7 +256,7 @@ func property(s *schema, name string) *schema {
 	case name == "metadata" && len(p.Properties) == 0:
 		return objectMeta
 	}
-	return &p
+	return p
 }
 
 // withAlwaysWritten adds the fields that upstream writes even when they are empty.

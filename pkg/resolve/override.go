@@ -23,7 +23,7 @@ type override struct {
 
 func (o override) path() *field.Path { return overridesPath.Index(o.index) }
 
-func (c *canonicalizer) overrides(value any, s *schema) []override {
+func (c *canonicalizer) overrides(value any, s schema) []override {
 	if value == nil {
 		return nil
 	}

@@ -1,6 +1,8 @@
 package resolve
 
 import (
+	"slices"
+
 	"github.com/gantry-admission/gantry/internal/object/untyped"
 	"github.com/gantry-admission/gantry/pkg/finding"
 	"github.com/gantry-admission/gantry/pkg/fleet"
@@ -34,7 +36,7 @@ type Applied struct {
 // is nil if a condition or a patch fails. The findings say why, and point out
 // overrides that do not do what they seem to. [Result.Check] judges the result.
 func (w *Workflow) Resolve(facts fleet.Facts) (*Result, []finding.Finding) {
-	r := resolution{schema: w.schema, spec: w.base}
+	r := w.unresolved()
 	m := w.matcher(facts)
 	var applied []Applied
 	for _, o := range w.overrides {
@@ -46,7 +48,12 @@ func (w *Workflow) Resolve(facts fleet.Facts) (*Result, []finding.Finding) {
 			continue
 		}
 		before, warnings := r.spec, len(r.warnings)
-		if failure := r.apply(o); failure != nil {
+		if applied == nil {
+			r, failure = w.applyFirst(o)
+		} else {
+			failure = r.apply(o)
+		}
+		if failure != nil {
 			return nil, failure
 		}
 		noOp := untyped.DeepEqual(before, r.spec)
@@ -67,6 +74,28 @@ func (w *Workflow) Resolve(facts fleet.Facts) (*Result, []finding.Finding) {
 		Annotations: annotations(facts, applied, w.UsesFabric()),
 		Origins:     r.origins,
 	}, append(r.warnings, w.dead()...)
+}
+
+func (w *Workflow) unresolved() resolution { return resolution{schema: w.schema, spec: w.base} }
+
+// applyFirst applies an override to the base only once, since many kinds of cluster start with the same one.
+func (w *Workflow) applyFirst(o override) (resolution, []finding.Finding) {
+	if known, isKnown := w.starts.Get(o.index); isKnown {
+		return known.(*resolution).fork(), nil
+	}
+	r := w.unresolved()
+	if failure := r.apply(o); failure != nil {
+		return r, failure
+	}
+	w.starts.Add(o.index, new(r.fork()))
+	return r, nil
+}
+
+// fork returns a resolution that goes on by itself.
+func (r *resolution) fork() resolution {
+	forked := *r
+	forked.origins, forked.warnings = slices.Clone(r.origins), slices.Clone(r.warnings)
+	return forked
 }
 
 // resolution is a spec on its way through the overrides. Each step replaces

@@ -159,3 +159,28 @@ func FuzzResolve(f *testing.F) {
 		Equal(t, "resolving the result again", result.Spec, again.Spec)
 	})
 }
+
+func TestOneResolutionLeavesNoTraceInTheNext(t *testing.T) {
+	workflow := Workflow(t, `spec.overrides: [
+  {when: {gpuArchitecture: {equals: h100}}, `+Trainer("{args: [a], numNodes: 3, numProcPerNode: 2, odd: field}")+`},
+  {when: {platform: {equals: aws}}, `+Trainer("{args: [b]}")+`},
+  {when: {platform: {equals: gcp}}, jobTemplatePatch: [{op: add, path: /spec/workload/trainJob/trainer/args/-, value: c}]}]`)
+	type answer struct {
+		Result   *resolve.Result
+		Findings []finding.Finding
+	}
+	shared, _ := resolve.Parse(workflow, nil)
+	var want, got []answer
+	for _, platform := range []string{"aws", "gcp", "onprem", "aws"} {
+		for _, architecture := range []string{"h100", "a100"} {
+			facts := fleet.Facts{Platform: platform, Architecture: architecture}
+			fresh, _ := resolve.Parse(workflow, nil)
+			var alone, inTurn answer
+			alone.Result, alone.Findings = fresh.Resolve(facts)
+			inTurn.Result, inTurn.Findings = shared.Resolve(facts)
+			want, got = append(want, alone), append(got, inTurn)
+		}
+	}
+	Equal(t, "the answers", want, got)
+	Equal(t, "the args on gcp", []any{"a", "c"}, Get(map[string]any{"spec": got[2].Result.Spec}, "$trainer.args"))
+}

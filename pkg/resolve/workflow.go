@@ -13,6 +13,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/lru"
 
 	"github.com/gantry-admission/gantry/config"
 	"github.com/gantry-admission/gantry/internal/api/nvcre"
@@ -42,6 +43,8 @@ type Workflow struct {
 	overrides []override
 	nodes     nodeChoice
 	dead      func() []finding.Finding
+	// starts has, for a few overrides by their index, the resolution of the base with that one applied.
+	starts *lru.Cache
 }
 
 type nodeChoice struct {
@@ -68,12 +71,12 @@ func Parse(workflow map[string]any, crd *apiextensionsv1.JSONSchemaProps) (*Work
 		return nil, found
 	}
 
-	w := &Workflow{schema: property(crd, "spec")}
+	w := &Workflow{schema: new(property(crd, "spec")), starts: lru.New(4)}
 	base := maps.Clone(spec)
 	delete(base, "overrides")
 	c := canonicalizer{rule: finding.WorkflowResolved}
 	c.checkMetadata(workflow["metadata"])
-	w.base = c.object(base, w.schema, specPath)
+	w.base = c.object(base, *w.schema, specPath)
 	w.overrides = c.overrides(spec["overrides"], property(w.schema, "overrides"))
 	if c.faults == nil {
 		w.base = withAlwaysWritten(w.base)
