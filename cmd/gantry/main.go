@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -17,8 +18,9 @@ import (
 )
 
 func main() {
+	runtime.MemProfileRate = 0 // a library links the profiler in, and nothing reads it
 	// A build makes the heap grow by leaps, which a close limit would answer with one collection after another.
-	pace.Collector{Headroom: 80 << 20, UsualLimit: 98 << 20, LimitFactor: 2.2}.Start()
+	pace.Collector{Headroom: 60 << 20, UsualLimit: 98 << 20, LimitFactor: 2.2}.Start()
 	// The commands report their own errors.
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 const (
@@ -27,19 +28,32 @@ type Collector struct {
 	LimitFactor float64
 }
 
+var isStarted atomic.Bool
+
 // Start gives the process a fixed headroom in place of a doubling, unless GOGC is set.
 func (c Collector) Start() {
 	if os.Getenv("GOGC") == "" {
+		isStarted.Store(true)
 		c.adjust(debug.SetMemoryLimit(-1))
 	}
 }
 
 // adjust keeps below the limit that GOMEMLIMIT has set.
 func (c Collector) adjust(givenLimit int64) {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	live := sample[0].Value.Uint64()
-	debug.SetGCPercent(int(min(max(100*c.Headroom/max(live, 1), minGCPercent), maxGCPercent)))
-	debug.SetMemoryLimit(min(givenLimit, max(c.UsualLimit, int64(float64(live)*c.LimitFactor)+overhead)))
+	live := read("/gc/heap/live:bytes")
+	percent := min(max(100*c.Headroom/max(live, 1), minGCPercent), maxGCPercent)
+	limit := max(c.UsualLimit, int64(float64(live)*c.LimitFactor)+overhead)
+	if batches.Load() > 0 {
+		percent *= 2
+		limit += limit - overhead - int64(live)
+	}
+	debug.SetGCPercent(int(percent))
+	debug.SetMemoryLimit(min(givenLimit, limit))
 	runtime.AddCleanup(new(*int), c.adjust, givenLimit) // again after the next collection
+}
+
+func read(metric string) uint64 {
+	sample := []metrics.Sample{{Name: metric}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/gantry-admission/gantry/internal/engine"
 	"github.com/gantry-admission/gantry/internal/image"
 	"github.com/gantry-admission/gantry/internal/object/manifest"
+	"github.com/gantry-admission/gantry/internal/pace"
 )
 
 // Checker judges manifests for the clusters that they go to.
@@ -90,7 +91,10 @@ func (c *Checker) judgeAll(ctx context.Context, subjects []*subject) ([]Result, 
 	errs := make([]error, len(subjects))
 	judging, stop := context.WithCancel(ctx)
 	defer stop()
+	batch := pace.StartBatch()
+	defer batch.End()
 	workqueue.ParallelizeUntil(judging, runtime.GOMAXPROCS(0), len(subjects), func(i int) {
+		batch.Pause()
 		results[i], errs[i] = c.judge(ctx, subjects[i])
 		if errs[i] != nil {
 			stop()

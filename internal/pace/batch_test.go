@@ -1,0 +1,30 @@
+package pace
+
+import (
+	"runtime"
+	"testing"
+
+	. "github.com/gantry-admission/gantry/internal/testkit"
+)
+
+func TestOnlyABatchOnFewCPUsPauses(t *testing.T) {
+	defer isStarted.Store(isStarted.Swap(true))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for cpus, want := range map[int]int32{2: 1, 8: 0} {
+		runtime.GOMAXPROCS(cpus)
+		batch := StartBatch()
+		batch.Pause()
+		Equal(t, "the batches that pause", want, batches.Load())
+		batch.End()
+		Equal(t, "those after its end", int32(0), batches.Load())
+	}
+}
+
+func TestAPauseEndsWithACollection(t *testing.T) {
+	runtime.GC()
+	before := readHeap()
+	batch := Batch{collected: before}
+	batch.collected.allocated -= 10 * max(before.headroom, minGarbage)
+	batch.Pause()
+	Equal(t, "garbage was collected", true, readHeap().collections > before.collections)
+}
