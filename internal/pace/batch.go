@@ -11,6 +11,7 @@ const (
 	// cpusPerCollector is how many CPUs it takes for Go to give the collector one of its own. With fewer, a collection
 	// drags on beside busy workers, and slows all their writes meanwhile. It costs less when they stand still for it.
 	cpusPerCollector = 4
+	minItems         = 200
 	// percentUsed is how much of the headroom a batch uses. Go starts no collection of its own below 70.
 	percentUsed = 37
 	// minGarbage keeps a tight GOMEMLIMIT from causing a pause for every item.
@@ -27,9 +28,9 @@ type Batch struct {
 	collected heap
 }
 
-// StartBatch returns nil where pauses would gain nothing.
-func StartBatch() *Batch {
-	if !isStarted.Load() || runtime.GOMAXPROCS(0) >= cpusPerCollector {
+// StartBatch returns nil where pauses would gain nothing. Each item must allocate little, since none is interrupted.
+func StartBatch(items int) *Batch {
+	if items < minItems || !isStarted.Load() || runtime.GOMAXPROCS(0) >= cpusPerCollector {
 		return nil
 	}
 	batches.Add(1)

@@ -7,12 +7,13 @@ import (
 	. "github.com/gantry-admission/gantry/internal/testkit"
 )
 
-func TestOnlyABatchOnFewCPUsPauses(t *testing.T) {
+func TestOnlyALargeBatchOnFewCPUsPauses(t *testing.T) {
 	defer isStarted.Store(isStarted.Swap(true))
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for cpus, want := range map[int]int32{2: 1, 8: 0} {
 		runtime.GOMAXPROCS(cpus)
-		batch := StartBatch()
+		Equal(t, "a small batch is nil", true, StartBatch(1) == nil)
+		batch := StartBatch(minItems)
 		batch.Pause()
 		Equal(t, "the batches that pause", want, batches.Load())
 		batch.End()

@@ -91,7 +91,10 @@ func (c *Checker) judgeAll(ctx context.Context, subjects []*subject) ([]Result, 
 	errs := make([]error, len(subjects))
 	judging, stop := context.WithCancel(ctx)
 	defer stop()
-	batch := pace.StartBatch()
+	var batch *pace.Batch
+	if c.Live == nil { // with a cluster, one object may take a read of all its pods
+		batch = pace.StartBatch(len(subjects))
+	}
 	defer batch.End()
 	workqueue.ParallelizeUntil(judging, runtime.GOMAXPROCS(0), len(subjects), func(i int) {
 		batch.Pause()
