@@ -4,8 +4,6 @@ package operations
 
 import (
 	"context"
-	"io"
-	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -85,14 +83,9 @@ func TestANamedNodeAddedAMomentBeforeIsFoundAmongMany(t *testing.T) {
 // As text, the key "a!" and the value "b" would ask for every node whose a is not b.
 func TestASelectorThatNoNodeCanMatchIsNotSentOn(t *testing.T) {
 	proxy, _ := launchBehindProxy(t)
-	var sent harness.Buffer
-	defer proxy.Fail(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.WriteString(&sent, r.URL.Query().Get("labelSelector")+"\n")
-		w.WriteHeader(http.StatusInternalServerError)
-	})()
 	for _, key := range []string{"valid", "a!"} {
 		env.User(t).Tries(Workflow(t, "spec.orchestration.target.nodeSelector: {'"+key+"': b}")).Says("[workflow.no-nodes]")
-		Equal(t, key+" is sent", key == "valid", strings.Contains(sent.String(), key+"=b"))
+		Equal(t, key+" is sent", key == "valid", strings.Contains(proxy.Selectors.String(), key+"=b"))
 	}
 }
 

@@ -19,6 +19,9 @@ import (
 
 // Proxy stands between Gantry and the real API server, and passes everything on until it is told otherwise.
 type Proxy struct {
+	// Selectors has the label selector of each call that came with one, a line each.
+	Selectors Buffer
+
 	server *httptest.Server
 	fault  atomic.Pointer[http.HandlerFunc]
 	events sync.RWMutex
@@ -42,6 +45,9 @@ func (e *Env) Proxy(t testing.TB) *Proxy {
 		return nil
 	}
 	p.server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if selector := r.URL.Query().Get("labelSelector"); selector != "" {
+			_, _ = io.WriteString(&p.Selectors, selector+"\n")
+		}
 		if fault := p.fault.Load(); fault != nil {
 			(*fault)(w, r)
 		} else {
@@ -63,6 +69,7 @@ func (e *Env) Proxy(t testing.TB) *Proxy {
 }
 
 // Fail ends every connection, the watches too, and lets fault answer all calls until mend is called.
+// The next call may still go out on a connection that has ended, and so never reach fault.
 func (p *Proxy) Fail(fault http.HandlerFunc) (mend func()) {
 	p.fault.Store(&fault)
 	p.Drop()
