@@ -68,29 +68,8 @@ const (
 
 // ReadFile has only the kustomizations that have been loaded, as they were left.
 func (v vetted) ReadFile(path string) ([]byte, error) {
-	folder := realPath(filepath.Dir(path))
-	isOfTop := folder == realPath(v.top.folder)
-	isMadeUp := isOfTop && filepath.Base(path) == konfig.DefaultKustomizationFileName() && kustomizationIn(folder) == ""
-	if isMadeUp || isKustomization(path) {
-		k := v.kustomizations[folder]
-		if isOfTop {
-			k = v.top
-		}
-		if k == nil {
-			return nil, fs.ErrNotExist
-		}
-		spec := k.spec
-		spec.BuildMetadata = nil
-		if v.tolerance >= withoutIdlePatches {
-			spec.Patches, spec.PatchesStrategicMerge, spec.PatchesJson6902 = k.targetedPatches(), nil, nil //nolint:staticcheck // repositories still use them
-		}
-		if v.tolerance >= withoutReplacements {
-			spec.Replacements, spec.Replicas, spec.Vars = nil, nil, nil //nolint:staticcheck // likewise
-		}
-		if spec.CheckEmpty() != nil {
-			spec.MetaData = &types.ObjectMeta{Name: "empty"} // all that it had is left out
-		}
-		return json.Marshal(spec)
+	if isKustomization(path) || v.isMadeUp(path) {
+		return v.readKustomization(realPath(filepath.Dir(path)))
 	}
 	if !isRegular(path) {
 		return nil, fs.ErrNotExist
@@ -100,4 +79,35 @@ func (v vetted) ReadFile(path string) ([]byte, error) {
 		return text, nil
 	}
 	return data, err // a generator's source may be binary
+}
+
+// isMadeUp says that the path stands for the kustomization of an app whose folder has none.
+func (v vetted) isMadeUp(path string) bool {
+	if filepath.Base(path) != konfig.DefaultKustomizationFileName() {
+		return false
+	}
+	folder := realPath(filepath.Dir(path))
+	return folder == realPath(v.top.folder) && kustomizationIn(folder) == ""
+}
+
+func (v vetted) readKustomization(folder string) ([]byte, error) {
+	k := v.kustomizations[folder]
+	if folder == realPath(v.top.folder) {
+		k = v.top
+	}
+	if k == nil {
+		return nil, fs.ErrNotExist
+	}
+	spec := k.spec
+	spec.BuildMetadata = nil
+	if v.tolerance >= withoutIdlePatches {
+		spec.Patches, spec.PatchesStrategicMerge, spec.PatchesJson6902 = k.targetedPatches(), nil, nil //nolint:staticcheck // repositories still use them
+	}
+	if v.tolerance >= withoutReplacements {
+		spec.Replacements, spec.Replicas, spec.Vars = nil, nil, nil //nolint:staticcheck // likewise
+	}
+	if spec.CheckEmpty() != nil {
+		spec.MetaData = &types.ObjectMeta{Name: "empty"} // all that it had is left out
+	}
+	return json.Marshal(spec)
 }
