@@ -37,8 +37,13 @@ func (c halfBlind) AllNodes(ctx context.Context) (*hardware.Fleet, error) {
 	return hardware.WholeCluster(nodes), cmp.Or(c.nodesErr, err)
 }
 
+type noPods struct{}
+
+func (noPods) On(string) []hardware.Occupant { return nil }
+func (noPods) NodesWithAvoidances() []string { return nil }
+
 func (c halfBlind) Occupants(context.Context) (hardware.Occupants, error) {
-	return func(string) []hardware.Occupant { return nil }, c.podsErr
+	return noPods{}, c.podsErr
 }
 
 func TestAWebhookSaysWhatItDidNotCheck(t *testing.T) {

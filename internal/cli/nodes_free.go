@@ -23,7 +23,7 @@ func freeGPUs(ctx context.Context, live *cluster.Live, nodes []*corev1.Node) map
 	free := map[string]int64{}
 	for _, node := range nodes {
 		taken := hardware.Amounts{}
-		for _, occupant := range occupants(node.Name) {
+		for _, occupant := range occupants.On(node.Name) {
 			occupant.AddTo(taken)
 		}
 		switch gpus := hardware.AllocatableGPUs(node); {

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gantry-admission/gantry/internal/hardware"
 )
@@ -14,8 +15,10 @@ import (
 type occupancy struct {
 	mutex sync.RWMutex
 	// byNode is nil until the pods have been listed.
-	byNode   map[string]nodeLoad
-	progress progress
+	byNode map[string]nodeLoad
+	// withAvoidances are the few nodes whose pods may keep others off further nodes.
+	withAvoidances sets.Set[string]
+	progress       progress
 }
 
 // nodeLoad is the pods of one node. Its total is replaced and never changed, so that readers may keep it.
@@ -36,16 +39,26 @@ func (l *nodeLoad) remove(pod *heldPod) {
 	}
 }
 
+func (l *nodeLoad) hasAvoidances() bool {
+	return slices.ContainsFunc(l.total, func(total hardware.Occupant) bool { return len(total.Avoidances()) > 0 })
+}
+
 func (o *occupancy) isListed() bool {
 	o.mutex.RLock()
 	defer o.mutex.RUnlock()
 	return o.byNode != nil
 }
 
-func (o *occupancy) on(node string) []hardware.Occupant {
+func (o *occupancy) On(node string) []hardware.Occupant {
 	o.mutex.RLock()
 	defer o.mutex.RUnlock()
 	return o.byNode[node].total
+}
+
+func (o *occupancy) NodesWithAvoidances() []string {
+	o.mutex.RLock()
+	defer o.mutex.RUnlock()
+	return o.withAvoidances.UnsortedList()
 }
 
 func (o *occupancy) Replace(pods []any, _ string) error {
@@ -56,13 +69,17 @@ func (o *occupancy) Replace(pods []any, _ string) error {
 		load.add(pod)
 		byNode[pod.node] = load
 	}
+	withAvoidances := sets.New[string]()
 	for node, load := range byNode {
 		load.total = hardware.AddUp(load.pods)
 		byNode[node] = load
+		if load.hasAvoidances() {
+			withAvoidances.Insert(node)
+		}
 	}
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	o.byNode = byNode
+	o.byNode, o.withAvoidances = byNode, withAvoidances
 	for _, pod := range pods {
 		o.progress.note(pod)
 	}
@@ -99,5 +116,10 @@ func (o *occupancy) change(node string, change func(*nodeLoad)) {
 	o.byNode[node] = load
 	if len(load.pods) == 0 {
 		delete(o.byNode, node)
+	}
+	if load.hasAvoidances() {
+		o.withAvoidances.Insert(node)
+	} else {
+		o.withAvoidances.Delete(node)
 	}
 }

@@ -156,7 +156,7 @@ func (l *Live) Occupants(ctx context.Context) (hardware.Occupants, error) {
 		if err := l.pods.state(); err != nil {
 			return nil, err
 		}
-		return l.pods.occupancy.on, nil
+		return &l.pods.occupancy, nil
 	}
 	return memoizeForCLI(l, "pods", func() (hardware.Occupants, error) {
 		list, err := l.pods.list(klog.NewContext(ctx, logr.Discard()), metav1.ListOptions{})
@@ -171,7 +171,7 @@ func (l *Live) Occupants(ctx context.Context) (hardware.Occupants, error) {
 			pods = append(pods, pod)
 		}
 		listed := &occupancy{}
-		return listed.on, listed.Replace(pods, "")
+		return listed, listed.Replace(pods, "")
 	})
 }
 

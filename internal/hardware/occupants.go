@@ -10,8 +10,12 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// Occupants returns the pods that hold something on a node.
-type Occupants func(node string) []Occupant
+// Occupants are the pods that hold something on the nodes.
+type Occupants interface {
+	On(node string) []Occupant
+	// NodesWithAvoidances has every node where a pod has a required anti-affinity, in no order.
+	NodesWithAvoidances() []string
+}
 
 // Occupant is all that Gantry reads of a pod that is bound and has not finished, or of several of one priority. It does not say whose it is.
 type Occupant struct {

@@ -199,7 +199,7 @@ func (c *checker) addInUse(taken hardware.Amounts, set *podSet, node *corev1.Nod
 	if c.occupants == nil {
 		return nil
 	}
-	for _, occupant := range c.occupants(node.Name) {
+	for _, occupant := range c.occupants.On(node.Name) {
 		if occupant.Priority() < set.lowestThatStays() {
 			continue
 		}

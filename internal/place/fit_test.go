@@ -5,6 +5,7 @@ package place_test
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -40,9 +41,11 @@ type occupied struct {
 	byNode map[string][]hardware.Occupant
 }
 
-func (o occupied) Occupants(context.Context) (hardware.Occupants, error) {
-	return func(node string) []hardware.Occupant { return hardware.AddUp(o.byNode[node]) }, nil
-}
+func (o occupied) Occupants(context.Context) (hardware.Occupants, error) { return o, nil }
+
+func (o occupied) On(node string) []hardware.Occupant { return hardware.AddUp(o.byNode[node]) }
+
+func (o occupied) NodesWithAvoidances() []string { return slices.Collect(maps.Keys(o.byNode)) }
 
 func (c fitCase) cluster(t *testing.T) occupied {
 	node := func(name string) map[string]any {

@@ -72,11 +72,15 @@ func (c *checker) avoidedBy(set *podSet) (rules []neighbourRule) {
 		return (&unstructured.Unstructured{Object: fields}).GetLabels()
 	})
 	closed, firstNode := map[string]sets.Set[string]{}, map[[2]string]*corev1.Node{}
-	for _, node := range c.fleet.Cluster {
-		for _, occupant := range c.occupants(node.Name) {
+	for _, name := range c.occupants.NodesWithAvoidances() {
+		for _, occupant := range c.occupants.On(name) {
 			for _, term := range occupant.Avoidances() {
+				if !term.Avoids(set.Pod, namespaceLabels) {
+					continue
+				}
+				node := c.nodeNamed(name)
 				domain, isLabelled := node.Labels[term.TopologyKey]
-				if !isLabelled || !term.Avoids(set.Pod, namespaceLabels) {
+				if !isLabelled {
 					continue
 				}
 				// The scheduler preempts only on the node that it wants, so that opens a domain only if no other node closes it.
@@ -115,19 +119,24 @@ func (c *checker) countByDomain(selector labels.Selector, key topologyKey, lowes
 	if err != nil {
 		return nil
 	}
-	if c.byName == nil && len(neighbours) > 0 {
-		c.byName = map[string]*corev1.Node{}
-		for _, node := range c.fleet.Cluster {
-			c.byName[node.Name] = node
-		}
-	}
 	for _, neighbour := range neighbours {
-		node := cmp.Or(c.byName[neighbour.Node], &corev1.Node{})
+		node := c.nodeNamed(neighbour.Node)
 		if domain, isLabelled := node.Labels[key.label]; isLabelled && neighbour.Priority() >= lowestPriority && !c.isOwn(neighbour) {
 			counts[domain]++
 		}
 	}
 	return counts
+}
+
+// nodeNamed returns a node with no labels for one that is not known.
+func (c *checker) nodeNamed(name string) *corev1.Node {
+	if c.byName == nil {
+		c.byName = map[string]*corev1.Node{}
+		for _, node := range c.fleet.Cluster {
+			c.byName[node.Name] = node
+		}
+	}
+	return cmp.Or(c.byName[name], &corev1.Node{})
 }
 
 // keptOffByNeighbours never says whose the other pods are.

@@ -25,7 +25,16 @@ func (c *checker) leaveOutOwnPods(podSets []*podSet) bool {
 	for _, pod := range own {
 		byNode[pod.Node] = append(byNode[pod.Node], pod.Occupant)
 	}
-	all := c.occupants
-	c.occupants = func(node string) []hardware.Occupant { return hardware.Without(all(node), byNode[node]) }
+	c.occupants = otherOccupants{Occupants: c.occupants, ownByNode: byNode}
 	return true
+}
+
+// otherOccupants are all but the workload's own pods.
+type otherOccupants struct {
+	hardware.Occupants
+	ownByNode map[string][]hardware.Occupant
+}
+
+func (o otherOccupants) On(node string) []hardware.Occupant {
+	return hardware.Without(o.Occupants.On(node), o.ownByNode[node])
 }
