@@ -41,16 +41,26 @@ func (w *Workflow) Explain(facts fleet.Facts) []Step {
 }
 
 func (m *matcher) describeMiss(miss part) string {
-	return map[part]string{
-		platformPart:     fmt.Sprintf("platform is %q", m.facts.Platform),
-		architecturePart: fmt.Sprintf("gpuArchitecture is %q", m.facts.Architecture),
-		fabricPart:       fmt.Sprintf("fabric is %q", m.facts.Fabric),
-		workloadKindPart: fmt.Sprintf("workloadKind is %q", m.workloadKind),
-		modePart:         fmt.Sprintf("topology.mode is %q", m.facts.TopologyMode),
-		domainCountPart:  fmt.Sprintf("topology.domainCount is %d", m.facts.DomainCount),
-		configPart:       "config never matches",
-		expressionPart:   "the expression is false",
-	}[miss]
+	switch miss {
+	case platformPart:
+		return fmt.Sprintf("platform is %q", m.facts.Platform)
+	case architecturePart:
+		return fmt.Sprintf("gpuArchitecture is %q", m.facts.Architecture)
+	case fabricPart:
+		return fmt.Sprintf("fabric is %q", m.facts.Fabric)
+	case workloadKindPart:
+		return fmt.Sprintf("workloadKind is %q", m.workloadKind)
+	case modePart:
+		return fmt.Sprintf("topology.mode is %q", m.facts.TopologyMode)
+	case domainCountPart:
+		return fmt.Sprintf("topology.domainCount is %d", m.facts.DomainCount)
+	case configPart:
+		return "config never matches"
+	case expressionPart:
+		return "the expression is false"
+	default:
+		return ""
+	}
 }
 
 // Matching returns the indexes of the overrides that match, without applying

@@ -69,7 +69,7 @@ func (m *matcher) matches(o override) (_ bool, failure []finding.Finding) {
 	return miss == noPart && failure == nil, failure
 }
 
-// part is one of a condition.
+// part is one of the tests that a condition makes.
 type part int
 
 const (
