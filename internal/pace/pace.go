@@ -44,8 +44,9 @@ func (c Collector) adjust(givenLimit int64) {
 	percent := min(max(100*c.Headroom/max(live, 1), minGCPercent), maxGCPercent)
 	limit := max(c.UsualLimit, int64(float64(live)*c.LimitFactor)+overhead)
 	if batches.Load() > 0 {
+		roomForGarbage := limit - overhead - int64(live)
+		limit += roomForGarbage
 		percent *= 2
-		limit += limit - overhead - int64(live)
 	}
 	debug.SetGCPercent(int(percent))
 	debug.SetMemoryLimit(min(givenLimit, limit))

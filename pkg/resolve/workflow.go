@@ -47,6 +47,9 @@ type Workflow struct {
 	starts *lru.Cache
 }
 
+// maxStarts bounds the specs that a Workflow keeps alive.
+const maxStarts = 4
+
 type nodeChoice struct {
 	Target   fleet.Target `json:"target"`
 	Topology struct {
@@ -71,7 +74,7 @@ func Parse(workflow map[string]any, crd *apiextensionsv1.JSONSchemaProps) (*Work
 		return nil, found
 	}
 
-	w := &Workflow{schema: new(property(crd, "spec")), starts: lru.New(4)}
+	w := &Workflow{schema: new(property(crd, "spec")), starts: lru.New(maxStarts)}
 	base := maps.Clone(spec)
 	delete(base, "overrides")
 	c := canonicalizer{rule: finding.WorkflowResolved}
