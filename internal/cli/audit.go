@@ -34,6 +34,25 @@ type auditFinding struct {
 	engine.Ruling
 }
 
+// auditFlags say whose stored objects are judged, and by which policy.
+type auditFlags struct {
+	connection connection
+	policy     *policyFlag
+}
+
+func addAuditFlags(cmd *cobra.Command) auditFlags {
+	return auditFlags{policy: addPolicy(cmd), connection: addConnection(cmd)}
+}
+
+func (f auditFlags) connect() (*cluster.Live, *policy.Policy, error) {
+	live, err := f.connection.live()
+	if err != nil {
+		return nil, nil, err
+	}
+	p, err := f.policy.load(live)
+	return live, p, err
+}
+
 func auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit",
@@ -43,19 +62,14 @@ It needs only permission to read, and nothing of Gantry's installed.`,
 		Example: "  gantry audit --policy stricter.yaml",
 		Args:    cobra.NoArgs,
 	}
-	chosenPolicy := addPolicy(cmd)
 	output := addOutput(cmd, "table", "json", "yaml")
-	connection := addConnection(cmd)
+	flags := addAuditFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		live, err := connection.live()
+		live, p, err := flags.connect()
 		if err != nil {
 			return err
 		}
-		p, err := chosenPolicy.load(live)
-		if err != nil {
-			return err
-		}
-		report, err := auditCluster(cmd, live, p, *connection.Namespace)
+		report, err := auditCluster(cmd, live, p, *flags.connection.Namespace)
 		if err != nil {
 			return err
 		}

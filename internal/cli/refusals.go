@@ -45,15 +45,10 @@ where it only observes, and the stored objects that would be refused today. --po
 		Example: "  gantry refusals\n  gantry refusals --namespace vision -o yaml",
 		Args:    cobra.NoArgs,
 	}
-	chosenPolicy := addPolicy(cmd)
 	output := addOutput(cmd, "table", "json", "yaml")
-	connection := addConnection(cmd)
+	flags := addAuditFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		live, err := connection.live()
-		if err != nil {
-			return err
-		}
-		p, err := chosenPolicy.load(live)
+		live, p, err := flags.connect()
 		if err != nil {
 			return err
 		}
@@ -61,11 +56,11 @@ where it only observes, and the stored objects that would be refused today. --po
 		if err != nil {
 			return err
 		}
-		audited, err := auditCluster(cmd, live, p, *connection.Namespace)
+		audited, err := auditCluster(cmd, live, p, *flags.connection.Namespace)
 		if err != nil {
 			return err
 		}
-		report := newRefusalsReport(applies, audited.Findings, *connection.Namespace)
+		report := newRefusalsReport(applies, audited.Findings, *flags.connection.Namespace)
 		if output.value != "table" {
 			return encode(cmd.OutOrStdout(), output.value, report)
 		}
